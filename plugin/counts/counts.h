@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_COUNTS_COUNTS_H
+#define PTCOV_COUNTS_COUNTS_H
+
+#include "base/auto.h"
+#include "base/error.h"
+#include "base/loss.h"
+#include "image/image.h"
+
+/* One instruction that ran. */
+struct instruction_count {
+	uint64_t address; /* ELF virtual address */
+	uint64_t count;
+	/* Of a conditional branch. Their sum is below @count if the trace lacks an outcome. */
+	uint64_t taken, not_taken;
+	uint8_t size;
+};
+
+struct address_range {
+	uint64_t start, end; /* ELF virtual addresses; end is exclusive */
+};
+
+/* One image that was mapped and found, whether or not any of it ran. */
+struct counts_image {
+	struct image_id id;
+	char *path;	 /* as recorded; of several for one image, the first in byte order */
+	bool executable; /* the main program of some process */
+	/* struct address_range, sorted: what address filters let through. NULL if all of it. */
+	GArray *watched;
+};
+
+/* Code that ran and could not be counted for want of its file. */
+struct missing_image {
+	char *path;
+	char *reason; /* the cause and the remedy */
+	uint64_t entries;
+};
+
+/* How often each instruction ran, and what was not seen. The model behind a counts file. */
+struct ptcov_counts {
+	GPtrArray *images;  /* struct counts_image */
+	GPtrArray *missing; /* struct missing_image */
+	uint64_t trace_bytes;
+	struct loss loss;
+	unsigned int watch; /* enum watch_flag */
+};
+
+struct ptcov_counts *counts_new(void);
+void counts_free(struct ptcov_counts *counts);
+DEFINE_AUTO(ptcov_counts, counts_free)
+
+/* Returns the entry for @id, which is new or takes in the arguments. @watched is copied. */
+struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct image_id *id,
+				      const char *path, bool executable, const GArray *watched);
+
+/* Adds @instructions, which are sorted by address, under @label; "" is no label. */
+void counts_add(struct ptcov_counts *counts, struct counts_image *image, const char *label,
+		const struct instruction_count *instructions, size_t count);
+
+void counts_add_missing(struct ptcov_counts *counts, const char *path, const char *reason,
+			uint64_t entries);
+
+/* Marks @counts as share @index (from 1) of @total of the recording @identity. */
+void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned int index,
+		      unsigned int total);
+
+/* A new array of struct instruction_count by address, for @label or, if NULL, for all labels. */
+GArray *counts_instructions(const struct ptcov_counts *counts, const struct counts_image *image,
+			    const char *label);
+
+/* Adds @other to @counts. The result does not depend on the order. */
+bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error);
+
+/* The bytes of a counts file. Equal counts give equal bytes. */
+GString *counts_serialize(const struct ptcov_counts *counts);
+struct ptcov_counts *counts_load(const char *path, GError **error);
+
+/*
+ * The share of the trace that was lost, from 0 to 100, without kernel code. A gap of unknown size
+ * is charged as one default PSB period, 16 KiB.
+ */
+double counts_loss_percent(const struct ptcov_counts *counts);
+
+/* Appends a printable line for each kind of loss and each limit on what was watched, with remedies.
+ */
+void counts_describe_loss(const struct ptcov_counts *counts, GString *out);
+
+#endif /* PTCOV_COUNTS_COUNTS_H */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_IMAGE_STORE_H
+#define PTCOV_IMAGE_STORE_H
+
+#include "image/image.h"
+
+/* Where to look besides the recorded path and perf's build-id cache. Any member may be NULL. */
+struct image_search {
+	char *symfs;
+	char **binaries;    /* --binary */
+	char **directories; /* --search-dir */
+};
+
+/* Finds and verifies images, and opens each one once. Safe from many threads. */
+struct image_store;
+
+/* Copies @search. */
+struct image_store *image_store_new(const struct image_search *search,
+				    const struct warning_sink *warnings);
+void image_store_free(struct image_store *store);
+DEFINE_AUTO(image_store, image_store_free)
+
+/*
+ * Returns the image that was at @recorded_path and has the id @wanted; the store owns it. Equal
+ * contents give the same pointer. An id of size 0 accepts the file at the path, unverified. The
+ * error names the places tried, or both ids, and the remedy.
+ */
+const struct image *image_store_find(struct image_store *store, const char *recorded_path,
+				     const struct image_id *wanted, GError **error);
+
+#endif /* PTCOV_IMAGE_STORE_H */

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_SOURCE_COVERAGE_H
+#define PTCOV_SOURCE_COVERAGE_H
+
+#include "base/auto.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A line that has code and was watched. Other lines are absent, never 0. */
+struct coverage_line {
+	uint32_t line; /* from 1 */
+	uint64_t count;
+};
+
+struct coverage_function {
+	char *name; /* the linkage name */
+	uint32_t line, end_line;
+	uint64_t count; /* entries, inlined instances included */
+};
+
+struct coverage_branch {
+	uint32_t line;
+	uint32_t column;  /* 0 if unknown */
+	uint32_t ordinal; /* among the branches at this line and column */
+	uint64_t true_count, false_count;
+	bool source_sense; /* otherwise true means only that the machine's jump was taken */
+};
+
+/*
+ * The arrays are sorted by position, then name, and hold each key once. Which keys they hold
+ * depends on the binaries and on what was watched, never on what ran. Instances of a template are
+ * separate functions that share their lines.
+ */
+struct coverage_file {
+	char *path;	   /* normalised */
+	GArray *lines;	   /* struct coverage_line */
+	GArray *functions; /* struct coverage_function */
+	GArray *branches;  /* struct coverage_branch */
+};
+
+/* Counts by source position: what every report and export shows. */
+struct ptcov_coverage {
+	GPtrArray *files; /* struct coverage_file, by path */
+	GHashTable *files_by_path;
+};
+
+struct ptcov_coverage *coverage_new(void);
+void coverage_free(struct ptcov_coverage *coverage);
+DEFINE_AUTO(ptcov_coverage, coverage_free)
+
+/* Finds or adds a file. Append to its arrays in any order, then call coverage_settle(). */
+struct coverage_file *coverage_file(struct ptcov_coverage *coverage, const char *path);
+
+/* Sorts everything, adds up entries with equal keys and drops empty files. */
+void coverage_settle(struct ptcov_coverage *coverage);
+
+/* Adds @other by source position. The result is settled. */
+void coverage_merge(struct ptcov_coverage *coverage, const struct ptcov_coverage *other);
+
+#endif /* PTCOV_SOURCE_COVERAGE_H */

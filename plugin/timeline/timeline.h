@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_TIMELINE_TIMELINE_H
+#define PTCOV_TIMELINE_TIMELINE_H
+
+#include "base/build_id.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/*
+ * Who ran where, and what was mapped, over time. Times are perf's nanoseconds or, in a recording
+ * whose records carry none, the records' places in the file. Intervals include both ends.
+ *
+ * Queries are safe from many threads while nothing is being added. What they return lives as long
+ * as the timeline.
+ */
+struct timeline;
+
+/* The mappings of one process from a fork or an exec up to its next exec. */
+struct address_space;
+
+#define TIME_END UINT64_MAX
+
+/* One per distinct path and build id, so that pointers compare. */
+struct mapped_file {
+	const char *path; /* as recorded, without " (deleted)"; "[vdso]" for the vdso */
+	struct build_id build_id;
+	bool anonymous;	 /* no file stands behind it */
+	bool deleted;	 /* it was unlinked before it was mapped */
+	bool executable; /* it is the main program of some process */
+};
+
+/* An executable mapping, or the part of one that later mappings left. */
+struct mapping {
+	uint64_t start, end; /* end is exclusive */
+	uint64_t file_offset;
+	uint64_t mapped_at; /* time */
+	const struct mapped_file *file;
+};
+
+/* A time in which one thread, under one name and in one address space, could run. */
+struct stint {
+	uint64_t from, to; /* to is TIME_END while no end is known */
+	int32_t pid, tid;
+	const char *comm;
+	const struct address_space *space;
+};
+
+/*
+ * Return the stints that overlap @from to @to, as a run of an array in time order, in O(log n).
+ * Tasks of which no mapping is known (idle, kernel threads, untraced programs) have no stints.
+ * The pointer is valid until the timeline next grows.
+ *
+ * On a CPU, a stint begins at the switch in, ITRACE_START, exec or rename, and ends at the switch
+ * out, exec, rename or the next stint. An EXIT record ends it too.
+ */
+const struct stint *timeline_cpu_stints(const struct timeline *timeline, int cpu, uint64_t from,
+					uint64_t to, size_t *count);
+const struct stint *timeline_thread_stints(const struct timeline *timeline, int32_t tid,
+					   uint64_t from, uint64_t to, size_t *count);
+
+/*
+ * Stores up to @capacity of the mappings that held @address at some moment from @from to @to,
+ * oldest first, and returns how many it stored. Each is trimmed to the addresses around @address
+ * for which the answer is the same. Mapping the same bytes of the same file again is no change.
+ */
+size_t address_space_find(const struct address_space *space, uint64_t address, uint64_t from,
+			  uint64_t to, struct mapping *found, size_t capacity);
+
+/* The first time after @time at which a mapped address gets other contents, or TIME_END. */
+uint64_t address_space_next_replacement(const struct address_space *space, uint64_t time);
+
+#endif /* PTCOV_TIMELINE_TIMELINE_H */

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_CLI_H
+#define PTCOV_CLI_H
+
+#include "base/error.h"
+
+enum exit_status {
+	STATUS_DONE = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+	STATUS_THRESHOLD = 3,
+	STATUS_LOSS = 4,
+};
+
+struct command {
+	const char *name;     /* "" for the main job */
+	const char *operands; /* for the usage line */
+	const char *summary;  /* one short line */
+	const char *example;  /* a whole command line; it ends --help */
+	/* argv[0] is the command's name. */
+	int (*run)(const struct command *command, int argc, char **argv);
+};
+
+/* Lists a command. The linker gathers them, so a new command is one new file. */
+#define REGISTER_COMMAND(command)                                                                  \
+	static const struct command *const command##_entry                                         \
+		__attribute__((used, section("ptcov_commands"))) = &(command)
+
+/*
+ * Parses the options of @groups, a NULL-terminated list of GOptionEntry arrays, and returns the
+ * operands; free them with g_strfreev(). Exits after --help, or with STATUS_USAGE.
+ */
+char **cli_parse(const struct command *command, int argc, char **argv,
+		 const GOptionEntry *const *groups);
+
+/* These print one message to standard error and return the exit status to go with it. */
+int cli_fail(const GError *error);
+int cli_usage_error(const struct command *command, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints the library's warnings to standard error. */
+extern const struct warning_sink cli_warnings;
+
+/* Writes @content to @path, or to standard output if that is NULL or "-". */
+bool cli_write(const char *path, const GString *content, GError **error);
+
+#endif /* PTCOV_CLI_H */
