@@ -2,6 +2,8 @@
 #ifndef PTCOV_SLICE_SLICE_H
 #define PTCOV_SLICE_SLICE_H
 
+#include "base/loss.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -42,5 +44,11 @@ struct slice {
 
 /* Safe from any thread. Also takes a mapped slice's pages out of resident memory. */
 void slice_free(struct slice *slice);
+
+/* The offset of the first PSB at or after @from, or @size. Of a longer run, the last 16 bytes. */
+size_t slice_find_psb(const uint8_t *data, size_t size, size_t from);
+
+/* Cuts a bare stream into a new array of slices, for thread 0. Tallies what precedes the first. */
+GPtrArray *slice_raw(GBytes *trace, struct loss *loss);
 
 #endif /* PTCOV_SLICE_SLICE_H */

@@ -71,4 +71,9 @@ size_t address_space_find(const struct address_space *space, uint64_t address, u
 /* The first time after @time at which a mapped address gets other contents, or TIME_END. */
 uint64_t address_space_next_replacement(const struct address_space *space, uint64_t time);
 
+/* For bare traces: a timeline whose one thread, with tid 0, always has @mappings. Borrows the
+ * files. */
+struct timeline *timeline_new_fixed(const struct mapping *mappings, size_t count);
+void timeline_free(struct timeline *timeline);
+
 #endif /* PTCOV_TIMELINE_TIMELINE_H */

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-extern const struct command *const __start_ptcov_commands[], *const __stop_ptcov_commands[];
+extern const struct command *const __start_ptcov_commands[] __attribute__((weak));
+extern const struct command *const __stop_ptcov_commands[] __attribute__((weak));
 
 static const struct command *find_command(const char *name)
 {
