@@ -31,9 +31,14 @@ struct image {
 	uint64_t init;		       /* DT_INIT, or 0 */
 	struct code_segment *segments; /* by address, without overlap */
 	size_t segment_count;
+	GBytes *contents; /* the whole file */
 };
 
 struct image *image_open(const char *path, GError **error);
+/* An ELF file in memory. Takes a reference to @contents. */
+struct image *image_from_elf(const char *name, GBytes *contents, GError **error);
+/* The vdso of the running kernel. */
+struct image *image_open_vdso(GError **error);
 /* Bare code that is loaded at @address. Takes a reference to @code. */
 struct image *image_from_code(const char *name, GBytes *code, uint64_t address, bool is_64_bit);
 void image_free(struct image *image);
@@ -41,6 +46,9 @@ DEFINE_AUTO(image, image_free)
 
 /* The code from @address to the end of its segment, or NULL. */
 const uint8_t *image_code_at(const struct image *image, uint64_t address, size_t *size);
+
+/* Finds the address of the code at @file_offset. */
+bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t *address);
 
 int image_id_compare(const struct image_id *a, const struct image_id *b);
 /* Lower-case hex. Free it with g_free(). */

@@ -28,4 +28,9 @@ DEFINE_AUTO(image_store, image_store_free)
 const struct image *image_store_find(struct image_store *store, const char *recorded_path,
 				     const struct image_id *wanted, GError **error);
 
+const struct image_search *image_store_search(const struct image_store *store);
+
+/* A new array of the paths of files that may hold the debug information of @id, best first. */
+GPtrArray *image_store_debug_candidates(struct image_store *store, const struct image_id *id);
+
 #endif /* PTCOV_IMAGE_STORE_H */

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "image/catalog.h"
+
+#include "base/file.h"
+#include "image/identity.h"
+
+#include <fts.h>
+
+struct catalog {
+	char *const *roots;
+	const struct warning_sink *warnings;
+	GHashTable *paths_by_id; /* of GPtrArray; NULL until it is first needed */
+};
+
+struct catalog *catalog_new(char *const *roots, const struct warning_sink *warnings)
+{
+	return g_memdup2(&(struct catalog){ roots, warnings, NULL }, sizeof(struct catalog));
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	g_clear_pointer(&catalog->paths_by_id, g_hash_table_unref);
+	g_free(catalog);
+}
+
+static bool identify(const char *path, struct image_id *id)
+{
+	g_autoptr(GBytes) contents = file_map(path, NULL);
+	g_autoptr(Elf) elf = contents ? identity_open_elf(contents) : NULL;
+
+	if (!elf)
+		return false;
+	if (identity_is_loadable(elf)) {
+		identity_of_elf(elf, id);
+		return true;
+	}
+	/* The files that dwz writes are relocatable. */
+	return identity_build_id(elf, id);
+}
+
+static void add_file(GHashTable *paths_by_id, const char *path)
+{
+	struct image_id id;
+	GPtrArray *paths;
+
+	if (!identify(path, &id))
+		return;
+	paths = g_hash_table_lookup(paths_by_id, &id);
+	if (!paths) {
+		paths = g_ptr_array_new_with_free_func(g_free);
+		g_hash_table_insert(paths_by_id, g_memdup2(&id, sizeof(id)), paths);
+	}
+	g_ptr_array_add(paths, g_strdup(path));
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void add_tree(GHashTable *paths_by_id, char *root, const struct warning_sink *warnings)
+{
+	FTS *tree = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+			     compare_names);
+
+	if (!tree)
+		return;
+	for (FTSENT *entry; (entry = fts_read(tree));) {
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
+			add_file(paths_by_id, entry->fts_path);
+		else if (entry->fts_errno && entry->fts_level == FTS_ROOTLEVEL)
+			warning_emit(warnings, "%s: %s; check the path and its permissions", root,
+				     g_strerror(entry->fts_errno));
+	}
+	fts_close(tree);
+}
+
+void catalog_find(struct catalog *catalog, const struct image_id *id, GPtrArray *paths)
+{
+	GPtrArray *found;
+
+	if (g_once_init_enter(&catalog->paths_by_id)) {
+		GHashTable *table = g_hash_table_new_full(identity_hash, identity_equal, g_free,
+							  (GDestroyNotify)g_ptr_array_unref);
+
+		for (char *const *root = catalog->roots; root && *root; root++)
+			add_tree(table, *root, catalog->warnings);
+		g_once_init_leave(&catalog->paths_by_id, table);
+	}
+	found = g_hash_table_lookup(catalog->paths_by_id, id);
+	for (size_t i = 0; found && i < found->len; i++)
+		g_ptr_array_add(paths, g_strdup(found->pdata[i]));
+}

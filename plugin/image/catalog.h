@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_IMAGE_CATALOG_H
+#define PTCOV_IMAGE_CATALOG_H
+
+#include "image/image.h"
+
+/* The ELF files at or under some paths, by id. It reads them at first use. Safe from many threads.
+ */
+struct catalog;
+
+/* Borrows @roots, which ends with NULL or is NULL, and @warnings. */
+struct catalog *catalog_new(char *const *roots, const struct warning_sink *warnings);
+void catalog_free(struct catalog *catalog);
+
+/* Appends copies of the paths of the files with @id to @paths, in a fixed order. */
+void catalog_find(struct catalog *catalog, const struct image_id *id, GPtrArray *paths);
+
+#endif /* PTCOV_IMAGE_CATALOG_H */

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_IMAGE_DEBUG_H
+#define PTCOV_IMAGE_DEBUG_H
+
+#include "image/store.h"
+
+#include <elfutils/libdwfl.h>
+
+/*
+ * An image's debug information. Addresses are the image's ELF virtual addresses. libdw's handles
+ * are not thread-safe, so each thread opens its own.
+ */
+struct image_debug {
+	Elf *elf;     /* the image itself */
+	Dwarf *dwarf; /* with its dwz file attached; NULL if there is none */
+	/* Why @dwarf is NULL, as "FILE: cause; remedy": none found, stale or damaged. */
+	char *absence;
+	/* The paths of the separate debug file and the dwz file, if used. --search-dir finds both.
+	 */
+	GPtrArray *files;
+
+	Dwfl *session;
+	Dwfl_Module *module;
+};
+
+struct image_symbol {
+	const char *name; /* lives as long as the struct image_debug */
+	uint64_t address;
+	uint64_t size;	  /* 0 if unknown */
+	bool is_function; /* otherwise a label without a type, as assembly makes them */
+	bool is_local;
+};
+
+/* A .dwo file. libdw looks for it at @name beside the file that has the DWARF, then at @path. */
+struct split_file {
+	char *name;
+	char *path;
+};
+
+/* Succeeds without DWARF too. Fails if @image is not a file, or no longer the same one. */
+struct image_debug *image_debug_open(struct image_store *store, const struct image *image,
+				     const char *recorded_path, GError **error);
+void image_debug_close(struct image_debug *debug);
+DEFINE_AUTO(image_debug, image_debug_close)
+
+/*
+ * A new array of struct image_symbol for the code, by address and then name. They come from
+ * .symtab, here or in the debug file, or else from .dynsym and .gnu_debugdata.
+ */
+GArray *image_debug_symbols(struct image_debug *debug);
+
+/* A new array of struct split_file: those that the DWARF names and that exist. */
+GArray *image_debug_split_files(struct image_debug *debug);
+
+#endif /* PTCOV_IMAGE_DEBUG_H */
