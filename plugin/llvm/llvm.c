@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "llvm/llvm.h"
+
+#include "llvm/sidecar.h"
+
+void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage)
+{
+	AUTO(profile) profile = profile_new();
+
+	files->mapping = sidecar_build(coverage, profile);
+	profile_sort(profile);
+	files->profile = profile_write_indexed(profile);
+}
+
+void llvm_files_clear(struct llvm_files *files)
+{
+	if (files->mapping)
+		g_string_free(files->mapping, TRUE);
+	if (files->profile)
+		g_string_free(files->profile, TRUE);
+	*files = (struct llvm_files){ 0 };
+}
+
+GString *llvm_profile_text(const struct ptcov_coverage *coverage)
+{
+	AUTO(profile) profile = profile_new();
+
+	g_string_free(sidecar_build(coverage, profile), TRUE);
+	profile_sort(profile);
+	return profile_write_text(profile);
+}
