@@ -7,6 +7,8 @@
 #include "base/loss.h"
 #include "image/image.h"
 
+struct ptcov_coverage;
+
 /* One instruction that ran. */
 struct instruction_count {
 	uint64_t address; /* ELF virtual address */
@@ -27,6 +29,7 @@ struct counts_image {
 	bool executable; /* the main program of some process */
 	/* struct address_range, sorted: what address filters let through. NULL if all of it. */
 	GArray *watched;
+	GTree *tallies; /* label to struct tally; read it with counts_instructions() */
 };
 
 /* Code that ran and could not be counted for want of its file. */
@@ -36,10 +39,22 @@ struct missing_image {
 	uint64_t entries;
 };
 
+#define COUNTS_MAX_SHARDS 65536
+
+/* The shares of one recording that are in the counts. A counts file omits a complete set. */
+struct shard_set {
+	uint64_t identity;
+	unsigned int total;
+	unsigned int present_count;
+	uint8_t present[]; /* a bit for each share */
+};
+
 /* How often each instruction ran, and what was not seen. The model behind a counts file. */
 struct ptcov_counts {
-	GPtrArray *images;  /* struct counts_image */
-	GPtrArray *missing; /* struct missing_image */
+	GPtrArray *images;  /* struct counts_image, by id */
+	GPtrArray *missing; /* struct missing_image, by path */
+	GPtrArray *shards;  /* struct shard_set, by identity */
+	GTree *imported;    /* label to struct ptcov_coverage; read it with counts_imported() */
 	uint64_t trace_bytes;
 	struct loss loss;
 	unsigned int watch; /* enum watch_flag */
@@ -60,7 +75,14 @@ void counts_add(struct ptcov_counts *counts, struct counts_image *image, const c
 void counts_add_missing(struct ptcov_counts *counts, const char *path, const char *reason,
 			uint64_t entries);
 
-/* Marks @counts as share @index (from 1) of @total of the recording @identity. */
+/* Adds counts that came by source position, from another tool. @coverage is copied. */
+void counts_add_imported(struct ptcov_counts *counts, const char *label,
+			 const struct ptcov_coverage *coverage);
+
+/*
+ * Marks @counts, once, as share @index (from 1) of @total (at most COUNTS_MAX_SHARDS) of the
+ * recording @identity.
+ */
 void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned int index,
 		      unsigned int total);
 
@@ -68,11 +90,22 @@ void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned i
 GArray *counts_instructions(const struct ptcov_counts *counts, const struct counts_image *image,
 			    const char *label);
 
-/* Adds @other to @counts. The result does not depend on the order. */
+/* A new, settled and perhaps empty coverage: what was imported under @label or, if NULL, any. */
+struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const char *label);
+
+/* A new array of the labels that have counts, "" among them, in byte order. They are borrowed. */
+GPtrArray *counts_labels(const struct ptcov_counts *counts);
+
+/*
+ * Adds @other to @counts. The result does not depend on the order. Fails, and changes nothing, if
+ * both hold the same shard.
+ */
 bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error);
 
 /* The bytes of a counts file. Equal counts give equal bytes. */
 GString *counts_serialize(const struct ptcov_counts *counts);
+/* @name is for messages. */
+struct ptcov_counts *counts_parse(const char *name, GBytes *bytes, GError **error);
 struct ptcov_counts *counts_load(const char *path, GError **error);
 
 /*
@@ -81,8 +114,7 @@ struct ptcov_counts *counts_load(const char *path, GError **error);
  */
 double counts_loss_percent(const struct ptcov_counts *counts);
 
-/* Appends a printable line for each kind of loss and each limit on what was watched, with remedies.
- */
+/* Appends a printable line, with the remedy, for each kind of loss and each limit on the watch. */
 void counts_describe_loss(const struct ptcov_counts *counts, GString *out);
 
 #endif /* PTCOV_COUNTS_COUNTS_H */

@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "counts/model.h"
+
+#include "base/number.h"
+#include "counts/tally.h"
+#include "source/coverage.h"
+
+#include <string.h>
+
+static int compare_labels(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+	return strcmp(a, b);
+}
+
+static GTree *label_tree_new(GDestroyNotify free_value)
+{
+	return g_tree_new_full(compare_labels, NULL, g_free, free_value);
+}
+
+static void free_image(void *pointer)
+{
+	struct counts_image *image = pointer;
+
+	g_clear_pointer(&image->watched, g_array_unref);
+	g_tree_unref(image->tallies);
+	g_free(image->path);
+	g_free(image);
+}
+
+static void free_missing(void *pointer)
+{
+	struct missing_image *missing = pointer;
+
+	g_free(missing->path);
+	g_free(missing->reason);
+	g_free(missing);
+}
+
+struct ptcov_counts *counts_new(void)
+{
+	struct ptcov_counts *counts = g_new0(struct ptcov_counts, 1);
+
+	counts->images = g_ptr_array_new_with_free_func(free_image);
+	counts->missing = g_ptr_array_new_with_free_func(free_missing);
+	counts->shards = g_ptr_array_new_with_free_func(g_free);
+	counts->imported = label_tree_new((GDestroyNotify)coverage_free);
+	return counts;
+}
+
+void counts_free(struct ptcov_counts *counts)
+{
+	if (!counts)
+		return;
+	g_ptr_array_unref(counts->images);
+	g_ptr_array_unref(counts->missing);
+	g_ptr_array_unref(counts->shards);
+	g_tree_unref(counts->imported);
+	g_free(counts);
+}
+
+/* Returns the element of @sorted that has @key, or NULL and the place where it belongs. */
+static void *find(const GPtrArray *sorted, const void *key, GCompareFunc compare_key, int *place)
+{
+	int end = sorted->len;
+
+	for (*place = 0; *place < end;) {
+		int middle = *place + (end - *place) / 2;
+		int order = compare_key(key, sorted->pdata[middle]);
+
+		if (!order)
+			return sorted->pdata[middle];
+		if (order < 0)
+			end = middle;
+		else
+			*place = middle + 1;
+	}
+	return NULL;
+}
+
+/* Choosing by byte order makes the result independent of the order of merging. */
+static void keep_first_text(char **kept, const char *text)
+{
+	if (*kept && strcmp(*kept, text) <= 0)
+		return;
+	g_free(*kept);
+	*kept = g_strdup(text);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct address_range *a = left, *b = right;
+
+	return COMPARE(a->start, b->start);
+}
+
+static void unite_ranges(GArray *ranges, const GArray *more)
+{
+	struct address_range *range;
+	size_t kept = 0;
+
+	g_array_append_vals(ranges, more->data, more->len);
+	g_array_sort(ranges, compare_ranges);
+	range = (struct address_range *)ranges->data;
+	for (size_t i = 0; i < ranges->len; i++) {
+		if (kept && range[i].start <= range[kept - 1].end)
+			range[kept - 1].end = MAX(range[kept - 1].end, range[i].end);
+		else if (range[i].start < range[i].end)
+			range[kept++] = range[i];
+	}
+	g_array_set_size(ranges, kept);
+}
+
+static int compare_image_key(const void *id, const void *image)
+{
+	return image_id_compare(id, &((const struct counts_image *)image)->id);
+}
+
+struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct image_id *id,
+				      const char *path, bool executable, const GArray *watched)
+{
+	int place;
+	struct counts_image *image = find(counts->images, id, compare_image_key, &place);
+
+	if (!image) {
+		image = g_new0(struct counts_image, 1);
+		image->id = *id;
+		image->watched = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+		image->tallies = label_tree_new((GDestroyNotify)tally_free);
+		g_ptr_array_insert(counts->images, place, image);
+	}
+	keep_first_text(&image->path, path);
+	image->executable |= executable;
+	if (!watched)
+		g_clear_pointer(&image->watched, g_array_unref);
+	else if (image->watched)
+		unite_ranges(image->watched, watched);
+	return image;
+}
+
+void counts_add_packed(struct counts_image *image, const char *label, GBytes *packed)
+{
+	struct tally *tally = g_tree_lookup(image->tallies, label);
+
+	if (!g_bytes_get_size(packed))
+		return;
+	if (!tally) {
+		tally = tally_new();
+		g_tree_insert(image->tallies, g_strdup(label), tally);
+	}
+	tally_add(tally, packed);
+}
+
+void counts_add(struct ptcov_counts *counts G_GNUC_UNUSED, struct counts_image *image,
+		const char *label, const struct instruction_count *instructions, size_t count)
+{
+	g_autoptr(GBytes) packed = tally_pack(instructions, count);
+
+	counts_add_packed(image, label, packed);
+}
+
+static int compare_missing_key(const void *path, const void *missing)
+{
+	return strcmp(path, ((const struct missing_image *)missing)->path);
+}
+
+void counts_add_missing(struct ptcov_counts *counts, const char *path, const char *reason,
+			uint64_t entries)
+{
+	int place;
+	struct missing_image *missing = find(counts->missing, path, compare_missing_key, &place);
+
+	if (!missing) {
+		missing = g_new0(struct missing_image, 1);
+		missing->path = g_strdup(path);
+		g_ptr_array_insert(counts->missing, place, missing);
+	}
+	keep_first_text(&missing->reason, reason);
+	missing->entries = saturating_add(missing->entries, entries);
+}
+
+void counts_add_imported(struct ptcov_counts *counts, const char *label,
+			 const struct ptcov_coverage *coverage)
+{
+	struct ptcov_coverage *sum = g_tree_lookup(counts->imported, label);
+
+	if (!sum) {
+		sum = coverage_new();
+		g_tree_insert(counts->imported, g_strdup(label), sum);
+	}
+	coverage_merge(sum, coverage);
+}
+
+static int compare_shard_key(const void *identity, const void *set)
+{
+	return COMPARE(*(const uint64_t *)identity, ((const struct shard_set *)set)->identity);
+}
+
+struct shard_set *counts_shard_set(struct ptcov_counts *counts, uint64_t identity,
+				   unsigned int total)
+{
+	int place;
+	struct shard_set *set = find(counts->shards, &identity, compare_shard_key, &place);
+
+	if (!set) {
+		set = g_malloc0(sizeof(*set) + shard_set_size(total));
+		set->identity = identity;
+		set->total = total;
+		g_ptr_array_insert(counts->shards, place, set);
+	}
+	return set;
+}
+
+void shard_set_add(struct shard_set *set, const uint8_t *present)
+{
+	for (size_t i = 0; i < shard_set_size(set->total); i++) {
+		set->present_count += __builtin_popcount(present[i] & ~set->present[i]);
+		set->present[i] |= present[i];
+	}
+}
+
+void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned int index,
+		      unsigned int total)
+{
+	struct shard_set *set = counts_shard_set(counts, identity, total);
+
+	set->present[(index - 1) / 8] |= 1 << (index - 1) % 8;
+	set->present_count++;
+}
+
+GArray *counts_instructions(const struct ptcov_counts *counts G_GNUC_UNUSED,
+			    const struct counts_image *image, const char *label)
+{
+	AUTO(tally) sum = tally_new();
+
+	if (label)
+		return tally_instructions(g_tree_lookup(image->tallies, label) ?: sum);
+	for_each_tree_node(node, image->tallies)
+	{
+		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
+
+		tally_add(sum, packed);
+	}
+	return tally_instructions(sum);
+}
+
+struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const char *label)
+{
+	struct ptcov_coverage *sum = coverage_new();
+
+	for_each_tree_node(node,
+			   counts->imported) if (!label || !strcmp(label, g_tree_node_key(node)))
+		coverage_merge(sum, g_tree_node_value(node));
+	return sum;
+}
+
+static void gather_labels(GTree *labels, GTree *from)
+{
+	for_each_tree_node(node, from) g_tree_insert(labels, g_tree_node_key(node), NULL);
+}
+
+GPtrArray *counts_labels(const struct ptcov_counts *counts)
+{
+	g_autoptr(GTree) seen = g_tree_new_with_data(compare_labels, NULL);
+	GPtrArray *labels = g_ptr_array_new();
+
+	gather_labels(seen, counts->imported);
+	for (size_t i = 0; i < counts->images->len; i++)
+		gather_labels(seen, ((struct counts_image *)counts->images->pdata[i])->tallies);
+	for_each_tree_node(node, seen) g_ptr_array_add(labels, g_tree_node_key(node));
+	return labels;
+}
+
+static bool check_shards(const struct ptcov_counts *counts, const struct shard_set *added,
+			 GError **error)
+{
+	int place;
+	const struct shard_set *set =
+		find(counts->shards, &added->identity, compare_shard_key, &place);
+
+	if (!set)
+		return true;
+	if (set->total != added->total)
+		return fail(error, ERROR_MISMATCH,
+			    "one recording was cut into both %u and %u shards, which overlap; "
+			    "use the same N in every --shard I/N",
+			    MIN(set->total, added->total), MAX(set->total, added->total));
+	for (size_t i = 0; i < shard_set_size(set->total); i++) {
+		unsigned int both = set->present[i] & added->present[i];
+
+		if (both)
+			return fail(error, ERROR_MISMATCH,
+				    "shard %zu/%u is given twice and would count twice; "
+				    "name each shard once",
+				    8 * i + __builtin_ctz(both) + 1, set->total);
+	}
+	return true;
+}
+
+static void merge_image(struct ptcov_counts *counts, const struct counts_image *from)
+{
+	struct counts_image *to =
+		counts_add_image(counts, &from->id, from->path, from->executable, from->watched);
+
+	for_each_tree_node(node, from->tallies)
+	{
+		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
+
+		counts_add_packed(to, g_tree_node_key(node), packed);
+	}
+}
+
+static void merge_totals(struct ptcov_counts *counts, const struct ptcov_counts *other)
+{
+	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
+		__auto_type to = &counts->loss.by_cause[cause];
+
+		to->events = saturating_add(to->events, other->loss.by_cause[cause].events);
+		to->bytes = saturating_add(to->bytes, other->loss.by_cause[cause].bytes);
+	}
+	counts->trace_bytes = saturating_add(counts->trace_bytes, other->trace_bytes);
+	counts->watch |= other->watch;
+}
+
+bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error)
+{
+	for (size_t i = 0; i < other->shards->len; i++)
+		if (!check_shards(counts, other->shards->pdata[i], error))
+			return false;
+
+	for (size_t i = 0; i < other->shards->len; i++) {
+		const struct shard_set *set = other->shards->pdata[i];
+
+		shard_set_add(counts_shard_set(counts, set->identity, set->total), set->present);
+	}
+	for (size_t i = 0; i < other->images->len; i++)
+		merge_image(counts, other->images->pdata[i]);
+	for (size_t i = 0; i < other->missing->len; i++) {
+		const struct missing_image *missing = other->missing->pdata[i];
+
+		counts_add_missing(counts, missing->path, missing->reason, missing->entries);
+	}
+	for_each_tree_node(node, other->imported)
+		counts_add_imported(counts, g_tree_node_key(node), g_tree_node_value(node));
+	merge_totals(counts, other);
+	return true;
+}

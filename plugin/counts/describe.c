@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "counts/describe.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "counts/model.h"
+#include "source/coverage.h"
+
+#include <inttypes.h>
+
+#define UNKNOWN_GAP_BYTES 16384
+#define ITEMS_SHOWN 10
+
+static const struct {
+	const char *name, *cause, *remedy;
+	bool size_unknown;
+} causes[LOSS_CAUSES] = {
+	[LOSS_OVERFLOW] = { "overflow", "the CPU's trace buffer overflowed",
+			    "trace less with an address filter (perf record --filter)", true },
+	[LOSS_TRUNCATED] = { "truncated", "the trace was truncated because perf's buffer was full",
+			     "use 'ptcov-perf record', or a larger buffer (perf record -m,64M)",
+			     true },
+	[LOSS_SIDEBAND] = { "sideband", "perf dropped records of mappings or context switches",
+			    "use a larger data buffer (perf record -m 8M,64M)", true },
+	[LOSS_CUT_FILE] = { "cut_file", "the recording is cut short",
+			    "copy it again, or record again and let perf finish", true },
+	[LOSS_NO_PSB] = { "no_psb", "trace before a synchronisation point (PSB) was skipped",
+			  "this follows a gap or starts a snapshot; a larger -m makes it rarer" },
+	[LOSS_BAD_PACKET] = { "bad_packet", "bad packets could not be decoded",
+			      "the recording may be damaged, so copy it or record it again" },
+	[LOSS_MISMATCH] = { "mismatch", "the trace does not fit the code",
+			    "give the binaries that ran with --symfs; "
+			    "code that changes itself cannot be decoded" },
+	[LOSS_MISSING_IMAGE] = { "missing_image", "code ran in files that are missing",
+				 "give them with --symfs, --binary or --search-dir" },
+	[LOSS_ANONYMOUS] = { "anonymous", "code ran in anonymous memory, as a JIT compiler's does",
+			     "only code in ELF files can be counted" },
+	[LOSS_UNMAPPED] = { "unmapped", "code ran at addresses with no recorded mapping",
+			    "record from the program's start, with 'ptcov-perf record'" },
+	[LOSS_AMBIGUOUS] = { "ambiguous", "timestamps cannot tell which thread or mapping ran",
+			     "record with 'ptcov-perf record', and keep tsc and mtc on" },
+	[LOSS_KERNEL] = { "kernel", "kernel or guest code was skipped",
+			  "record with intel_pt//u to leave it out" },
+};
+
+static const struct {
+	enum watch_flag flag;
+	const char *name, *text;
+} watches[] = {
+	{ WATCH_SNAPSHOT, "snapshot",
+	  "Snapshot mode: only part of the run was seen, so a count of 0 proves nothing." },
+	{ WATCH_SAMPLED, "sampled",
+	  "Sampled trace: only part of the run was seen, so a count of 0 proves nothing." },
+	{ WATCH_ATTACHED, "attached",
+	  "Attached to running processes: their start-up was not seen." },
+	{ WATCH_FILTERED, "filtered",
+	  "An address filter was set: code outside it was not traced, and is not reported." },
+	{ WATCH_UNTRACED_CHILDREN, "untraced_children",
+	  "The program started threads or children that were not traced; "
+	  "record without --per-thread." },
+	{ WATCH_SELECTED, "selected",
+	  "Only the part selected with --pid, --tid, --comm, --cpu or --time was counted." },
+	{ WATCH_INTERRUPTED, "interrupted",
+	  "Decoding was interrupted: only the trace read until then was counted." },
+	{ WATCH_EMULATED, "emulated", "The recording is emulated, not from Intel PT hardware." },
+};
+
+const char *loss_cause_name(enum loss_cause cause)
+{
+	return causes[cause].name;
+}
+
+const char *watch_flag_name(unsigned int flag)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(watches); i++)
+		if (watches[i].flag == flag)
+			return watches[i].name;
+	return NULL;
+}
+
+double counts_loss_percent(const struct ptcov_counts *counts)
+{
+	__auto_type by_cause = counts->loss.by_cause;
+	double total = (double)counts->trace_bytes - (double)by_cause[LOSS_KERNEL].bytes;
+	double lost = 0;
+
+	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
+		double gaps = causes[cause].size_unknown ? (double)by_cause[cause].events : 0;
+
+		if (cause == LOSS_KERNEL)
+			continue;
+		/* An event that cost no whole byte still lost something: --max-loss 0 must fail. */
+		lost += MAX((double)by_cause[cause].bytes + gaps * UNKNOWN_GAP_BYTES,
+			    by_cause[cause].events > 0);
+		total += gaps * UNKNOWN_GAP_BYTES;
+	}
+	return lost > 0 ? 100 * lost / MAX(total, lost) : 0;
+}
+
+static GString *size_text(uint64_t bytes)
+{
+	g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+	GString *text = g_string_new(size);
+
+	/* GLib puts a no-break space before the unit. */
+	g_string_replace(text, "\u00a0", " ", 0);
+	return text;
+}
+
+static void describe_cause(const struct loss *loss, enum loss_cause cause, GString *out)
+{
+	uint64_t events = loss->by_cause[cause].events, bytes = loss->by_cause[cause].bytes;
+	g_autoptr(GString) size = size_text(bytes);
+
+	if (!events && !bytes)
+		return;
+	if (!bytes && causes[cause].size_unknown)
+		g_string_assign(size, "size unknown");
+	g_string_append_printf(out, "%s: %s (%" PRIu64 " time%s, %s); %s.\n",
+			       cause == LOSS_KERNEL ? "Not counted" : "Lost", causes[cause].cause,
+			       events, events == 1 ? "" : "s", size->str, causes[cause].remedy);
+}
+
+static void describe_missing(const GPtrArray *images, size_t limit, GString *out)
+{
+	for (size_t i = 0; i < MIN(images->len, limit); i++) {
+		const struct missing_image *missing = images->pdata[i];
+		g_autofree char *path = text_printable(missing->path);
+		g_autofree char *reason = text_printable(missing->reason);
+
+		if (g_str_has_prefix(reason, path))
+			g_string_append_printf(out, "Missing: %s\n", reason);
+		else
+			g_string_append_printf(out, "Missing: %s: %s\n", path, reason);
+	}
+	if (images->len > limit)
+		g_string_append_printf(out,
+				       "Missing: %zu more files; 'ptcov-perf info' lists all.\n",
+				       images->len - limit);
+}
+
+static void describe_shards(const struct shard_set *set, GString *out)
+{
+	const char *separator = "";
+
+	if (set->present_count == set->total)
+		return;
+	g_string_append(out, set->total - set->present_count > 1 ? "Missing: shards "
+								 : "Missing: shard ");
+	for (unsigned int first = 0, end; first < set->total; first = end + 1) {
+		for (end = first; end < set->total && !shard_set_has(set, end);)
+			end++;
+		if (end == first)
+			continue;
+		g_string_append_printf(out, "%s%u", separator, first + 1);
+		if (end > first + 1)
+			g_string_append_printf(out, "-%u", end);
+		separator = ", ";
+	}
+	g_string_append_printf(out, " of %u; the counts are partial until all shards are merged.\n",
+			       set->total);
+}
+
+static void describe_limits(const struct ptcov_counts *counts, size_t missing_shown, GString *out)
+{
+	unsigned int unknown = counts->watch;
+
+	for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
+		describe_cause(&counts->loss, cause, out);
+	describe_missing(counts->missing, missing_shown, out);
+	for (size_t i = 0; i < counts->shards->len; i++)
+		describe_shards(counts->shards->pdata[i], out);
+	for (size_t i = 0; i < G_N_ELEMENTS(watches); i++) {
+		if (counts->watch & watches[i].flag)
+			g_string_append_printf(out, "%s\n", watches[i].text);
+		unknown &= ~watches[i].flag;
+	}
+	if (unknown)
+		g_string_append(out,
+				"Part of the run was not watched; a newer ptcov-perf says why.\n");
+}
+
+void counts_describe_loss(const struct ptcov_counts *counts, GString *out)
+{
+	describe_limits(counts, ITEMS_SHOWN, out);
+}
+
+void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
+{
+	g_autoptr(GString) size = size_text(counts->trace_bytes);
+	double percent = counts_loss_percent(counts);
+
+	if (percent <= 0)
+		g_string_append_printf(out, "Trace loss: none of %s.\n", size->str);
+	else if (percent < 0.01)
+		g_string_append_printf(out, "Trace loss: under 0.01%% of %s.\n", size->str);
+	else
+		g_string_append_printf(out, "Trace loss: %.2f%% of %s.\n", percent, size->str);
+}
+
+static void describe_image(const struct ptcov_counts *counts, const struct counts_image *image,
+			   GString *out)
+{
+	g_autoptr(GArray) instructions = counts_instructions(counts, image, NULL);
+	g_autofree char *path = text_printable(image->path);
+	g_autofree char *id = build_id_text(&image->id.value);
+	uint64_t executed = 0;
+
+	for (size_t i = 0; i < instructions->len; i++)
+		executed = saturating_add(
+			executed, g_array_index(instructions, struct instruction_count, i).count);
+	g_string_append_printf(out, "  %s\n    %s %s, %" PRIu64 " instructions at %u addresses%s\n",
+			       path, image->id.is_digest ? "digest" : "build id", id, executed,
+			       instructions->len, image->watched ? ", filtered" : "");
+}
+
+static void describe_labels(const struct ptcov_counts *counts, GString *out)
+{
+	g_autoptr(GPtrArray) labels = counts_labels(counts);
+
+	if (labels->len && !*(const char *)labels->pdata[0])
+		g_ptr_array_remove_index(labels, 0);
+	g_string_append_printf(out, "Labels: %u\n", labels->len);
+	for (size_t i = 0; i < labels->len; i++) {
+		g_autofree char *label = text_printable(labels->pdata[i]);
+
+		g_string_append_printf(out, "  %s\n", label);
+	}
+}
+
+void counts_describe(const struct ptcov_counts *counts, GString *out)
+{
+	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
+
+	g_string_append_printf(out, "Counts file\nImages: %u\n", counts->images->len);
+	for (size_t i = 0; i < counts->images->len; i++)
+		describe_image(counts, counts->images->pdata[i], out);
+	if (imported->files->len)
+		g_string_append_printf(out, "Imported source files: %u\n", imported->files->len);
+	describe_labels(counts, out);
+	counts_describe_trace(counts, out);
+	describe_limits(counts, SIZE_MAX, out);
+}
