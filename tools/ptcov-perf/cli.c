@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "help.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -42,24 +43,149 @@ int cli_usage_error(const struct command *command, const char *format, ...)
 	return STATUS_USAGE;
 }
 
+static int compare_commands(const void *a, const void *b)
+{
+	return strcmp((*(const struct command *const *)a)->name,
+		      (*(const struct command *const *)b)->name);
+}
+
+GPtrArray *cli_commands(void)
+{
+	extern const struct command *const __start_ptcov_commands[] __attribute__((weak));
+	extern const struct command *const __stop_ptcov_commands[] __attribute__((weak));
+	GPtrArray *commands = g_ptr_array_new();
+
+	for (const struct command *const *c = __start_ptcov_commands; c < __stop_ptcov_commands;
+	     c++)
+		g_ptr_array_add(commands, (void *)*c);
+	g_ptr_array_sort(commands, compare_commands);
+	return commands;
+}
+
+/* The number of insertions, deletions, changes and swaps of neighbours that turn @a into @b. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t rows = strlen(a) + 1, columns = strlen(b) + 1;
+	g_autofree size_t *table = g_new(size_t, rows * columns);
+
+	for (size_t i = 0; i < rows; i++) {
+		for (size_t j = 0; j < columns; j++) {
+			size_t *cell = &table[i * columns + j];
+
+			*cell = i + j;
+			if (!i || !j)
+				continue;
+			*cell = MIN(*(cell - 1), *(cell - columns)) + 1;
+			*cell = MIN(*cell, *(cell - columns - 1) + (a[i - 1] != b[j - 1]));
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				*cell = MIN(*cell, *(cell - 2 * columns - 2) + 1);
+		}
+	}
+	return table[rows * columns - 1];
+}
+
+const char *cli_nearest(const char *word, const char *const *names)
+{
+	size_t length = strlen(word), too_far = length / 3 + 2;
+	const char *nearest = NULL;
+
+	for (; *names; names++) {
+		bool shortened = length > 2 && g_str_has_prefix(*names, word);
+		size_t distance = shortened ? 1 : edit_distance(word, *names);
+
+		if (distance < too_far && distance < length) {
+			too_far = distance;
+			nearest = *names;
+		}
+	}
+	return nearest;
+}
+
+static int reject_option(const struct command *command, const GArray *options, const GError *error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const char *given = strstr(error->message, " -");
+	g_autofree char *word = NULL;
+	const char *nearest;
+
+	if (!g_error_matches(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION) || !given)
+		return cli_usage_error(command, "%s", error->message);
+	given++;
+	word = g_strndup(given, strcspn(given, "="));
+	g_ptr_array_add(names, "help");
+	for (size_t i = 0; i < options->len; i++)
+		g_ptr_array_add(names, (void *)g_array_index(options, GOptionEntry, i).long_name);
+	g_ptr_array_add(names, NULL);
+	nearest = cli_nearest(word + strspn(word, "-"), (const char *const *)names->pdata);
+	if (!nearest)
+		return cli_usage_error(command, "unknown option %s", word);
+	return cli_usage_error(command, "unknown option %s; did you mean --%s?", word, nearest);
+}
+
+/* GLib would convert text from the locale's character set, and fail on what is not in it. */
+static GOptionEntry taking_bytes(GOptionEntry option)
+{
+	if (option.arg == G_OPTION_ARG_STRING)
+		option.arg = G_OPTION_ARG_FILENAME;
+	else if (option.arg == G_OPTION_ARG_STRING_ARRAY)
+		option.arg = G_OPTION_ARG_FILENAME_ARRAY;
+	else if (option.arg == G_OPTION_ARG_CALLBACK && !(option.flags & G_OPTION_FLAG_NO_ARG))
+		option.flags |= G_OPTION_FLAG_FILENAME;
+	return option;
+}
+
+/* Returns a new array of the options that help shows. */
+static GArray *add_options(GOptionContext *context, const GOptionEntry *const *groups)
+{
+	GArray *shown = g_array_new(FALSE, FALSE, sizeof(GOptionEntry));
+
+	for (; *groups; groups++) {
+		for (const GOptionEntry *option = *groups; option->long_name; option++) {
+			const GOptionEntry entries[] = { taking_bytes(*option),
+							 G_OPTION_ENTRY_NULL };
+
+			g_option_context_add_main_entries(context, entries, NULL);
+			if (!(option->flags & G_OPTION_FLAG_HIDDEN))
+				g_array_append_vals(shown, option, 1);
+		}
+	}
+	return shown;
+}
+
+/* Takes @text. */
+static int print_help(GString *text)
+{
+	g_autoptr(GString) owned = text;
+	g_autoptr(GError) error = NULL;
+
+	return cli_write(NULL, owned, &error) ? STATUS_DONE : cli_fail(error);
+}
+
 char **cli_parse(const struct command *command, int argc, char **argv,
 		 const GOptionEntry *const *groups)
 {
-	g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	g_autoptr(GArray) options = add_options(context, groups);
+	gboolean help = FALSE, help_all = FALSE, table = FALSE;
 	g_autoptr(GError) error = NULL;
 	char **operands = NULL;
-	const GOptionEntry remaining[] = {
+	const GOptionEntry common[] = {
+		{ "help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL },
+		{ "help-all", 0, 0, G_OPTION_ARG_NONE, &help_all, NULL, NULL },
+		{ "help-table", 0, 0, G_OPTION_ARG_NONE, &table, NULL, NULL },
 		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL },
 		G_OPTION_ENTRY_NULL,
 	};
 
-	for (; *groups; groups++)
-		g_option_context_add_main_entries(context, *groups, NULL);
-	g_option_context_add_main_entries(context, remaining, NULL);
-	g_option_context_set_summary(context, command->summary);
-	g_option_context_set_description(context, command->example);
+	g_option_context_add_main_entries(context, common, NULL);
+	g_option_context_set_help_enabled(context, FALSE);
 	if (!g_option_context_parse(context, &argc, &argv, &error))
-		exit(cli_usage_error(command, "%s", error->message));
+		exit(reject_option(command, options, error));
+	if (help || help_all || table) {
+		g_strfreev(operands);
+		exit(print_help(table ? help_table(command, options)
+				      : help_text(command, options, help_all)));
+	}
 	return operands ?: g_new0(char *, 1);
 }
 

@@ -26,9 +26,16 @@ struct command {
 	static const struct command *const command##_entry                                         \
 		__attribute__((used, section("ptcov_commands"))) = &(command)
 
+/* A new array of the listed commands, by name. A name may be two words, as in "profile show". */
+GPtrArray *cli_commands(void);
+
+/* The one of @names, which ends with NULL, that @word is most likely a slip for, or NULL. */
+const char *cli_nearest(const char *word, const char *const *names);
+
 /*
  * Parses the options of @groups, a NULL-terminated list of GOptionEntry arrays, and returns the
- * operands; free them with g_strfreev(). Exits after --help, or with STATUS_USAGE.
+ * operands; free them with g_strfreev(). Exits after --help, or with STATUS_USAGE. Put the most
+ * used options first: those that do not fit on a screen are left to --help-all.
  */
 char **cli_parse(const struct command *command, int argc, char **argv,
 		 const GOptionEntry *const *groups);
