@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/store.h"
 
+#include "base/list.h"
 #include "image/catalog.h"
 #include "image/identity.h"
 
@@ -11,6 +12,7 @@ struct image_store {
 	struct image_search search;
 	struct warning_sink warnings;
 	struct catalog *binaries, *directories;
+	GPtrArray *roots; /* newest first */
 
 	GMutex lock;	     /* guards the rest */
 	GHashTable *images;  /* by id; owns them */
@@ -53,6 +55,7 @@ struct image_store *image_store_new(const struct image_search *search,
 		store->warnings = *warnings;
 	store->binaries = catalog_new(store->search.binaries, &store->warnings);
 	store->directories = catalog_new(store->search.directories, &store->warnings);
+	store->roots = g_ptr_array_new_with_free_func(g_free);
 	g_mutex_init(&store->lock);
 	store->images = g_hash_table_new_full(identity_hash, identity_equal, NULL,
 					      (GDestroyNotify)image_free);
@@ -67,12 +70,22 @@ void image_store_free(struct image_store *store)
 	g_hash_table_unref(store->answers);
 	g_hash_table_unref(store->images);
 	g_mutex_clear(&store->lock);
+	g_ptr_array_unref(store->roots);
 	catalog_free(store->directories);
 	catalog_free(store->binaries);
 	g_strfreev(store->search.directories);
 	g_strfreev(store->search.binaries);
 	g_free(store->search.symfs);
 	g_free(store);
+}
+
+void image_store_add_root(struct image_store *store, const char *folder)
+{
+	g_ptr_array_insert(store->roots, 0, g_strdup(folder));
+	list_append(&store->search.directories, folder);
+	catalog_free(store->directories);
+	store->directories = catalog_new(store->search.directories, &store->warnings);
+	g_hash_table_remove_all(store->answers);
 }
 
 const struct image_search *image_store_search(const struct image_store *store)
@@ -175,11 +188,18 @@ static bool try_own_vdso(struct lookup *lookup)
 	return lookup->found;
 }
 
+static void add_root_paths(const struct image_store *store, const char *path, GPtrArray *paths)
+{
+	for (size_t i = 0; i < store->roots->len; i++)
+		g_ptr_array_add(paths, g_build_filename(store->roots->pdata[i], path, NULL));
+}
+
 static void search_by_id(struct image_store *store, struct lookup *lookup)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	const char *path = lookup->recorded_path;
 
+	add_root_paths(store, path, paths);
 	catalog_find(store->binaries, lookup->wanted, paths);
 	if (store->search.symfs)
 		g_ptr_array_add(paths, g_build_filename(store->search.symfs, path, NULL));
@@ -204,6 +224,7 @@ static void search_by_name(struct image_store *store, struct lookup *lookup)
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	const char *path = lookup->recorded_path;
 
+	add_root_paths(store, path, paths);
 	for (char **binary = store->search.binaries; binary && *binary; binary++)
 		if (!strcmp(basename(*binary), basename(path)))
 			g_ptr_array_add(paths, g_strdup(*binary));

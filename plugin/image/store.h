@@ -21,6 +21,12 @@ void image_store_free(struct image_store *store);
 DEFINE_AUTO(image_store, image_store_free)
 
 /*
+ * From now on a recorded path P is looked for at @folder/P first, and @folder is searched like a
+ * --search-dir. No other thread may be using @store.
+ */
+void image_store_add_root(struct image_store *store, const char *folder);
+
+/*
  * Returns the image that was at @recorded_path and has the id @wanted; the store owns it. Equal
  * contents give the same pointer. An id of size 0 accepts the file at the path, unverified. The
  * error names the places tried, or both ids, and the remedy.
