@@ -11,7 +11,7 @@ static void free_record(void *pointer)
 {
 	struct profile_record *record = pointer;
 
-	if (record && record->values)
+	if (record->values)
 		g_array_unref(record->values);
 	g_free(record);
 }
@@ -78,6 +78,14 @@ bool profile_record_is_contextual(const struct profile *profile,
 				  const struct profile_record *record)
 {
 	return (profile->flags & PROFILE_IR) && (record->hash & HASH_CONTEXTUAL);
+}
+
+bool profile_has_bitmaps(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->records->len; i++)
+		if (((const struct profile_record *)profile->records->pdata[i])->bitmap_size)
+			return true;
+	return false;
 }
 
 static int compare_records(const void *left, const void *right)

@@ -43,7 +43,8 @@ enum indexed_version {
 enum value_kind {
 	VALUE_CALL_TARGET, /* the hash of a function's name, or 0 */
 	VALUE_MEMORY_SIZE,
-	VALUE_KINDS
+	VALUE_KINDS,
+	VALUE_VTABLE = VALUE_KINDS, /* refused */
 };
 
 /* The indexed format counts the values of a site in one byte. */
@@ -101,6 +102,8 @@ static inline bool profile_record_is_marker(const struct profile_record *record)
 {
 	return record->counters[0] > PROFILE_COUNT_MAX;
 }
+
+bool profile_has_bitmaps(const struct profile *profile);
 
 /* Puts the records in the order that the writers need: by name, then hash. */
 void profile_sort(struct profile *profile);

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "llvm_flags.h"
+
+#include "llvm/merge.h"
+
+#include <string.h>
+
+static char *output, *failure_mode;
+static char **weighted, **lists;
+static gboolean text, sparse;
+static int version;
+
+static const GOptionEntry entries[] = {
+	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to FILE", "FILE" },
+	{ "text", 0, 0, G_OPTION_ARG_NONE, &text, "Write the text format", NULL },
+	{ "sparse", 0, 0, G_OPTION_ARG_NONE, &sparse, "Leave out functions that never ran", NULL },
+	{ "weighted-input", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &weighted, "Add FILE WEIGHT times",
+	  "WEIGHT,FILE" },
+	{ "input-files", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists,
+	  "Read one [WEIGHT,]FILE from each line of LIST", "LIST" },
+	{ "failure-mode", 0, 0, G_OPTION_ARG_STRING, &failure_mode,
+	  "Fail if any input is unreadable, or only if all are", "any|all" },
+	{ "indexed-version", 0, 0, G_OPTION_ARG_INT, &version,
+	  "Write version N (7 to 13) of the indexed format", "N" },
+	IMPLIED("instr"),
+	IMPLIED("binary"),
+	G_OPTION_ENTRY_NULL,
+};
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	g_auto(GStrv) paths = llvm_flags_parse(command, argc, argv, entries);
+	const struct merge_inputs inputs = {
+		.paths = paths,
+		.weighted = weighted,
+		.lists = lists,
+		.output = output,
+		.skip_unreadable = !g_strcmp0(failure_mode, "all"),
+		.warnings = &cli_warnings,
+	};
+	const struct merge_format format = { .text = text, .sparse = sparse, .version = version };
+	g_autoptr(GString) out = NULL;
+	g_autoptr(GError) error = NULL;
+
+	if (!*paths && !weighted && !lists)
+		return cli_usage_error(command, "merge needs at least one profile");
+	if (!output && !text)
+		return cli_usage_error(command, "merge needs -o FILE, or --text");
+	if (failure_mode && !inputs.skip_unreadable && strcmp(failure_mode, "any") != 0)
+		return cli_usage_error(command, "--failure-mode is any or all");
+	out = profile_merge(&inputs, &format, &error);
+	if (!out || !cli_write(output, out, &error))
+		return cli_fail(error);
+	return STATUS_DONE;
+}
+
+static const struct command command = {
+	.name = "profile merge",
+	.operands = "FILE...",
+	.summary = "Add up LLVM profiles of any format and version",
+	.example = "ptcov-perf profile merge --sparse -o all.profdata *.profraw",
+	.run = run,
+};
+REGISTER_COMMAND(command);
