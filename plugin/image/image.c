@@ -53,15 +53,17 @@ static bool segment_bytes(const struct image *image, const GElf_Phdr *header, st
 	return cursor_seek(&file, header->p_offset) && cursor_take(&file, header->p_filesz, bytes);
 }
 
-static uint64_t read_init(struct cursor dynamic, size_t word_size)
+static void read_dynamic(struct image *image, struct cursor dynamic, size_t word_size)
 {
 	uint64_t tag = 0, value = 0;
 
 	while (cursor_read(&dynamic, &tag, word_size) && cursor_read(&dynamic, &value, word_size) &&
-	       tag != DT_NULL)
+	       tag != DT_NULL) {
 		if (tag == DT_INIT)
-			return value;
-	return 0;
+			image->init = value;
+		if (tag == DT_FLAGS_1 && (value & DF_1_PIE))
+			image->is_program = true;
+	}
 }
 
 static int compare_segments(const void *a, const void *b)
@@ -104,7 +106,7 @@ static bool read_segments(struct image *image, Elf *elf, GError **error)
 							    bytes.size, bytes.data },
 				    1);
 	}
-	image->init = read_init(dynamic, gelf_fsize(elf, ELF_T_ADDR, 1, EV_CURRENT));
+	read_dynamic(image, dynamic, gelf_fsize(elf, ELF_T_ADDR, 1, EV_CURRENT));
 	g_array_sort(segments, compare_segments);
 	image->segments = g_array_steal(segments, &image->segment_count);
 	if (!image->segment_count)
@@ -132,6 +134,7 @@ static bool read_elf(struct image *image, GError **error)
 			    "%s: a debug file, which holds no code; use the binary that ran",
 			    image->path);
 	image->is_64_bit = header.e_machine == EM_X86_64;
+	image->is_program = header.e_type == ET_EXEC;
 	image->entry = header.e_entry;
 	identity_of_elf(elf, &image->id);
 	return read_segments(image, elf, error);

@@ -27,6 +27,7 @@ struct image {
 	char *path; /* where it was found */
 	struct image_id id;
 	bool is_64_bit;		       /* the instruction set, not the ELF class */
+	bool is_program;	       /* an executable, and not a library */
 	uint64_t entry;		       /* e_entry, or 0 */
 	uint64_t init;		       /* DT_INIT, or 0 */
 	struct code_segment *segments; /* by address, without overlap */

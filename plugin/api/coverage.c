@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "api/api.h"
+
+struct ptcov_coverage *ptcov_coverage_new(struct ptcov_session *session,
+					  const struct ptcov_counts *counts,
+					  struct ptcov_error **error)
+{
+	int64_t start = g_get_monotonic_time();
+	GError *cause = NULL;
+	struct ptcov_coverage *coverage =
+		source_coverage(counts, session_store(session), &session->source, &cause);
+
+	if (!api_result(cause, error))
+		session_log(session, PTCOV_LOG_STATS, "mapping to source: %.3f s",
+			    seconds_since(start));
+	return coverage;
+}
+
+/* Returns false after the last item. */
+static bool get_item(const struct coverage_file *file, enum ptcov_item_kind kind, size_t index,
+		     struct ptcov_item *item)
+{
+	*item = (struct ptcov_item){ .file = file->path };
+	if (kind == PTCOV_LINE && index < file->lines->len) {
+		const struct coverage_line *line =
+			&g_array_index(file->lines, struct coverage_line, index);
+
+		item->line = line->line;
+		item->count = line->count;
+	} else if (kind == PTCOV_FUNCTION && index < file->functions->len) {
+		const struct coverage_function *function =
+			&g_array_index(file->functions, struct coverage_function, index);
+
+		item->name = function->name;
+		item->line = function->line;
+		item->count = function->count;
+	} else if (kind == PTCOV_BRANCH && index < file->branches->len) {
+		const struct coverage_branch *branch =
+			&g_array_index(file->branches, struct coverage_branch, index);
+
+		item->line = branch->line;
+		item->column = branch->column;
+		item->count = branch->true_count;
+		item->false_count = branch->false_count;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+int ptcov_coverage_walk(const struct ptcov_coverage *coverage, enum ptcov_item_kind kind,
+			int (*visit)(const struct ptcov_item *item, void *context), void *context)
+{
+	struct ptcov_item item;
+	int result = 0;
+
+	for (size_t i = 0; i < coverage->files->len; i++)
+		for (size_t j = 0; !result && get_item(coverage->files->pdata[i], kind, j, &item);
+		     j++)
+			result = visit(&item, context);
+	return result;
+}
+
+void ptcov_coverage_free(struct ptcov_coverage *coverage)
+{
+	if (coverage)
+		coverage_free(coverage);
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "api/api.h"
+
+#include <inttypes.h>
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * part / whole : 0;
+}
+
+static void log_stats(struct ptcov_session *session, const struct decode_stats *stats,
+		      double seconds)
+{
+	uint64_t lookups = stats->memo_hits + stats->memo_misses;
+
+	session_log(session, PTCOV_LOG_STATS, "reading: %.3f s", stats->reading);
+	session_log(session, PTCOV_LOG_STATS, "decoding: %.3f s, summed over threads",
+		    stats->decoding);
+	session_log(session, PTCOV_LOG_STATS, "collecting: %.3f s", stats->collecting);
+	session_log(session, PTCOV_LOG_STATS, "trace to counts: %.3f s, %.1f MB/s", seconds,
+		    stats->decoded_bytes / seconds / 1e6);
+	session_log(session, PTCOV_LOG_STATS, "memo hit rate: %.2f%% of %" PRIu64 " look-ups",
+		    percent(stats->memo_hits, lookups), lookups);
+	session_log(session, PTCOV_LOG_STATS,
+		    "fallback engine: %" PRIu64 " of %" PRIu64 " bytes (%.2f%%)",
+		    stats->fallback_bytes, stats->decoded_bytes,
+		    percent(stats->fallback_bytes, stats->decoded_bytes));
+}
+
+/* Decodes the recording at @name or, with a @target, the packets in @trace. */
+static struct ptcov_counts *decode(struct ptcov_session *session, const char *name,
+				   const struct ptcov_target *target, GBytes *trace,
+				   struct ptcov_error **error)
+{
+	struct decode_options options = session->decode;
+	int64_t start = g_get_monotonic_time();
+	struct decode_stats stats = { 0 };
+	struct ptcov_counts *counts;
+	GError *cause = NULL;
+
+	options.stats = &stats;
+	counts = target ? decode_raw(name, trace, &target->raw, &options, &cause)
+			: decode_recording(name, session_store(session), &options, &cause);
+	if (!api_result(cause, error))
+		log_stats(session, &stats, seconds_since(start));
+	return counts;
+}
+
+struct ptcov_counts *ptcov_decode(struct ptcov_session *session, const char *path,
+				  struct ptcov_error **error)
+{
+	return decode(session, path, NULL, NULL, error);
+}
+
+struct ptcov_counts *ptcov_decode_raw(struct ptcov_session *session,
+				      const struct ptcov_target *target, const char *name,
+				      const void *trace, size_t size, struct ptcov_error **error)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new_static(trace, size);
+
+	return decode(session, name, target, bytes, error);
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "api/summary.h"
+
+#include "base/file.h"
+#include "llvm/llvm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+char *output_path(const char *prefix, const char *suffix)
+{
+	int length =
+		strlen(prefix) - (g_str_has_suffix(prefix, ".profdata") ? strlen(".profdata") : 0);
+	bool is_folder = !length || prefix[length - 1] == '/';
+
+	return g_strdup_printf("%.*s%s%s", length, prefix, is_folder ? "ptcov" : "", suffix);
+}
+
+bool output_check(const char *prefix, GError **error)
+{
+	g_autofree char *path = output_path(prefix, ".counts");
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *inside = g_build_filename(folder, ".", NULL);
+
+	return !faccessat(AT_FDCWD, inside, W_OK, AT_EACCESS) ||
+	       fail(error, ERROR_IO, "%s: cannot write: %s; choose a writable place with -o", path,
+		    g_strerror(errno));
+}
+
+static bool spares(const char *output, const char *input, GError **error)
+{
+	return !file_is_same(output, input) ||
+	       fail(error, ERROR_USAGE,
+		    "%s: this output would overwrite an input; choose another prefix", output);
+}
+
+bool output_spares(const char *prefix, const char *suffix, const char *input, GError **error)
+{
+	g_autofree char *output = output_path(prefix, suffix);
+
+	return spares(output, input, error);
+}
+
+static bool spares_images(const struct ptcov_counts *counts, const char *path, GError **error)
+{
+	for (size_t i = 0; i < counts->images->len; i++)
+		if (!spares(path, ((const struct counts_image *)counts->images->pdata[i])->path,
+			    error))
+			return false;
+	return true;
+}
+
+/* Writes those of @files that have content. */
+static bool replace(const struct ptcov_counts *counts, struct output_file *files, size_t count,
+		    GError **error)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (files[i].content && !spares_images(counts, files[i].path, error))
+			return false;
+		if (files[i].content)
+			files[kept++] = files[i];
+	}
+	return !kept || file_replace_all(files, kept, error);
+}
+
+/* Writes the counts if @with_counts, and llvm-cov's files if @llvm has them. */
+static bool write_files(struct ptcov_session *session, const struct ptcov_counts *counts,
+			const char *prefix, bool with_counts, const struct llvm_files *llvm,
+			GError **error)
+{
+	g_autofree char *counts_path = output_path(prefix, ".counts");
+	g_autofree char *mapping_path = output_path(prefix, ".covmap");
+	g_autofree char *profile_path = output_path(prefix, ".profdata");
+	g_autoptr(GString) content = with_counts ? counts_serialize(counts) : NULL;
+	struct output_file files[] = {
+		{ counts_path, content },
+		{ mapping_path, llvm->mapping },
+		{ profile_path, llvm->profile },
+	};
+
+	if (!replace(counts, files, G_N_ELEMENTS(files), error))
+		return false;
+	if (llvm->profile) {
+		session_log(session, PTCOV_LOG_SUMMARY,
+			    "Wrote %s%s%s and %s. To see the source:", content ? counts_path : "",
+			    content ? ", " : "", mapping_path, profile_path);
+		summarise_command(session, mapping_path, profile_path);
+	} else if (content) {
+		session_log(session, PTCOV_LOG_SUMMARY, "Wrote %s.", counts_path);
+	}
+	return true;
+}
+
+int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts,
+		const char *prefix, unsigned int outputs, struct ptcov_coverage **coverage,
+		struct ptcov_error **error)
+{
+	AUTO(ptcov_coverage) mapped = NULL;
+	AUTO(ptcov_error) unmapped = NULL;
+	struct llvm_files llvm = { 0 };
+	GError *cause = NULL;
+	int64_t start;
+
+	if (outputs & PTCOV_OUTPUT_LLVM)
+		mapped = ptcov_coverage_new(session, counts, &unmapped);
+	start = g_get_monotonic_time();
+	summarise_counts(session, counts);
+	if (mapped) {
+		llvm_files_build(&llvm, mapped);
+		summarise_coverage(session, mapped);
+	}
+	summarise_loss(session, counts);
+	write_files(session, counts, prefix, outputs & PTCOV_OUTPUT_COUNTS, &llvm, &cause);
+	if (mapped)
+		llvm_files_clear(&llvm);
+	session_log(session, PTCOV_LOG_STATS, "writing: %.3f s", seconds_since(start));
+
+	if (coverage)
+		*coverage = cause ? NULL : g_steal_pointer(&mapped);
+	if (cause || !unmapped)
+		return api_result(cause, error);
+	if (error)
+		*error = g_steal_pointer(&unmapped);
+	return -1;
+}
