@@ -14,13 +14,15 @@ struct image_store {
 	struct catalog *binaries, *directories;
 	GPtrArray *roots; /* newest first */
 
-	GMutex lock;	     /* guards the rest */
-	GHashTable *images;  /* by id; owns them */
-	GHashTable *answers; /* struct answer, by id and recorded path */
+	GMutex lock;	    /* guards the rest */
+	GHashTable *images; /* by id; owns them */
+	GTree *answers;	    /* a set of struct answer */
 	unsigned int unverified;
 };
 
 struct answer {
+	char *recorded_path;
+	struct image_id wanted;
 	const struct image *image;
 	GError *error;
 };
@@ -39,7 +41,16 @@ static void answer_free(void *data)
 	struct answer *answer = data;
 
 	g_clear_error(&answer->error);
+	g_free(answer->recorded_path);
 	g_free(answer);
+}
+
+static int compare_answers(const void *a, const void *b, void *context G_GNUC_UNUSED)
+{
+	const struct answer *first = a, *second = b;
+
+	return strcmp(first->recorded_path, second->recorded_path)
+		       ?: image_id_compare(&first->wanted, &second->wanted);
 }
 
 struct image_store *image_store_new(const struct image_search *search,
@@ -59,7 +70,7 @@ struct image_store *image_store_new(const struct image_search *search,
 	g_mutex_init(&store->lock);
 	store->images = g_hash_table_new_full(identity_hash, identity_equal, NULL,
 					      (GDestroyNotify)image_free);
-	store->answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, answer_free);
+	store->answers = g_tree_new_full(compare_answers, NULL, answer_free, NULL);
 	return store;
 }
 
@@ -67,7 +78,7 @@ void image_store_free(struct image_store *store)
 {
 	if (!store)
 		return;
-	g_hash_table_unref(store->answers);
+	g_tree_unref(store->answers);
 	g_hash_table_unref(store->images);
 	g_mutex_clear(&store->lock);
 	g_ptr_array_unref(store->roots);
@@ -85,7 +96,7 @@ void image_store_add_root(struct image_store *store, const char *folder)
 	list_append(&store->search.directories, folder);
 	catalog_free(store->directories);
 	store->directories = catalog_new(store->search.directories, &store->warnings);
-	g_hash_table_remove_all(store->answers);
+	g_tree_remove_all(store->answers);
 }
 
 const struct image_search *image_store_search(const struct image_store *store)
@@ -303,19 +314,33 @@ const struct image *image_store_find(struct image_store *store, const char *reco
 				     const struct image_id *wanted, GError **error)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
-	g_autofree char *id_text = describe_id(wanted);
-	g_autofree char *key = g_strconcat(id_text, " ", recorded_path, NULL);
-	const struct image *known = g_hash_table_lookup(store->images, wanted);
-	struct answer *answer = g_hash_table_lookup(store->answers, key);
+	struct answer key = { .recorded_path = (char *)recorded_path, .wanted = *wanted };
+	struct answer *answer = g_tree_lookup(store->answers, &key);
 
-	if (known && wanted->value.size)
-		return known;
 	if (!answer) {
-		answer = g_new0(struct answer, 1);
-		answer->image = search(store, recorded_path, wanted, &answer->error);
-		g_hash_table_insert(store->answers, g_steal_pointer(&key), answer);
+		answer = g_memdup2(&key, sizeof(key));
+		answer->recorded_path = g_strdup(recorded_path);
+		if (wanted->value.size)
+			answer->image = g_hash_table_lookup(store->images, wanted);
+		if (!answer->image)
+			answer->image = search(store, recorded_path, wanted, &answer->error);
+		g_tree_insert(store->answers, answer, answer);
 	}
 	if (answer->error)
 		g_propagate_error(error, g_error_copy(answer->error));
 	return answer->image;
+}
+
+void image_store_foreach(struct image_store *store,
+			 void (*visit)(const char *recorded_path, const struct image *image,
+				       void *context),
+			 void *context)
+{
+	for (GTreeNode *node = g_tree_node_first(store->answers); node;
+	     node = g_tree_node_next(node)) {
+		const struct answer *answer = g_tree_node_value(node);
+
+		if (answer->image)
+			visit(answer->recorded_path, answer->image, context);
+	}
 }

@@ -34,6 +34,15 @@ void image_store_add_root(struct image_store *store, const char *folder);
 const struct image *image_store_find(struct image_store *store, const char *recorded_path,
 				     const struct image_id *wanted, GError **error);
 
+/*
+ * Visits what was found since the last root was added, by recorded path and then id. No other
+ * thread may be using @store.
+ */
+void image_store_foreach(struct image_store *store,
+			 void (*visit)(const char *recorded_path, const struct image *image,
+				       void *context),
+			 void *context);
+
 const struct image_search *image_store_search(const struct image_store *store);
 
 /* A new array of the paths of files that may hold the debug information of @id, best first. */
