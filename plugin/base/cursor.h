@@ -90,6 +90,25 @@ static inline bool cursor_uleb(struct cursor *cursor, uint64_t *value)
 	return false;
 }
 
+static inline bool cursor_sleb(struct cursor *cursor, int64_t *value)
+{
+	uint64_t result = 0;
+
+	for (size_t i = 0; i < cursor_left(cursor) && i < 10; i++) {
+		uint8_t byte = cursor->data[cursor->offset + i];
+
+		result |= (uint64_t)(byte & 0x7f) << (7 * i);
+		if (!(byte & 0x80)) {
+			if ((byte & 0x40) && i < 9)
+				result |= UINT64_MAX << (7 * i + 7);
+			*value = (int64_t)result;
+			cursor->offset += i + 1;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Returns the NUL-terminated string at the cursor, or NULL if it does not end. */
 static inline const char *cursor_string(struct cursor *cursor)
 {

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_BASE_ARRAY_H
+#define PTCOV_BASE_ARRAY_H
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Points @element at each element of a GArray, which must not grow meanwhile. */
+#define FOR_EACH(type, element, array)                                                             \
+	for (__typeof__(type) *(element) = (void *)(array)->data;                                  \
+	     (element) && (element) < (__typeof__(type) *)(array)->data + (array)->len;            \
+	     (element)++)
+
+/* In a sorted GArray whose elements begin with an address: how many lie below @address. */
+static inline size_t array_rank(GArray *array, uint64_t address)
+{
+	size_t size = g_array_get_element_size(array), low = 0, high = array->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const uint64_t *)(array->data + middle * size) < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Orders such an array. */
+static inline int array_compare_addresses(const void *left, const void *right)
+{
+	const uint64_t *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+#endif /* PTCOV_BASE_ARRAY_H */

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/map.h"
+
+#include "base/array.h"
+#include "source/marks.h"
+
+/* A message names this many files, and counts the rest. */
+#define MAX_NAMED 3
+
+struct name_list {
+	GString *text;
+	unsigned int count;
+};
+
+static void add_name(struct name_list *list, const char *name, const char *separator)
+{
+	if (list->count++ < MAX_NAMED)
+		g_string_append_printf(list->text, "%s%s", list->text->len ? separator : "", name);
+}
+
+static const char *finish_list(struct name_list *list)
+{
+	if (list->count > MAX_NAMED)
+		g_string_append_printf(list->text, " (and %u more)", list->count - MAX_NAMED);
+	return list->text->str;
+}
+
+static void note_last_lines(const struct binary *binary)
+{
+	FOR_EACH(struct piece, piece, binary->pieces) {
+		for (uint32_t i = 0; i < piece->probe_count; i++) {
+			const struct position *position = &piece->probes[i].position;
+
+			position->file->last_line = MAX(position->file->last_line, position->line);
+		}
+	}
+}
+
+void source_map_read_texts(struct source_map *map)
+{
+	const struct warning_sink *warnings = map->context.options->warnings;
+	g_autoptr(GPtrArray) files = source_files_list(map->context.sources);
+	g_autoptr(GString) names = g_string_new(NULL);
+	struct name_list missing = { names, 0 };
+
+	for (size_t i = 0; i < map->binaries->len; i++)
+		note_last_lines(map->binaries->pdata[i]);
+	for (size_t i = 0; i < files->len; i++) {
+		struct source_file *file = files->pdata[i];
+
+		if (file->last_line && !file->has_no_text && !marks_read(file, warnings))
+			add_name(&missing, file->path, ", ");
+	}
+	if (missing.count)
+		warning_emit(warnings,
+			     "%s: source not found, so its exclusion markers are not applied; say "
+			     "where it is with --path-map OLD=NEW",
+			     finish_list(&missing));
+}
+
+static bool is_optimized(const struct binary *binary)
+{
+	FOR_EACH(struct piece, piece, binary->pieces)
+		if (piece->is_optimized && piece->probe_count)
+			return true;
+	return false;
+}
+
+static void advise_on_problem(const struct binary *binary, const struct warning_sink *warnings)
+{
+	if (binary->pieces->len)
+		warning_emit(warnings, "%s. Only its functions are reported, from its symbols",
+			     binary->problem);
+	else if (!is_system_image(binary->path))
+		warning_emit(warnings, "%s. It is left out", binary->problem);
+}
+
+void source_map_advise(const struct source_map *map)
+{
+	const struct warning_sink *warnings = map->context.options->warnings;
+	g_autoptr(GString) names = g_string_new(NULL);
+	struct name_list optimized = { names, 0 };
+
+	for (size_t i = 0; i < map->binaries->len; i++) {
+		const struct binary *binary = map->binaries->pdata[i];
+
+		if (binary->problem)
+			advise_on_problem(binary, warnings);
+		else if (is_optimized(binary))
+			add_name(&optimized, binary->path, ", ");
+	}
+	if (optimized.count)
+		warning_emit(warnings,
+			     "%s: optimised, so line counts are approximate and lines without code "
+			     "are blank; 'ptcov-perf explain' gives the reason for any line",
+			     finish_list(&optimized));
+}
+
+static bool has_doubt(const struct binary *binary, enum doubt doubt)
+{
+	FOR_EACH(struct piece, piece, binary->pieces)
+		for (uint32_t i = 0; i < piece->probe_count; i++)
+			if (piece->probes[i].doubt == doubt)
+				return true;
+	return false;
+}
+
+bool source_map_fail_empty(const struct source_map *map, GError **error)
+{
+	const struct source_scope *scope = &map->context.options->scope;
+	g_autoptr(GString) problem_text = g_string_new(NULL), names = g_string_new(NULL);
+	struct name_list problems = { problem_text, 0 }, mapped = { names, 0 };
+
+	for (size_t i = 0; i < map->binaries->len; i++) {
+		const struct binary *binary = map->binaries->pdata[i];
+
+		if (has_doubt(binary, DOUBT_UNWATCHED))
+			return fail(error, ERROR_EMPTY,
+				    "%s: the address filters let none of its lines in scope be "
+				    "traced; record with wider filters",
+				    binary->path);
+		if (binary->problem)
+			add_name(&problems, binary->problem, ". ");
+		else
+			add_name(&mapped, binary->path, ", ");
+	}
+	if (problems.count && !mapped.count)
+		return fail(error, ERROR_EMPTY,
+			    "%s. 'ptcov-perf export --format insns' gives coverage by address",
+			    finish_list(&problems));
+	if (scope->include || scope->exclude)
+		return fail(error, ERROR_EMPTY,
+			    "--include and --exclude match no code; check the patterns against the "
+			    "paths in a report without them");
+	if (mapped.count)
+		return fail(error, ERROR_EMPTY,
+			    "%s: all lines with debug information are system code or excluded by "
+			    "markers; build with -g, or choose sources with --include",
+			    finish_list(&mapped));
+	return fail(error, ERROR_EMPTY,
+		    "only system libraries were traced; choose one with --include, or add a binary "
+		    "with --object");
+}

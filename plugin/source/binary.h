@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_SOURCE_BINARY_H
+#define PTCOV_SOURCE_BINARY_H
+
+#include "source/piece.h"
+
+/* What all the binaries of a report are read with. */
+struct mapping_context {
+	struct image_store *store;
+	struct source_files *sources;
+	const struct source_options *options;
+	const struct focus *focus; /* or NULL */
+};
+
+/* One image and the probes in it. */
+struct binary {
+	const char *path;		   /* as recorded */
+	const struct image *image;	   /* NULL if it was not found */
+	const struct counts_image *traced; /* NULL if it never ran */
+	char *problem;			   /* why it has no lines: "FILE: cause; remedy" */
+	GArray *pieces;			   /* struct piece, by entry */
+	GPtrArray *names;		   /* GStringChunk */
+};
+
+/* Takes @problem, which is NULL if there is an @image. */
+struct binary *binary_new(const char *path, const struct image *image,
+			  const struct counts_image *traced, char *problem);
+void binary_free(struct binary *binary);
+
+/* Shows @scope the name of each source file. */
+void binary_list_sources(const struct binary *binary, struct image_store *store,
+			 struct scope *scope);
+
+/* Fills in either the pieces or the problem. */
+void binary_read_lines(struct binary *binary, const struct mapping_context *context);
+
+/* Without debug information: a piece for each function symbol. Fails if there is none. */
+bool binary_read_symbols(struct binary *binary, const struct mapping_context *context);
+
+/* In doubt.c: marks the probes whose counts would mislead. */
+void binary_find_doubts(struct binary *binary, const struct warning_sink *warnings);
+
+#endif /* PTCOV_SOURCE_BINARY_H */

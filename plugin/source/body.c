@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/body.h"
+
+#include "base/array.h"
+
+void body_init(struct body *body)
+{
+	*body = (struct body){
+		.instances = g_array_new(FALSE, FALSE, sizeof(struct instance)),
+		.ranges = g_array_new(FALSE, FALSE, sizeof(struct instance_range)),
+		.instructions = g_array_new(FALSE, FALSE, sizeof(struct body_instruction)),
+		.rows = g_array_new(FALSE, FALSE, sizeof(struct body_row)),
+		.blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
+		.edges = g_array_new(FALSE, FALSE, sizeof(struct edge)),
+	};
+}
+
+void body_clear(struct body *body)
+{
+	g_array_unref(body->instances);
+	g_array_unref(body->ranges);
+	g_array_unref(body->instructions);
+	g_array_unref(body->rows);
+	g_array_unref(body->blocks);
+	g_array_unref(body->edges);
+}
+
+void body_reset(struct body *body)
+{
+	g_array_set_size(body->instances, 0);
+	g_array_set_size(body->ranges, 0);
+	g_array_set_size(body->instructions, 0);
+	g_array_set_size(body->rows, 0);
+	g_array_set_size(body->blocks, 0);
+	g_array_set_size(body->edges, 0);
+}
+
+uint32_t body_find(const struct body *body, uint64_t address)
+{
+	size_t index = array_rank(body->instructions, address);
+
+	if (index < body->instructions->len && body_instruction(body, index)->address == address)
+		return index;
+	return NO_INDEX;
+}
+
+/* Each row starts an instruction, which keeps the decoder in step where data lies among code. */
+static void decode_range(struct body *body, const struct code_facts *facts,
+			 struct unit_lines *lines, const struct instance_range *range)
+{
+	struct row_span rows = unit_lines_rows(lines, range->start, range->end);
+	struct body_instruction instruction = { .address = range->start, .target = NO_INDEX };
+	size_t size = 0;
+	const uint8_t *code = image_code_at(facts->image, range->start, &size);
+	uint64_t end = range->start + MIN(size, range->end - range->start);
+
+	while (code && instruction.address < end) {
+		const struct line_row *row = rows.first;
+		uint64_t limit;
+
+		while (rows.first < rows.end && rows.first->address <= instruction.address)
+			rows.first++;
+		limit = rows.first < rows.end ? MIN(rows.first->address, end) : end;
+		if (!instruction_decode(code + (instruction.address - range->start),
+					limit - instruction.address, facts->image->is_64_bit,
+					&instruction.decoded)) {
+			instruction.address = limit;
+			continue;
+		}
+		for (; row < rows.first && row->address == instruction.address; row++) {
+			struct body_row entry = { body->instructions->len,
+						  unit_lines_position(lines, row),
+						  row->is_statement };
+
+			instruction.position = entry.position;
+			g_array_append_val(body->rows, entry);
+		}
+		/* A row left over from the code before speaks only for a function's later parts. */
+		if (row < rows.first && range->start != body_instance(body, 0)->entry_address)
+			instruction.position = unit_lines_position(lines, row);
+		g_array_append_val(body->instructions, instruction);
+		instruction.address += instruction.decoded.size;
+	}
+}
+
+static void decode_ranges(struct body *body, const struct code_facts *facts,
+			  struct unit_lines *lines)
+{
+	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct instance_range));
+	uint64_t covered = 0;
+
+	FOR_EACH(struct instance_range, range, body->ranges)
+		if (!range->instance)
+			g_array_append_val(parts, *range);
+	g_array_sort(parts, array_compare_addresses);
+	FOR_EACH(struct instance_range, part, parts) {
+		if (part->start < covered)
+			continue;
+		decode_range(body, facts, lines, part);
+		covered = part->end;
+	}
+}
+
+static void assign_instances(struct body *body)
+{
+	FOR_EACH(struct instance_range, range, body->ranges)
+		for (size_t i = array_rank(body->instructions, range->start);
+		     i < body->instructions->len && body_instruction(body, i)->address < range->end;
+		     i++)
+			body_instruction(body, i)->instance = range->instance;
+	FOR_EACH(struct instance, instance, body->instances)
+		instance->entry = body_find(body, instance->entry_address);
+}
+
+/*
+ * gcc can leave rows after a function's last instruction, where the next function begins. That
+ * function's own rows start with the one closest to its declaration.
+ */
+static void drop_stray_rows(struct body *body)
+{
+	const struct instance *function = body_instance(body, 0);
+	const struct position *declared = &function->declaration.position;
+	struct body_row *opening = NULL;
+
+	FOR_EACH(struct body_row, row, body->rows)
+		if (row->instruction == function->entry && row->position.file == declared->file &&
+		    row->position.line >= declared->line &&
+		    (!opening || row->position.line < opening->position.line))
+			opening = row;
+	FOR_EACH(struct body_row, row, body->rows)
+		if (opening && row < opening && row->instruction == function->entry)
+			row->is_statement = false;
+}
+
+/* Go, assembly and lambdas lack some of a declaration; the first line of their code stands in. */
+static void complete_declarations(struct body *body)
+{
+	FOR_EACH(struct body_instruction, instruction, body->instructions) {
+		struct position *declared =
+			&body_instance(body, instruction->instance)->declaration.position;
+
+		if (!declared->file || !declared->line)
+			*declared = instruction->position;
+	}
+}
+
+static bool has_lines(const struct body *body)
+{
+	FOR_EACH(struct body_instruction, instruction, body->instructions)
+		if (instruction->position.file && !instruction->decoded.is_padding)
+			return true;
+	return false;
+}
+
+bool body_decode(struct body *body, const struct code_facts *facts, struct unit_lines *lines)
+{
+	decode_ranges(body, facts, lines);
+	if (!has_lines(body))
+		return false;
+	assign_instances(body);
+	drop_stray_rows(body);
+	complete_declarations(body);
+	body_build_flow(body, facts);
+	return true;
+}

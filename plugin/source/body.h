@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_SOURCE_BODY_H
+#define PTCOV_SOURCE_BODY_H
+
+#include "source/callees.h"
+#include "source/unit_lines.h"
+
+#define NO_INDEX UINT32_MAX
+
+/* What is known of an image's code as a whole. It is only read, from any thread. */
+struct code_facts {
+	const struct image *image;
+	uint64_t code_start;
+	GArray *symbols;      /* struct image_symbol */
+	GArray *landing_pads; /* uint64_t */
+	struct callees *callees;
+};
+
+/* How a compiler describes its code, which decides the rule for lines. */
+enum dialect {
+	DIALECT_PLAIN,	   /* unoptimised, or assembly: the code follows the source */
+	DIALECT_MARKERS,   /* optimised, with a row where each statement begins */
+	DIALECT_SCHEDULED, /* optimised; only the instructions have positions */
+};
+
+/* A function of the source. */
+struct declaration {
+	const char *name;
+	struct position position;
+	bool has_linkage_name;
+	bool is_artificial; /* the compiler made it up, though it may hold the user's statements */
+	bool is_implicit;   /* it holds none: an implicit member, a static initialiser, a wrapper */
+};
+
+/* The out-of-line function, which is instance 0, or a copy that was inlined into it. */
+struct instance {
+	struct declaration declaration;
+	struct position call;
+	uint32_t parent;
+	uint64_t entry_address;
+	uint32_t entry; /* an instruction, or NO_INDEX */
+	bool is_call;	/* otherwise the rest of a function that gcc split in two */
+};
+
+struct instance_range {
+	uint64_t start, end;
+	uint32_t instance;
+};
+
+struct body_instruction {
+	uint64_t address;
+	struct position position;
+	uint32_t block;
+	uint32_t instance; /* the innermost */
+	uint32_t target;   /* the instruction that it may jump to, or NO_INDEX */
+	enum callee_role callee;
+	struct instruction decoded;
+	bool is_generated; /* the compiler made it for itself, so it speaks for no line */
+};
+
+struct body_row {
+	uint32_t instruction;
+	struct position position;
+	bool is_statement;
+};
+
+enum {
+	EDGE_FALL,
+	EDGE_JUMP,
+	EDGE_KINDS
+};
+
+/* Straight code. Calls that return do not end a block. */
+struct block {
+	uint32_t first, last;	   /* instructions */
+	uint32_t next[EDGE_KINDS]; /* blocks, or NO_INDEX */
+	uint32_t first_edge;	   /* into it; see struct body */
+	uint8_t callees;	   /* a bit for each enum callee_role */
+	bool is_landing_pad;
+	bool is_cleanup; /* runs only while an exception passes through */
+};
+
+struct edge {
+	uint32_t from; /* a block */
+	uint32_t kind;
+	uint32_t next; /* edge into the same block, or NO_INDEX */
+};
+
+/* The machine code of one out-of-line function, with all its parts. Reused for the next one. */
+struct body {
+	enum dialect dialect;
+	GArray *instances;    /* struct instance; parents come first */
+	GArray *ranges;	      /* struct instance_range, in the order of the instances */
+	GArray *instructions; /* struct body_instruction, by address */
+	GArray *rows;	      /* struct body_row, in the line table's order */
+	GArray *blocks;	      /* struct block, by address */
+	GArray *edges;	      /* struct edge */
+};
+
+static inline struct instance *body_instance(const struct body *body, uint32_t index)
+{
+	return &g_array_index(body->instances, struct instance, index);
+}
+
+static inline struct body_instruction *body_instruction(const struct body *body, uint32_t index)
+{
+	return &g_array_index(body->instructions, struct body_instruction, index);
+}
+
+static inline struct block *body_block(const struct body *body, uint32_t index)
+{
+	return &g_array_index(body->blocks, struct block, index);
+}
+
+static inline struct block *body_block_of(const struct body *body, uint32_t instruction)
+{
+	return body_block(body, body_instruction(body, instruction)->block);
+}
+
+static inline const struct edge *body_edge(const struct body *body, uint32_t index)
+{
+	return index == NO_INDEX ? NULL : &g_array_index(body->edges, struct edge, index);
+}
+
+#define FOR_EACH_EDGE_INTO(name, body, block)                                                      \
+	for (const struct edge *(name) = body_edge(body, (block)->first_edge); (name);             \
+	     (name) = body_edge(body, (name)->next))
+
+void body_init(struct body *body);
+void body_clear(struct body *body);
+void body_reset(struct body *body);
+
+/* Fills in the rest from the instances and their ranges. Fails if no instruction has a line. */
+bool body_decode(struct body *body, const struct code_facts *facts, struct unit_lines *lines);
+
+/* The instruction that starts at @address, or NO_INDEX. */
+uint32_t body_find(const struct body *body, uint64_t address);
+
+/* In flow.c: makes the blocks and edges, and finds the code that the compiler made for itself. */
+void body_build_flow(struct body *body, const struct code_facts *facts);
+
+/* The first block from @block on that is more than a jump. */
+uint32_t body_skip_jumps(const struct body *body, uint32_t block);
+
+/* Whether a call in @block, which may be NO_INDEX, has @role. */
+bool body_block_calls(const struct body *body, uint32_t block, enum callee_role role);
+
+#endif /* PTCOV_SOURCE_BODY_H */

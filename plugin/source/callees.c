@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/callees.h"
+
+#include "base/array.h"
+#include "base/cursor.h"
+
+#include <fnmatch.h>
+#include <gelf.h>
+
+#define MODRM_CALL_VIA_RIP 0x15
+#define MODRM_JUMP_VIA_RIP 0x25
+
+struct known_address {
+	uint64_t address; /* of a function, or of a GOT slot that points to it */
+	enum callee_role role;
+};
+
+struct callees {
+	const struct image *image;
+	GArray *known; /* struct known_address, sorted */
+};
+
+static const struct known_name {
+	const char *glob;
+	enum callee_role role;
+} known_names[] = {
+	{ "abort", CALLEE_NO_RETURN },
+	{ "exit", CALLEE_NO_RETURN },
+	{ "_exit", CALLEE_NO_RETURN },
+	{ "longjmp", CALLEE_NO_RETURN },
+	{ "__assert_fail", CALLEE_NO_RETURN },
+	{ "__stack_chk_fail*", CALLEE_CHECK_FAILED },
+	/* C++ */
+	{ "_Unwind_Resume", CALLEE_NO_RETURN },
+	{ "__cxa_throw", CALLEE_NO_RETURN },
+	{ "__cxa_rethrow", CALLEE_NO_RETURN },
+	{ "__clang_call_terminate", CALLEE_NO_RETURN },
+	{ "_ZSt9terminatev", CALLEE_NO_RETURN },
+	{ "_ZSt[0-9][0-9]__throw_*", CALLEE_NO_RETURN },
+	{ "__cxa_throw_bad_array_new_length", CALLEE_CHECK_FAILED },
+	{ "__cxa_guard_acquire", CALLEE_SLOW_PATH },
+	{ "__cxa_begin_catch", CALLEE_BEGIN_CATCH },
+	/* Rust, in either mangling */
+	{ "_[RZ]*4core9panicking18panic_bounds_check*", CALLEE_CHECK_FAILED },
+	{ "_[RZ]*4core9panicking11panic_const*", CALLEE_CHECK_FAILED },
+	{ "_[RZ]*4core9panicking*", CALLEE_NO_RETURN },
+	/* Go */
+	{ "runtime.morestack*", CALLEE_GROW_STACK },
+	{ "runtime.panic[IBS]*", CALLEE_CHECK_FAILED },
+	{ "runtime.panicdivide", CALLEE_CHECK_FAILED },
+	{ "runtime.panicshift", CALLEE_CHECK_FAILED },
+	{ "runtime.panicdottype?", CALLEE_CHECK_FAILED },
+	{ "runtime.gopanic", CALLEE_NO_RETURN },
+	{ "runtime.gcWriteBarrier*", CALLEE_SLOW_PATH },
+	{ "runtime.growslice", CALLEE_SLOW_PATH },
+};
+
+static enum callee_role role_of_name(const char *name)
+{
+	for (size_t i = 0; name && i < G_N_ELEMENTS(known_names); i++)
+		if (*name == *known_names[i].glob && !fnmatch(known_names[i].glob, name, 0))
+			return known_names[i].role;
+	return CALLEE_ORDINARY;
+}
+
+static enum callee_role role_at(GArray *known, uint64_t address)
+{
+	size_t index = array_rank(known, address);
+
+	if (index < known->len &&
+	    g_array_index(known, struct known_address, index).address == address)
+		return g_array_index(known, struct known_address, index).role;
+	return CALLEE_ORDINARY;
+}
+
+static void add_known(GArray *known, uint64_t address, enum callee_role role)
+{
+	struct known_address entry = { address, role };
+
+	if (role != CALLEE_ORDINARY)
+		g_array_append_val(known, entry);
+}
+
+static void add_slots(GArray *slots, GArray *functions, Elf *elf, Elf_Scn *relocations,
+		      size_t symbol_section)
+{
+	Elf_Scn *table = elf_getscn(elf, symbol_section);
+	Elf_Data *entries = elf_getdata(relocations, NULL), *symbols = elf_getdata(table, NULL);
+	GElf_Shdr header;
+	GElf_Rela entry;
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
+		unsigned int type = GELF_R_TYPE(entry.r_info);
+
+		if (type == R_X86_64_RELATIVE)
+			add_known(slots, entry.r_offset, role_at(functions, entry.r_addend));
+		else if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+			 gelf_getshdr(table, &header) &&
+			 gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol))
+			add_known(slots, entry.r_offset,
+				  role_of_name(elf_strptr(elf, header.sh_link, symbol.st_name)));
+	}
+}
+
+struct callees *callees_new(const struct image *image, Elf *elf, GArray *symbols)
+{
+	g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(struct known_address));
+	struct callees *callees = g_new(struct callees, 1);
+	GElf_Shdr header;
+
+	callees->image = image;
+	callees->known = g_array_new(FALSE, FALSE, sizeof(struct known_address));
+	FOR_EACH(struct image_symbol, symbol, symbols)
+		add_known(callees->known, symbol->address, role_of_name(symbol->name));
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		    (header.sh_flags & SHF_ALLOC))
+			add_slots(slots, callees->known, elf, section, header.sh_link);
+	g_array_append_vals(callees->known, slots->data, slots->len);
+	g_array_sort(callees->known, array_compare_addresses);
+	return callees;
+}
+
+void callees_free(struct callees *callees)
+{
+	if (!callees)
+		return;
+	g_array_unref(callees->known);
+	g_free(callees);
+}
+
+static bool skip_bytes(struct cursor *code, const void *bytes, size_t size)
+{
+	return cursor_left(code) >= size && !memcmp(code->data + code->offset, bytes, size) &&
+	       cursor_skip(code, size);
+}
+
+/* The role of the GOT slot that the code at @address branches through, after endbr64 and bnd. */
+static enum callee_role role_via_slot(const struct callees *callees, uint64_t address,
+				      uint8_t modrm)
+{
+	const uint8_t branch[] = { 0xff, modrm };
+	struct cursor code = { 0 };
+	int32_t displacement;
+
+	code.data = image_code_at(callees->image, address, &code.size);
+	if (!code.data || !callees->image->is_64_bit)
+		return CALLEE_ORDINARY;
+	skip_bytes(&code, "\xf3\x0f\x1e\xfa", 4);
+	/* mold's stubs first load their index into r11. */
+	if (skip_bytes(&code, "\x41\xbb", 2))
+		cursor_skip(&code, 4);
+	skip_bytes(&code, "\xf2", 1);
+	if (!skip_bytes(&code, branch, sizeof(branch)) ||
+	    !cursor_read(&code, &displacement, sizeof(displacement)))
+		return CALLEE_ORDINARY;
+	return role_at(callees->known, address + code.offset + displacement);
+}
+
+enum callee_role callees_role(const struct callees *callees, uint64_t address,
+			      const struct instruction *call)
+{
+	uint64_t target = address + call->size + call->displacement;
+
+	if (call->kind == INSTRUCTION_INDIRECT_CALL)
+		return role_via_slot(callees, address, MODRM_CALL_VIA_RIP);
+	return role_at(callees->known, target)
+		       ?: role_via_slot(callees, target, MODRM_JUMP_VIA_RIP);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/binary.h"
+
+#include "base/array.h"
+
+static void doubt_probes(struct piece *piece, enum doubt doubt)
+{
+	for (uint32_t i = 0; i < piece->probe_count; i++)
+		piece->probes[i].doubt = doubt;
+}
+
+/* Instances of one template that share their code keep its lines, but lose their own counts. */
+static void doubt_functions(struct piece *piece)
+{
+	for (uint32_t i = 0; i < piece->probe_count; i++)
+		if (piece->probes[i].kind == PROBE_FUNCTION)
+			piece->probes[i].doubt = DOUBT_FOLDED;
+}
+
+/*
+ * The pieces from @first to @end have one entry. Either the linker kept one copy of an inline
+ * function and pointed every unit at it, or it folded different functions with equal code.
+ * Returns whether it folded any that are in scope.
+ */
+static bool settle_shared_code(struct piece *first, struct piece *end)
+{
+	bool sources_differ = false, names_differ = false, in_scope = false;
+
+	for (struct piece *piece = first; piece < end; piece++) {
+		sources_differ |=
+			piece->is_folded || !same_line(&piece->declared, &first->declared);
+		names_differ |= strcmp(piece->name, first->name) != 0;
+		in_scope |= piece->probe_count > 0;
+	}
+	for (struct piece *piece = first; piece < end; piece++) {
+		if (sources_differ || piece > first)
+			doubt_probes(piece, sources_differ ? DOUBT_FOLDED : DOUBT_DUPLICATE);
+		if (names_differ)
+			doubt_functions(piece);
+	}
+	return in_scope && (sources_differ || names_differ);
+}
+
+static void find_shared_code(struct binary *binary, const struct warning_sink *warnings)
+{
+	struct piece *pieces = (struct piece *)binary->pieces->data;
+	const char *example = NULL;
+
+	for (size_t first = 0, end = 0; first < binary->pieces->len; first = end) {
+		while (end < binary->pieces->len && pieces[end].entry == pieces[first].entry)
+			end++;
+		if (settle_shared_code(pieces + first, pieces + end) && !example)
+			example = pieces[first].name;
+	}
+	if (example)
+		warning_emit(warnings,
+			     "%s: identical functions, such as %s, were folded into one and cannot "
+			     "be told apart, so they are left out; link without --icf to see them",
+			     binary->path, example);
+}
+
+static bool is_watched(GArray *watched, const struct term *node)
+{
+	size_t rank = array_rank(watched, node->address + 1);
+	uint64_t reached = node->address;
+
+	for (size_t i = rank ? rank - 1 : 0; i < watched->len; i++) {
+		const struct address_range *range =
+			&g_array_index(watched, struct address_range, i);
+
+		if (range->start > reached)
+			break;
+		reached = MAX(reached, range->end);
+		if (reached >= node->address + node->size)
+			return true;
+	}
+	return false;
+}
+
+static void find_unwatched(struct piece *piece, GArray *watched)
+{
+	for (struct probe *probe = piece->probes; probe < piece->probes + piece->probe_count;
+	     probe++) {
+		const struct term *terms = piece->terms + probe->first_term;
+
+		for (uint32_t i = 0; i < probe->term_count && !probe->doubt; i++)
+			if (term_is_node(&terms[i]) && !is_watched(watched, &terms[i]))
+				probe->doubt = DOUBT_UNWATCHED;
+	}
+}
+
+void binary_find_doubts(struct binary *binary, const struct warning_sink *warnings)
+{
+	find_shared_code(binary, warnings);
+	if (!binary->traced || !binary->traced->watched)
+		return;
+	FOR_EACH(struct piece, piece, binary->pieces)
+		if (piece->probe_count)
+			find_unwatched(piece, binary->traced->watched);
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/evidence.h"
+
+#include "base/number.h"
+
+void evidence_add(GArray *all, struct evidence evidence)
+{
+	if (position_in_scope(&evidence.position))
+		g_array_append_val(all, evidence);
+}
+
+static int compare_evidence(const void *left, const void *right)
+{
+	const struct evidence *a = left, *b = right;
+
+	if (!same_line(&a->position, &b->position))
+		return position_compare(&a->position, &b->position);
+	if (a->instance != b->instance)
+		return COMPARE(a->instance, b->instance);
+	if (a->kind != b->kind)
+		return COMPARE(a->kind, b->kind);
+	return COMPARE(a->position.column, b->position.column)
+		       ?: COMPARE(a->run.first, b->run.first);
+}
+
+void evidence_sort(GArray *all)
+{
+	g_array_sort(all, compare_evidence);
+}
+
+bool evidence_next_line(GArray *all, struct evidence_span *line)
+{
+	const struct evidence *end;
+
+	if (!all->len)
+		return false;
+	end = &g_array_index(all, struct evidence, all->len);
+	line->first = line->end = line->end ?: &g_array_index(all, struct evidence, 0);
+	while (line->end < end && line->end->instance == line->first->instance &&
+	       same_line(&line->end->position, &line->first->position))
+		line->end++;
+	return line->first < end;
+}
+
+bool evidence_next_column(struct evidence_span line, struct evidence_span *column)
+{
+	column->first = column->end = column->end ?: line.first;
+	while (column->end < line.end && column->end->kind == column->first->kind &&
+	       column->end->position.column == column->first->position.column)
+		column->end++;
+	return column->first < line.end;
+}

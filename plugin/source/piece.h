@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_SOURCE_PIECE_H
+#define PTCOV_SOURCE_PIECE_H
+
+#include "source/body.h"
+#include "source/formula.h"
+
+struct focus;
+
+enum probe_kind {
+	PROBE_LINE,
+	PROBE_FUNCTION,
+	PROBE_BRANCH
+};
+
+/* Why a probe's count must not be shown. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_DUPLICATE, /* another probe describes the same code; the rest blank their place */
+	DOUBT_FOLDED,	 /* the code also stands for another function */
+	DOUBT_UNWATCHED, /* an address filter hid some of the code */
+};
+
+/* What one copy of some code adds to a line, a function or a branch. */
+struct probe {
+	struct position position; /* only branches have a column */
+	union {
+		struct {
+			const char *name;
+			uint32_t end_line;
+			bool has_linkage_name;
+		} function;
+		struct {
+			uint32_t ordinal;
+			bool source_sense;
+			bool true_if_taken;
+		} branch;
+	};
+	uint32_t first_term, term_count; /* a branch has one node: its instruction */
+	uint32_t slot;			 /* where it is added up, or NO_INDEX */
+	uint8_t kind;			 /* enum probe_kind */
+	uint8_t doubt;			 /* enum doubt */
+};
+
+/* All that is kept of a struct body. */
+struct piece {
+	uint64_t entry;
+	uint64_t start, end; /* these span all its parts */
+	uint32_t unit;	     /* its place in the debug information */
+	struct position declared;
+	const char *name;   /* as declared */
+	const char *symbol; /* if that is mangled and the name is not; else NULL */
+	bool is_folded;
+	bool is_optimized;
+	struct probe *probes;
+	uint32_t probe_count;
+	struct term *terms;
+	GArray *sightings; /* struct sighting, for the line that is being explained; or NULL */
+};
+
+void piece_clear(void *piece);
+
+/* Instructions from @first to @last, within one block. */
+struct run {
+	uint32_t first, last;
+};
+
+/* Gathers the probes of one body at a time. */
+struct piece_builder {
+	struct body body;
+	GArray *probes;
+	GArray *terms;
+	GStringChunk *names; /* borrowed; outlives the pieces */
+	bool group_is_open;
+};
+
+void builder_init(struct piece_builder *builder, GStringChunk *names);
+void builder_clear(struct piece_builder *builder);
+
+/* Moves the probes into @piece. */
+void builder_finish(struct piece_builder *builder, struct piece *piece);
+
+/* The terms that follow are this probe's. The pointer is good until the next call. */
+struct probe *builder_add_probe(struct piece_builder *builder, enum probe_kind kind,
+				struct position position);
+
+/* Makes the next node open a new group. */
+void builder_end_group(struct piece_builder *builder);
+void builder_add_node(struct piece_builder *builder, struct run run);
+/* An edge into the last node. */
+void builder_add_edge(struct piece_builder *builder, const struct edge *edge, uint32_t origin);
+
+/* Adds a whole group: @runs, which are sorted and disjoint, and the edges among them. */
+void builder_add_graph(struct piece_builder *builder, const struct run *runs, size_t count);
+
+/* Adds a whole group: how often @instance was entered. Its entry must be known. */
+void builder_add_entries(struct piece_builder *builder, uint32_t instance);
+
+/* The rules, each in a file of its own. They read builder->body. */
+void rule_entries(struct piece_builder *builder);
+void rule_markers(struct piece_builder *builder);
+void rule_scheduled(struct piece_builder *builder);
+void rule_functions(struct piece_builder *builder);
+void rule_branches(struct piece_builder *builder);
+
+#endif /* PTCOV_SOURCE_PIECE_H */

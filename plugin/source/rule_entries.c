@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Unoptimised code: a line ran as often as control entered it, plus the turns of loops in it. */
+#include "source/evidence.h"
+
+#include "base/array.h"
+
+/* Line 0 belongs to a line only if that comes both before and after it. */
+static void bridge_line_zero(struct body *body)
+{
+	struct body_instruction *before = NULL;
+
+	FOR_EACH(struct body_instruction, instruction, body->instructions) {
+		if (!instruction->position.file)
+			continue;
+		if (before && same_line(&before->position, &instruction->position))
+			while (++before < instruction)
+				before->position = instruction->position;
+		before = instruction;
+	}
+}
+
+static bool continues_run(const struct body_instruction *first,
+			  const struct body_instruction *instruction)
+{
+	return instruction->block == first->block && instruction->instance == first->instance &&
+	       same_line(&instruction->position, &first->position);
+}
+
+/* Inlined code also belongs to the lines that called it. */
+static void add_run(GArray *all, const struct body *body, struct run run)
+{
+	const struct body_instruction *first = body_instruction(body, run.first);
+	struct evidence evidence = { first->position, first->instance, .run = run };
+
+	for (;;) {
+		const struct instance *instance = body_instance(body, evidence.instance);
+
+		evidence.position.column = 0;
+		evidence_add(all, evidence);
+		if (!evidence.instance)
+			return;
+		evidence.position = instance->call;
+		evidence.instance = instance->parent;
+	}
+}
+
+static void gather_runs(GArray *all, const struct body *body)
+{
+	for (struct run run = { 0 }; run.first < body->instructions->len; run.first = ++run.last) {
+		const struct body_instruction *first = body_instruction(body, run.first);
+
+		while (run.last + 1 < body->instructions->len &&
+		       continues_run(first, body_instruction(body, run.last + 1)))
+			run.last++;
+		if (!first->is_generated)
+			add_run(all, body, run);
+	}
+}
+
+static void add_line(struct piece_builder *builder, struct evidence_span line, GArray *runs)
+{
+	struct run *last = NULL;
+
+	g_array_set_size(runs, 0);
+	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
+		if (last && last->last + 1 == evidence->run.first &&
+		    body_block_of(&builder->body, last->last)->last != last->last) {
+			last->last = evidence->run.last;
+			continue;
+		}
+		g_array_append_val(runs, evidence->run);
+		last = &g_array_index(runs, struct run, runs->len - 1);
+	}
+	builder_add_probe(builder, PROBE_LINE, line.first->position);
+	builder_add_graph(builder, (struct run *)runs->data, runs->len);
+}
+
+void rule_entries(struct piece_builder *builder)
+{
+	g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+	g_autoptr(GArray) all = evidence_new();
+
+	bridge_line_zero(&builder->body);
+	gather_runs(all, &builder->body);
+	evidence_sort(all);
+	for (struct evidence_span line = { 0 }; evidence_next_line(all, &line);)
+		add_line(builder, line, runs);
+}

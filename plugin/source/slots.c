@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/slots.h"
+
+#include "base/array.h"
+#include "base/number.h"
+#include "source/marks.h"
+
+struct member {
+	struct probe *probe;
+	uint32_t binary;
+};
+
+static unsigned int hash_plain_name(const void *pointer)
+{
+	const struct piece *piece = pointer;
+
+	return g_str_hash(piece->name) ^ piece->declared.line;
+}
+
+static gboolean same_plain_name(const void *left, const void *right)
+{
+	const struct piece *a = left, *b = right;
+
+	return same_line(&a->declared, &b->declared) && !strcmp(a->name, b->name);
+}
+
+static void name_from_symbols(struct piece *piece, GHashTable *named)
+{
+	for (uint32_t i = 0; i < piece->probe_count; i++) {
+		struct probe *probe = &piece->probes[i];
+		struct piece key = { .declared = probe->position };
+		const struct piece *source;
+
+		if (probe->kind != PROBE_FUNCTION || probe->function.has_linkage_name)
+			continue;
+		key.name = probe->function.name;
+		source = piece->symbol && same_plain_name(piece, &key)
+				 ? piece
+				 : g_hash_table_lookup(named, &key);
+		if (source)
+			probe->function.name = source->symbol;
+	}
+}
+
+/* A function without a linkage name takes its symbol's, in its inlined copies too. */
+static void name_functions(GPtrArray *binaries)
+{
+	g_autoptr(GHashTable) named = g_hash_table_new(hash_plain_name, same_plain_name);
+
+	for (size_t i = 0; i < binaries->len; i++)
+		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
+			if (piece->symbol)
+				g_hash_table_add(named, piece);
+	for (size_t i = 0; i < binaries->len && g_hash_table_size(named); i++)
+		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
+			name_from_symbols(piece, named);
+}
+
+static int compare_keys(const struct probe *a, const struct probe *b)
+{
+	int order = a->position.file == b->position.file ? COMPARE(a->kind, b->kind) : 0;
+
+	order = order ?: position_compare(&a->position, &b->position);
+	if (order || a->kind == PROBE_LINE)
+		return order;
+	if (a->kind == PROBE_FUNCTION)
+		return a->function.name == b->function.name
+			       ? 0
+			       : strcmp(a->function.name, b->function.name);
+	/* Outcomes that may be the other way round must not be added to those that are not. */
+	return COMPARE(b->branch.source_sense, a->branch.source_sense)
+		       ?: COMPARE(a->branch.ordinal, b->branch.ordinal);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return compare_keys(a->probe, b->probe) ?: COMPARE(a->binary, b->binary);
+}
+
+static void add_members(GArray *members, struct piece *piece, uint32_t binary)
+{
+	for (uint32_t i = 0; i < piece->probe_count; i++) {
+		struct member member = { &piece->probes[i], binary };
+		enum line_mark hidden_by =
+			member.probe->kind == PROBE_BRANCH ? MARK_NO_BRANCHES : MARK_NO_LINE;
+
+		if (member.probe->doubt != DOUBT_DUPLICATE &&
+		    !(marks_at(&member.probe->position) & hidden_by))
+			g_array_append_val(members, member);
+	}
+}
+
+/* Opens a slot for @probe unless the last one has its key. */
+static void join_slot(GArray *slots, struct probe *probe)
+{
+	struct probe *slot =
+		slots->len ? &g_array_index(slots, struct probe, slots->len - 1) : NULL;
+
+	if (!slot || compare_keys(slot, probe))
+		g_array_append_val(slots, *probe);
+	else if (probe->kind == PROBE_FUNCTION)
+		slot->function.end_line = MAX(slot->function.end_line, probe->function.end_line);
+	probe->slot = slots->len - 1;
+}
+
+GArray *slots_assign(GPtrArray *binaries)
+{
+	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(struct member));
+	GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct probe));
+	const struct member *members;
+
+	name_functions(binaries);
+	for (uint32_t i = 0; i < binaries->len; i++)
+		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
+			add_members(array, piece, i);
+	g_array_sort(array, compare_members);
+	members = (const struct member *)array->data;
+	for (size_t first = 0, end = 0; first < array->len; first = end) {
+		bool in_doubt = false;
+
+		/* With one copy in doubt, the sum of a binary's other copies could be a false 0. */
+		while (end < array->len && !compare_members(&members[first], &members[end]))
+			in_doubt |= members[end++].probe->doubt != DOUBT_NONE;
+		for (size_t i = first; i < end && !in_doubt; i++)
+			join_slot(slots, members[i].probe);
+	}
+	return slots;
+}
+
+static void add_probe(struct slot_value *value, const struct probe *probe, const struct term *terms,
+		      struct count_span span)
+{
+	struct slot_value more = { 0 };
+
+	if (probe->kind == PROBE_BRANCH) {
+		struct instruction_count jump = count_span_at(span, terms->address);
+
+		more = probe->branch.true_if_taken
+			       ? (struct slot_value){ jump.taken, jump.not_taken }
+			       : (struct slot_value){ jump.not_taken, jump.taken };
+	} else {
+		more.count = formula_evaluate(terms, probe->term_count, span);
+	}
+	value->count = saturating_add(value->count, more.count);
+	value->false_count = saturating_add(value->false_count, more.false_count);
+}
+
+void slots_add(struct slot_value *values, const struct binary *binary, struct count_span span)
+{
+	FOR_EACH(struct piece, piece, binary->pieces) {
+		struct count_span own = count_span_between(span, piece->start, piece->end);
+
+		for (uint32_t i = 0; own.length && i < piece->probe_count; i++) {
+			const struct probe *probe = &piece->probes[i];
+
+			if (probe->slot != NO_INDEX)
+				add_probe(&values[probe->slot], probe,
+					  piece->terms + probe->first_term, own);
+		}
+	}
+}
+
+static void append_branch(GArray *branches, const struct probe *slot, struct slot_value value)
+{
+	struct coverage_branch branch = {
+		.line = slot->position.line,
+		.column = slot->position.column,
+		.true_count = value.count,
+		.false_count = value.false_count,
+		.source_sense = slot->branch.source_sense,
+	};
+
+	if (branches->len) {
+		const struct coverage_branch *last =
+			&g_array_index(branches, struct coverage_branch, branches->len - 1);
+
+		if (last->line == branch.line && last->column == branch.column)
+			branch.ordinal = last->ordinal + 1;
+	}
+	g_array_append_val(branches, branch);
+}
+
+static void append_slot(struct coverage_file *file, const struct probe *slot,
+			struct slot_value value)
+{
+	if (slot->kind == PROBE_LINE) {
+		struct coverage_line line = { slot->position.line, value.count };
+
+		g_array_append_val(file->lines, line);
+	} else if (slot->kind == PROBE_FUNCTION) {
+		struct coverage_function function = { g_strdup(slot->function.name),
+						      slot->position.line, slot->function.end_line,
+						      value.count };
+
+		g_array_append_val(file->functions, function);
+	} else {
+		append_branch(file->branches, slot, value);
+	}
+}
+
+struct ptcov_coverage *slots_coverage(GArray *slots, const struct slot_value *values)
+{
+	struct ptcov_coverage *coverage = coverage_new();
+	const struct source_file *source = NULL;
+	struct coverage_file *file = NULL;
+
+	FOR_EACH(struct probe, slot, slots) {
+		if (slot->position.file != source) {
+			source = slot->position.file;
+			file = coverage_file(coverage, source->path);
+		}
+		append_slot(file, slot, *values++);
+	}
+	return coverage;
+}

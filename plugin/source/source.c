@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/map.h"
+
+#include "source/slots.h"
+
+void source_map_free(struct source_map *map)
+{
+	if (!map)
+		return;
+	coverage_free(map->imported_keys);
+	g_clear_pointer(&map->slots, g_array_unref);
+	g_ptr_array_unref(map->binaries);
+	g_ptr_array_unref(map->objects);
+	source_files_free(map->context.sources);
+	scope_free(map->scope);
+	g_free(map);
+}
+
+static struct binary *find_binary(const struct source_map *map, const struct counts_image *traced)
+{
+	g_autoptr(GError) error = NULL;
+	const struct image *image =
+		image_store_find(map->context.store, traced->path, &traced->id, &error);
+
+	return binary_new(traced->path, image, traced, image ? NULL : g_strdup(error->message));
+}
+
+static bool is_users(const struct counts_image *image)
+{
+	return image->executable || !is_system_image(image->path);
+}
+
+/* "*test*" may match a program and its sources alike. Only its sources are then meant. */
+static void classify_patterns(struct source_map *map)
+{
+	const GPtrArray *images = map->counts->images;
+	bool any = false;
+
+	for (size_t i = 0; i < images->len; i++)
+		any |= scope_see_image(map->scope, ((struct counts_image *)images->pdata[i])->path);
+	for (size_t i = 0; any && i < images->len; i++) {
+		struct binary *binary;
+
+		if (!is_users(images->pdata[i]))
+			continue;
+		binary = find_binary(map, images->pdata[i]);
+		binary_list_sources(binary, map->context.store, map->scope);
+		binary_free(binary);
+	}
+}
+
+static void add_traced(struct source_map *map)
+{
+	for (size_t i = 0; i < map->counts->images->len; i++) {
+		const struct counts_image *image = map->counts->images->pdata[i];
+
+		if (scope_has_image(map->scope, image->path, is_users(image)))
+			g_ptr_array_add(map->binaries, find_binary(map, image));
+	}
+}
+
+static const struct counts_image *traced_as(const struct source_map *map, const struct image *image)
+{
+	for (size_t i = 0; i < map->counts->images->len; i++) {
+		const struct counts_image *traced = map->counts->images->pdata[i];
+
+		if (!image_id_compare(&traced->id, &image->id))
+			return traced;
+	}
+	return NULL;
+}
+
+/* An object that did run keeps its counts, and is mapped once. */
+static bool add_object(struct source_map *map, const char *path, GError **error)
+{
+	struct image *image = image_open(path, error);
+
+	if (!image)
+		return false;
+	g_ptr_array_add(map->objects, image);
+	for (size_t i = 0; i < map->binaries->len; i++) {
+		const struct binary *binary = map->binaries->pdata[i];
+
+		if (image_id_compare(binary->image ? &binary->image->id : &binary->traced->id,
+				     &image->id))
+			continue;
+		if (binary->image)
+			return true;
+		g_ptr_array_remove_index(map->binaries, i);
+		break;
+	}
+	g_ptr_array_add(map->binaries, binary_new(path, image, traced_as(map, image), NULL));
+	return true;
+}
+
+static bool has_probes(const struct binary *binary)
+{
+	for (size_t i = 0; i < binary->pieces->len; i++)
+		if (g_array_index(binary->pieces, struct piece, i).probe_count)
+			return true;
+	return false;
+}
+
+/*
+ * Symbols have no source file, and the tools that show sources fail on that. So they stand in only
+ * if the user named the binary, or if there would be no report otherwise.
+ */
+static void read_binaries(struct source_map *map, bool has_imports)
+{
+	bool has_lines = has_imports;
+
+	for (size_t i = 0; i < map->binaries->len; i++) {
+		binary_read_lines(map->binaries->pdata[i], &map->context);
+		has_lines |= has_probes(map->binaries->pdata[i]);
+	}
+	for (size_t i = 0; i < map->binaries->len; i++) {
+		struct binary *binary = map->binaries->pdata[i];
+
+		if (binary->problem && (scope_names_image(map->scope, binary->path) ||
+					(!has_lines && !scope_includes_sources(map->scope))))
+			binary_read_symbols(binary, &map->context);
+		binary_find_doubts(binary, map->context.options->warnings);
+	}
+}
+
+static void note_imported_files(struct source_map *map, const struct ptcov_coverage *imported)
+{
+	for (size_t i = 0; i < imported->files->len; i++) {
+		const struct coverage_file *file = imported->files->pdata[i];
+		struct source_file *source =
+			source_files_get(map->context.sources, file->path, NULL);
+
+		if (source->standing == SOURCE_IN_SCOPE)
+			source->last_line = MAX(source->last_line, 1);
+	}
+}
+
+struct source_map *source_map_read(const struct ptcov_counts *counts, struct image_store *store,
+				   const struct source_options *options, const struct focus *focus,
+				   GError **error)
+{
+	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
+	AUTO(source_map) map = g_new(struct source_map, 1);
+
+	*map = (struct source_map){
+		.counts = counts,
+		.context = { .store = store, .options = options, .focus = focus },
+		.scope = scope_new(&options->scope, error),
+		.objects = g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
+		.binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
+	};
+	if (!map->scope)
+		return NULL;
+	map->context.sources = source_files_new(map->scope);
+	classify_patterns(map);
+	add_traced(map);
+	for (char **path = options->scope.objects; path && *path; path++)
+		if (!add_object(map, *path, error))
+			return NULL;
+	read_binaries(map, imported->files->len);
+	note_imported_files(map, imported);
+	source_map_read_texts(map);
+	map->slots = slots_assign(map->binaries);
+	map->imported_keys = imported_in_scope(imported, map->context.sources, false);
+	return g_steal_pointer(&map);
+}
+
+struct source_map *source_map_new(const struct ptcov_counts *counts, struct image_store *store,
+				  const struct source_options *options, GError **error)
+{
+	AUTO(source_map) map = source_map_read(counts, store, options, NULL, error);
+
+	if (!map)
+		return NULL;
+	if (!map->slots->len && !map->imported_keys->files->len) {
+		source_map_fail_empty(map, error);
+		return NULL;
+	}
+	source_map_advise(map);
+	return g_steal_pointer(&map);
+}
+
+GArray *source_map_instructions(const struct source_map *map, const struct binary *binary,
+				const char *label)
+{
+	if (!binary->traced || !binary->pieces->len)
+		return g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
+	return counts_instructions(map->counts, binary->traced, label);
+}
+
+static void add_imported(const struct source_map *map, struct ptcov_coverage *coverage,
+			 const char *label)
+{
+	AUTO(ptcov_coverage) imported = counts_imported(map->counts, label);
+	AUTO(ptcov_coverage) scoped = imported_in_scope(imported, map->context.sources, true);
+
+	coverage_merge(scoped, map->imported_keys);
+	coverage_merge(coverage, scoped);
+}
+
+struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *label)
+{
+	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots->len);
+	struct ptcov_coverage *coverage;
+
+	for (size_t i = 0; i < map->binaries->len; i++) {
+		const struct binary *binary = map->binaries->pdata[i];
+		g_autoptr(GArray) instructions = source_map_instructions(map, binary, label);
+
+		if (instructions->len)
+			slots_add(values, binary, count_span_of(instructions));
+	}
+	coverage = slots_coverage(map->slots, values);
+	if (map->imported_keys->files->len)
+		add_imported(map, coverage, label);
+	return coverage;
+}
+
+struct ptcov_coverage *source_coverage(const struct ptcov_counts *counts, struct image_store *store,
+				       const struct source_options *options, GError **error)
+{
+	AUTO(source_map) map = source_map_new(counts, store, options, error);
+
+	return map ? source_map_coverage(map, NULL) : NULL;
+}
