@@ -13,10 +13,10 @@
 
 /*
  * The front half of the pipeline: turns a recording into a timeline and slices, a batch at a time.
- * A regular file is one batch; a pipe is many, each of a bounded size.
+ * A pipe is many batches of a bounded size; a file is one, unless it has millions of switches.
  *
  *	while (feed_read(feed, &error) > 0) {
- *		wait until no thread queries the timeline;
+ *		wait until the earlier slices are decoded;
  *		feed_advance(feed);
  *		while ((slice = feed_next_slice(feed)))
  *			hand it to a thread;

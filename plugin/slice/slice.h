@@ -5,6 +5,7 @@
 #include "base/loss.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* How much of the following trace a slice carries: enough for a PSB+ and the packet after it. */
@@ -34,12 +35,12 @@ struct slice {
 	int32_t tid;	    /* in a per-thread recording */
 	uint64_t reference; /* a whole TSC value near the slice, or 0 */
 
-	/* In order: the marks inside the slice and the nearest on each side, where there are any.
-	 */
+	/* In order: the marks inside the slice, and the nearest on each side if there is one. */
 	struct time_mark *marks;
 	size_t mark_count;
 
 	GBytes *owner; /* keeps @data alive */
+	bool mapped;   /* @owner is the mapped recording */
 };
 
 /* Safe from any thread. Also takes a mapped slice's pages out of resident memory. */
@@ -48,7 +49,10 @@ void slice_free(struct slice *slice);
 /* The offset of the first PSB at or after @from, or @size. Of a longer run, the last 16 bytes. */
 size_t slice_find_psb(const uint8_t *data, size_t size, size_t from);
 
-/* Cuts a bare stream into a new array of slices, for thread 0. Tallies what precedes the first. */
+/*
+ * Cuts a bare stream into a new array of slices, for thread 0, each of which the caller frees.
+ * Tallies what precedes the first.
+ */
 GPtrArray *slice_raw(GBytes *trace, struct loss *loss);
 
 #endif /* PTCOV_SLICE_SLICE_H */

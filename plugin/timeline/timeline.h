@@ -36,6 +36,7 @@ struct mapping {
 	uint64_t start, end; /* end is exclusive */
 	uint64_t file_offset;
 	uint64_t mapped_at; /* time */
+	int32_t tid;	    /* the thread that made it */
 	const struct mapped_file *file;
 };
 
@@ -45,6 +46,11 @@ struct stint {
 	int32_t pid, tid;
 	const char *comm;
 	const struct address_space *space;
+	/*
+	 * The switches of this time were lost or not recorded. Every live process then has a stint
+	 * with the same @from and @to, and with @tid at -1 if it has several threads.
+	 */
+	bool uncertain;
 };
 
 /*
@@ -68,11 +74,7 @@ const struct stint *timeline_thread_stints(const struct timeline *timeline, int3
 size_t address_space_find(const struct address_space *space, uint64_t address, uint64_t from,
 			  uint64_t to, struct mapping *found, size_t capacity);
 
-/* The first time after @time at which a mapped address gets other contents, or TIME_END. */
-uint64_t address_space_next_replacement(const struct address_space *space, uint64_t time);
-
-/* For bare traces: a timeline whose one thread, with tid 0, always has @mappings. Borrows the
- * files. */
+/* For bare traces: one thread, with tid 0, that always has @mappings. Borrows their files. */
 struct timeline *timeline_new_fixed(const struct mapping *mappings, size_t count);
 void timeline_free(struct timeline *timeline);
 

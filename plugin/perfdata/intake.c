@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perfdata/intake.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BUFFER_SIZE (2 * INTAKE_PEEK_MAX)
+/* Little, as most of what follows a file's records is trace, which is not read here. */
+#define READ_AHEAD ((size_t)16 << 10)
+#define PIPE_CAPACITY (1 << 20)
+#define STOP_CHECK_MS 100
+
+static bool map_file(struct intake *input, GError **error)
+{
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(input->fd, FALSE, error);
+
+	if (!mapped) {
+		g_prefix_error(error, "%s: ", input->name);
+		return false;
+	}
+	input->map = g_mapped_file_get_bytes(mapped);
+	intake_select(input, 0, g_bytes_get_size(input->map));
+	return true;
+}
+
+static int open_path(const char *path, const char *name, GError **error)
+{
+	struct stat status;
+	int fd;
+
+	if (!strcmp(path, "-"))
+		fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	else if (!stat(path, &status) && S_ISFIFO(status.st_mode))
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	else
+		return file_open_regular(path, error);
+	if (fd < 0)
+		fail(error, ERROR_IO, "%s: %s; check that it can be read", name, g_strerror(errno));
+	return fd;
+}
+
+bool intake_open(struct intake *input, const char *path, const volatile sig_atomic_t *stop,
+		 GError **error)
+{
+	struct stat status;
+
+	*input = (struct intake){
+		.name = text_printable(strcmp(path, "-") ? path : "standard input"),
+		.end = UINT64_MAX,
+		.stop = stop,
+		.buffer = g_malloc(BUFFER_SIZE),
+	};
+	input->fd = open_path(path, input->name, error);
+	if (input->fd < 0)
+		return false;
+	if (isatty(input->fd))
+		return fail(error, ERROR_USAGE,
+			    "%s: a terminal; name a file, or pipe `perf record -o -` into it",
+			    input->name);
+	if (!fstat(input->fd, &status) && S_ISREG(status.st_mode))
+		return map_file(input, error);
+	fcntl(input->fd, F_SETPIPE_SZ, PIPE_CAPACITY);
+	return true;
+}
+
+void intake_close(struct intake *input)
+{
+	if (input->fd >= 0)
+		close(input->fd);
+	g_bytes_unref(input->map);
+	g_free(input->buffer);
+	g_free(input->name);
+}
+
+static ssize_t read_pipe(struct intake *input, uint8_t *into, size_t size)
+{
+	struct pollfd readable = { .fd = input->fd, .events = POLLIN };
+
+	/* The signal may go to another thread, so the wait has to end by itself. */
+	while (!(input->stopped = input->stop && *input->stop)) {
+		ssize_t got = poll(&readable, 1, STOP_CHECK_MS);
+
+		if (!got)
+			continue;
+		if (got > 0)
+			got = read(input->fd, into, size);
+		if (got >= 0 || (errno != EINTR && errno != EAGAIN))
+			return got;
+	}
+	return 0;
+}
+
+/* Reads on from the end of the buffered bytes. Returns 0 at the end of the input. */
+static size_t read_more(struct intake *input, uint8_t *into, size_t size)
+{
+	uint64_t at = input->offset + (input->tail - input->head);
+	ssize_t got;
+
+	if (at >= input->end)
+		return 0;
+	got = input->map ? pread(input->fd, into, MIN(size, input->end - at), at)
+			 : read_pipe(input, into, size);
+	if (got < 0)
+		input->failure = errno;
+	return MAX(got, 0);
+}
+
+const uint8_t *intake_peek(struct intake *input, size_t size)
+{
+	if (input->tail - input->head >= size)
+		return input->buffer + input->head;
+
+	memmove(input->buffer, input->buffer + input->head, input->tail - input->head);
+	input->tail -= input->head;
+	input->head = 0;
+	while (input->tail < size) {
+		size_t got = read_more(input, input->buffer + input->tail,
+				       size - input->tail + READ_AHEAD);
+
+		if (!got)
+			return NULL;
+		input->tail += got;
+	}
+	return input->buffer;
+}
+
+void intake_skip(struct intake *input, size_t size)
+{
+	input->head += MIN(size, input->tail - input->head);
+	input->offset += size;
+}
+
+bool intake_has_leftover(const struct intake *input)
+{
+	return input->tail > input->head;
+}
+
+void intake_select(struct intake *input, uint64_t offset, uint64_t end)
+{
+	input->end = MIN(end, g_bytes_get_size(input->map));
+	input->offset = MIN(offset, input->end);
+	input->head = input->tail = 0;
+}
+
+static struct extent take_from_pipe(struct intake *input, size_t size)
+{
+	/* Pages that a false size claims are never touched. */
+	uint8_t *copy = g_try_malloc(MAX(size, 1));
+	size_t done = MIN(size, input->tail - input->head), got;
+
+	if (!copy) {
+		input->failure = ENOMEM;
+		return (struct extent){ 0 };
+	}
+	memcpy(copy, input->buffer + input->head, done);
+	while (done < size && (got = read_more(input, copy + done, size - done)))
+		done += got;
+	return (struct extent){ copy, done, g_bytes_new_take(copy, done), false };
+}
+
+struct extent intake_take(struct intake *input, size_t size)
+{
+	struct extent taken;
+
+	if (input->map)
+		taken = (struct extent){
+			.data = (const uint8_t *)g_bytes_get_data(input->map, NULL) + input->offset,
+			.size = MIN(size, input->end - input->offset),
+			.owner = g_bytes_ref(input->map),
+			.mapped = true,
+		};
+	else
+		taken = take_from_pipe(input, size);
+	intake_skip(input, taken.size);
+	return taken;
+}
+
+static bool copy_rest(struct intake *input, int fd)
+{
+	while (intake_peek(input, 1)) {
+		ssize_t written = write(fd, input->buffer + input->head, input->tail - input->head);
+
+		if (written < 0)
+			return false;
+		intake_skip(input, written);
+	}
+	return true;
+}
+
+bool intake_spool(struct intake *input, GError **error)
+{
+	g_autofree char *path = NULL;
+	int fd = g_file_open_tmp("ptcov-XXXXXX", &path, error);
+	bool copied;
+
+	if (fd < 0)
+		return false;
+	unlink(path);
+	copied = copy_rest(input, fd) ||
+		 fail(error, ERROR_IO,
+		      "%s: cannot keep a copy in %s: %s; name the file instead, or set TMPDIR",
+		      input->name, g_get_tmp_dir(), g_strerror(errno));
+	close(input->fd);
+	input->fd = fd;
+	return copied && map_file(input, error);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_PERFDATA_READER_H
+#define PTCOV_PERFDATA_READER_H
+
+#include "base/auto.h"
+#include "perfdata/metadata.h"
+#include "perfdata/sideband.h"
+
+#define CPUS_MAX 65536
+
+/* An AUX buffer: a CPU's, or with @cpu at -1, a thread's. */
+struct trace_source {
+	int32_t cpu, tid;
+};
+
+/* Trace that perf copied out of an AUX buffer. */
+struct trace_chunk {
+	struct extent bytes;
+	uint64_t offset;    /* in all that the buffer has held; unknown for a sample */
+	uint64_t reference; /* a TSC value soon after it, or 0 */
+};
+
+enum item_kind {
+	ITEM_SIDEBAND,
+	ITEM_CHUNK,    /* a sample's has a time */
+	ITEM_PROGRESS, /* an AUX record: the buffer has been filled up to an offset */
+	ITEM_ROUND,    /* perf has emptied every buffer once more */
+};
+
+/* What one record means for coverage. The caller owns the side band and the chunk. */
+struct item {
+	enum item_kind kind;
+	bool has_time;
+	uint64_t time;
+	struct trace_source source;
+	union {
+		struct sideband sideband;
+		struct trace_chunk chunk;
+		struct {
+			uint64_t offset;
+			bool gap; /* trace was lost there */
+		} progress;
+	};
+};
+
+/* Reads a recording from front to back. Its users may read the first group of fields. */
+struct reader {
+	char *name; /* printable */
+	struct metadata metadata;
+	struct container container; /* the file being read */
+	unsigned int files;	    /* how many have been opened */
+	uint64_t size;		    /* of all files; 0 for a pipe */
+	uint64_t lost_records;
+	uint64_t digest; /* of the records so far */
+	bool lacks_features;
+	bool lacks_mappings; /* perf gave up on reading some from /proc */
+
+	GQueue later_files; /* of a --switch-output series */
+	uint64_t records;
+	GArray *cpu_times; /* of each CPU's last record */
+};
+
+/*
+ * Reads up to the description of the trace, and fails if there is none. @path is a file, a --kcore
+ * directory, the stem of a --switch-output series, a FIFO or "-".
+ */
+struct reader *reader_open(const char *path, const volatile sig_atomic_t *stop, GError **error);
+void reader_close(struct reader *reader);
+DEFINE_AUTO(reader, reader_close)
+
+/* Returns 1, or -1 on failure, or 0 at the end; see container.flaw for whether that came early. */
+int reader_next(struct reader *reader, struct item *item, GError **error);
+
+#endif /* PTCOV_PERFDATA_READER_H */

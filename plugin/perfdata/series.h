@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_PERFDATA_SERIES_H
+#define PTCOV_PERFDATA_SERIES_H
+
+#include <glib.h>
+
+/*
+ * Appends to @files the paths that hold the recording called @path, in order: @path itself, the
+ * file in a --kcore directory, or the files @path.TIMESTAMP that --switch-output leaves instead.
+ */
+void series_list(const char *path, GQueue *files);
+
+#endif /* PTCOV_PERFDATA_SERIES_H */

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "slice/stream.h"
+
+#include <string.h>
+
+#define PSB_WORD UINT64_C(0x8202820282028202)
+#define PSB_WORD_SHIFTED UINT64_C(0x0282028202820282)
+
+static bool has_pair(const uint8_t *data)
+{
+	return data[0] == 0x02 && data[1] == 0x82;
+}
+
+size_t slice_find_psb(const uint8_t *data, size_t size, size_t from)
+{
+	/* Wherever a PSB lies, it covers one of these words. */
+	for (size_t at = from; at + 8 <= size; at += 8) {
+		size_t start, end;
+		uint64_t word;
+
+		memcpy(&word, data + at, sizeof(word));
+		if (G_LIKELY(word != PSB_WORD && word != PSB_WORD_SHIFTED))
+			continue;
+		start = end = at + (word != PSB_WORD);
+		while (start >= from + 2 && has_pair(data + start - 2))
+			start -= 2;
+		while (end + 2 <= size && has_pair(data + end))
+			end += 2;
+		if (end - start >= PSB_LENGTH)
+			return end - PSB_LENGTH;
+	}
+	return size;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_TIMELINE_BUILDER_H
+#define PTCOV_TIMELINE_BUILDER_H
+
+#include "base/error.h"
+#include "perfdata/sideband.h"
+#include "timeline/timeline.h"
+
+/* Without @has_switches, any live process may be on any CPU. */
+struct timeline *timeline_new(bool has_switches, const struct warning_sink *warnings);
+
+/* Events come in time order; one that is late takes effect at the time of the one before it. */
+void timeline_add(struct timeline *timeline, const struct sideband *event);
+
+/* Allows the stints of @cpu that ended before @time to be dropped. */
+void timeline_forget(struct timeline *timeline, int cpu, uint64_t time);
+
+/* Every struct mapped_file, in the order of their first mapping. */
+const GPtrArray *timeline_files(const struct timeline *timeline);
+
+/*
+ * The first time after @time at which a task came onto @cpu, from who knows where, or TIME_END. An
+ * exec is no such arrival.
+ */
+uint64_t timeline_next_arrival(const struct timeline *timeline, int cpu, uint64_t time);
+
+/* Whether the first process that made an exec has threads left. */
+bool timeline_workload_is_alive(const struct timeline *timeline);
+
+/* Calls @visit for each thread's stints, in the order in which the threads first appeared. */
+void timeline_visit_threads(const struct timeline *timeline,
+			    void (*visit)(const struct stint *stint, void *context), void *context);
+
+#endif /* PTCOV_TIMELINE_BUILDER_H */
