@@ -35,6 +35,12 @@ static inline void loss_add(struct loss *loss, enum loss_cause cause, uint64_t e
 	loss->by_cause[cause].bytes += bytes;
 }
 
+static inline void loss_add_all(struct loss *loss, const struct loss *other)
+{
+	for (int cause = 0; cause < LOSS_CAUSES; cause++)
+		loss_add(loss, cause, other->by_cause[cause].events, other->by_cause[cause].bytes);
+}
+
 /* Ways in which a recording watched less than the whole run. Stored in counts files too. */
 enum watch_flag {
 	WATCH_SNAPSHOT = 1 << 0,	  /* snapshot mode */

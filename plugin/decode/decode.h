@@ -7,6 +7,8 @@
 
 #include <signal.h>
 
+#define DECODE_MOST_JOBS 1024
+
 enum decode_engine {
 	ENGINE_FAST,
 	ENGINE_LIBIPT,

@@ -207,23 +207,20 @@ static struct packet read_packet(struct packet_reader *reader, const uint8_t *at
 	}
 }
 
+/* Flow, mode and synchronisation packets end a PEBS block; time, power and addresses do not. */
 static bool ends_block(enum packet_type type)
 {
 	switch (type) {
-	case PACKET_TNT:
-	case PACKET_TIP:
-	case PACKET_TIP_PGE:
-	case PACKET_TIP_PGD:
-	case PACKET_MODE_EXEC:
-	case PACKET_MODE_TSX:
-	case PACKET_PSB:
-	case PACKET_PSBEND:
-	case PACKET_OVF:
-	case PACKET_PIP:
-	case PACKET_PTW:
-		return true;
-	default:
+	case PACKET_PAD:
+	case PACKET_FUP:
+	case PACKET_TSC:
+	case PACKET_TMA:
+	case PACKET_MTC:
+	case PACKET_CYC:
+	case PACKET_OTHER:
 		return false;
+	default:
+		return true;
 	}
 }
 

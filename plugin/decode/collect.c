@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/collect.h"
+
+struct collection {
+	struct ptcov_counts *counts;
+	GHashTable *images; /* struct counts_image by struct image */
+	bool counted;
+};
+
+static void add_image(struct collection *collection, const struct target *target,
+		      const struct target_file *entry)
+{
+	g_autoptr(GArray) watched = NULL;
+
+	if (!entry->image)
+		return;
+	watched = target_watched(target, entry->file, entry->image);
+	g_hash_table_insert(collection->images, (void *)entry->image,
+			    counts_add_image(collection->counts, &entry->image->id,
+					     entry->file->path, entry->file->executable, watched));
+}
+
+static void add_instructions(const char *label, const struct code_region *region,
+			     const GArray *instructions, void *context)
+{
+	struct collection *collection = context;
+
+	counts_add(collection->counts, g_hash_table_lookup(collection->images, region->image),
+		   label, (const struct instruction_count *)instructions->data, instructions->len);
+	collection->counted = true;
+}
+
+static void add_losses(struct ptcov_counts *counts, struct target *target,
+		       const struct worker *worker)
+{
+	GHashTableIter iterator;
+	void *key, *entries;
+
+	loss_add_all(&counts->loss, &worker->scanner.loss);
+	loss_add_all(&counts->loss, &worker->results.loss);
+	g_hash_table_iter_init(&iterator, worker->scanner.missing);
+	while (g_hash_table_iter_next(&iterator, &key, &entries)) {
+		const struct mapped_file *file = key;
+
+		counts_add_missing(counts, file->path, target_file(target, file, true)->problem,
+				   GPOINTER_TO_SIZE(entries));
+	}
+}
+
+bool collect_counts(struct ptcov_counts *counts, struct target *target, const GPtrArray *workers,
+		    const GPtrArray *mapped)
+{
+	g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
+	struct collection collection = { .counts = counts, .images = images };
+	struct tally *tally = tally_new();
+	GHashTableIter iterator;
+	void *entry;
+
+	for (size_t i = 0; mapped && i < mapped->len; i++) {
+		const struct mapped_file *file = mapped->pdata[i];
+
+		if (!file->anonymous)
+			target_file(target, file, false);
+	}
+	g_hash_table_iter_init(&iterator, target->files);
+	while (g_hash_table_iter_next(&iterator, NULL, &entry))
+		add_image(&collection, target, entry);
+
+	for (size_t i = 0; i < workers->len; i++) {
+		const struct worker *worker = workers->pdata[i];
+
+		add_losses(counts, target, worker);
+		tally_absorb(tally, worker->results.tally);
+	}
+	tally_expand(tally, target->code, add_instructions, &collection);
+	tally_free(tally);
+	return collection.counted;
+}
+
+void collect_stats(struct decode_stats *stats, const GPtrArray *workers)
+{
+	for (size_t i = 0; i < workers->len; i++) {
+		const struct worker *worker = workers->pdata[i];
+
+		stats->decoding += (double)worker->microseconds / G_USEC_PER_SEC;
+		stats->decoded_bytes += worker->bytes;
+		stats->memo_hits += worker->results.memo_hits;
+		stats->memo_misses += worker->results.memo_misses;
+		stats->fallback_bytes += worker->results.fallback_bytes;
+	}
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/evidence.h"
+
+#include <string.h>
+
+/* The way from a side-band record back to user mode takes longer than this, in nanoseconds. */
+#define KERNEL_EXIT_TIME 1000
+
+#define IN_SYSTEM_CALL 1 /* stands in for an address */
+
+void evidence_init(struct evidence *evidence)
+{
+	*evidence = (struct evidence){
+		.stops = g_hash_table_new(NULL, NULL),
+		.entered = g_hash_table_new(NULL, NULL),
+	};
+}
+
+void evidence_clear(struct evidence *evidence)
+{
+	g_hash_table_unref(evidence->stops);
+	g_hash_table_unref(evidence->entered);
+}
+
+void evidence_restart(struct evidence *evidence, uint64_t period_start)
+{
+	evidence->period_start = period_start;
+	evidence->load_order_lost = false;
+	evidence_forget_stops(evidence);
+	g_hash_table_remove_all(evidence->entered);
+}
+
+void evidence_note_stop(struct evidence *evidence, int32_t tid, uint64_t address)
+{
+	g_hash_table_insert(evidence->stops, GINT_TO_POINTER(tid),
+			    GSIZE_TO_POINTER(address ?: IN_SYSTEM_CALL));
+}
+
+void evidence_forget_stops(struct evidence *evidence)
+{
+	g_hash_table_remove_all(evidence->stops);
+}
+
+void evidence_note_entered(struct evidence *evidence, const struct mapping *mapping)
+{
+	g_hash_table_add(evidence->entered, GSIZE_TO_POINTER(mapping->mapped_at));
+}
+
+static uint64_t elf_address(const struct reading *reading, uint64_t address)
+{
+	return code_region_address(reading->place.region, place_location(&reading->place, address));
+}
+
+static bool follows_system_call(const struct reading *reading, uint64_t address)
+{
+	size_t size;
+	const uint8_t *code = image_code_at(reading->place.region->image,
+					    elf_address(reading, address) - 2, &size);
+
+	return code && size >= 2 && (!memcmp(code, "\x0f\x05", 2) || !memcmp(code, "\xcd\x80", 2));
+}
+
+unsigned int evidence_for_thread(const struct evidence *evidence, const struct reading *reading,
+				 uint64_t address, struct interval time)
+{
+	const struct code_region *region = reading->place.region;
+	const struct stint *stint = reading->stint;
+	uint64_t stop =
+		GPOINTER_TO_SIZE(g_hash_table_lookup(evidence->stops, GINT_TO_POINTER(stint->tid)));
+	bool after_system_call = region && follows_system_call(reading, address);
+	unsigned int fit;
+
+	if (region && elf_address(reading, address) == region->image->entry &&
+	    reading->mapping.mapped_at >= stint->from)
+		fit = 3; /* a program starts, after the exec that began this stint */
+	else if (stop)
+		fit = stop == address || (stop == IN_SYSTEM_CALL && after_system_call) ? 2 : 0;
+	else
+		fit = after_system_call ? 2 : 1;
+
+	/* A thread that came in during so short a time cannot have reached user mode within it. */
+	if (time.to - time.from < KERNEL_EXIT_TIME && stint->from <= time.from &&
+	    stint->to >= time.to)
+		fit += 4;
+	return fit;
+}
+
+static bool has_run(const struct evidence *evidence, const struct reading *reading)
+{
+	return g_hash_table_contains(evidence->entered,
+				     GSIZE_TO_POINTER(reading->mapping.mapped_at));
+}
+
+static bool is_initialiser(const struct reading *reading, uint64_t address)
+{
+	return reading->place.region &&
+	       elf_address(reading, address) == reading->place.region->image->init;
+}
+
+/* Whether this thread loads the library within this period, and has yet to initialise it. */
+static bool awaits_initialiser(const struct evidence *evidence, const struct reading *reading)
+{
+	return reading->place.region && reading->place.region->image->init &&
+	       reading->mapping.tid == reading->stint->tid &&
+	       reading->mapping.mapped_at > MAX(evidence->period_start, reading->stint->from) &&
+	       !has_run(evidence, reading);
+}
+
+/* The dynamic loader enters each library at DT_INIT before any other code of it can run. */
+const struct reading *evidence_pick_mapping(struct evidence *evidence,
+					    const struct reading *readings, size_t count,
+					    uint64_t address)
+{
+	if (evidence->load_order_lost)
+		return NULL;
+	for (size_t i = 1; i < count; i++)
+		if (!awaits_initialiser(evidence, &readings[i]))
+			goto lost;
+
+	if (awaits_initialiser(evidence, &readings[0]) || !is_initialiser(&readings[1], address))
+		return &readings[0];
+	/* The oldest may have been mapped just before the period, and be the one to initialise. */
+	if (has_run(evidence, &readings[0]) || !is_initialiser(&readings[0], address))
+		return &readings[1];
+lost:
+	evidence->load_order_lost = true;
+	return NULL;
+}

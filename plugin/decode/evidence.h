@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_DECODE_EVIDENCE_H
+#define PTCOV_DECODE_EVIDENCE_H
+
+#include "base/loss.h"
+#include "decode/clock.h"
+#include "decode/code.h"
+#include "timeline/timeline.h"
+
+/* What lies at a range of addresses in the trace. */
+struct place {
+	uint64_t start, size;
+	location_t location;		  /* of @start, or NOWHERE */
+	enum loss_cause cause;		  /* if NOWHERE */
+	const struct mapped_file *file;	  /* may be NULL */
+	const struct code_region *region; /* NULL if NOWHERE */
+};
+
+static inline location_t place_location(const struct place *place, uint64_t address)
+{
+	return place->region ? place->location + (location_t)(address - place->start) : NOWHERE;
+}
+
+/* One reading of an address that the timestamps allow. */
+struct reading {
+	const struct stint *stint;
+	struct mapping mapping;
+	struct place place;
+};
+
+/*
+ * What one PSB period has shown so far. It decides between readings where the timestamps are too
+ * coarse to order a switch, an exec or an mmap against the trace.
+ */
+struct evidence {
+	uint64_t period_start;
+	GHashTable *stops;   /* by tid: the address at which it was interrupted, or a system call */
+	GHashTable *entered; /* the times of the mappings whose code has run */
+	bool load_order_lost;
+};
+
+void evidence_init(struct evidence *evidence);
+void evidence_clear(struct evidence *evidence);
+void evidence_restart(struct evidence *evidence, uint64_t period_start);
+
+/* The thread stopped before the instruction at @address or, if that is 0, in a system call. */
+void evidence_note_stop(struct evidence *evidence, int32_t tid, uint64_t address);
+void evidence_forget_stops(struct evidence *evidence);
+void evidence_note_entered(struct evidence *evidence, const struct mapping *mapping);
+
+/*
+ * How strongly the trace says that it is @reading's thread that resumes at @address at @time.
+ * Only comparisons between the readings of one address mean anything.
+ */
+unsigned int evidence_for_thread(const struct evidence *evidence, const struct reading *reading,
+				 uint64_t address, struct interval time);
+
+/* Of the mappings that one thread had at @address, oldest first: the one that runs, or NULL. */
+const struct reading *evidence_pick_mapping(struct evidence *evidence,
+					    const struct reading *readings, size_t count,
+					    uint64_t address);
+
+#endif /* PTCOV_DECODE_EVIDENCE_H */

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/lane.h"
+
+#define MOST_FINAL_BLOCKS 64
+
+void lane_empty_stack(struct lane *lane)
+{
+	lane->top = lane->stack + STACK_BOTTOM;
+	lane->top[-1] = NOWHERE;
+}
+
+void lane_rewind(struct lane *lane, int32_t times)
+{
+	lane->event = lane->flow->events;
+	lane->outcomes = lane->flow->outcomes;
+	lane->times = times;
+	lane->doubt = NO_DOUBT;
+	lane->loss = (struct loss){ 0 };
+	lane->stalls = 0;
+	lane_empty_stack(lane);
+}
+
+void lane_lower_stack(struct lane *lane)
+{
+	memmove(lane->stack, lane->top - STACK_BOTTOM, STACK_BOTTOM * sizeof(*lane->top));
+	lane->top = lane->stack + STACK_BOTTOM;
+}
+
+static void push(struct lane *lane, location_t location)
+{
+	lane->top[-RETURN_STACK_DEPTH] = NOWHERE;
+	*lane->top++ = location;
+	if (lane->top > lane->stack + STACK_SLOTS)
+		lane_lower_stack(lane);
+}
+
+/* Whether the run ends with the direct branch to @target. */
+static bool ends_at_direct_branch(const struct flow_event *end, const struct graph *graph,
+				  location_t target)
+{
+	/* Under erratum SKL014, a branch that leaves a filter does not say where to. */
+	if (end->kind == FLOW_SYSTEM)
+		return !code_region_is_watched(code_space_region(graph->code, target), target);
+	return end->kind == FLOW_EXIT && end->location == target;
+}
+
+/* Counts the block whose branch needs a packet and got the end of the run instead. */
+static bool count_last_block(const struct lane *lane, struct graph *graph, struct block *block)
+{
+	const struct flow_event *end = lane->event;
+	bool taken = false;
+
+	if (end->kind == FLOW_STOP || block->kind == BLOCK_INVALID ||
+	    (end->kind == FLOW_SYSTEM && block->kind != INSTRUCTION_FAR))
+		return false;
+	if (block->kind == INSTRUCTION_CONDITIONAL) {
+		taken = end->location != graph->blocks[block->next[0]].location;
+		if (end->location != graph->blocks[block->next[taken]].location)
+			return false;
+	}
+	graph_count(graph, block, taken, lane->times);
+	return true;
+}
+
+static bool walk_to_end(struct lane *lane, struct graph *graph, struct tally *tally)
+{
+	const struct flow_event *end = lane->event;
+	uint32_t index = graph_find(graph, lane->key >> 32);
+
+	for (int i = 0; i < MOST_FINAL_BLOCKS; i++) {
+		struct block *block = graph_block(graph, index);
+
+		if (end->kind == FLOW_STOP &&
+		    graph_run_straight(graph, block->location, end->location) == end->location) {
+			struct tally_entry in = { block->location, .count = lane->times };
+			struct tally_entry out = { end->location, .count = -lane->times };
+
+			tally_add(tally, lane->label, &in);
+			tally_add(tally, lane->label, &out);
+			return true;
+		}
+		if (block->kind != INSTRUCTION_JUMP && block->kind != INSTRUCTION_CALL)
+			return count_last_block(lane, graph, block);
+
+		index = block->next[1];
+		if (!index)
+			return false;
+		graph_count(graph, block, false, lane->times);
+		if (ends_at_direct_branch(end, graph, graph->blocks[index].location))
+			return true;
+		if (block->kind == INSTRUCTION_CALL)
+			push(lane, graph->blocks[block->next[0]].location);
+	}
+	return false;
+}
+
+bool lane_finish_run(struct lane *lane, struct graph *graph, struct tally *tally)
+{
+	if (lane->event->kind != FLOW_CUT && !walk_to_end(lane, graph, tally))
+		return false;
+	lane->event++;
+	return true;
+}

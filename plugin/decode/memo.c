@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/memo.h"
+
+#include "base/pages.h"
+
+#define FIRST_SLOTS (1u << 13)
+#ifndef MOST_SLOTS
+#define MOST_SLOTS (1u << 21)
+#endif
+
+/* Direct branches in a row that one transition follows; the libipt engine decides beyond that. */
+#define MOST_IDLE_BRANCHES 64
+
+G_STATIC_ASSERT(sizeof(struct transition) == 32);
+
+bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
+		     struct transition *transition)
+{
+	uint32_t outcomes = key & (KEY_HAS_TARGET - 1), calls[MOST_PUSHES];
+	unsigned int length = 31 - __builtin_clz(outcomes), spent = 0, idle = 0;
+	bool has_target = key & KEY_HAS_TARGET;
+	/* With outcomes beyond the key, or with no target, nothing after the last one is known. */
+	unsigned int limit = has_target && length < KEY_OUTCOMES ? UINT_MAX : length;
+	uint32_t index = graph_find(graph, key >> 32);
+	int depth = 0, peak = 0;
+
+	*transition = (struct transition){ .key = key };
+	while (spent != limit) {
+		struct block *block = graph_block(graph, index);
+		bool outcome = outcomes >> spent & 1;
+
+		if (G_LIKELY(block->kind == INSTRUCTION_CONDITIONAL)) {
+			if (spent++ == length)
+				return false;
+			graph_count(graph, block, outcome, times);
+			index = block->next[outcome];
+			continue;
+		}
+		if (block->kind == BLOCK_INVALID)
+			return false;
+		if (block->kind == INSTRUCTION_CALL || block->kind == INSTRUCTION_INDIRECT_CALL) {
+			if (depth == MOST_PUSHES)
+				break;
+			calls[depth++] = block->next[0];
+			peak = MAX(peak, depth);
+		}
+		graph_count(graph, block, false, times);
+
+		if (block->kind == INSTRUCTION_JUMP || block->kind == INSTRUCTION_CALL) {
+			if (++idle > MOST_IDLE_BRANCHES)
+				return false;
+			index = block->next[1];
+		} else if (block->kind == INSTRUCTION_RETURN && spent < length) {
+			if (!outcome)
+				return false;
+			spent++;
+			if (--depth < 0)
+				break;
+			index = calls[depth];
+		} else {
+			if (!has_target)
+				return false;
+			transition->takes_target =
+				spent < length ? TAKES_DEFERRED_TARGET : TAKES_TARGET;
+			break;
+		}
+	}
+
+	for (int i = 0; i < depth; i++)
+		transition->stack[i] = graph->blocks[calls[i]].location;
+	transition->stack[MAX(depth, 0)] = graph->blocks[index].location;
+	transition->spent = spent;
+	transition->depth = depth;
+	transition->peak = peak;
+	return index;
+}
+
+static void allocate(struct memo *memo, size_t slot_count)
+{
+	memo->slots = pages_alloc(slot_count * sizeof(*memo->slots));
+	memo->slot_count = slot_count;
+	memo->shift = 64 - __builtin_ctzll(slot_count / 2);
+}
+
+void memo_init(struct memo *memo, struct graph *graph, bool flushed_often)
+{
+	*memo = (struct memo){
+		.graph = graph,
+		.with_hits = flushed_often ? g_array_new(FALSE, FALSE, sizeof(uint32_t)) : NULL,
+	};
+	allocate(memo, FIRST_SLOTS);
+}
+
+void memo_clear(struct memo *memo)
+{
+	pages_free(memo->slots, memo->slot_count * sizeof(*memo->slots));
+	g_clear_pointer(&memo->with_hits, g_array_unref);
+}
+
+static void count_hits(struct memo *memo, struct transition *transition)
+{
+	struct transition again;
+
+	if (transition->hits)
+		transition_walk(memo->graph, transition->key, transition->hits, &again);
+	transition->hits = 0;
+}
+
+void memo_flush(struct memo *memo)
+{
+	if (!memo->with_hits) {
+		for (size_t i = 0; i < memo->slot_count; i++)
+			count_hits(memo, &memo->slots[i]);
+		return;
+	}
+	for (size_t i = 0; i < memo->with_hits->len; i++)
+		count_hits(memo, &memo->slots[g_array_index(memo->with_hits, uint32_t, i)]);
+	g_array_set_size(memo->with_hits, 0);
+}
+
+/* Of the two in its cache line, the one with fewer hits gives way. */
+static void place(struct memo *memo, const struct transition *transition)
+{
+	struct transition *slot = memo_pair(memo, transition->key);
+
+	slot += slot[0].key && (!slot[1].key || slot[1].hits <= slot[0].hits);
+	count_hits(memo, slot);
+	*slot = *transition;
+}
+
+static void grow(struct memo *memo)
+{
+	struct transition *old = memo->slots;
+	size_t old_count = memo->slot_count;
+
+	if (memo->with_hits)
+		memo_flush(memo);
+	allocate(memo, old_count * 4);
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].key)
+			place(memo, &old[i]);
+	pages_free(old, old_count * sizeof(*old));
+}
+
+bool memo_store(struct memo *memo, const struct transition *transition)
+{
+	place(memo, transition);
+	/* Evictions list a slot again and again. */
+	if (memo->with_hits && memo->with_hits->len > memo->slot_count)
+		memo_flush(memo);
+	if (++memo->stored < memo->slot_count / 2 || memo->slot_count == MOST_SLOTS)
+		return false;
+	grow(memo);
+	return true;
+}

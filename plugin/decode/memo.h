@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_DECODE_MEMO_H
+#define PTCOV_DECODE_MEMO_H
+
+#include "decode/graph.h"
+
+/* The most outcomes in a key. More make each hit go further, and hits rarer. */
+#ifndef KEY_OUTCOMES
+#define KEY_OUTCOMES 24
+#endif
+
+/* Set if a FLOW_TARGET is the next event. Below it: a stop bit, then the outcomes. */
+#define KEY_HAS_TARGET (UINT64_C(1) << 31)
+
+#define MOST_PUSHES 3
+
+/*
+ * What happens from a location, given the next outcomes. It ends when they are spent, at an
+ * indirect branch, or at a return whose call came earlier; so it holds for any return stack.
+ */
+struct transition {
+	uint64_t key; /* location << 32, and the above; 0 for a vacant slot */
+	/* To copy on top of the return stack: the calls that are still open, then where it ends. */
+	location_t stack[MOST_PUSHES + 1];
+	int32_t hits;  /* not yet counted in the graph */
+	uint8_t spent; /* outcomes */
+	int8_t depth;  /* by how much the stack grows; -1 if it ends in a return */
+	uint8_t peak;  /* the most that it grows on the way */
+	uint8_t takes_target;
+};
+
+enum {
+	TAKES_NO_TARGET,
+	TAKES_TARGET,
+	TAKES_DEFERRED_TARGET, /* with outcomes left over, or perhaps so */
+};
+
+/* A cache of transitions, two to a cache line. It grows up to a limit, and then evicts. */
+struct memo {
+	struct transition *slots;
+	unsigned int shift; /* from a hash to a byte offset */
+	size_t slot_count, stored;
+	struct graph *graph;
+	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
+	GArray *with_hits;
+};
+
+void memo_init(struct memo *memo, struct graph *graph, bool flushed_often);
+void memo_clear(struct memo *memo);
+
+static inline struct transition *memo_pair(const struct memo *memo, uint64_t key)
+{
+	return memo->slots + 2 * (key * UINT64_C(0x9e3779b97f4a7c15) >> memo->shift);
+}
+
+/*
+ * Follows the graph as @key says, counts each block @times and describes the way in @transition.
+ * Returns false, having counted up to there, if the outcomes do not fit the code.
+ */
+bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
+		     struct transition *transition);
+
+/* Returns true if that has moved the slots. */
+bool memo_store(struct memo *memo, const struct transition *transition);
+
+/* Counts all hits in the graph. */
+void memo_flush(struct memo *memo);
+
+#endif /* PTCOV_DECODE_MEMO_H */

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/target.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+static struct pt_errata errata_of(const struct trace_config *config)
+{
+	struct pt_cpu cpu = {
+		.vendor = pcv_intel,
+		.family = config->cpu_family,
+		.model = config->cpu_model,
+		.stepping = config->cpu_stepping,
+	};
+	struct pt_errata errata = { 0 };
+
+	/* A CPU that is newer than libipt gets none: the scanner tolerates theirs on every CPU. */
+	pt_cpu_errata(&errata, &cpu);
+	return errata;
+}
+
+static void free_file(void *pointer)
+{
+	g_free(((struct target_file *)pointer)->problem);
+	g_free(pointer);
+}
+
+struct target *target_new(const struct trace_config *config, const struct timeline *timeline,
+			  struct image_store *store, const struct decode_options *options,
+			  GError **error)
+{
+	struct labeller *labeller = labeller_new(options, error);
+	struct target *target;
+
+	if (!labeller)
+		return NULL;
+	target = g_new(struct target, 1);
+	*target = (struct target){
+		.config = config,
+		.timeline = timeline,
+		.errata = errata_of(config),
+		.labeller = labeller,
+		.code = code_space_new(),
+		.store = store,
+		.files = g_hash_table_new_full(NULL, NULL, NULL, free_file),
+	};
+	g_mutex_init(&target->lock);
+	return target;
+}
+
+static struct target_file *add_file(struct target *target, const struct mapped_file *file,
+				    const struct image *image)
+{
+	struct target_file *entry = g_new0(struct target_file, 1);
+
+	entry->file = file;
+	entry->image = image;
+	g_hash_table_insert(target->files, (void *)file, entry);
+	return entry;
+}
+
+struct target *target_new_bare(const struct raw_target *raw, const struct decode_options *options,
+			       GError **error)
+{
+	g_autoptr(GArray) mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
+	struct trace_config config = {
+		.cpu_family = raw->cpu_family,
+		.cpu_model = raw->cpu_model,
+		.cpu_stepping = raw->cpu_stepping,
+	};
+	struct target *target = target_new(&config, NULL, NULL, options, error);
+
+	if (!target)
+		return NULL;
+	target->bare_config = config;
+	target->config = &target->bare_config;
+	target->bare_files = g_array_new(FALSE, TRUE, sizeof(struct mapped_file));
+	g_array_set_size(target->bare_files, raw->image_count);
+
+	for (size_t i = 0; i < raw->image_count; i++) {
+		struct mapped_file *file =
+			&g_array_index(target->bare_files, struct mapped_file, i);
+		const struct image *image = raw->images[i].image;
+
+		*file = (struct mapped_file){ .path = image->path, .executable = true };
+		add_file(target, file, image);
+		for (size_t k = 0; k < image->segment_count; k++) {
+			const struct code_segment *segment = &image->segments[k];
+			struct mapping mapping = {
+				.start = segment->address + raw->images[i].bias,
+				.end = segment->address + raw->images[i].bias + segment->size,
+				.file_offset = segment->file_offset,
+				.file = file,
+			};
+
+			g_array_append_val(mappings, mapping);
+		}
+	}
+	target->bare_timeline = timeline_new_fixed((struct mapping *)mappings->data, mappings->len);
+	target->timeline = target->bare_timeline;
+	return target;
+}
+
+void target_free(struct target *target)
+{
+	g_clear_pointer(&target->bare_timeline, timeline_free);
+	g_clear_pointer(&target->bare_files, g_array_unref);
+	g_hash_table_unref(target->files);
+	g_mutex_clear(&target->lock);
+	code_space_free(target->code);
+	labeller_free(target->labeller);
+	g_free(target);
+}
+
+const struct target_file *target_file(struct target *target, const struct mapped_file *file,
+				      bool enter)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&target->lock);
+	struct target_file *entry = g_hash_table_lookup(target->files, file);
+	g_autoptr(GError) error = NULL;
+
+	if (!entry) {
+		struct image_id id = { .value = file->build_id };
+
+		entry = add_file(target, file,
+				 image_store_find(target->store, file->path, &id, &error));
+	}
+	if (enter && !entry->entered) {
+		entry->entered = true;
+		if (entry->image)
+			entry->region =
+				code_space_add(target->code, entry->image,
+					       target_watched(target, file, entry->image), &error);
+	}
+	if (error)
+		entry->problem = g_strdup(error->message);
+	return entry;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct address_range *a = left, *b = right;
+
+	return COMPARE(a->start, b->start);
+}
+
+static void watch(GArray *ranges, const struct address_filter *filter, const struct image *image)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const struct code_segment *segment = &image->segments[i];
+		uint64_t from = MAX(filter->offset, segment->file_offset);
+		uint64_t to = MIN(saturating_add(filter->offset, filter->size),
+				  segment->file_offset + segment->size);
+		uint64_t shift = segment->address - segment->file_offset;
+		struct address_range range = { from + shift, to + shift };
+
+		if (from < to)
+			g_array_append_val(ranges, range);
+	}
+}
+
+GArray *target_watched(const struct target *target, const struct mapped_file *file,
+		       const struct image *image)
+{
+	const GArray *filters = target->config->filters;
+	GArray *ranges = NULL;
+
+	for (size_t i = 0; filters && i < filters->len; i++) {
+		const struct address_filter *filter =
+			&g_array_index(filters, struct address_filter, i);
+
+		if (filter->kind != FILTER_RANGE)
+			continue;
+		if (!ranges)
+			ranges = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+		if (!g_strcmp0(filter->path, file->path))
+			watch(ranges, filter, image);
+	}
+	if (ranges)
+		g_array_sort(ranges, compare_ranges);
+	return ranges;
+}

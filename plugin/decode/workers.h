@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_DECODE_WORKERS_H
+#define PTCOV_DECODE_WORKERS_H
+
+#include "decode/engine.h"
+#include "decode/scan.h"
+
+/* All that one thread needs to decode slices. */
+struct worker {
+	struct scanner scanner;
+	struct engine *engine;
+	struct engine_results results;
+	uint64_t bytes;
+	int64_t microseconds;
+};
+
+struct worker *worker_new(struct target *target, const struct decode_options *options);
+void worker_free(struct worker *worker);
+
+/* Threads that take slices in any order. They start only as there is work for them. */
+struct workers;
+
+enum slice_job {
+	JOB_DECODE,	   /* and free the slice */
+	JOB_NOTE_PTWRITES, /* and leave it to the caller */
+};
+
+struct workers *workers_new(struct target *target, const struct decode_options *options);
+void workers_free(struct workers *workers);
+DEFINE_AUTO(workers, workers_free)
+
+/* Waits while enough is queued, which bounds the memory in use. Wait before changing @job. */
+void workers_add(struct workers *workers, struct slice *slice, enum slice_job job);
+
+/* Waits until no thread looks at a slice or the timeline. */
+void workers_wait(struct workers *workers);
+
+/* Ends the threads. Returns each struct worker with its results complete; the array is borrowed. */
+const GPtrArray *workers_finish(struct workers *workers);
+
+#endif /* PTCOV_DECODE_WORKERS_H */
