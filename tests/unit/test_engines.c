@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Seeded properties of both engines. PTCOV_SEEDS=N tries more seeds; PTCOV_SEED=N just that one. */
+#include "support/engines.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdlib.h>
+
+#define fail cmocka_fail
+#include <cmocka.h>
+#undef fail
+
+#define SKYLAKE 0x5e
+#define BROADWELL 0x3d
+
+struct trial {
+	unsigned int seed;
+	GRand *random;
+	struct program *program;
+	struct machine_run *run;
+};
+
+static struct decoded *decode(const struct trial *trial, size_t image_count, GBytes *trace)
+{
+	struct decoded *decoded = decode_with_all_engines(trial->program, image_count, trace,
+							  trial->seed % 8 ? SKYLAKE : BROADWELL);
+
+	if (!decoded)
+		print_error("seed %u: the engines differ\n", trial->seed);
+	assert_non_null(decoded);
+	return decoded;
+}
+
+static void check_counts(const struct trial *trial, const struct decoded *decoded, bool exactly)
+{
+	for (size_t i = 0; i < trial->program->ops->len; i++) {
+		const struct op_count *got = &decoded->ops[i], *proven = &trial->run->proven[i];
+		bool holds = exactly ? !memcmp(got, proven, sizeof(*got))
+				     : got->count <= proven->count && got->taken <= proven->taken &&
+					       got->not_taken <= proven->not_taken;
+
+		if (!holds)
+			print_error("seed %u: 0x%" PRIx64 " ran %" PRIu64 " times, not %" PRIu64
+				    "\n",
+				    trial->seed, program_ip(trial->program, i), proven->count,
+				    got->count);
+		assert_true(holds);
+	}
+	assert_int_equal(decoded->strays, 0);
+}
+
+static void whole_trace_gives_what_it_proves(const struct trial *trial)
+{
+	AUTO(decoded) decoded = decode(trial, PROGRAM_IMAGES, trial->run->trace);
+	struct loss expected = { .by_cause[LOSS_OVERFLOW].events = trial->run->overflows };
+
+	check_counts(trial, decoded, true);
+	assert_memory_equal(&decoded->loss, &expected, sizeof(expected));
+	/* Agreement with libipt would mean little if libipt had done the work. */
+	if (trial->seed % 8)
+		assert_int_equal(decoded->fallback_bytes, 0);
+}
+
+static void cut_trace_never_gives_more(const struct trial *trial)
+{
+	size_t size = g_bytes_get_size(trial->run->trace);
+	size_t end = g_rand_int_range(trial->random, 1, size + 1);
+	size_t start = g_rand_boolean(trial->random) ? 0 : g_rand_int_range(trial->random, 0, end);
+	g_autoptr(GBytes) part = g_bytes_new(
+		(const char *)g_bytes_get_data(trial->run->trace, NULL) + start, end - start);
+	AUTO(decoded) decoded = decode(trial, PROGRAM_IMAGES, part);
+
+	check_counts(trial, decoded, false);
+	assert_int_equal(decoded->loss.by_cause[LOSS_MISMATCH].events, 0);
+}
+
+static void missing_image_never_gives_more(const struct trial *trial)
+{
+	AUTO(decoded) decoded = decode(trial, PROGRAM_IMAGES - 1, trial->run->trace);
+
+	check_counts(trial, decoded, false);
+	assert_int_equal(decoded->loss.by_cause[LOSS_MISMATCH].events, 0);
+}
+
+static void engines_agree_on_damage(const struct trial *trial)
+{
+	size_t size;
+	const void *whole = g_bytes_get_data(trial->run->trace, &size);
+	uint8_t *bytes = g_memdup2(whole, size);
+	g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, size);
+
+	for (int i = g_rand_int_range(trial->random, 1, 40); i--;)
+		bytes[g_rand_int_range(trial->random, 0, size)] ^=
+			1 << g_rand_int_range(trial->random, 0, 8);
+	decoded_free(decode(trial, PROGRAM_IMAGES, damaged));
+}
+
+static void for_each_seed(void **state)
+{
+	void (*property)(const struct trial *trial) = *state;
+	const char *only = getenv("PTCOV_SEED");
+	unsigned int first = only ? strtoul(only, NULL, 10) : 0;
+	unsigned int count = only ? 1 : strtoul(getenv("PTCOV_SEEDS") ?: "100", NULL, 10);
+
+	for (unsigned int seed = first; seed < first + count; seed++) {
+		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+		AUTO(program) program = program_new(random);
+		/* A few are long enough for several slices and for the memo to grow. */
+		AUTO(machine_run) run =
+			machine_run(program, random, seed % 100 == 99 ? 1000000 : 20000);
+
+		property(&(struct trial){ seed, random, program, run });
+	}
+}
+
+#define PROPERTY(function)                                                                         \
+	{                                                                                          \
+#function, for_each_seed, NULL, NULL, function                                     \
+	}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		PROPERTY(whole_trace_gives_what_it_proves),
+		PROPERTY(cut_trace_never_gives_more),
+		PROPERTY(missing_image_never_gives_more),
+		PROPERTY(engines_agree_on_damage),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
