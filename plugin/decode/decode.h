@@ -36,7 +36,8 @@ struct decode_stats {
 /* All zeros is the default. */
 struct decode_options {
 	enum decode_engine engine;
-	unsigned int jobs;		       /* 0 for one per CPU */
+	bool portable;	   /* use no vector instructions, whatever the CPU has */
+	unsigned int jobs; /* 0 for one per CPU */
 	unsigned int shard_index, shard_total; /* the index counts from 1 */
 	const char *label;		       /* with a split, the prefix of each label */
 	enum decode_split split;

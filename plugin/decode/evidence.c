@@ -32,8 +32,9 @@ void evidence_restart(struct evidence *evidence, uint64_t period_start)
 
 void evidence_note_stop(struct evidence *evidence, int32_t tid, uint64_t address)
 {
-	g_hash_table_insert(evidence->stops, GINT_TO_POINTER(tid),
-			    GSIZE_TO_POINTER(address ?: IN_SYSTEM_CALL));
+	if (tid >= 0)
+		g_hash_table_insert(evidence->stops, GINT_TO_POINTER(tid),
+				    GSIZE_TO_POINTER(address ?: IN_SYSTEM_CALL));
 }
 
 void evidence_forget_stops(struct evidence *evidence)

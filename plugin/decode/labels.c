@@ -83,6 +83,9 @@ bool labeller_alike(const struct labeller *labeller, const struct stint *a, cons
 {
 	bool selected = selects_stint(&labeller->selection, a);
 
+	if ((a->tid < 0 || b->tid < 0) &&
+	    (labeller->selection.tids || labeller->split >= SPLIT_THREAD))
+		return false;
 	if (selected != selects_stint(&labeller->selection, b))
 		return false;
 	if (!selected || labeller->split == SPLIT_NONE)

@@ -97,7 +97,7 @@ static bool stints_share_space(const struct locator *locator)
 
 static bool stints_share_label(const struct locator *locator)
 {
-	for (size_t i = 1; i < locator->stints->len; i++)
+	for (size_t i = 0; i < locator->stints->len; i++)
 		if (!labeller_alike(locator->target->labeller, stint_at(locator, 0),
 				    stint_at(locator, i)))
 			return false;

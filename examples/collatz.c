@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The program that scripts/demo traces. */
+#include <stdio.h>
+#include <stdlib.h>
+
+static int steps_to_one(unsigned long n)
+{
+	int steps = 0;
+
+	while (n != 1) {
+		if (n % 2)
+			n = 3 * n + 1;
+		else
+			n /= 2;
+		steps++;
+	}
+	return steps;
+}
+
+int main(int argc, char **argv)
+{
+	unsigned long start = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
+
+	if (!start) {
+		fputs("usage: collatz NUMBER\n", stderr);
+		return 2;
+	}
+	printf("%lu reaches 1 in %d steps\n", start, steps_to_one(start));
+	return 0;
+}
