@@ -52,7 +52,7 @@ bool collect_counts(struct ptcov_counts *counts, struct target *target, const GP
 {
 	g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
 	struct collection collection = { .counts = counts, .images = images };
-	struct tally *tally = tally_new();
+	struct ledger *ledger = ledger_new();
 	GHashTableIter iterator;
 	void *entry;
 
@@ -70,10 +70,10 @@ bool collect_counts(struct ptcov_counts *counts, struct target *target, const GP
 		const struct worker *worker = workers->pdata[i];
 
 		add_losses(counts, target, worker);
-		tally_absorb(tally, worker->results.tally);
+		ledger_absorb(ledger, worker->results.ledger);
 	}
-	tally_expand(tally, target->code, add_instructions, &collection);
-	tally_free(tally);
+	ledger_expand(ledger, target->code, add_instructions, &collection);
+	ledger_free(ledger);
 	return collection.counted;
 }
 

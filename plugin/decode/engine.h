@@ -3,7 +3,7 @@
 #define PTCOV_DECODE_ENGINE_H
 
 #include "decode/flow.h"
-#include "decode/tally.h"
+#include "decode/ledger.h"
 
 /* The most direct jumps and calls in a row that need no packet. A longer chain is a loop. */
 #define LONGEST_IDLE_CHAIN 1024
@@ -12,7 +12,7 @@
 #define RETURN_STACK_DEPTH 64
 
 struct engine_results {
-	struct tally *tally;
+	struct ledger *ledger;
 	struct loss loss;
 	uint64_t memo_hits, memo_misses, fallback_bytes;
 };

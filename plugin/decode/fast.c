@@ -33,7 +33,7 @@ struct fast {
 static void flush(struct fast *fast)
 {
 	memo_flush(&fast->memo);
-	graph_flush(&fast->graph, fast->results->tally, fast->label);
+	graph_flush(&fast->graph, fast->results->ledger, fast->label);
 }
 
 static inline bool needs_care(const struct lane *lane, const struct transition *transition)
@@ -189,7 +189,7 @@ static enum progress step_slowly(struct fast *fast, struct lane *lane)
 		return leave_known_code(fast, lane);
 	if (lane->spent != lane->event->outcomes || lane->event->kind == FLOW_TARGET)
 		return walk(fast, lane);
-	if (!lane_finish_run(lane, &fast->graph, fast->results->tally))
+	if (!lane_finish_run(lane, &fast->graph, fast->results->ledger))
 		return STUCK;
 	return resume(fast, lane);
 }

@@ -108,18 +108,18 @@ void graph_read_block(struct graph *graph, uint32_t index)
 	graph->blocks[index].next[1] = target;
 }
 
-void graph_flush(struct graph *graph, struct tally *tally, const char *label)
+void graph_flush(struct graph *graph, struct ledger *ledger, const char *label)
 {
 	for (uint32_t i = 0; i < graph->counted_count; i++) {
 		struct block *block = &graph->blocks[graph->counted[i]];
-		struct tally_entry entry = {
+		struct ledger_entry entry = {
 			.location = block->location,
 			.count = block->count[0] + block->count[1],
 			.taken = block->count[1],
 			.not_taken = block->kind == INSTRUCTION_CONDITIONAL ? block->count[0] : 0,
 		};
 
-		tally_add(tally, label, &entry);
+		ledger_add(ledger, label, &entry);
 		block->count[0] = block->count[1] = 0;
 		block->counted = false;
 	}

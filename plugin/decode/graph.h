@@ -2,7 +2,7 @@
 #ifndef PTCOV_DECODE_GRAPH_H
 #define PTCOV_DECODE_GRAPH_H
 
-#include "decode/tally.h"
+#include "decode/ledger.h"
 
 enum {
 	BLOCK_UNREAD = INSTRUCTION_PLAIN,
@@ -57,7 +57,7 @@ static inline void graph_count(struct graph *graph, struct block *block, bool ta
 /* Follows straight-line code from @from, and returns @stop, the next branch, or NOWHERE. */
 location_t graph_run_straight(const struct graph *graph, location_t from, location_t stop);
 
-/* Moves the counts to @tally, in time that depends only on how many blocks have any. */
-void graph_flush(struct graph *graph, struct tally *tally, const char *label);
+/* Moves the counts to @ledger, in time that depends only on how many blocks have any. */
+void graph_flush(struct graph *graph, struct ledger *ledger, const char *label);
 
 #endif /* PTCOV_DECODE_GRAPH_H */

@@ -62,7 +62,7 @@ static bool count_last_block(const struct lane *lane, struct graph *graph, struc
 	return true;
 }
 
-static bool walk_to_end(struct lane *lane, struct graph *graph, struct tally *tally)
+static bool walk_to_end(struct lane *lane, struct graph *graph, struct ledger *ledger)
 {
 	const struct flow_event *end = lane->event;
 	uint32_t index = graph_find(graph, lane->key >> 32);
@@ -72,11 +72,11 @@ static bool walk_to_end(struct lane *lane, struct graph *graph, struct tally *ta
 
 		if (end->kind == FLOW_STOP &&
 		    graph_run_straight(graph, block->location, end->location) == end->location) {
-			struct tally_entry in = { block->location, .count = lane->times };
-			struct tally_entry out = { end->location, .count = -lane->times };
+			struct ledger_entry in = { block->location, .count = lane->times };
+			struct ledger_entry out = { end->location, .count = -lane->times };
 
-			tally_add(tally, lane->label, &in);
-			tally_add(tally, lane->label, &out);
+			ledger_add(ledger, lane->label, &in);
+			ledger_add(ledger, lane->label, &out);
 			return true;
 		}
 		if (block->kind != INSTRUCTION_JUMP && block->kind != INSTRUCTION_CALL)
@@ -94,9 +94,9 @@ static bool walk_to_end(struct lane *lane, struct graph *graph, struct tally *ta
 	return false;
 }
 
-bool lane_finish_run(struct lane *lane, struct graph *graph, struct tally *tally)
+bool lane_finish_run(struct lane *lane, struct graph *graph, struct ledger *ledger)
 {
-	if (lane->event->kind != FLOW_CUT && !walk_to_end(lane, graph, tally))
+	if (lane->event->kind != FLOW_CUT && !walk_to_end(lane, graph, ledger))
 		return false;
 	lane->event++;
 	return true;

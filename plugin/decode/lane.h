@@ -74,6 +74,6 @@ void lane_lower_stack(struct lane *lane);
  * With all outcomes spent, counts the way to the event that ends the run and moves past it.
  * Returns false if the event does not fit the code.
  */
-bool lane_finish_run(struct lane *lane, struct graph *graph, struct tally *tally);
+bool lane_finish_run(struct lane *lane, struct graph *graph, struct ledger *ledger);
 
 #endif /* PTCOV_DECODE_LANE_H */

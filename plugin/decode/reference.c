@@ -22,7 +22,7 @@ struct step {
 
 struct recent {
 	const char *label;
-	struct tally_entry entry;
+	struct ledger_entry entry;
 };
 
 struct reference {
@@ -31,7 +31,7 @@ struct reference {
 	struct engine_results *results;
 	struct flow *own_flow;
 	struct reencoded trace;
-	struct recent *recent; /* adds up repeats before they reach the tally */
+	struct recent *recent; /* adds up repeats before they reach the ledger */
 
 	struct flow *flow;
 	const struct flow_event *event; /* the next to be reached */
@@ -65,7 +65,7 @@ static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid G_
 static void retire(struct reference *reference, struct recent *recent)
 {
 	if (recent->entry.count)
-		tally_add(reference->results->tally, recent->label, &recent->entry);
+		ledger_add(reference->results->ledger, recent->label, &recent->entry);
 	recent->entry.count = recent->entry.taken = recent->entry.not_taken = 0;
 }
 

@@ -26,7 +26,7 @@ struct worker *worker_new(struct target *target, const struct decode_options *op
 
 	scanner_init(&worker->scanner, target,
 		     options->engine == ENGINE_FAST && !options->portable);
-	worker->results.tally = tally_new();
+	worker->results.ledger = ledger_new();
 	worker->engine = options->engine == ENGINE_FAST
 				 ? fast_engine_new(target->code, &worker->results, labelled)
 				 : reference_engine_new(target->code, &worker->results);
@@ -36,7 +36,7 @@ struct worker *worker_new(struct target *target, const struct decode_options *op
 void worker_free(struct worker *worker)
 {
 	worker->engine->free(worker->engine);
-	tally_free(worker->results.tally);
+	ledger_free(worker->results.ledger);
 	scanner_clear(&worker->scanner);
 	g_free(worker);
 }

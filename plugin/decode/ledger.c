@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "decode/tally.h"
+#include "decode/ledger.h"
 
 #include "base/number.h"
 #include "counts/counts.h"
@@ -11,7 +11,7 @@ struct label_entries {
 	size_t compact_at;
 };
 
-struct tally {
+struct ledger {
 	GHashTable *by_label;
 	const char *last_label;
 	struct label_entries *last;
@@ -23,28 +23,28 @@ static void free_label_entries(void *pointer)
 	g_free(pointer);
 }
 
-struct tally *tally_new(void)
+struct ledger *ledger_new(void)
 {
-	struct tally *tally = g_new0(struct tally, 1);
+	struct ledger *ledger = g_new0(struct ledger, 1);
 
-	tally->by_label = g_hash_table_new_full(NULL, NULL, NULL, free_label_entries);
-	return tally;
+	ledger->by_label = g_hash_table_new_full(NULL, NULL, NULL, free_label_entries);
+	return ledger;
 }
 
-void tally_free(struct tally *tally)
+void ledger_free(struct ledger *ledger)
 {
-	g_hash_table_unref(tally->by_label);
-	g_free(tally);
+	g_hash_table_unref(ledger->by_label);
+	g_free(ledger);
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct tally_entry *a = left, *b = right;
+	const struct ledger_entry *a = left, *b = right;
 
 	return COMPARE(a->location, b->location) ?: COMPARE(a->size, b->size);
 }
 
-static void add_counts(struct tally_entry *sum, const struct tally_entry *entry)
+static void add_counts(struct ledger_entry *sum, const struct ledger_entry *entry)
 {
 	sum->count += entry->count;
 	sum->taken += entry->taken;
@@ -53,11 +53,11 @@ static void add_counts(struct tally_entry *sum, const struct tally_entry *entry)
 
 static void compact(struct label_entries *list)
 {
-	struct tally_entry *entries;
+	struct ledger_entry *entries;
 	size_t kept = 0;
 
 	g_array_sort(list->entries, compare_entries);
-	entries = (struct tally_entry *)list->entries->data;
+	entries = (struct ledger_entry *)list->entries->data;
 	for (size_t i = 0; i < list->entries->len; i++) {
 		if (kept && !compare_entries(&entries[kept - 1], &entries[i]))
 			add_counts(&entries[kept - 1], &entries[i]);
@@ -68,40 +68,40 @@ static void compact(struct label_entries *list)
 	list->compact_at = MAX(FIRST_COMPACTION, 8 * kept);
 }
 
-static struct label_entries *entries_of(struct tally *tally, const char *label)
+static struct label_entries *entries_of(struct ledger *ledger, const char *label)
 {
-	if (label == tally->last_label)
-		return tally->last;
-	tally->last_label = label;
-	tally->last = g_hash_table_lookup(tally->by_label, label);
-	if (!tally->last) {
-		tally->last = g_new(struct label_entries, 1);
-		tally->last->entries = g_array_new(FALSE, FALSE, sizeof(struct tally_entry));
-		tally->last->compact_at = FIRST_COMPACTION;
-		g_hash_table_insert(tally->by_label, (void *)label, tally->last);
+	if (label == ledger->last_label)
+		return ledger->last;
+	ledger->last_label = label;
+	ledger->last = g_hash_table_lookup(ledger->by_label, label);
+	if (!ledger->last) {
+		ledger->last = g_new(struct label_entries, 1);
+		ledger->last->entries = g_array_new(FALSE, FALSE, sizeof(struct ledger_entry));
+		ledger->last->compact_at = FIRST_COMPACTION;
+		g_hash_table_insert(ledger->by_label, (void *)label, ledger->last);
 	}
-	return tally->last;
+	return ledger->last;
 }
 
-void tally_add(struct tally *tally, const char *label, const struct tally_entry *entry)
+void ledger_add(struct ledger *ledger, const char *label, const struct ledger_entry *entry)
 {
 	struct label_entries *list;
 
 	if (!label)
 		return;
-	list = entries_of(tally, label);
+	list = entries_of(ledger, label);
 	g_array_append_vals(list->entries, entry, 1);
 	if (list->entries->len >= list->compact_at)
 		compact(list);
 }
 
-static void empty(struct tally *tally)
+static void empty(struct ledger *ledger)
 {
-	g_hash_table_remove_all(tally->by_label);
-	tally->last_label = NULL;
+	g_hash_table_remove_all(ledger->by_label);
+	ledger->last_label = NULL;
 }
 
-void tally_absorb(struct tally *tally, struct tally *other)
+void ledger_absorb(struct ledger *ledger, struct ledger *other)
 {
 	struct label_entries *list;
 	GHashTableIter iterator;
@@ -109,7 +109,7 @@ void tally_absorb(struct tally *tally, struct tally *other)
 
 	g_hash_table_iter_init(&iterator, other->by_label);
 	while (g_hash_table_iter_next(&iterator, &label, (void **)&list))
-		g_array_append_vals(entries_of(tally, label)->entries, list->entries->data,
+		g_array_append_vals(entries_of(ledger, label)->entries, list->entries->data,
 				    list->entries->len);
 	empty(other);
 }
@@ -119,18 +119,18 @@ void tally_absorb(struct tally *tally, struct tally *other)
  * can be several, as code may jump into the middle of an instruction, but all within 15 bytes.
  */
 struct carries {
-	struct tally_entry at[16];
+	struct ledger_entry at[16];
 	uint32_t pending; /* bit n: something reaches the location n bytes on */
 };
 
 /* Turns what reaches @location into that instruction's counts, and passes it on. */
-static struct tally_entry run_carry(struct carries *carries, const struct code_region *region,
-				    location_t location)
+static struct ledger_entry run_carry(struct carries *carries, const struct code_region *region,
+				     location_t location)
 {
-	struct tally_entry carry = carries->at[location % 16];
+	struct ledger_entry carry = carries->at[location % 16];
 	uint8_t shape;
 
-	carries->at[location % 16] = (struct tally_entry){ 0 };
+	carries->at[location % 16] = (struct ledger_entry){ 0 };
 	if (!carry.count)
 		return carry;
 	shape = code_region_shape(region, location);
@@ -144,15 +144,15 @@ static struct tally_entry run_carry(struct carries *carries, const struct code_r
 }
 
 /* Expands the entries from @entry on that lie in @region, and returns the first that does not. */
-static const struct tally_entry *expand_region(const struct tally_entry *entry,
-					       const struct tally_entry *end,
-					       const struct code_region *region, GArray *out)
+static const struct ledger_entry *expand_region(const struct ledger_entry *entry,
+						const struct ledger_entry *end,
+						const struct code_region *region, GArray *out)
 {
 	struct carries carries = { 0 };
 	location_t location = entry->location;
 
 	for (;;) {
-		struct tally_entry sum;
+		struct ledger_entry sum;
 		uint32_t step = UINT32_MAX;
 
 		if (entry < end && entry->location == location && !entry->size)
@@ -186,20 +186,20 @@ static const struct tally_entry *expand_region(const struct tally_entry *entry,
 	}
 }
 
-void tally_expand(struct tally *tally, const struct code_space *space, tally_receiver *receive,
-		  void *context)
+void ledger_expand(struct ledger *ledger, const struct code_space *space, ledger_receiver *receive,
+		   void *context)
 {
 	g_autoptr(GArray) out = g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
 	struct label_entries *list;
 	GHashTableIter iterator;
 	void *label;
 
-	g_hash_table_iter_init(&iterator, tally->by_label);
+	g_hash_table_iter_init(&iterator, ledger->by_label);
 	while (g_hash_table_iter_next(&iterator, &label, (void **)&list)) {
-		const struct tally_entry *entry, *end;
+		const struct ledger_entry *entry, *end;
 
 		compact(list);
-		entry = (const struct tally_entry *)list->entries->data;
+		entry = (const struct ledger_entry *)list->entries->data;
 		for (end = entry + list->entries->len; entry < end;) {
 			const struct code_region *region =
 				code_space_region(space, entry->location);
@@ -210,5 +210,5 @@ void tally_expand(struct tally *tally, const struct code_space *space, tally_rec
 				receive(label, region, out, context);
 		}
 	}
-	empty(tally);
+	empty(ledger);
 }
