@@ -51,8 +51,8 @@ static int compare_commands(const void *a, const void *b)
 
 GPtrArray *cli_commands(void)
 {
-	extern const struct command *const __start_ptcov_commands[] __attribute__((weak));
-	extern const struct command *const __stop_ptcov_commands[] __attribute__((weak));
+	extern const struct command *const __start_ptcov_commands[];
+	extern const struct command *const __stop_ptcov_commands[];
 	GPtrArray *commands = g_ptr_array_new();
 
 	for (const struct command *const *c = __start_ptcov_commands; c < __stop_ptcov_commands;

@@ -64,8 +64,6 @@ static int dispatch(int argc, char **argv)
 		if (command)
 			return command->run(command, argc - words, argv + words);
 	}
-	if (!main_job)
-		return STATUS_USAGE;
 	nearest = argc > 1 ? mistyped_command(commands, argv[1]) : NULL;
 	if (nearest)
 		return cli_usage_error(main_job, "%s: no such command or file; did you mean '%s'?",

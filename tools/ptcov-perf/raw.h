@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_RAW_H
+#define PTCOV_RAW_H
+
+#include "api/api.h"
+
+/* --raw, --elf and --code. */
+extern const GOptionEntry raw_entries[];
+
+extern struct raw_flags {
+	char *trace;
+	char **elf, **code;
+} raw_flags;
+
+/* Appends the paths of the files that the flags name. */
+void raw_list_inputs(GPtrArray *paths);
+
+/* Decodes what the flags name. @cpu is FAMILY/MODEL[/STEPPING], or NULL. */
+struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu,
+				struct ptcov_error **error);
+
+#endif /* PTCOV_RAW_H */
