@@ -153,8 +153,7 @@ bool metadata_check_control_flow(const struct metadata *metadata, GError **error
 	const struct trace_config *config = &metadata->config;
 	const char *cause;
 
-	/* Without the "pt" bit the kernel turns branch tracing on regardless. */
-	if (config_has(config, CONFIG_PT) && !config_has(config, CONFIG_BRANCH))
+	if (!config_has_branches(config))
 		cause = "recorded with branch=0, so the trace holds no control flow";
 	else if (config_has(config, CONFIG_NOTNT))
 		cause = "recorded with notnt, so the trace lacks the outcomes of branches";

@@ -3,11 +3,19 @@
 
 #include "perfdata/compressed.h"
 
+#define MAGIC "PERFILE2"
 #define PIPE_HEADER_SIZE offsetof(struct file_header, attr_size)
 #define RECORD_COMPRESSED2 83 /* newer than libperf's header */
 #define PAYLOAD_MAX ((uint64_t)1 << 36)
 
 static const char ends_in_record[] = "the recording ends inside a record";
+
+bool container_recognise(GBytes *bytes)
+{
+	const void *magic = g_bytes_get_region(bytes, 1, 0, strlen(MAGIC));
+
+	return magic && !memcmp(magic, MAGIC, strlen(MAGIC));
+}
 
 static bool check_magic(struct intake *input, GError **error)
 {
@@ -25,7 +33,7 @@ static bool check_magic(struct intake *input, GError **error)
 			    "%s: written by a big-endian machine or a very old perf, which have no "
 			    "Intel PT; record on an Intel machine",
 			    input->name);
-	if (!magic || memcmp(magic, "PERFILE2", 8) != 0)
+	if (!magic || memcmp(magic, MAGIC, 8) != 0)
 		return fail(error, ERROR_MALFORMED,
 			    "%s: not a perf.data file; make one with "
 			    "`perf record -e intel_pt//u -- COMMAND`",

@@ -39,6 +39,9 @@ struct record {
 	struct extent payload; /* what follows AUXTRACE and TRACING_DATA; the caller's to free */
 };
 
+/* Whether @bytes begin like a perf.data. */
+bool container_recognise(GBytes *bytes);
+
 /* Call container_close() even after a failure. */
 bool container_open(struct container *container, const char *path,
 		    const volatile sig_atomic_t *stop, GError **error);

@@ -6,6 +6,7 @@
 enum feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
 	FEATURE_VERSION = 5,
 	FEATURE_CPUDESC = 8,
@@ -30,6 +31,7 @@ void metadata_clear(struct metadata *metadata)
 	g_clear_pointer(&metadata->sched_switch, sched_switch_free);
 	g_clear_pointer(&metadata->config.filters, g_array_unref);
 	g_free(metadata->perf_version);
+	g_free(metadata->host);
 	g_free(metadata->kernel);
 	g_free(metadata->cpu_name);
 	g_free(metadata->command);
@@ -152,6 +154,8 @@ static bool read_feature(struct metadata *metadata, uint64_t feature, struct cur
 		return true;
 	case FEATURE_BUILD_ID:
 		return read_build_ids(metadata, body);
+	case FEATURE_HOSTNAME:
+		return read_string(&body, &metadata->host);
 	case FEATURE_OSRELEASE:
 		return read_string(&body, &metadata->kernel);
 	case FEATURE_VERSION:

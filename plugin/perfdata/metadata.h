@@ -36,7 +36,7 @@ struct metadata {
 	struct event_table events;
 	GHashTable *build_ids; /* path to struct build_id */
 	struct sched_switch *sched_switch;
-	char *perf_version, *kernel, *cpu_name, *command; /* any may be NULL */
+	char *perf_version, *host, *kernel, *cpu_name, *command; /* any may be NULL */
 	bool emulated;
 
 	/* From AUXTRACE_INFO on: */
@@ -68,6 +68,12 @@ bool metadata_check_control_flow(const struct metadata *metadata, GError **error
 static inline bool config_has(const struct trace_config *config, enum config_bit bit)
 {
 	return config->event_config >> bit & 1;
+}
+
+/* Without the "pt" bit, the kernel turns branch tracing on regardless. */
+static inline bool config_has_branches(const struct trace_config *config)
+{
+	return !config_has(config, CONFIG_PT) || config_has(config, CONFIG_BRANCH);
 }
 
 static inline unsigned int config_period(const struct trace_config *config, enum config_bit bit)

@@ -5,11 +5,13 @@
  * one round after it was read, and trace can be decoded one round after that.
  */
 #include "base/number.h"
+#include "image/image.h"
 #include "slice/inspect.h"
 #include "slice/queue.h"
 #include "timeline/builder.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
 
 /* A batch ends with the first round that takes it past one of these. */
 #define BATCH_PIPE_BYTES ((uint64_t)4 << 20)
@@ -66,12 +68,28 @@ static unsigned int initial_watch(const struct metadata *metadata)
 	       (metadata->emulated ? WATCH_EMULATED : 0);
 }
 
+/* Pipes and some files give the vdso no build id. On the kernel that was recorded, it is ours. */
+static void identify_vdso(struct metadata *metadata)
+{
+	AUTO(image) vdso = NULL;
+	struct utsname here;
+
+	if (g_hash_table_contains(metadata->build_ids, "[vdso]") || uname(&here) ||
+	    g_strcmp0(metadata->host, here.nodename) || g_strcmp0(metadata->kernel, here.release))
+		return;
+	vdso = image_open_vdso(NULL);
+	if (vdso && !vdso->id.is_digest)
+		g_hash_table_insert(metadata->build_ids, g_strdup("[vdso]"),
+				    g_memdup2(&vdso->id.value, sizeof(vdso->id.value)));
+}
+
 static struct feed *feed_new(struct reader *reader, const struct warning_sink *warnings)
 {
 	const struct metadata *metadata = &reader->metadata;
 	struct feed *feed = g_new0(struct feed, 1);
 
 	feed->reader = reader;
+	identify_vdso(&reader->metadata);
 	if (warnings)
 		feed->warnings = *warnings;
 	feed->timeline = timeline_new(!metadata->per_cpu || metadata->switches, &feed->warnings);

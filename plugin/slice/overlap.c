@@ -24,15 +24,15 @@ static size_t repeated_length(const struct extent *tail, const struct extent *ne
 	size_t first = slice_find_psb(next->data, next->size, 0), length = 0;
 
 	for (size_t psb = first; psb < next->size;
-	     psb = slice_find_psb(next->data, next->size, psb + PSB_LENGTH)) {
+	     psb = slice_find_psb(next->data, next->size, psb + PSB_SIZE)) {
 		size_t end = match_at(next, psb, tail->data, tail->size);
 
 		length = MAX(length, end);
 	}
 	/* @next may begin so late that it shares only a last, short period. */
-	for (size_t psb = slice_find_psb(tail->data, tail->size, PSB_LENGTH);
+	for (size_t psb = slice_find_psb(tail->data, tail->size, PSB_SIZE);
 	     !length && psb < tail->size;
-	     psb = slice_find_psb(tail->data, tail->size, psb + PSB_LENGTH))
+	     psb = slice_find_psb(tail->data, tail->size, psb + PSB_SIZE))
 		length = match_at(next, first, tail->data + psb, tail->size - psb);
 	return length;
 }
@@ -54,7 +54,7 @@ bool overlap_remove(struct stream *stream, uint64_t from, struct extent *next)
 	uint64_t end = chunk_end(last) - padding, anchor, limit;
 	struct extent tail;
 
-	limit = end > from + ANCHOR_MIN ? end - (ANCHOR_MIN - PSB_LENGTH) : end;
+	limit = end > from + ANCHOR_MIN ? end - (ANCHOR_MIN - PSB_SIZE) : end;
 	anchor = from < limit ? stream_last_psb(stream, from, limit) : limit;
 	if (anchor == limit)
 		anchor = stream_first_psb(stream, from, end);

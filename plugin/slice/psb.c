@@ -26,8 +26,8 @@ size_t slice_find_psb(const uint8_t *data, size_t size, size_t from)
 			start -= 2;
 		while (end + 2 <= size && has_pair(data + end))
 			end += 2;
-		if (end - start >= PSB_LENGTH)
-			return end - PSB_LENGTH;
+		if (end - start >= PSB_SIZE)
+			return end - PSB_SIZE;
 	}
 	return size;
 }

@@ -203,21 +203,27 @@ static void advance(struct queue *queue, uint64_t offset, bool at_psb)
 		g_array_remove_range(queue->marks, 0, passed - 1);
 }
 
-/* A CPU may write a few PAD packets before its first PSB. */
-static bool is_padding(const struct queue *queue, uint64_t end)
+/* A CPU may write a few packets without control flow before its first PSB. */
+static bool is_filler(const struct queue *queue, uint64_t end)
 {
-	static const uint8_t pads[64];
-	uint8_t bytes[sizeof(pads)];
+	uint8_t bytes[32];
+	struct packet_reader reader = { .data = bytes, .size = end - queue->cut };
 
-	if (end - queue->cut > sizeof(bytes))
+	if (reader.size > sizeof(bytes))
 		return false;
 	stream_copy(&queue->stream, queue->cut, end, bytes);
-	return !memcmp(bytes, pads, end - queue->cut);
+	while (reader.offset < reader.size) {
+		enum packet_type type = packet_next(&reader).type;
+
+		if (type != PACKET_PAD && type != PACKET_MTC && type != PACKET_CYC)
+			return false;
+	}
+	return true;
 }
 
 static void pass_over(struct queue *queue, uint64_t offset, bool at_psb, struct loss *loss)
 {
-	if (!is_padding(queue, offset))
+	if (!is_filler(queue, offset))
 		loss_add(loss, LOSS_NO_PSB, 1, offset - queue->cut);
 	stream_evict(&queue->stream, queue->cut, offset);
 	advance(queue, offset, at_psb);
@@ -233,16 +239,16 @@ static bool is_settled(struct run run, uint64_t offset)
 static uint64_t choose_end(const struct queue *queue, struct run run)
 {
 	const struct stream *stream = &queue->stream;
-	uint64_t from = queue->cut + PSB_LENGTH, target = queue->cut + SLICE_TARGET;
+	uint64_t from = queue->cut + PSB_SIZE, target = queue->cut + SLICE_TARGET;
 	uint64_t room = MIN(chunk_end(stream_chunk(stream, queue->cut)), run.end), end;
 	bool ends_here = room == run.end && !run.open;
 
 	if (!ends_here)
-		room -= MIN(room, SLICE_LOOKAHEAD - PSB_LENGTH);
+		room -= MIN(room, SLICE_LOOKAHEAD - PSB_SIZE);
 	end = stream_first_psb(stream, target, room);
 	if ((end < room || ends_here) && end - queue->cut <= PSB_PERIOD_MAX)
 		return end;
-	room = MIN(room, target + PSB_LENGTH);
+	room = MIN(room, target + PSB_SIZE);
 	end = stream_last_psb(stream, from, room);
 	/* Its pattern may go on past @room. */
 	return stream_first_psb(stream, end < room ? end : from, run.end);

@@ -5,7 +5,7 @@
 #define SEARCH_STEP ((size_t)4 << 20)
 #define FIRST_WINDOW ((uint64_t)32 << 10)
 /* A PSB and the two bytes that tell whether its pattern goes on. */
-#define PSB_CONTEXT (PSB_LENGTH + 2)
+#define PSB_CONTEXT (PSB_SIZE + 2)
 
 static struct trace_chunk *chunk_at(const struct stream *stream, guint index)
 {
@@ -112,9 +112,9 @@ struct extent stream_bytes(const struct stream *stream, uint64_t from, uint64_t 
 
 uint64_t stream_first_psb(const struct stream *stream, uint64_t from, uint64_t to)
 {
-	while (from + PSB_LENGTH <= to) {
+	while (from + PSB_SIZE <= to) {
 		struct extent part = first_part(stream, from, MIN(to, from + SEARCH_STEP));
-		uint8_t seam[4 * PSB_LENGTH];
+		uint8_t seam[4 * PSB_SIZE];
 		size_t hit;
 
 		if (part.size < sizeof(seam)) {
@@ -139,7 +139,7 @@ uint64_t stream_last_psb(const struct stream *stream, uint64_t from, uint64_t to
 	for (uint64_t window = FIRST_WINDOW, start = to; last == to && start > from; window *= 4) {
 		start = to - MIN(window, to - from);
 		for (uint64_t psb = stream_first_psb(stream, start, to); psb < to;
-		     psb = stream_first_psb(stream, psb + PSB_LENGTH, to))
+		     psb = stream_first_psb(stream, psb + PSB_SIZE, to))
 			last = psb;
 	}
 	return last;

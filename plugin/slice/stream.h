@@ -2,10 +2,9 @@
 #ifndef PTCOV_SLICE_STREAM_H
 #define PTCOV_SLICE_STREAM_H
 
+#include "decode/packet.h"
 #include "perfdata/reader.h"
 #include "slice/slice.h"
-
-#define PSB_LENGTH 16
 
 /* perf pads each chunk with zeros to a multiple of 8 bytes. */
 #define PADDING_MAX 7

@@ -27,8 +27,7 @@ uint64_t timeline_next_arrival(const struct timeline *timeline, int cpu, uint64_
 /* Whether the first process that made an exec has threads left. */
 bool timeline_workload_is_alive(const struct timeline *timeline);
 
-/* Calls @visit for each thread's stints, in the order in which the threads first appeared. */
-void timeline_visit_threads(const struct timeline *timeline,
-			    void (*visit)(const struct stint *stint, void *context), void *context);
+/* A new array of the struct stint of all threads, in no order. */
+GArray *timeline_all_thread_stints(const struct timeline *timeline);
 
 #endif /* PTCOV_TIMELINE_BUILDER_H */

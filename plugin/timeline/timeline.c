@@ -34,7 +34,7 @@ struct cpu {
 struct timeline {
 	uint64_t now;
 	GHashTable *processes, *threads; /* by id */
-	GPtrArray *thread_order;
+
 	GPtrArray *cpus; /* by number; may hold NULL */
 	GQueue live_processes;
 	GPtrArray *blind_cpus;
@@ -63,8 +63,7 @@ struct timeline *timeline_new(bool has_switches, const struct warning_sink *warn
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
 	timeline->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	timeline->threads = g_hash_table_new(NULL, NULL);
-	timeline->thread_order = g_ptr_array_new_with_free_func(free_thread);
+	timeline->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
 	timeline->cpus = g_ptr_array_new_with_free_func(free_cpu);
 	timeline->blind_cpus = g_ptr_array_new();
 	timeline->spaces = space_pool_new();
@@ -81,7 +80,6 @@ void timeline_free(struct timeline *timeline)
 {
 	g_hash_table_unref(timeline->processes);
 	g_hash_table_unref(timeline->threads);
-	g_ptr_array_unref(timeline->thread_order);
 	g_ptr_array_unref(timeline->cpus);
 	g_ptr_array_unref(timeline->blind_cpus);
 	free_cpu(timeline->any_cpu);
@@ -229,7 +227,6 @@ static struct thread *begin_thread(struct timeline *timeline, struct process *pr
 		thread = g_new(struct thread, 1);
 		*thread = (struct thread){ .tid = tid, .link.data = thread };
 		g_hash_table_insert(timeline->threads, GINT_TO_POINTER(tid), thread);
-		g_ptr_array_add(timeline->thread_order, thread);
 	}
 	end_thread(timeline, thread);
 	if (!process->threads.length)
@@ -464,15 +461,18 @@ bool timeline_workload_is_alive(const struct timeline *timeline)
 	return timeline->workload && timeline->workload->threads.length;
 }
 
-void timeline_visit_threads(const struct timeline *timeline,
-			    void (*visit)(const struct stint *stint, void *context), void *context)
+GArray *timeline_all_thread_stints(const struct timeline *timeline)
 {
-	for (guint i = 0; i < timeline->thread_order->len; i++) {
-		const struct thread *thread = timeline->thread_order->pdata[i];
+	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct stint));
+	const struct thread *thread;
+	GHashTableIter threads;
+
+	g_hash_table_iter_init(&threads, timeline->threads);
+	while (g_hash_table_iter_next(&threads, NULL, (void **)&thread)) {
 		size_t count;
 		const struct stint *stints = track_find(&thread->track, 0, TIME_END, &count);
 
-		for (size_t k = 0; k < count; k++)
-			visit(&stints[k], context);
+		g_array_append_vals(all, stints, count);
 	}
+	return all;
 }

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "info/info.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "counts/describe.h"
+#include "info/parts.h"
+#include "llvm/describe.h"
+
+static void describe_file(const struct mapped_file *file, struct image_store *store, GString *out)
+{
+	g_autofree char *path = text_printable(file->path), *id = build_id_text(&file->build_id);
+	g_autofree char *outcome = NULL;
+	g_autoptr(GError) error = NULL;
+	const struct image *image;
+
+	g_string_append_printf(out, "  %s%s\n", path, file->deleted ? " (deleted)" : "");
+	if (file->anonymous) {
+		g_string_append(out, "    anonymous memory\n");
+		return;
+	}
+	image = image_store_find(store, file->path, &(struct image_id){ .value = file->build_id },
+				 &error);
+	outcome = text_printable(image ? image->path : error->message);
+	g_string_append_printf(out, "    build id %s\n    %s %s\n", *id ? id : "not recorded",
+			       image ? "found at" : "missing:", outcome);
+}
+
+static void describe_files(const GPtrArray *files, const struct image_search *search, GString *out)
+{
+	AUTO(image_store) store = image_store_new(search, NULL);
+
+	g_string_append_printf(out, "Images: %u\n", files->len);
+	for (guint i = 0; i < files->len; i++)
+		describe_file(files->pdata[i], store, out);
+}
+
+static void describe_loss(const struct feed *feed, const struct loss *in_packets, GString *out)
+{
+	AUTO(ptcov_counts) counts = counts_new();
+	g_autoptr(GError) useless = NULL;
+	struct feed_totals totals;
+
+	feed_totals(feed, &totals);
+	counts->trace_bytes = totals.trace_bytes;
+	counts->watch = totals.watch;
+	counts->loss = totals.loss;
+	for (enum loss_cause cause = 0; cause < LOSS_CAUSES; cause++)
+		loss_add(&counts->loss, cause, in_packets->by_cause[cause].events,
+			 in_packets->by_cause[cause].bytes);
+	counts_describe_trace(counts, out);
+	counts_describe_loss(counts, out);
+	if (!metadata_check_control_flow(&feed_reader(feed)->metadata, &useless))
+		g_string_append_printf(out, "No coverage: %s.\n", useless->message);
+}
+
+static bool describe_recording(const char *path, const struct info_options *options, GString *out,
+			       GError **error)
+{
+	AUTO(feed) feed = feed_inspect(path, options->warnings, error);
+	AUTO(block_survey) blocks = block_survey_new(feed, options->all_blocks);
+	struct loss loss = { 0 };
+	int status;
+
+	if (!feed)
+		return false;
+	while ((status = feed_read(feed, error)) > 0) {
+		feed_advance(feed);
+		for (struct slice *slice; (slice = feed_next_slice(feed)); slice_free(slice))
+			block_survey_add(blocks, slice, &loss);
+	}
+	if (status < 0)
+		return false;
+	describe_setup(feed_reader(feed), out);
+	describe_tasks(feed, out);
+	describe_files(feed_files(feed), options->search, out);
+	block_survey_describe(blocks, out);
+	describe_loss(feed, &loss, out);
+	return true;
+}
+
+static bool describe_counts(const char *path, GString *out, GError **error)
+{
+	AUTO(ptcov_counts) counts = counts_load(path, error);
+
+	if (counts)
+		counts_describe(counts, out);
+	return counts;
+}
+
+bool info_describe(const char *path, const struct info_options *options, GString *out,
+		   GError **error)
+{
+	/* What is not a plain file can only be a recording. */
+	g_autoptr(GBytes) bytes = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
+	g_autofree char *name = text_printable(path);
+
+	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes))
+		return describe_recording(path, options, out, error);
+	if (counts_recognise(bytes))
+		return describe_counts(path, out, error);
+	if (profile_recognise(bytes))
+		return profile_describe(path, out, error);
+	return fail(error, ERROR_MALFORMED,
+		    "%s: not a perf.data file, a counts file or an LLVM profile; check the path",
+		    name);
+}

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli.h"
+#include "source_flags.h"
+
+#include "info/info.h"
+
+static gboolean all_blocks;
+
+static const GOptionEntry entries[] = {
+	{ "all-blocks", 0, 0, G_OPTION_ARG_NONE, &all_blocks, "List every PSB block of a recording",
+	  NULL },
+	G_OPTION_ENTRY_NULL,
+};
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	const GOptionEntry *const groups[] = { image_search_entries, entries, NULL };
+	g_auto(GStrv) paths = cli_parse(command, argc, argv, groups);
+	const struct info_options options = { &image_search_flags, &cli_warnings, all_blocks };
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GError) error = NULL;
+
+	if (g_strv_length(paths) != 1)
+		return cli_usage_error(command, "info takes one file");
+	if (!info_describe(paths[0], &options, out, &error) || !cli_write(NULL, out, &error))
+		return cli_fail(error);
+	return STATUS_DONE;
+}
+
+static const struct command command = {
+	.name = "info",
+	.operands = "FILE",
+	.summary = "Describe a recording, a counts file or an LLVM profile",
+	.example = "ptcov-perf info perf.data",
+	.run = run,
+};
+REGISTER_COMMAND(command);
