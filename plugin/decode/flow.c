@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/flow.h"
 
-#include "decode/packet.h"
-
 G_STATIC_ASSERT(LOSS_CAUSES <= NO_DOUBT);
 
 struct flow *flow_new(void)
@@ -40,9 +38,8 @@ void flow_reset(struct flow *flow, const uint8_t *trace, size_t size, GBytes *ow
 	flow->event_count = 0;
 	g_ptr_array_set_size(flow->labels, 0);
 	flow->needs_reference = false;
-	flow->trace = trace;
 	flow->trace_size = size;
-	flow->deferral = DEFERRAL_UNKNOWN;
+	deferral_start(&flow->deferral, trace, size);
 }
 
 void flow_grow_events(struct flow *flow)
@@ -74,48 +71,9 @@ void flow_add_outcomes(struct flow *flow, uint64_t bits, unsigned int count)
 	flow->outcome_count += count;
 }
 
-/*
- * A CPU that defers TIPs sends a partial TNT only when some other packet forces it out. So a
- * partial TNT, then TIPs, then another TNT proves that this one does not.
- */
-static bool may_defer(const uint8_t *trace, size_t size)
+bool flow_may_resume_at(struct flow *flow, size_t offset)
 {
-	struct packet_reader reader = { .data = trace, .size = size };
-	enum {
-		OTHER,
-		AFTER_FULL,
-		AFTER_PARTIAL,
-		AFTER_PARTIAL_AND_TIP
-	} state = OTHER;
-	bool tip_after_full = false;
-
-	for (;;) {
-		struct packet packet = packet_next(&reader);
-
-		if (!packet.size)
-			return tip_after_full;
-		if (packet.type == PACKET_TNT) {
-			if (state == AFTER_PARTIAL_AND_TIP)
-				return false;
-			state = packet.detail == (packet.size == 1 ? 6 : LONGEST_DEFERRAL)
-					? AFTER_FULL
-					: AFTER_PARTIAL;
-		} else if (packet.type == PACKET_TIP) {
-			tip_after_full |= state == AFTER_FULL;
-			if (state == AFTER_PARTIAL)
-				state = AFTER_PARTIAL_AND_TIP;
-		} else if (packet.type != PACKET_PAD && packet.type != PACKET_CYC) {
-			state = OTHER;
-		}
-	}
-}
-
-bool flow_resumes_at_targets(struct flow *flow)
-{
-	if (flow->deferral == DEFERRAL_UNKNOWN)
-		flow->deferral = may_defer(flow->trace, flow->trace_size) ? DEFERRAL_POSSIBLE
-									  : DEFERRAL_NONE;
-	return flow->deferral == DEFERRAL_NONE;
+	return flow->never_defers || deferral_ruled_out(&flow->deferral, offset);
 }
 
 const struct flow_event *flow_skip(struct flow *flow, const struct flow_event *event,
@@ -126,7 +84,7 @@ const struct flow_event *flow_skip(struct flow *flow, const struct flow_event *e
 	for (; event->kind < FLOW_STOP; event++) {
 		if (event->kind == FLOW_PTWRITE)
 			*label = flow->labels->pdata[event->label];
-		else if (event->location != NOWHERE && flow_resumes_at_targets(flow))
+		else if (event->location != NOWHERE && flow_may_resume_at(flow, event->offset))
 			break;
 	}
 	*bytes = event->offset - from;

@@ -4,11 +4,9 @@
 
 #include "base/loss.h"
 #include "decode/code.h"
+#include "decode/deferral.h"
 
 #include <string.h>
-
-/* A long TNT packet holds this many outcomes, so a TIP is never deferred behind more. */
-#define LONGEST_DEFERRAL 47
 
 /* A run is FLOW_ENTER, then targets and ptwrites, then one of the kinds from FLOW_STOP on. */
 enum flow_kind {
@@ -49,14 +47,10 @@ struct flow {
 	GPtrArray *labels;    /* NULL stands for code that was not selected */
 	bool needs_reference; /* it has events that only the libipt engine follows */
 
-	const uint8_t *trace;
 	size_t trace_size;
 	GBytes *trace_owner;
-	enum {
-		DEFERRAL_UNKNOWN,
-		DEFERRAL_NONE,
-		DEFERRAL_POSSIBLE
-	} deferral;
+	bool never_defers; /* the CPU */
+	struct deferral deferral;
 
 	size_t outcome_capacity, event_capacity;
 };
@@ -89,11 +83,8 @@ static inline uint64_t outcomes_from(const uint8_t *outcomes, uint32_t first)
 	return word >> (first % 8);
 }
 
-/*
- * Whether decoding can start afresh at a TIP. It cannot if the CPU defers TIPs: an unknown number
- * of the outcomes before the packet then belong after it.
- */
-bool flow_resumes_at_targets(struct flow *flow);
+/* Whether decoding can start afresh at the TIP at @offset in the period. */
+bool flow_may_resume_at(struct flow *flow, size_t offset);
 
 /*
  * Gives up on the way to @event. Returns where to go on with an empty return stack, which is a

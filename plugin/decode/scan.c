@@ -166,13 +166,13 @@ static void on_tip_in_unknown_code(struct scanner *scanner, uint64_t ip, size_t 
 {
 	struct place place = locator_find(&scanner->locator, ip, at);
 
+	/* The return from the kernel is taken to be sent at once, as it changes the privilege
+	 * level. */
 	if (!place.region)
 		enter_unknown_code(scanner, &place, at);
-	else if (flow_resumes_at_targets(scanner->flow))
+	else if (scanner->unknown.cause == LOSS_KERNEL ||
+		 flow_may_resume_at(scanner->flow, at - scanner->start))
 		enter(scanner, ip, at);
-	else if (scanner->unknown.cause == LOSS_KERNEL)
-		lose_the_way(scanner, LOSS_AMBIGUOUS,
-			     at); /* this is no longer the kernel's trace */
 }
 
 static void on_tip(struct scanner *scanner, uint64_t ip, size_t at)
@@ -388,6 +388,7 @@ static void start_period(struct scanner *scanner, const struct slice *slice, siz
 		.offset = start + PSB_SIZE,
 		.skd007 = scanner->locator.target->errata.skd007,
 	};
+	flow->never_defers = scanner->locator.target->never_defers;
 	scanner->flow = flow;
 	scanner->start = start;
 	scanner->readable = slice->size + slice->lookahead;

@@ -2,6 +2,7 @@
 #include "decode/target.h"
 
 #include "base/number.h"
+#include "decode/deferral.h"
 
 #include <string.h>
 
@@ -40,6 +41,7 @@ struct target *target_new(const struct trace_config *config, const struct timeli
 		.config = config,
 		.timeline = timeline,
 		.errata = errata_of(config),
+		.never_defers = cpu_never_defers(config->cpu_family, config->cpu_model),
 		.labeller = labeller,
 		.code = code_space_new(),
 		.store = store,

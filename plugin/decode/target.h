@@ -13,6 +13,7 @@ struct target {
 	const struct trace_config *config;
 	const struct timeline *timeline;
 	struct pt_errata errata;
+	bool never_defers;
 	struct labeller *labeller;
 	struct code_space *code;
 	struct image_store *store; /* NULL for a bare trace */

@@ -6,12 +6,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-#define fail cmocka_fail
 #include <cmocka.h>
-#undef fail
-
-#define SKYLAKE 0x5e
-#define BROADWELL 0x3d
 
 struct trial {
 	unsigned int seed;
@@ -22,8 +17,8 @@ struct trial {
 
 static struct decoded *decode(const struct trial *trial, size_t image_count, GBytes *trace)
 {
-	struct decoded *decoded = decode_with_all_engines(trial->program, image_count, trace,
-							  trial->seed % 8 ? SKYLAKE : BROADWELL);
+	struct decoded *decoded =
+		decode_with_all_engines(trial->program, image_count, trace, trial->run->cpu_model);
 
 	if (!decoded)
 		print_error("seed %u: the engines differ\n", trial->seed);
@@ -49,6 +44,14 @@ static void check_counts(const struct trial *trial, const struct decoded *decode
 	assert_int_equal(decoded->strays, 0);
 }
 
+static void check_lower_bound(const struct trial *trial, const struct decoded *decoded)
+{
+	check_counts(trial, decoded, false);
+	if (decoded->loss.by_cause[LOSS_MISMATCH].events)
+		print_error("seed %u: sound trace was taken for damaged\n", trial->seed);
+	assert_int_equal(decoded->loss.by_cause[LOSS_MISMATCH].events, 0);
+}
+
 static void whole_trace_gives_what_it_proves(const struct trial *trial)
 {
 	AUTO(decoded) decoded = decode(trial, PROGRAM_IMAGES, trial->run->trace);
@@ -57,7 +60,7 @@ static void whole_trace_gives_what_it_proves(const struct trial *trial)
 	check_counts(trial, decoded, true);
 	assert_memory_equal(&decoded->loss, &expected, sizeof(expected));
 	/* Agreement with libipt would mean little if libipt had done the work. */
-	if (trial->seed % 8)
+	if (trial->run->cpu_model != MODEL_BROADWELL)
 		assert_int_equal(decoded->fallback_bytes, 0);
 }
 
@@ -70,16 +73,14 @@ static void cut_trace_never_gives_more(const struct trial *trial)
 		(const char *)g_bytes_get_data(trial->run->trace, NULL) + start, end - start);
 	AUTO(decoded) decoded = decode(trial, PROGRAM_IMAGES, part);
 
-	check_counts(trial, decoded, false);
-	assert_int_equal(decoded->loss.by_cause[LOSS_MISMATCH].events, 0);
+	check_lower_bound(trial, decoded);
 }
 
 static void missing_image_never_gives_more(const struct trial *trial)
 {
 	AUTO(decoded) decoded = decode(trial, PROGRAM_IMAGES - 1, trial->run->trace);
 
-	check_counts(trial, decoded, false);
-	assert_int_equal(decoded->loss.by_cause[LOSS_MISMATCH].events, 0);
+	check_lower_bound(trial, decoded);
 }
 
 static void engines_agree_on_damage(const struct trial *trial)

@@ -250,6 +250,9 @@ struct machine_run *machine_run(const struct program *program, GRand *random, si
 	machine.bias = 2 << below(&machine, 5);
 	machine.return_reluctance = below(&machine, 4);
 	writer_init(&machine.writer, random);
+	run->cpu_model = below(&machine, 4) ? MODEL_SKYLAKE : MODEL_BROADWELL;
+	if (machine.writer.defers_tips || !below(&machine, 4))
+		run->cpu_model = MODEL_GOLDMONT;
 
 	put_psb(&machine, false);
 	while (steps--) {

@@ -4,6 +4,10 @@
 
 #include "program.h"
 
+#define MODEL_BROADWELL 0x3d
+#define MODEL_SKYLAKE 0x5e
+#define MODEL_GOLDMONT 0x5c
+
 struct op_count {
 	uint64_t count, taken, not_taken;
 };
@@ -15,6 +19,7 @@ struct machine_run {
 	struct op_count *ran;	 /* the same with what went unseen */
 	GHashTable *edges;	 /* proven: count by machine_edge() */
 	uint64_t overflows;
+	uint8_t cpu_model; /* one that could have written it */
 };
 
 static inline void *machine_edge(size_t from_op, size_t to_op)

@@ -45,7 +45,7 @@ static void put_cyc(struct packet_writer *writer)
 /* An MTC would force out deferred TIPs, so it cannot come between a TNT and them. */
 static void put_timing(struct packet_writer *writer, bool may_force)
 {
-	while (below(writer, 100) < writer->timing_percent) {
+	while (writer->bytes->len && below(writer, 100) < writer->timing_percent) {
 		unsigned int kind = below(writer, may_force ? 3 : 2);
 
 		if (kind == 0) {
