@@ -22,9 +22,9 @@ struct command {
 };
 
 /* Lists a command. The linker gathers them, so a new command is one new file. */
-#define REGISTER_COMMAND(command)                                                                  \
-	static const struct command *const command##_entry                                         \
-		__attribute__((used, section("ptcov_commands"))) = &(command)
+#define REGISTER_COMMAND(name)                                                                     \
+	static const struct command *const name##_entry                                            \
+		__attribute__((used, section("ptcov_commands"))) = &(name)
 
 /* A new array of the listed commands, by name. A name may be two words, as in "profile show". */
 GPtrArray *cli_commands(void);

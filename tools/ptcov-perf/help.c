@@ -65,17 +65,17 @@ static void append_commands(GString *out, const struct command *command, bool al
 
 		if (!is_under(other, command))
 			continue;
-		if (all) {
+		if (all || *command->name) {
 			g_string_append_printf(list, "  %s ", other->name);
 			append_wrapped(list, other->summary, SUMMARY_COLUMN);
-		} else {
+		} else if (!strchr(other->name, ' ')) {
 			g_string_append_printf(list, "%s%s", list->len ? ", " : "", other->name);
 		}
 	}
 	if (!list->len)
 		return;
 	g_string_append(out, "\nCommands, each with its own --help:\n");
-	if (all)
+	if (all || *command->name)
 		g_string_append(out, list->str);
 	else
 		append_wrapped(out, list->str, 2);
