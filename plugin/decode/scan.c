@@ -306,7 +306,7 @@ static void on_packet(struct scanner *scanner, const struct packet *packet, size
 		break;
 	case PACKET_MODE_EXEC:
 		/* The mode is that of the next address, not of one stated before. */
-		if (!scanner->in_psb && scanner->state == TRACING_STATED &&
+		if (!scanner->in_psb && scanner->state == TRACING_STATED && locator->mode &&
 		    packet->payload != locator->mode)
 			confirm_tracing(scanner);
 		locator_set_mode(locator, packet->payload, locator->in_guest);
