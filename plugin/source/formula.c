@@ -80,9 +80,10 @@ static uint64_t cancel_loop(struct loop_search *search, uint32_t head)
 	uint64_t turns = UINT64_MAX;
 	size_t start = search->depth;
 
-	do
-		turns = MIN(turns, search->flows[search->nodes[search->path[--start]].edge]);
-	while (search->path[start] != head);
+	do {
+start--;
+turns = MIN(turns, search->flows[search->nodes[search->path[start]].edge]);
+} while (search->path[start] != head);
 	for (size_t i = start; i < search->depth; i++) {
 		struct loop_node *node = &search->nodes[search->path[i]];
 
