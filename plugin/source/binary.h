@@ -37,7 +37,10 @@ void binary_read_lines(struct binary *binary, const struct mapping_context *cont
 /* Without debug information: a piece for each function symbol. Fails if there is none. */
 bool binary_read_symbols(struct binary *binary, const struct mapping_context *context);
 
-/* In doubt.c: marks the probes whose counts would mislead. */
+/* In doubt.c: whether the address filters let all of some code through. */
+bool binary_watches(const struct binary *binary, uint64_t address, uint64_t size);
+
+/* Marks the probes whose counts would mislead. */
 void binary_find_doubts(struct binary *binary, const struct warning_sink *warnings);
 
 #endif /* PTCOV_SOURCE_BINARY_H */

@@ -60,6 +60,7 @@ struct body_instruction {
 
 struct body_row {
 	uint32_t instruction;
+	uint32_t instance;
 	struct position position;
 	bool is_statement;
 };

@@ -59,10 +59,15 @@ static void find_shared_code(struct binary *binary, const struct warning_sink *w
 			     binary->path, example);
 }
 
-static bool is_watched(GArray *watched, const struct term *node)
+bool binary_watches(const struct binary *binary, uint64_t address, uint64_t size)
 {
-	size_t rank = array_rank(watched, node->address + 1);
-	uint64_t reached = node->address;
+	GArray *watched = binary->traced ? binary->traced->watched : NULL;
+	uint64_t reached = address;
+	size_t rank;
+
+	if (!watched)
+		return true;
+	rank = array_rank(watched, address + 1);
 
 	for (size_t i = rank ? rank - 1 : 0; i < watched->len; i++) {
 		const struct address_range *range =
@@ -71,20 +76,21 @@ static bool is_watched(GArray *watched, const struct term *node)
 		if (range->start > reached)
 			break;
 		reached = MAX(reached, range->end);
-		if (reached >= node->address + node->size)
+		if (reached >= address + size)
 			return true;
 	}
 	return false;
 }
 
-static void find_unwatched(struct piece *piece, GArray *watched)
+static void find_unwatched(const struct binary *binary, struct piece *piece)
 {
 	for (struct probe *probe = piece->probes; probe < piece->probes + piece->probe_count;
 	     probe++) {
 		const struct term *terms = piece->terms + probe->first_term;
 
 		for (uint32_t i = 0; i < probe->term_count && !probe->doubt; i++)
-			if (term_is_node(&terms[i]) && !is_watched(watched, &terms[i]))
+			if (term_is_node(&terms[i]) &&
+			    !binary_watches(binary, terms[i].address, terms[i].size))
 				probe->doubt = DOUBT_UNWATCHED;
 	}
 }
@@ -96,5 +102,5 @@ void binary_find_doubts(struct binary *binary, const struct warning_sink *warnin
 		return;
 	FOR_EACH(struct piece, piece, binary->pieces)
 		if (piece->probe_count)
-			find_unwatched(piece, binary->traced->watched);
+			find_unwatched(binary, piece);
 }

@@ -81,9 +81,9 @@ static uint64_t cancel_loop(struct loop_search *search, uint32_t head)
 	size_t start = search->depth;
 
 	do {
-start--;
-turns = MIN(turns, search->flows[search->nodes[search->path[start]].edge]);
-} while (search->path[start] != head);
+		start--;
+		turns = MIN(turns, search->flows[search->nodes[search->path[start]].edge]);
+	} while (search->path[start] != head);
 	for (size_t i = start; i < search->depth; i++) {
 		struct loop_node *node = &search->nodes[search->path[i]];
 

@@ -20,6 +20,11 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 				   const struct source_options *options, const struct focus *focus,
 				   GError **error);
 
+static inline bool source_map_is_empty(const struct source_map *map)
+{
+	return !map->slots->len && !map->imported_keys->files->len;
+}
+
 /* A new array of struct instruction_count: what @binary ran under @label. */
 GArray *source_map_instructions(const struct source_map *map, const struct binary *binary,
 				const char *label);

@@ -2,10 +2,8 @@
 #ifndef PTCOV_SOURCE_PIECE_H
 #define PTCOV_SOURCE_PIECE_H
 
-#include "source/body.h"
+#include "source/focus.h"
 #include "source/formula.h"
-
-struct focus;
 
 enum probe_kind {
 	PROBE_LINE,

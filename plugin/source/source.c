@@ -172,7 +172,7 @@ struct source_map *source_map_new(const struct ptcov_counts *counts, struct imag
 
 	if (!map)
 		return NULL;
-	if (!map->slots->len && !map->imported_keys->files->len) {
+	if (source_map_is_empty(map)) {
 		source_map_fail_empty(map, error);
 		return NULL;
 	}

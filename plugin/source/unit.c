@@ -249,12 +249,12 @@ static bool has_code_in_scope(struct unit *unit)
 		for (; rows.first < rows.end; rows.first++) {
 			struct position position = unit_lines_position(unit->lines, rows.first);
 
-			if (position_in_scope(&position))
+			if (position_in_scope(&position) ||
+			    focus_has(unit->reader->focus, &position))
 				return true;
 		}
 	}
-	return position_in_scope(&body_instance(unit->body, 0)->declaration.position) ||
-	       unit->reader->focus;
+	return position_in_scope(&body_instance(unit->body, 0)->declaration.position);
 }
 
 static void apply_rules(struct piece_builder *builder)
@@ -284,6 +284,9 @@ static void add_piece(struct unit *unit)
 		piece.end = body_instruction(body, body->instructions->len - 1)->address + 1;
 		piece.symbol = mangled_name(unit, symbol);
 		piece.is_optimized = body->dialect != DIALECT_PLAIN;
+		if (reader->focus)
+			piece.sightings =
+				focus_sightings(reader->focus, body, reader->builder.names);
 		apply_rules(&reader->builder);
 		builder_finish(&reader->builder, &piece);
 	}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/focus.h"
+
+#include "base/array.h"
+#include "base/number.h"
+
+bool focus_has_file(const struct focus *focus, const struct source_file *file)
+{
+	size_t before;
+
+	if (!g_strcmp0(file->path, focus->resolved))
+		return true;
+	if (!g_str_has_suffix(file->path, focus->tail))
+		return false;
+	before = strlen(file->path) - strlen(focus->tail);
+	return !before || file->path[before - 1] == '/';
+}
+
+bool focus_has(const struct focus *focus, const struct position *position)
+{
+	return focus && position->line == focus->line && position->file &&
+	       focus_has_file(focus, position->file);
+}
+
+static const char *name_of(const struct instance *instance)
+{
+	return instance->declaration.name ?: "code without a name";
+}
+
+static const char *describe_copy(const struct body *body, uint32_t index, GStringChunk *texts)
+{
+	const struct instance *instance = body_instance(body, index);
+	g_autoptr(GString) text = g_string_new(name_of(instance));
+
+	while (instance->parent != NO_INDEX) {
+		const struct position *call = &instance->call;
+
+		instance = body_instance(body, instance->parent);
+		g_string_append_printf(text, ", inlined into %s", name_of(instance));
+		if (call->file)
+			g_string_append_printf(text, " at %s:%u", basename(call->file->path),
+					       call->line);
+	}
+	return g_string_chunk_insert_const(texts, text->str);
+}
+
+static struct sighting *add(GArray *sightings, const struct body *body, enum sighting_kind kind,
+			    struct position position, uint32_t index)
+{
+	const struct body_instruction *instruction = body_instruction(body, index);
+	struct sighting sighting = {
+		.address = instruction->address,
+		.position = position,
+		.kind = kind,
+		.instance = instruction->instance,
+		.is_generated = instruction->is_generated,
+	};
+
+	g_array_append_val(sightings, sighting);
+	return &g_array_index(sightings, struct sighting, sightings->len - 1);
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+
+	if (a->instance != b->instance)
+		return COMPARE(a->instance, b->instance);
+	return COMPARE(a->address, b->address) ?: COMPARE(a->kind, b->kind);
+}
+
+GArray *focus_sightings(const struct focus *focus, const struct body *body, GStringChunk *texts)
+{
+	g_autoptr(GArray) sightings = g_array_new(FALSE, FALSE, sizeof(struct sighting));
+
+	FOR_EACH(struct body_row, row, body->rows)
+		if (body->dialect == DIALECT_MARKERS && row->is_statement &&
+		    focus_has(focus, &row->position))
+			add(sightings, body, SIGHTING_STATEMENT, row->position, row->instruction)
+				->instance = row->instance;
+	FOR_EACH(struct instance, instance, body->instances) {
+		struct sighting *call;
+
+		if (instance->entry == NO_INDEX || !focus_has(focus, &instance->call))
+			continue;
+		call = add(sightings, body, SIGHTING_CALL, instance->call, instance->entry);
+		call->instance = instance->parent;
+		call->callee = g_string_chunk_insert_const(texts, name_of(instance));
+	}
+	for (uint32_t i = 0; i < body->instructions->len; i++)
+		if (focus_has(focus, &body_instruction(body, i)->position))
+			add(sightings, body, SIGHTING_INSTRUCTION,
+			    body_instruction(body, i)->position, i);
+	g_array_sort(sightings, compare_sightings);
+	FOR_EACH(struct sighting, sighting, sightings)
+		sighting->copy = describe_copy(body, sighting->instance, texts);
+	return sightings->len ? g_steal_pointer(&sightings) : NULL;
+}
