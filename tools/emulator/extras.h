@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_EMULATOR_EXTRAS_H
+#define PTCOV_EMULATOR_EXTRAS_H
+
+/* Packets that say nothing about control flow. Each is written only if the settings ask for it. */
+
+#include "emulator/unit.h"
+
+/* Whether extras_sprinkle() has anything to write. */
+bool extras_wanted(const struct settings *settings);
+
+/* Writes one at random, before the user instruction at @ip. */
+void extras_sprinkle(struct unit *unit, uint64_t ip);
+
+/* Closes the open transaction, if any, before the instruction at @ip. */
+void extras_commit(struct unit *unit, uint64_t ip);
+
+void extras_ptwrite(struct unit *unit, uint64_t ip, uint64_t value, size_t size);
+void extras_interrupt(struct unit *unit, uint64_t ip);
+void extras_sleep(struct unit *unit);
+
+/* PIP and VMCS, for a PSB+. */
+void extras_paging(struct unit *unit);
+
+#endif /* PTCOV_EMULATOR_EXTRAS_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_EMULATOR_OUTPUT_H
+#define PTCOV_EMULATOR_OUTPUT_H
+
+#include "emulator/metadata.h"
+
+#include <perf/event.h>
+#include <stdio.h>
+#include <zstd.h>
+
+/* One perf.data, as a file or a pipe. A file is written aside and moved into place when closed. */
+struct output {
+	struct metadata metadata;
+	char *path, *aside;
+	FILE *stream;
+	uint64_t offset;
+	ZSTD_CStream *compressor;
+	int failure; /* the errno of the first write that failed */
+};
+
+/* Call output_clear() whether or not this succeeds. */
+bool output_open(struct output *output, const char *path, const struct metadata *metadata,
+		 GError **error);
+
+/* Writes all that precedes the first event. */
+void output_begin(struct output *output, int32_t target);
+
+/* Records that perf makes itself; the kernel's records, which -z compresses; trace. */
+void output_records(struct output *output, const GString *records);
+void output_kernel_records(struct output *output, const GString *records);
+void output_chunk(struct output *output, struct perf_record_auxtrace record, const char *trace);
+void output_end_round(struct output *output);
+
+/* If @killed, leaves what a killed perf leaves: no sizes, no features and half a record. */
+bool output_close(struct output *output, bool killed, GError **error);
+
+/* Removes the file unless it was closed. */
+void output_clear(struct output *output);
+
+#endif /* PTCOV_EMULATOR_OUTPUT_H */

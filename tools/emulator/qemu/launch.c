@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "emulator/qemu/launch.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* As in the kernel. */
+#define HEAD_SIZE 256
+
+static void read_head(const char *path, char head[HEAD_SIZE])
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	memset(head, 0, HEAD_SIZE);
+	if (fd < 0)
+		return;
+	if (read(fd, head, HEAD_SIZE - 1) < 0)
+		*head = 0;
+	close(fd);
+}
+
+static const char *qemu_for(const char *head)
+{
+	Elf32_Ehdr header;
+
+	memcpy(&header, head, sizeof(header));
+	if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return NULL;
+	if (header.e_machine == EM_386)
+		return "qemu-i386";
+	return header.e_machine == EM_X86_64 ? "qemu-x86_64" : NULL;
+}
+
+/* In qemu's options a comma is doubled. */
+static char *option_value(const char *text)
+{
+	g_auto(GStrv) parts = g_strsplit(text, ",", -1);
+
+	return g_strjoinv(",,", parts);
+}
+
+static char *plugin_option(const struct launcher *launcher, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *file = option_value(launcher->plugin), *comm = option_value(name);
+	g_autofree char *folder = option_value(launcher->qemu_folder);
+
+	return g_strdup_printf("file=%s,self=%s,channel=%s,qemu=%s,comm=%s", file, file,
+			       launcher->channel, folder, comm);
+}
+
+char **launch_command(const struct launcher *launcher, const char *path, const char *const *argv)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autofree char *option = plugin_option(launcher, path);
+	g_auto(GStrv) interpreter = NULL;
+	g_autofree char *qemu = NULL;
+	char head[HEAD_SIZE];
+
+	read_head(path, head);
+	if (g_str_has_prefix(head, "#!")) {
+		head[strcspn(head, "\n")] = 0;
+		interpreter = g_strsplit_set(g_strstrip(head + 2), " \t", 2);
+		read_head(interpreter[0] ?: "", head);
+	}
+	if (!qemu_for(head))
+		return NULL;
+
+	qemu = g_build_filename(launcher->qemu_folder, qemu_for(head), NULL);
+	g_strv_builder_add_many(words, qemu, "-plugin", option, NULL);
+	if (interpreter)
+		g_strv_builder_add_many(words, "--", interpreter[0],
+					interpreter[1] ? g_strchug(interpreter[1]) : NULL, NULL);
+	else
+		g_strv_builder_add_many(words, "-0", argv[0] ?: "", "--", NULL);
+	g_strv_builder_add(words, path);
+	g_strv_builder_addv(words, (const char **)argv + !!argv[0]);
+	return g_strv_builder_end(words);
+}

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs inside qemu-user, and reports every block and system call to the recorder. */
+#include "emulator/qemu/api.h"
+#include "emulator/qemu/launch.h"
+#include "emulator/qemu/sender.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PAGE_BYTES 4096
+#define MAX_CODE_SIZE (2 * PAGE_BYTES)
+#define UNUSED G_GNUC_UNUSED
+
+enum argument {
+	ARGUMENT_SELF,
+	ARGUMENT_CHANNEL,
+	ARGUMENT_QEMU,
+	ARGUMENT_COMM,
+	ARGUMENTS
+};
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+
+static char *arguments[ARGUMENTS];
+static struct channel *channel;
+static bool is_64_bit, announced, threaded;
+static uint8_t *guest_base;
+
+/*
+ * A second view of the first thread's slot. Translated code counts instructions at a fixed address,
+ * which is fast, and after a fork this page is pointed at the child's slot.
+ */
+static struct slot *counted_slot;
+
+static __thread struct slot *own_slot __attribute__((tls_model("initial-exec")));
+static __thread struct syscall call;
+static __thread bool making_thread;
+
+static void claim_counted_slot(void)
+{
+	own_slot = sender_claim_slot(channel);
+	counted_slot = mremap(own_slot, 0, PAGE_BYTES,
+			      MREMAP_MAYMOVE | (counted_slot ? MREMAP_FIXED : 0), counted_slot);
+	if (counted_slot == MAP_FAILED)
+		sender_refuse(channel, "mremap failed");
+}
+
+static void announce_fork(int32_t parent_slot)
+{
+	const struct message message = { .kind = MESSAGE_FORK,
+					 .fork = { getpid(), gettid(), parent_slot } };
+
+	sender_send(channel, own_slot, message, NULL, 0);
+}
+
+static inline struct slot *slot_of_thread(void)
+{
+	if (G_UNLIKELY(!own_slot)) {
+		own_slot = sender_claim_slot(channel);
+		announce_fork(-1);
+	}
+	return own_slot;
+}
+
+static void at_block(unsigned int vcpu UNUSED, void *id)
+{
+	struct slot *slot = slot_of_thread();
+	uint64_t written = atomic_load_explicit(&slot->written, memory_order_relaxed);
+
+	slot->steps[written++ % SLOT_STEPS] = (struct step){ GPOINTER_TO_UINT(id), slot->started };
+	atomic_store_explicit(&slot->written, written, memory_order_release);
+	if (!(written % SLOT_STEPS))
+		sender_flush(channel, slot);
+}
+
+static void at_instruction(unsigned int vcpu UNUSED, void *data UNUSED)
+{
+	own_slot->started++;
+}
+
+static void announce_exec(const struct qemu_plugin_tb *tb)
+{
+	struct message message = { .kind = MESSAGE_EXEC, .wants_answer = true };
+
+	announced = true;
+	message.exec.pid = getpid();
+	message.exec.is_64_bit = is_64_bit;
+	message.exec.program = qemu_plugin_start_code();
+	message.exec.entry = qemu_plugin_tb_vaddr(tb);
+	guest_base = (uint8_t *)qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(tb, 0)) -
+		     message.exec.entry;
+	message.exec.guest_base = (uint64_t)guest_base;
+	g_strlcpy(message.exec.comm, arguments[ARGUMENT_COMM], sizeof(message.exec.comm));
+	claim_counted_slot();
+	sender_send(channel, own_slot, message, NULL, 0);
+}
+
+static void at_translation(uint64_t id UNUSED, struct qemu_plugin_tb *tb)
+{
+	const struct message message = {
+		.kind = MESSAGE_BLOCK,
+		.block = { channel->block_count++, qemu_plugin_tb_vaddr(tb) },
+	};
+	uint8_t code[MAX_CODE_SIZE];
+	size_t size = 0;
+
+	if (!announced)
+		announce_exec(tb);
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, at_block, QEMU_PLUGIN_CB_NO_REGS,
+					     GUINT_TO_POINTER(message.block.id));
+	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
+		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
+		size_t length = MIN(qemu_plugin_insn_size(insn), sizeof(code) - size);
+
+		if (length)
+			memcpy(code + size, qemu_plugin_insn_data(insn), length);
+		size += length;
+		if (threaded)
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, at_instruction,
+							       QEMU_PLUGIN_CB_NO_REGS, NULL);
+		else
+			qemu_plugin_register_vcpu_insn_exec_inline(insn, QEMU_PLUGIN_INLINE_ADD_U64,
+								   &counted_slot->started, 1);
+	}
+	sender_send(channel, slot_of_thread(), message, code, size);
+}
+
+/* An array of the program's pointers, as ours. */
+static GPtrArray *guest_strings(uint64_t address)
+{
+	GPtrArray *strings = g_ptr_array_new();
+	size_t size = is_64_bit ? sizeof(uint64_t) : sizeof(uint32_t);
+
+	for (; address; address += size) {
+		uint64_t pointer = 0;
+
+		memcpy(&pointer, guest_base + address, size);
+		if (!pointer)
+			break;
+		g_ptr_array_add(strings, guest_base + pointer);
+	}
+	g_ptr_array_add(strings, NULL);
+	return strings;
+}
+
+/* qemu would run the new program natively. Returns if the program's own exec is going to fail. */
+static void exec_under_qemu(void)
+{
+	const struct launcher launcher = { arguments[ARGUMENT_SELF], arguments[ARGUMENT_CHANNEL],
+					   arguments[ARGUMENT_QEMU] };
+	const char *path = (char *)guest_base + call.arguments[0];
+	g_autoptr(GPtrArray) argv = NULL, environment = NULL;
+	g_auto(GStrv) command = NULL;
+
+	if (access(path, X_OK))
+		return;
+	if (!strcmp(path, "/proc/self/exe"))
+		sender_refuse(channel, "it executes /proc/self/exe");
+	argv = guest_strings(call.arguments[1]);
+	environment = guest_strings(call.arguments[2]);
+	command = launch_command(&launcher, path, (const char **)argv->pdata);
+	if (!command)
+		return;
+	execve(command[0], command, (char **)environment->pdata);
+	sender_refuse(channel, "qemu cannot be started for the program that it executes");
+}
+
+static void at_syscall(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t number, uint64_t a1,
+		       uint64_t a2, uint64_t a3, uint64_t a4 UNUSED, uint64_t a5 UNUSED,
+		       uint64_t a6 UNUSED, uint64_t a7 UNUSED, uint64_t a8 UNUSED)
+{
+	uint64_t mask = is_64_bit ? UINT64_MAX : UINT32_MAX;
+
+	call = (struct syscall){ syscall_kind(number, is_64_bit),
+				 { a1 & mask, a2 & mask, a3 & mask },
+				 0 };
+	making_thread = false;
+	/* Other threads' steps must not come after the end of the code that they ran. */
+	if (threaded && syscall_has_record(&call))
+		sender_flush_process(channel);
+	else
+		sender_flush(channel, own_slot);
+	sender_send(channel, own_slot, (struct message){ .kind = MESSAGE_SYSCALL, .call = call },
+		    NULL, 0);
+
+	if (call.kind == SYSCALL_EXECVE)
+		exec_under_qemu();
+	else if (call.kind == SYSCALL_EXECVEAT)
+		sender_refuse(channel, "it calls execveat");
+}
+
+static void after_clone(int64_t result)
+{
+	struct slot *parent = own_slot;
+
+	if (!result) {
+		claim_counted_slot();
+		announce_fork(parent - channel->slots);
+		sem_post(&parent->child_announced);
+	} else if (result > 0 && !making_thread) {
+		/* The child inherits the mappings of this moment. */
+		while (!channel_wait(&parent->child_announced) && !kill(result, 0))
+			;
+	}
+}
+
+static void at_return(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t number UNUSED,
+		      int64_t result)
+{
+	call.result = is_64_bit || (result < 0 && result > -PAGE_BYTES) ? result : (uint32_t)result;
+	if (call.kind == SYSCALL_CLONE)
+		after_clone(result);
+	else if (syscall_has_record(&call))
+		sender_send(channel, own_slot,
+			    (struct message){
+				    .kind = MESSAGE_RETURN, .wants_answer = true, .call = call },
+			    NULL, 0);
+}
+
+/* qemu discards its translations as the second thread starts, and with them the fixed address. */
+static void at_new_cpu(uint64_t id UNUSED, unsigned int vcpu UNUSED)
+{
+	threaded = making_thread = announced;
+}
+
+int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
+{
+	if (argc != ARGUMENTS)
+		return -1;
+	for (int i = 0; i < argc; i++)
+		arguments[i] = g_strdup(strchr(argv[i], '=') + 1);
+	channel = sender_open(arguments[ARGUMENT_CHANNEL]);
+	if (!channel)
+		return -1;
+	is_64_bit = !strcmp(info->target_name, "x86_64");
+	qemu_plugin_register_vcpu_init_cb(id, at_new_cpu);
+	qemu_plugin_register_vcpu_tb_trans_cb(id, at_translation);
+	qemu_plugin_register_vcpu_syscall_cb(id, at_syscall);
+	qemu_plugin_register_vcpu_syscall_ret_cb(id, at_return);
+	return 0;
+}

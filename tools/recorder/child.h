@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_RECORDER_CHILD_H
+#define PTCOV_RECORDER_CHILD_H
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/*
+ * Starts the program at @path. @prepare, if not NULL, runs in the child just before exec. Until
+ * child_finish(), signals that ask this process to stop go to the child instead, so that the
+ * recording ends in good order. There is one child at a time. Returns -1 on failure.
+ */
+pid_t child_start(const char *path, char **argv, void (*prepare)(void), GError **error);
+
+/* Call when the child has been reaped. Returns @wait_status as a shell would report it. */
+int child_finish(int wait_status);
+
+#endif /* PTCOV_RECORDER_CHILD_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_RECORDER_REQUEST_H
+#define PTCOV_RECORDER_REQUEST_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* The command line of "record". Names are those of perf record's options. */
+struct record_request {
+	char **command;
+	char *output;
+	char **events;
+	char *filter;
+	char *mmap_pages;
+	char *cpu_list;
+	char *cgroup;
+	char *switch_output;
+	gboolean all_cpus, per_thread, timestamp, snapshot, aux_sample, compress, kcore;
+	gboolean buildid_mmap, no_buildid_cache, no_switch_events;
+
+	/* For the emulator alone. */
+	char *engine;
+	char *tally;
+	char **knobs;
+};
+
+/* The absolute path of the program that @request runs. Fails if recording would overwrite it. */
+char *request_find_program(const struct record_request *request, GError **error);
+
+/* The first intel_pt event that was asked for, or the default one. */
+const char *request_pt_event(const struct record_request *request);
+
+/* Spells out the events and options for perf record, but neither the output nor the command. */
+void request_add_perf_options(const struct record_request *request, GStrvBuilder *words);
+
+#endif /* PTCOV_RECORDER_REQUEST_H */
