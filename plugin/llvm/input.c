@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/input.h"
 
+#include "source/scope.h"
+
 #include <errno.h>
 #include <zlib.h>
 
@@ -138,6 +140,14 @@ bool input_line(struct input *input, GString *line)
 	}
 	input->item = input->cursor.offset;
 	return false;
+}
+
+char *path_resolve(const char *directory, const char *path)
+{
+	g_autofree char *joined =
+		g_build_filename(directory && *path != '/' ? directory : "", path, NULL);
+
+	return path_normalize(joined);
 }
 
 bool parse_u64(const char *text, unsigned int base, uint64_t *value)

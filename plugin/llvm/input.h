@@ -51,6 +51,9 @@ GBytes *input_block(struct input *input, const char *what);
  */
 bool input_line(struct input *input, GString *line);
 
+/* Returns @path, normalised. If it is relative, it starts from @directory, which may be NULL. */
+char *path_resolve(const char *directory, const char *path);
+
 /* Parses all of @text as an unsigned number. @base 0 follows C's prefixes. */
 bool parse_u64(const char *text, unsigned int base, uint64_t *value);
 

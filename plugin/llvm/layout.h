@@ -16,6 +16,8 @@
 #define TEXT_UNKNOWN_TARGET "** External Symbol **"
 
 #define SECTION_NAMES "__llvm_prf_names"
+#define SECTION_RECORDS "__llvm_prf_data"
+#define SECTION_COUNTERS "__llvm_prf_cnts"
 #define SECTION_FILES "__llvm_covmap"
 #define SECTION_FUNCTIONS "__llvm_covfun"
 
@@ -31,6 +33,8 @@ enum mapping_version {
 
 /* The low bits of an encoded counter. The rest is an index. */
 #define COUNTER_TAG_BITS 2
+#define COUNTER_TAG(counter) ((counter) & ((1U << COUNTER_TAG_BITS) - 1))
+#define COUNTER_INDEX(counter) ((counter) >> COUNTER_TAG_BITS)
 enum counter_tag {
 	COUNTER_ZERO,
 	COUNTER_PLAIN,

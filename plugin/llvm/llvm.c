@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/llvm.h"
 
+#include "llvm/rebuild.h"
 #include "llvm/sidecar.h"
+
+void llvm_files_build_traced(struct llvm_files *files, const struct ptcov_coverage *coverage,
+			     const struct llvm_trace *trace)
+{
+	AUTO(profile) profile = profile_new();
+	AUTO(profile_sum) sum = NULL;
+
+	*files = (struct llvm_files){ .mapping = sidecar_build(coverage, profile) };
+	sum = trace ? rebuild_profiles(trace, profile, &files->instrumented) : NULL;
+	if (!sum)
+		profile_sort(profile);
+	files->profile = profile_write_indexed(sum ? profile_sum_finish(sum) : profile);
+}
 
 void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage)
 {
-	AUTO(profile) profile = profile_new();
-
-	files->mapping = sidecar_build(coverage, profile);
-	profile_sort(profile);
-	files->profile = profile_write_indexed(profile);
+	llvm_files_build_traced(files, coverage, NULL);
 }
 
 void llvm_files_clear(struct llvm_files *files)
@@ -18,6 +28,7 @@ void llvm_files_clear(struct llvm_files *files)
 		g_string_free(files->mapping, TRUE);
 	if (files->profile)
 		g_string_free(files->profile, TRUE);
+	g_strfreev(files->instrumented);
 	*files = (struct llvm_files){ 0 };
 }
 

@@ -2,15 +2,34 @@
 #ifndef PTCOV_LLVM_LLVM_H
 #define PTCOV_LLVM_LLVM_H
 
+#include "counts/counts.h"
+#include "image/store.h"
 #include "source/coverage.h"
 
 /* The contents of the two files that llvm-cov reads. Write the profile last. */
 struct llvm_files {
-	GString *mapping; /* PREFIX.covmap */
-	GString *profile; /* PREFIX.profdata */
+	GString *mapping;    /* PREFIX.covmap */
+	GString *profile;    /* PREFIX.profdata */
+	char **instrumented; /* binaries that can stand in for the mapping; NULL if none */
+};
+
+/* What was traced. */
+struct llvm_trace {
+	const struct ptcov_counts *counts;
+	const char *label; /* NULL for all */
+	struct image_store *store;
+	const struct warning_sink *warnings;
 };
 
 void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage);
+
+/*
+ * The same, and the profile also gets the counters of each traced binary that has a coverage
+ * mapping of its own, as the binary would have written them. @coverage may be empty.
+ */
+void llvm_files_build_traced(struct llvm_files *files, const struct ptcov_coverage *coverage,
+			     const struct llvm_trace *trace);
+
 void llvm_files_clear(struct llvm_files *files);
 
 /* The same profile in LLVM's text format. */

@@ -16,10 +16,10 @@ struct merge {
 	GError **error;
 };
 
-static bool check_not_output(const struct merge *merge, const char *path)
+bool check_not_output(const char *path, const char *output, GError **error)
 {
-	if (merge->inputs->output && file_is_same(path, merge->inputs->output))
-		return fail(merge->error, ERROR_USAGE,
+	if (output && file_is_same(path, output))
+		return fail(error, ERROR_USAGE,
 			    "%s: is both an input and the output; choose another name with -o",
 			    path);
 	return true;
@@ -37,7 +37,7 @@ static bool add_file(struct merge *merge, const char *path, uint64_t weight)
 	AUTO(profile) profile = NULL;
 	GError *error = NULL;
 
-	if (!check_not_output(merge, path))
+	if (!check_not_output(path, merge->inputs->output, merge->error))
 		return false;
 	profile = profile_load(path, &merge->names, &error);
 	if (profile) {
@@ -104,7 +104,7 @@ static bool add_list(struct merge *merge, const char *path)
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct input input;
 
-	if (!bytes || !check_not_output(merge, path))
+	if (!bytes || !check_not_output(path, merge->inputs->output, merge->error))
 		return false;
 	for (input = input_of(path, bytes, NULL, NULL); input_line(&input, line);) {
 		if (strchr(line->str, ',') ? add_weighted(merge, line->str)

@@ -58,8 +58,8 @@ void profile_sum_free(struct profile_sum *sum)
 	g_free(sum);
 }
 
-const struct profile_record *profile_sum_find(const struct profile_sum *sum,
-					      const struct profile_name *name, uint64_t hash)
+struct profile_record *profile_sum_find(const struct profile_sum *sum,
+					const struct profile_name *name, uint64_t hash)
 {
 	return g_hash_table_lookup(sum->records,
 				   &(struct profile_record){ .name = name, .hash = hash });

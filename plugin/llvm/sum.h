@@ -16,8 +16,8 @@ bool profile_sum_add(struct profile_sum *sum, const struct profile *profile, uin
 		     const char *path, GError **error);
 
 /* The sum so far of one function, or NULL. */
-const struct profile_record *profile_sum_find(const struct profile_sum *sum,
-					      const struct profile_name *name, uint64_t hash);
+struct profile_record *profile_sum_find(const struct profile_sum *sum,
+					const struct profile_name *name, uint64_t hash);
 
 /*
  * Ends the adding. Returns the sum, which @sum still owns, ready to be written. Its version is the

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm_flags.h"
 
-#include "base/file.h"
 #include "llvm/describe.h"
+#include "llvm/merge.h"
 
 static char *output, *function;
 static gboolean cutoffs;
@@ -30,9 +30,8 @@ static int run(const struct command *command, int argc, char **argv)
 
 	if (g_strv_length(paths) != 1)
 		return cli_usage_error(command, "show takes one profile");
-	if (output && file_is_same(output, paths[0]))
-		return cli_usage_error(command, "%s: is both the input and the output", output);
-	if (!profile_show(paths[0], &options, out, &error) || !cli_write(output, out, &error))
+	if (!check_not_output(paths[0], output, &error) ||
+	    !profile_show(paths[0], &options, out, &error) || !cli_write(output, out, &error))
 		return cli_fail(error);
 	return STATUS_DONE;
 }

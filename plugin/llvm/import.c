@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "llvm/import.h"
+
+#include "base/file.h"
+
+#include <string.h>
+
+const char *import_function_name(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+	size_t length = colon ? colon - name : 0;
+
+	/* Not the colons of a demangled C++ name or of an Objective-C selector. */
+	if (!length || !colon[1] || colon[-1] == ':' || !memchr(name, '.', length) ||
+	    strpbrk(colon, "])>"))
+		return name;
+	return colon + 1;
+}
+
+bool import_files(const struct import *import, char **paths, const char *output, GError **error)
+{
+	const struct merge_inputs profiles = {
+		.paths = paths + 1,
+		.output = output,
+		.warnings = import->warnings,
+	};
+	g_autoptr(GBytes) bytes = NULL;
+	AUTO(profile_sum) sum = NULL;
+
+	if (!check_not_output(paths[0], output, error) || !(bytes = file_map(paths[0], error)))
+		return false;
+	if (!paths[1])
+		return import_tracefile(import, paths[0], bytes, error);
+	sum = profile_sum_files(&profiles, error);
+	return sum && import_instrumented(import, paths[0], bytes, sum, error);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_LLVM_INCREMENTS_H
+#define PTCOV_LLVM_INCREMENTS_H
+
+#include "llvm/instrumented.h"
+
+/* Why a trace does not tell a counter's value. A later one is worse. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_CHOICE,	/* it adds a condition's value: "a ? 1 : 2" has no jump even at -O0 */
+	DOUBT_COMPUTED, /* optimised code keeps it in a register, or reaches it by a pointer */
+};
+
+struct rebuilt_counter {
+	uint64_t count;
+	enum doubt doubt;
+};
+
+/* A new array, by counter, of what @instructions (struct instruction_count) have added. */
+struct rebuilt_counter *increments_count(const struct instrumented *binary,
+					 const GArray *instructions);
+
+#endif /* PTCOV_LLVM_INCREMENTS_H */
