@@ -144,7 +144,8 @@ static size_t pick_return(struct machine *machine, bool *compressed)
 		to = g_array_index(calls, size_t, calls->len - 1);
 		g_array_set_size(calls, calls->len - 1);
 	}
-	*compressed = matches && machine->compresses_returns && machine->compressible;
+	*compressed =
+		matches && machine->tracing && machine->compresses_returns && machine->compressible;
 	machine->compressible = *compressed ? machine->compressible - 1 : 0;
 	return to;
 }
