@@ -67,7 +67,7 @@ void summarise_loss(struct ptcov_session *session, const struct ptcov_counts *co
 			session_log(session, PTCOV_LOG_LOSS, "%s", *line);
 }
 
-void summarise_command(struct ptcov_session *session, const char *object, const char *profile)
+static void log_command(struct ptcov_session *session, const char *object, const char *profile)
 {
 	g_autofree char *operand = g_strconcat(*object == '-' ? "./" : "", object, NULL);
 	g_autofree char *object_word = text_shell_word(operand);
@@ -75,4 +75,25 @@ void summarise_command(struct ptcov_session *session, const char *object, const 
 
 	session_log(session, PTCOV_LOG_SUMMARY, "  llvm-cov show %s -instr-profile=%s", object_word,
 		    profile_word);
+}
+
+void summarise_files(struct ptcov_session *session, const char *prefix, bool with_counts,
+		     const struct ptcov_coverage *coverage, char **instrumented)
+{
+	g_autofree char *counts = output_path(prefix, ".counts");
+	g_autofree char *mapping = output_path(prefix, ".covmap");
+	g_autofree char *profile = output_path(prefix, ".profdata");
+
+	if (!coverage) {
+		if (with_counts)
+			session_log(session, PTCOV_LOG_SUMMARY, "Wrote %s.", counts);
+		return;
+	}
+	session_log(session, PTCOV_LOG_SUMMARY,
+		    "Wrote %s%s%s and %s. To see the source:", with_counts ? counts : "",
+		    with_counts ? ", " : "", mapping, profile);
+	if (coverage->files->len)
+		log_command(session, mapping, profile);
+	for (; instrumented && *instrumented; instrumented++)
+		log_command(session, *instrumented, profile);
 }

@@ -8,6 +8,8 @@
 void summarise_counts(struct ptcov_session *session, const struct ptcov_counts *counts);
 void summarise_coverage(struct ptcov_session *session, const struct ptcov_coverage *coverage);
 void summarise_loss(struct ptcov_session *session, const struct ptcov_counts *counts);
-void summarise_command(struct ptcov_session *session, const char *object, const char *profile);
+/* @coverage is NULL if llvm-cov's files were not written. @instrumented is as in llvm.h. */
+void summarise_files(struct ptcov_session *session, const char *prefix, bool with_counts,
+		     const struct ptcov_coverage *coverage, char **instrumented);
 
 #endif /* PTCOV_API_SUMMARY_H */

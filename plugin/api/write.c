@@ -67,9 +67,8 @@ static bool replace(const struct ptcov_counts *counts, struct output_file *files
 }
 
 /* Writes the counts if @with_counts, and llvm-cov's files if @llvm has them. */
-static bool write_files(struct ptcov_session *session, const struct ptcov_counts *counts,
-			const char *prefix, bool with_counts, const struct llvm_files *llvm,
-			GError **error)
+static bool write_files(const struct ptcov_counts *counts, const char *prefix, bool with_counts,
+			const struct llvm_files *llvm, GError **error)
 {
 	g_autofree char *counts_path = output_path(prefix, ".counts");
 	g_autofree char *mapping_path = output_path(prefix, ".covmap");
@@ -81,17 +80,31 @@ static bool write_files(struct ptcov_session *session, const struct ptcov_counts
 		{ profile_path, llvm->profile },
 	};
 
-	if (!replace(counts, files, G_N_ELEMENTS(files), error))
-		return false;
-	if (llvm->profile) {
-		session_log(session, PTCOV_LOG_SUMMARY,
-			    "Wrote %s%s%s and %s. To see the source:", content ? counts_path : "",
-			    content ? ", " : "", mapping_path, profile_path);
-		summarise_command(session, mapping_path, profile_path);
-	} else if (content) {
-		session_log(session, PTCOV_LOG_SUMMARY, "Wrote %s.", counts_path);
+	return replace(counts, files, G_N_ELEMENTS(files), error);
+}
+
+/* Fills @llvm and returns the coverage in it, or fails and leaves it empty. */
+static struct ptcov_coverage *build_llvm(struct ptcov_session *session,
+					 const struct ptcov_counts *counts, struct llvm_files *llvm,
+					 struct ptcov_error **error)
+{
+	const struct llvm_trace trace = { counts, NULL, session_store(session),
+					  &session->warnings };
+	AUTO(ptcov_coverage) coverage =
+		ptcov_coverage_new(session, counts, error) ?: coverage_new();
+
+	llvm_files_build_traced(llvm, coverage, &trace);
+	if (*error && !llvm->instrumented) {
+		llvm_files_clear(llvm);
+		*llvm = (struct llvm_files){ 0 };
+		return NULL;
 	}
-	return true;
+	/* A binary that has a mapping of its own needs no debug information. */
+	if (*error) {
+		warning_emit(&session->warnings, "%s", ptcov_error_message(*error));
+		g_clear_pointer(error, ptcov_error_free);
+	}
+	return g_steal_pointer(&coverage);
 }
 
 int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts,
@@ -105,18 +118,19 @@ int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts
 	int64_t start;
 
 	if (outputs & PTCOV_OUTPUT_LLVM)
-		mapped = ptcov_coverage_new(session, counts, &unmapped);
-	start = g_get_monotonic_time();
+		mapped = build_llvm(session, counts, &llvm, &unmapped);
 	summarise_counts(session, counts);
-	if (mapped) {
-		llvm_files_build(&llvm, mapped);
+	if (mapped && mapped->files->len)
 		summarise_coverage(session, mapped);
-	}
 	summarise_loss(session, counts);
-	write_files(session, counts, prefix, outputs & PTCOV_OUTPUT_COUNTS, &llvm, &cause);
+	start = g_get_monotonic_time();
+	if (write_files(counts, prefix, outputs & PTCOV_OUTPUT_COUNTS, &llvm, &cause)) {
+		session_log(session, PTCOV_LOG_STATS, "writing: %.3f s", seconds_since(start));
+		summarise_files(session, prefix, outputs & PTCOV_OUTPUT_COUNTS, mapped,
+				llvm.instrumented);
+	}
 	if (mapped)
 		llvm_files_clear(&llvm);
-	session_log(session, PTCOV_LOG_STATS, "writing: %.3f s", seconds_since(start));
 
 	if (coverage)
 		*coverage = cause ? NULL : g_steal_pointer(&mapped);
