@@ -110,9 +110,18 @@ static bool inspect_link(struct finder *finder, const char *file, const char *li
 	return true;
 }
 
-static int find_by_libdw(struct finder *finder, const char *file, const char *link, GElf_Word crc)
+/* debuginfod gives a descriptor and no name. */
+static char *path_of_descriptor(int fd)
 {
-	char *found = NULL;
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+
+	return g_file_read_link(link, NULL) ?: g_steal_pointer(&link);
+}
+
+static int find_by_libdw(struct finder *finder, const struct image_id *id, const char *file,
+			 const char *link, GElf_Word crc)
+{
+	g_autofree char *found = NULL, *path = NULL;
 	int fd;
 
 	if (!inspect_link(finder, file, link))
@@ -120,25 +129,35 @@ static int find_by_libdw(struct finder *finder, const char *file, const char *li
 	errno = 0;
 	fd = dwfl_standard_find_debuginfo(finder->debug.module, NULL, NULL, 0, file, link, crc,
 					  &found);
-	free(found);
-	return fd;
+	/* libdw has verified a file that it names, but trusts whatever a debuginfod server sends.
+	 */
+	if (fd < 0 || found)
+		return fd;
+	path = path_of_descriptor(fd);
+	if (holds_dwarf_of(path, id))
+		return fd;
+	g_free(finder->refused);
+	finder->refused = g_steal_pointer(&path);
+	close(fd);
+	return -1;
 }
 
 static int find_debug_file(struct finder *finder, const char *file, const char *link, GElf_Word crc)
 {
+	const struct image_id *id = &finder->image->id;
 	int fd;
 
 	/* libdw asks again when it wants symbols. */
 	if (finder->searched)
 		return -1;
 	finder->searched = true;
-	fd = find_by_id(finder, &finder->image->id);
+	fd = find_by_id(finder, id);
 	/* Without a build id or a checksum, libdw would accept any file with the right name. */
-	if (fd >= 0 || (finder->image->id.is_digest && !crc))
+	if (fd >= 0 || (id->is_digest && !crc))
 		return fd;
-	fd = find_by_libdw(finder, file, link, crc);
+	fd = find_by_libdw(finder, id, file, link, crc);
 	if (fd < 0 && link && strcmp(file, finder->recorded_path) != 0)
-		fd = find_by_libdw(finder, finder->recorded_path, link, crc);
+		fd = find_by_libdw(finder, id, finder->recorded_path, link, crc);
 	return fd;
 }
 
@@ -168,15 +187,7 @@ static int find_dwz_file(struct finder *finder, const char *link, const struct i
 	if (holds_dwarf_of(moved, id))
 		return file_open_regular(moved, NULL);
 	fd = find_by_id(finder, id);
-	return fd >= 0 ? fd : find_by_libdw(finder, finder->dwarf_path, link, 0);
-}
-
-/* debuginfod gives a descriptor and no name. */
-static char *path_of_descriptor(int fd)
-{
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
-
-	return g_file_read_link(link, NULL) ?: g_steal_pointer(&link);
+	return fd >= 0 ? fd : find_by_libdw(finder, id, finder->dwarf_path, link, 0);
 }
 
 static int find_debuginfo(Dwfl_Module *module, void **context, const char *name G_GNUC_UNUSED,
@@ -257,8 +268,7 @@ static bool open_module(struct finder *finder, GError **error)
 		    image->path);
 }
 
-/* Sets @name to that of the .dwo file of a skeleton unit, and appends the paths that libdw tries.
- */
+/* Returns the name of a skeleton unit's .dwo file, and the paths at which libdw tries it. */
 static const char *split_paths(const struct finder *finder, Dwarf_Die *unit, char *paths[2])
 {
 	Dwarf_Attribute attribute;
@@ -341,14 +351,9 @@ static char *check_dwarf(struct finder *finder)
 
 	if (!debug->dwarf)
 		return explain_absence(finder);
-	/* libdw trusts whatever a debuginfod server sends. */
-	if (!finder->image->id.is_digest && !has_id(dwarf_getelf(debug->dwarf), &finder->image->id))
-		return g_strdup_printf("%s: the debug file of another build than %s; remove it",
-				       finder->dwarf_path, finder->image->path);
 	/* Left alone, libdw would go on to open a dwz file without checking its id. */
 	dwz_name = dwz_link(debug->dwarf, &id);
-	if (dwz_name && !(finder->has_dwz_file && dwarf_getalt(debug->dwarf) &&
-			  has_id(dwarf_getelf(dwarf_getalt(debug->dwarf)), &id)))
+	if (dwz_name && !finder->has_dwz_file)
 		return g_strdup_printf("%s: its dwz file %s is missing or of another build; say "
 				       "where it is with --search-dir",
 				       finder->dwarf_path, dwz_name);
