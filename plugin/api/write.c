@@ -96,7 +96,6 @@ static struct ptcov_coverage *build_llvm(struct ptcov_session *session,
 	llvm_files_build_traced(llvm, coverage, &trace);
 	if (*error && !llvm->instrumented) {
 		llvm_files_clear(llvm);
-		*llvm = (struct llvm_files){ 0 };
 		return NULL;
 	}
 	/* A binary that has a mapping of its own needs no debug information. */
@@ -129,8 +128,7 @@ int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts
 		summarise_files(session, prefix, outputs & PTCOV_OUTPUT_COUNTS, mapped,
 				llvm.instrumented);
 	}
-	if (mapped)
-		llvm_files_clear(&llvm);
+	llvm_files_clear(&llvm);
 
 	if (coverage)
 		*coverage = cause ? NULL : g_steal_pointer(&mapped);

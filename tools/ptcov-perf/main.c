@@ -39,36 +39,45 @@ static const struct command *find_command(const GPtrArray *commands, const char 
 	return NULL;
 }
 
-/* A first operand is a recording, unless there is no such file and it looks like a command. */
-static const char *mistyped_command(const GPtrArray *commands, const char *word)
+/* The command under @parent that @word is a slip for, unless @word can be a file. */
+static const char *mistyped_command(const GPtrArray *commands, const struct command *parent,
+				    const char *word)
 {
+	g_autofree char *prefix = g_strconcat(parent->name, *parent->name ? " " : "", NULL);
 	g_autofree const char **names = g_new0(const char *, commands->len + 1);
+	size_t count = 0;
 
-	if (*word == '-' || strpbrk(word, "./") || !access(word, F_OK))
+	if (!word || *word == '-' || strpbrk(word, "./") || !access(word, F_OK))
 		return NULL;
-	for (size_t i = 0; i < commands->len; i++)
-		names[i] = ((const struct command *)commands->pdata[i])->name;
+	for (size_t i = 0; i < commands->len; i++) {
+		const struct command *command = commands->pdata[i];
+
+		if (g_str_has_prefix(command->name, prefix))
+			names[count++] = command->name + strlen(prefix);
+	}
 	return cli_nearest(word, names);
 }
 
 static int dispatch(int argc, char **argv)
 {
 	g_autoptr(GPtrArray) commands = cli_commands();
-	const struct command *main_job = find_command(commands, "");
+	const struct command *command = find_command(commands, "");
 	const char *nearest;
 
-	for (int words = MIN(argc - 1, 2); words > 0 && *argv[1]; words--) {
-		g_autofree char *name = g_strjoin(" ", argv[1], words > 1 ? argv[2] : NULL, NULL);
-		const struct command *command = find_command(commands, name);
+	for (; argc > 1 && *argv[1]; argc--, argv++) {
+		g_autofree char *name =
+			g_strjoin(*command->name ? " " : "", command->name, argv[1], NULL);
+		const struct command *inner = find_command(commands, name);
 
-		if (command)
-			return command->run(command, argc - words, argv + words);
+		if (!inner)
+			break;
+		command = inner;
 	}
-	nearest = argc > 1 ? mistyped_command(commands, argv[1]) : NULL;
+	nearest = mistyped_command(commands, command, argv[1]);
 	if (nearest)
-		return cli_usage_error(main_job, "%s: no such command or file; did you mean '%s'?",
+		return cli_usage_error(command, "%s: no such command or file; did you mean '%s'?",
 				       argv[1], nearest);
-	return main_job->run(main_job, argc, argv);
+	return command->run(command, argc, argv);
 }
 
 int main(int argc, char **argv)
