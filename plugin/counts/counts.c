@@ -227,6 +227,15 @@ void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned i
 	set->present_count++;
 }
 
+uint64_t counts_missing_shards(const struct ptcov_counts *counts)
+{
+	uint64_t missing = 0;
+
+	FOR_EACH_POINTER(const struct shard_set, set, counts->shards)
+		missing += set->total - set->present_count;
+	return missing;
+}
+
 GArray *counts_instructions(const struct ptcov_counts *counts G_GNUC_UNUSED,
 			    const struct counts_image *image, const char *label)
 {
@@ -234,8 +243,7 @@ GArray *counts_instructions(const struct ptcov_counts *counts G_GNUC_UNUSED,
 
 	if (label)
 		return tally_instructions(g_tree_lookup(image->tallies, label) ?: sum);
-	for_each_tree_node(node, image->tallies)
-	{
+	FOR_EACH_NODE(node, image->tallies) {
 		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
 
 		tally_add(sum, packed);
@@ -247,15 +255,16 @@ struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const 
 {
 	struct ptcov_coverage *sum = coverage_new();
 
-	for_each_tree_node(node,
-			   counts->imported) if (!label || !strcmp(label, g_tree_node_key(node)))
-		coverage_merge(sum, g_tree_node_value(node));
+	FOR_EACH_NODE(node, counts->imported)
+		if (!label || !strcmp(label, g_tree_node_key(node)))
+			coverage_merge(sum, g_tree_node_value(node));
 	return sum;
 }
 
 static void gather_labels(GTree *labels, GTree *from)
 {
-	for_each_tree_node(node, from) g_tree_insert(labels, g_tree_node_key(node), NULL);
+	FOR_EACH_NODE(node, from)
+		g_tree_insert(labels, g_tree_node_key(node), NULL);
 }
 
 GPtrArray *counts_labels(const struct ptcov_counts *counts)
@@ -266,7 +275,8 @@ GPtrArray *counts_labels(const struct ptcov_counts *counts)
 	gather_labels(seen, counts->imported);
 	for (size_t i = 0; i < counts->images->len; i++)
 		gather_labels(seen, ((struct counts_image *)counts->images->pdata[i])->tallies);
-	for_each_tree_node(node, seen) g_ptr_array_add(labels, g_tree_node_key(node));
+	FOR_EACH_NODE(node, seen)
+		g_ptr_array_add(labels, g_tree_node_key(node));
 	return labels;
 }
 
@@ -301,8 +311,7 @@ static void merge_image(struct ptcov_counts *counts, const struct counts_image *
 	struct counts_image *to =
 		counts_add_image(counts, &from->id, from->path, from->executable, from->watched);
 
-	for_each_tree_node(node, from->tallies)
-	{
+	FOR_EACH_NODE(node, from->tallies) {
 		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
 
 		counts_add_packed(to, g_tree_node_key(node), packed);
@@ -339,7 +348,7 @@ bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other,
 
 		counts_add_missing(counts, missing->path, missing->reason, missing->entries);
 	}
-	for_each_tree_node(node, other->imported)
+	FOR_EACH_NODE(node, other->imported)
 		counts_add_imported(counts, g_tree_node_key(node), g_tree_node_value(node));
 	merge_totals(counts, other);
 	return true;

@@ -102,6 +102,9 @@ GPtrArray *counts_labels(const struct ptcov_counts *counts);
  */
 bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error);
 
+/* How many shards of the merged recordings are not in @counts. */
+uint64_t counts_missing_shards(const struct ptcov_counts *counts);
+
 /* The bytes of a counts file. Equal counts give equal bytes. */
 GString *counts_serialize(const struct ptcov_counts *counts);
 /* @name is for messages. */

@@ -2,12 +2,10 @@
 #ifndef PTCOV_COUNTS_MODEL_H
 #define PTCOV_COUNTS_MODEL_H
 
+#include "base/each.h"
 #include "counts/counts.h"
 
 /* What the file format needs of the model, beyond counts.h. */
-
-#define for_each_tree_node(node, tree)                                                             \
-	for (GTreeNode * (node) = g_tree_node_first(tree); (node); (node) = g_tree_node_next(node))
 
 /* Takes a reference to @packed, which is as from tally_pack(). */
 void counts_add_packed(struct counts_image *image, const char *label, GBytes *packed);

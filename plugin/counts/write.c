@@ -60,8 +60,7 @@ static void write_image(struct writer *writer, const struct counts_image *image)
 	}
 	end_section(writer, SECTION_IMAGE);
 
-	for_each_tree_node(node, image->tallies)
-	{
+	FOR_EACH_NODE(node, image->tallies) {
 		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
 
 		append_string(out, g_tree_node_key(node));
@@ -139,7 +138,7 @@ GString *counts_write_body(const struct ptcov_counts *counts)
 		write_missing(&writer, counts->missing->pdata[i]);
 	for (size_t i = 0; i < counts->shards->len; i++)
 		write_shards(&writer, counts->shards->pdata[i]);
-	for_each_tree_node(node, counts->imported)
+	FOR_EACH_NODE(node, counts->imported)
 		write_imported(&writer, g_tree_node_key(node), g_tree_node_value(node));
 	return writer.body;
 }

@@ -189,6 +189,14 @@ char **cli_parse(const struct command *command, int argc, char **argv,
 	return operands ?: g_new0(char *, 1);
 }
 
+bool cli_parse_percent(const char *text, double *percent)
+{
+	char *end;
+
+	*percent = g_ascii_strtod(text, &end);
+	return end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100;
+}
+
 bool cli_write(const char *path, const GString *content, GError **error)
 {
 	if (path && strcmp(path, "-") != 0)

@@ -40,6 +40,9 @@ const char *cli_nearest(const char *word, const char *const *names);
 char **cli_parse(const struct command *command, int argc, char **argv,
 		 const GOptionEntry *const *groups);
 
+/* Reads a number from 0 to 100, with or without a percent sign. */
+bool cli_parse_percent(const char *text, double *percent);
+
 /* These print one message to standard error and return the exit status to go with it. */
 int cli_fail(const GError *error);
 int cli_usage_error(const struct command *command, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -80,17 +80,9 @@ static int print_version(void)
 	return STATUS_DONE;
 }
 
-static bool parse_percent(const char *text, double *percent)
-{
-	char *end;
-
-	*percent = g_ascii_strtod(text, &end);
-	return end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100;
-}
-
 static bool check_flags(struct job *job, GError **error)
 {
-	if (flags.max_loss && !parse_percent(flags.max_loss, &job->max_loss))
+	if (flags.max_loss && !cli_parse_percent(flags.max_loss, &job->max_loss))
 		return fail(error, ERROR_USAGE,
 			    "--max-loss: '%s' is not a percentage from 0 to 100", flags.max_loss);
 	if (!*job->prefix || !strcmp(job->prefix, "-"))

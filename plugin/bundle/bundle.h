@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_BUNDLE_BUNDLE_H
+#define PTCOV_BUNDLE_BUNDLE_H
+
+#include "counts/counts.h"
+#include "image/store.h"
+
+/*
+ * Packs the recording or counts file @input with the images of @counts, which came from it, and
+ * their debug files. Returns the archive. What is not found is left out with a warning.
+ */
+GString *bundle_pack(GBytes *input, const struct ptcov_counts *counts, struct image_store *store,
+		     const struct warning_sink *warnings, GError **error);
+
+/* Whether @path is a regular file that begins like a bundle, with zstd's magic. */
+bool bundle_recognise(const char *path);
+
+/*
+ * Unpacks a bundle into @folder, which must be empty, and makes @store, if any, look there. Returns
+ * the path of the recording or counts file in it; free it with g_free().
+ */
+char *bundle_open(const char *path, const char *folder, struct image_store *store, GError **error);
+
+#endif /* PTCOV_BUNDLE_BUNDLE_H */

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "bundle/bundle.h"
+
+#include "base/append.h"
+#include "base/each.h"
+#include "base/file.h"
+#include "bundle/layout.h"
+#include "counts/describe.h"
+#include "image/debug.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <zlib.h>
+
+struct packing {
+	GTree *members;	     /* a name to its GBytes */
+	GHashTable *folders; /* the names that members lie under */
+	bool has_dwarf;
+	struct image_store *store;
+	const struct warning_sink *warnings;
+};
+
+static int compare_names(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+	return strcmp(a, b);
+}
+
+static bool is_under_a_member(const struct packing *packing, const char *name)
+{
+	g_autofree char *folder = g_strdup(name);
+
+	for (char *slash; (slash = strrchr(folder, '/'));) {
+		*slash = 0;
+		if (g_tree_lookup(packing->members, folder))
+			return true;
+	}
+	return false;
+}
+
+/* Fails if @name is unsafe or holds something else. */
+static bool place(struct packing *packing, const char *name, GBytes *contents)
+{
+	GBytes *present = g_tree_lookup(packing->members, name);
+
+	if (present)
+		return g_bytes_equal(present, contents);
+	if (!bundle_name_is_safe(name) || g_hash_table_contains(packing->folders, name) ||
+	    is_under_a_member(packing, name))
+		return false;
+	g_tree_insert(packing->members, g_strdup(name), g_bytes_ref(contents));
+	for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
+		g_hash_table_add(packing->folders, g_strndup(name, slash - name));
+	return true;
+}
+
+/* Returns the new member's name: @wanted or, as files are found by their ids too, a free one. */
+static char *place_anywhere(struct packing *packing, const char *wanted, GBytes *contents)
+{
+	char *name = g_strdup(wanted);
+
+	for (int number = g_tree_nnodes(packing->members); !place(packing, name, contents);) {
+		g_free(name);
+		name = g_strdup_printf(BUNDLE_ROOT "/other-%d/%s", number++,
+				       bundle_name_is_safe(basename(wanted)) ? basename(wanted)
+									     : "file");
+	}
+	return name;
+}
+
+static GBytes *map_or_warn(const struct packing *packing, const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	GBytes *contents = file_map(path, &error);
+
+	if (!contents)
+		warning_emit(packing->warnings, "left out %s", error->message);
+	return contents;
+}
+
+/* Returns the member's name, or NULL. A debug link is followed beside @binary and in .debug. */
+static char *add_debug_file(struct packing *packing, const char *binary, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(binary);
+	g_autofree char *beside = g_build_filename(folder, basename(path), NULL);
+	g_autofree char *hidden = g_build_filename(folder, ".debug", basename(path), NULL);
+	g_autoptr(GBytes) contents = map_or_warn(packing, path);
+
+	if (!contents)
+		return NULL;
+	return place(packing, beside, contents) ? g_steal_pointer(&beside)
+						: place_anywhere(packing, hidden, contents);
+}
+
+/* libdw finds a .dwo file only by its name, from the folder of @holder, which has the DWARF. */
+static void add_split_files(struct packing *packing, struct image_debug *debug, const char *holder)
+{
+	g_autoptr(GArray) files = image_debug_split_files(debug);
+	g_autofree char *folder = g_path_get_dirname(holder + strlen(BUNDLE_ROOT));
+
+	FOR_EACH(const struct split_file, file, files) {
+		g_autofree char *path = g_canonicalize_filename(file->name, folder);
+		g_autofree char *name = g_strconcat(BUNDLE_ROOT, path, NULL);
+		g_autoptr(GBytes) contents = map_or_warn(packing, file->path);
+
+		if (contents && (!place(packing, name, contents) || g_path_is_absolute(file->name)))
+			warning_emit(packing->warnings,
+				     "%s: will not be found in the bundle; compile with a relative "
+				     "-o, or without -gsplit-dwarf",
+				     file->path);
+	}
+}
+
+static void add_debug_files(struct packing *packing, const struct image *image,
+			    const char *recorded_path, const char *binary)
+{
+	AUTO(image_debug) debug = image_debug_open(packing->store, image, recorded_path, NULL);
+	g_autofree char *holder = NULL;
+
+	if (!debug || !debug->dwarf)
+		return;
+	packing->has_dwarf = true;
+	FOR_EACH_POINTER(const char, path, debug->files) {
+		g_autofree char *name = add_debug_file(packing, binary, path);
+
+		if (!holder)
+			holder = g_steal_pointer(&name);
+	}
+	add_split_files(packing, debug, holder ?: binary);
+}
+
+struct found_image {
+	char *recorded_path;
+	const struct image *image;
+};
+
+static void note_found(const char *recorded_path, const struct image *image, void *found)
+{
+	g_array_append_vals(found, &(struct found_image){ g_strdup(recorded_path), image }, 1);
+}
+
+static void add_image(struct packing *packing, const char *recorded_path, const struct image *image)
+{
+	g_autofree char *path = g_canonicalize_filename(recorded_path, "/");
+	g_autofree char *wanted = g_build_filename(BUNDLE_ROOT, path, NULL);
+	g_autofree char *name = place_anywhere(packing, wanted, image->contents);
+
+	add_debug_files(packing, image, recorded_path, name);
+}
+
+static void add_images(struct packing *packing, const struct ptcov_counts *counts)
+{
+	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct found_image));
+
+	FOR_EACH_POINTER(const struct counts_image, counted, counts->images) {
+		g_autoptr(GError) error = NULL;
+
+		if (!image_store_find(packing->store, counted->path, &counted->id, &error))
+			warning_emit(packing->warnings, "left out %s", error->message);
+	}
+	/* The store knows each path of an image, which a recording without build ids needs. */
+	image_store_foreach(packing->store, note_found, found);
+	FOR_EACH(struct found_image, each, found) {
+		add_image(packing, each->recorded_path, each->image);
+		g_free(each->recorded_path);
+	}
+}
+
+static la_ssize_t append_block(struct archive *archive G_GNUC_UNUSED, void *out, const void *block,
+			       size_t size)
+{
+	append_bytes(out, block, size);
+	return size;
+}
+
+static bool write_member(struct archive *archive, const char *name, GBytes *contents)
+{
+	struct archive_entry *entry = archive_entry_new();
+	size_t left;
+	const char *data = g_bytes_get_data(contents, &left);
+	bool ok;
+
+	archive_entry_copy_pathname(entry, name);
+	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_size(entry, left);
+	ok = archive_write_header(archive, entry) == ARCHIVE_OK;
+	archive_entry_free(entry);
+	while (ok && left) {
+		la_ssize_t written = archive_write_data(archive, data, left);
+
+		if (written <= 0)
+			return false;
+		data += written;
+		left -= written;
+	}
+	return ok;
+}
+
+static GBytes *make_manifest(GTree *members)
+{
+	GString *manifest = g_string_new(BUNDLE_HEADING G_STRINGIFY(BUNDLE_VERSION) "\n");
+
+	FOR_EACH_NODE(node, members) {
+		size_t size;
+		const void *data = g_bytes_get_data(g_tree_node_value(node), &size);
+
+		bundle_append_manifest_line(manifest, g_tree_node_key(node), size,
+					    crc32_z(0, data, size));
+	}
+	return g_string_free_to_bytes(manifest);
+}
+
+static GString *write_archive(GTree *members, GError **error)
+{
+	g_autoptr(GBytes) manifest = make_manifest(members);
+	g_autoptr(GString) out = g_string_new(NULL);
+	struct archive *archive = archive_write_new();
+	/* GNU tar keeps names as bytes, whatever the locale. */
+	bool ok = !archive_write_set_format_gnutar(archive) &&
+		  !archive_write_add_filter_zstd(archive) &&
+		  !archive_write_set_bytes_in_last_block(archive, 1) &&
+		  !archive_write_open(archive, out, NULL, append_block, NULL) &&
+		  write_member(archive, BUNDLE_MANIFEST, manifest);
+
+	FOR_EACH_NODE(node, members)
+		ok = ok && write_member(archive, g_tree_node_key(node), g_tree_node_value(node));
+	ok = (ok && !archive_write_close(archive)) ||
+	     fail(error, ERROR_IO, "cannot pack the bundle: %s", archive_error_string(archive));
+	archive_write_free(archive);
+	return ok ? g_steal_pointer(&out) : NULL;
+}
+
+GString *bundle_pack(GBytes *input, const struct ptcov_counts *counts, struct image_store *store,
+		     const struct warning_sink *warnings, GError **error)
+{
+	g_autoptr(GTree) members =
+		g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+	g_autoptr(GHashTable) folders =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct packing packing = { members, folders, false, store, warnings };
+
+	place(&packing, counts_recognise(input) ? BUNDLE_COUNTS : BUNDLE_RECORDING, input);
+	add_images(&packing, counts);
+	if (!packing.has_dwarf && counts->images->len)
+		warning_emit(warnings, "no debug information was found, so the bundle has none; "
+				       "say where it is with --search-dir");
+	return write_archive(members, error);
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/diff.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "counts/describe.h"
+#include "report/points.h"
+
+#include <inttypes.h>
+
+struct difference {
+	struct point point;
+	bool unwatched; /* the other side does not have the point, so it may have run there */
+};
+
+/* By line, and a function before its first line. */
+static int compare_differences(const void *left, const void *right)
+{
+	const struct point *a = left, *b = right;
+
+	return COMPARE(a->line, b->line)
+		       ?: COMPARE(b->kind == POINT_FUNCTION, a->kind == POINT_FUNCTION);
+}
+
+static GArray *differences_in(const struct coverage_file *file, const struct ptcov_coverage *other)
+{
+	g_autoptr(GArray) ours = points_of_file(file);
+	g_autoptr(GArray) theirs =
+		points_of_file(g_hash_table_lookup(other->files_by_path, file->path));
+	GArray *differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
+	size_t next = 0;
+
+	FOR_EACH(const struct point, point, ours) {
+		const struct point *match = points_seek(theirs, &next, point);
+		struct difference difference = { *point, !match };
+
+		if (point->count && !(match && match->count))
+			g_array_append_val(differences, difference);
+	}
+	g_array_sort(differences, compare_differences);
+	return differences;
+}
+
+static void append_branch(const struct point *point, GString *out)
+{
+	static const char *const directions[2][2] = { { "not taken", "taken" },
+						      { "false", "true" } };
+	const struct coverage_branch *branch = point->branch;
+
+	if (branch->column)
+		g_string_append_printf(out, ":%u", branch->column);
+	g_string_append(out, ": branch ");
+	if (branch->ordinal)
+		g_string_append_printf(out, "%u ", branch->ordinal + 1);
+	g_string_append(out, directions[branch->source_sense][point->direction]);
+}
+
+static void append_difference(const char *path, const struct difference *difference, GString *out)
+{
+	const struct point *point = &difference->point;
+	g_autofree char *name = point->function ? text_printable(point->function->name) : NULL;
+
+	g_string_append_printf(out, "%s:%u", path, point->line);
+	if (point->branch)
+		append_branch(point, out);
+	else if (name)
+		g_string_append_printf(out, ": function %s", name);
+	else
+		g_string_append(out, ": line");
+	g_string_append_printf(
+		out, ", %" PRIu64 " time%s%s\n", point->count, point->count == 1 ? "" : "s",
+		difference->unwatched ? " (not watched or not built in the other)" : "");
+}
+
+static void append_side(const struct diff_side *side, const struct view *other, GString *out)
+{
+	g_autofree char *name = text_printable(side->name);
+	g_autoptr(GString) rows = g_string_new(NULL);
+	size_t totals[POINT_KINDS] = { 0 };
+
+	FOR_EACH_POINTER(const struct coverage_file, file, side->view->total->files) {
+		g_autoptr(GArray) differences = differences_in(file, other->total);
+		g_autofree char *path = text_printable(file->path);
+
+		FOR_EACH(const struct difference, difference, differences) {
+			append_difference(path, difference, rows);
+			totals[difference->point.kind]++;
+		}
+	}
+	g_string_append_printf(
+		out, "Only in %s (functions: %zu, lines: %zu, branch directions: %zu)\n", name,
+		totals[POINT_FUNCTION], totals[POINT_LINE], totals[POINT_BRANCH]);
+	g_string_append(out, rows->str);
+	counts_describe_trace(side->view->counts, out);
+	counts_describe_loss(side->view->counts, out);
+}
+
+static void warn_of_other_builds(const struct view *first, const struct view *second)
+{
+	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+
+	FOR_EACH_POINTER(struct counts_image, image, first->counts->images)
+		g_hash_table_insert(ids, image->path, &image->id);
+	FOR_EACH_POINTER(const struct counts_image, image, second->counts->images) {
+		const struct image_id *id = g_hash_table_lookup(ids, image->path);
+
+		if (id && image->executable && image_id_compare(id, &image->id))
+			warning_emit(first->warnings,
+				     "%s: two builds are compared by source position, so code that "
+				     "moved shows as a difference",
+				     image->path);
+	}
+}
+
+void report_diff(const struct diff_side sides[2], GString *out)
+{
+	warn_of_other_builds(sides[0].view, sides[1].view);
+	append_side(&sides[0], sides[1].view, out);
+	g_string_append_c(out, '\n');
+	append_side(&sides[1], sides[0].view, out);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_REPORT_LABELS_H
+#define PTCOV_REPORT_LABELS_H
+
+#include "report/view.h"
+
+/*
+ * Questions about which labels ran what. Each returns a new array of labels in byte order,
+ * borrowed from the counts. Those that can fail do so if the counts have no labels.
+ */
+
+GPtrArray *labels_of_view(const struct view *view, GError **error);
+
+/* @place is FILE:LINE or a function's name. Fails if there is no code there. */
+GPtrArray *labels_covering(const struct view *view, const char *place, GError **error);
+
+/* Those that @patch may affect, given counts of the code on its @side. */
+GPtrArray *labels_touched(const struct view *view, const struct patch *patch, enum patch_side side,
+			  GError **error);
+
+/*
+ * A few of @labels that between them ran every line, function and branch
+ * direction that any of them ran. None can be left out, but a smaller set may exist.
+ */
+GPtrArray *labels_minimal(const struct view *view, const GPtrArray *labels);
+
+/* Appends a printable line for each label. */
+void labels_list(const GPtrArray *labels, GString *out);
+
+#endif /* PTCOV_REPORT_LABELS_H */

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/patch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct parser {
+	struct patch *patch;
+	char *rest;	    /* of the text */
+	const char *line;   /* the current one; NULL at the end */
+	size_t line_number; /* in the diff */
+	GHashTable *seen;   /* paths on the new side */
+	bool has_header;
+};
+
+/* Where a hunk stands on one side. */
+struct hunk_side {
+	GArray *changes;
+	uint32_t next, left;
+};
+
+static bool next_line(struct parser *parser)
+{
+	char *line = strsep(&parser->rest, "\n");
+	size_t length = line ? strlen(line) : 0;
+
+	while (length && line[length - 1] == '\r')
+		line[--length] = 0;
+	parser->line = parser->rest || length ? line : NULL;
+	parser->line_number++;
+	return parser->line;
+}
+
+static bool line_starts(const struct parser *parser, const char *prefix)
+{
+	return parser->line && g_str_has_prefix(parser->line, prefix);
+}
+
+static bool refuse(const struct parser *parser, const char *cause, GError **error)
+{
+	return fail(error, ERROR_MALFORMED, "%s: line %zu: %s; make it with 'git diff BASE'",
+		    parser->patch->name, parser->line_number, cause);
+}
+
+/* Reads the name in a "---" or "+++" line, which git may quote and diff follows with a time. */
+static char *header_path(const char *line)
+{
+	const char *name = line + strlen("+++ "), *end = name + 1;
+	g_autofree char *quoted = NULL;
+
+	if (*name != '"')
+		return g_strchomp(g_strndup(name, strcspn(name, "\t")));
+	while (*end && *end != '"' && (*end != '\\' || end[1]))
+		end += *end == '\\' ? 2 : 1;
+	quoted = g_strndup(name + 1, end - name - 1);
+	return g_strcompress(quoted);
+}
+
+static bool is_absent(const char *path)
+{
+	return !strcmp(path, "/dev/null");
+}
+
+/* a/ and b/, or the letters of diff.mnemonicPrefix. */
+static bool has_git_prefix(const char *path)
+{
+	return *path && strchr("abciow12", *path) && path[1] == '/';
+}
+
+/* Whether the first folder of each path only tells the sides apart, as for patch -p1. */
+static bool have_side_prefixes(const char *old, const char *new)
+{
+	const char *old_rest = strchr(old, '/'), *new_rest = strchr(new, '/');
+
+	if (is_absent(old) || is_absent(new))
+		return has_git_prefix(is_absent(old) ? new : old);
+	if (has_git_prefix(old) && has_git_prefix(new))
+		return *old != *new;
+	return old_rest && new_rest && !strcmp(old_rest, new_rest) && strcmp(old, new) != 0;
+}
+
+static void free_file(void *pointer)
+{
+	struct patch_file *file = pointer;
+
+	g_array_unref(file->changes);
+	g_free(file->path);
+	g_free(file);
+}
+
+static const char *add_file(GPtrArray *files, const char *path, bool has_prefix, GArray *changes)
+{
+	struct patch_file *file;
+
+	if (is_absent(path))
+		return NULL;
+	if (has_prefix)
+		path = strchr(path, '/') + 1;
+	while (g_str_has_prefix(path, "./"))
+		path += 2;
+	file = g_new(struct patch_file, 1);
+	*file = (struct patch_file){ g_strdup(path), g_array_ref(changes) };
+	g_ptr_array_add(files, file);
+	return file->path;
+}
+
+static bool read_number(const char **text, uint32_t *number)
+{
+	char *end;
+	uint64_t wide = g_ascii_strtoull(*text, &end, 10);
+
+	if (!g_ascii_isdigit(**text) || wide >= INT32_MAX)
+		return false;
+	*text = end;
+	*number = wide;
+	return true;
+}
+
+/* Reads " -START[,LENGTH]", which must not lie before the previous hunk's end. */
+static bool read_range(const char **text, const char *prefix, struct hunk_side *side)
+{
+	uint32_t previous_end = side->next;
+
+	if (!g_str_has_prefix(*text, prefix))
+		return false;
+	*text += strlen(prefix);
+	side->left = 1;
+	if (!read_number(text, &side->next))
+		return false;
+	if (**text == ',') {
+		++*text;
+		if (!read_number(text, &side->left))
+			return false;
+	}
+	/* An empty range names the line before it. */
+	side->next += !side->left;
+	return side->next >= previous_end;
+}
+
+/* Notes a change of @length lines at the side's next line. */
+static void note_change(struct hunk_side *side, uint32_t length)
+{
+	GArray *changes = side->changes;
+	struct patch_change change = { side->next, length };
+	struct patch_change *last =
+		changes->len ? &g_array_index(changes, struct patch_change, changes->len - 1)
+			     : NULL;
+
+	if (last && last->line + last->length == change.line)
+		last->length += length;
+	else
+		g_array_append_val(changes, change);
+}
+
+static bool read_hunk_line(char kind, struct hunk_side sides[PATCH_SIDES])
+{
+	/* Editors strip the lone space of an empty context line. */
+	bool context = kind == ' ' || !kind;
+
+	if (!context && kind != '-' && kind != '+')
+		return kind == '\\';
+	for (size_t side = 0; side < PATCH_SIDES; side++) {
+		bool has_line = context || kind == "-+"[side];
+
+		if (has_line && !sides[side].left)
+			return false;
+		if (!context)
+			note_change(&sides[side], has_line);
+		sides[side].next += has_line;
+		sides[side].left -= has_line;
+	}
+	return true;
+}
+
+static bool read_hunk(struct parser *parser, struct hunk_side sides[PATCH_SIDES], GError **error)
+{
+	const char *header = parser->line;
+
+	if (!read_range(&header, "@@ -", &sides[PATCH_OLD]) ||
+	    !read_range(&header, " +", &sides[PATCH_NEW]) || !g_str_has_prefix(header, " @@"))
+		return refuse(parser, "a hunk header that is malformed, out of order or a merge's",
+			      error);
+	while (sides[PATCH_OLD].left || sides[PATCH_NEW].left)
+		if (!next_line(parser) || !read_hunk_line(*parser->line, sides))
+			return refuse(parser, "the hunk is not as long as its header says", error);
+	while (next_line(parser) && (*parser->line == '\\' || !*parser->line))
+		;
+	/* "--- " starts the next file, and "-- " the signature of a mail. */
+	if (line_starts(parser, "+") || (line_starts(parser, "-") && !line_starts(parser, "--")))
+		return refuse(parser, "the hunk is longer than its header says", error);
+	return true;
+}
+
+static bool read_file(struct parser *parser, const char *old_header, GError **error)
+{
+	g_autoptr(GArray) old_changes = g_array_new(FALSE, FALSE, sizeof(struct patch_change));
+	g_autoptr(GArray) new_changes = g_array_new(FALSE, FALSE, sizeof(struct patch_change));
+	struct hunk_side sides[PATCH_SIDES] = { { old_changes, 1, 0 }, { new_changes, 1, 0 } };
+	g_autofree char *old = header_path(old_header), *new = header_path(parser->line);
+	bool has_prefix = have_side_prefixes(old, new);
+	const char *path;
+
+	add_file(parser->patch->files[PATCH_OLD], old, has_prefix, old_changes);
+	path = add_file(parser->patch->files[PATCH_NEW], new, has_prefix, new_changes);
+	if (path && !g_hash_table_add(parser->seen, (char *)path))
+		return refuse(parser,
+			      "a file is changed a second time, as in a series of commits, "
+			      "so its earlier line numbers no longer hold",
+			      error);
+	while (next_line(parser) && !*parser->line)
+		;
+	if (!line_starts(parser, "@@"))
+		return refuse(parser, "no hunk follows the file's names", error);
+	while (line_starts(parser, "@@"))
+		if (!read_hunk(parser, sides, error))
+			return false;
+	return true;
+}
+
+static bool read_files(struct parser *parser, GError **error)
+{
+	bool has_text = false;
+
+	next_line(parser);
+	while (parser->line) {
+		const char *line = parser->line;
+
+		has_text |= line[strspn(line, " \t")] != 0;
+		/* A change of mode or name alone has no hunks. */
+		parser->has_header |= line_starts(parser, "diff --git ");
+		if (line_starts(parser, "@@ -"))
+			return refuse(parser, "a hunk without the names of its file", error);
+		if (next_line(parser) && g_str_has_prefix(line, "--- ") &&
+		    line_starts(parser, "+++ ")) {
+			parser->has_header = true;
+			if (!read_file(parser, line, error))
+				return false;
+		}
+	}
+	return parser->has_header || !has_text ||
+	       fail(error, ERROR_MALFORMED,
+		    "%s: not a unified diff; make it with 'git diff --no-color' or 'diff -u'",
+		    parser->patch->name);
+}
+
+/* Source files come in any encoding, so the text is not required to be valid UTF-8. */
+static char *decode_text(GBytes *bytes)
+{
+	size_t size;
+	const char *data = g_bytes_get_data(bytes, &size) ?: "";
+
+	if (size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2)))
+		return g_convert(data, size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+	if (memchr(data, 0, size))
+		return NULL;
+	if (size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3))
+		return g_strndup(data + 3, size - 3);
+	return g_strndup(data, size);
+}
+
+struct patch *patch_parse(const char *name, GBytes *bytes, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree char *text = decode_text(bytes);
+	AUTO(patch) patch = g_new(struct patch, 1);
+	struct parser parser = { .patch = patch, .rest = text, .seen = seen };
+
+	patch->name = g_strdup(name);
+	for (size_t side = 0; side < PATCH_SIDES; side++)
+		patch->files[side] = g_ptr_array_new_with_free_func(free_file);
+	if (!text) {
+		fail(error, ERROR_MALFORMED, "%s: not text; save the diff as UTF-8", name);
+		return NULL;
+	}
+	return read_files(&parser, error) ? g_steal_pointer(&patch) : NULL;
+}
+
+void patch_free(struct patch *patch)
+{
+	if (!patch)
+		return;
+	for (size_t side = 0; side < PATCH_SIDES; side++)
+		g_ptr_array_unref(patch->files[side]);
+	g_free(patch->name);
+	g_free(patch);
+}
+
+static int compare_line_to_change(const void *key, const void *element)
+{
+	const struct patch_change *change = element;
+	uint32_t line = *(const uint32_t *)key;
+
+	return line < change->line ? -1 : line - change->line >= change->length;
+}
+
+bool patch_file_has_line(const struct patch_file *file, uint32_t line)
+{
+	return file->changes->len && bsearch(&line, file->changes->data, file->changes->len,
+					     sizeof(struct patch_change), compare_line_to_change);
+}

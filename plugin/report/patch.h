@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_REPORT_PATCH_H
+#define PTCOV_REPORT_PATCH_H
+
+#include "base/auto.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum patch_side {
+	PATCH_OLD,
+	PATCH_NEW,
+	PATCH_SIDES
+};
+
+/* Lines that only one side has. With no lines, the place before @line where the other has some. */
+struct patch_change {
+	uint32_t line, length;
+};
+
+/* One side of one changed file. */
+struct patch_file {
+	char *path;	 /* without git's a/ or b/ */
+	GArray *changes; /* struct patch_change, in order */
+};
+
+/* A unified diff. */
+struct patch {
+	char *name;
+	GPtrArray *files[PATCH_SIDES]; /* struct patch_file; a new or deleted file has one side */
+};
+
+/* Takes UTF-8 or, after a byte-order mark, UTF-16, with any line ends. @name is for messages. */
+struct patch *patch_parse(const char *name, GBytes *bytes, GError **error);
+void patch_free(struct patch *patch);
+DEFINE_AUTO(patch, patch_free)
+
+/* Whether @line is one of the changed lines. */
+bool patch_file_has_line(const struct patch_file *file, uint32_t line);
+
+#endif /* PTCOV_REPORT_PATCH_H */

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_REPORT_PATHS_H
+#define PTCOV_REPORT_PATHS_H
+
+#include "source/coverage.h"
+
+/* Finds source files by the paths that people and diffs give, which lack the build's folder. */
+struct path_index;
+
+/* Borrows @coverage. */
+struct path_index *path_index_new(const struct ptcov_coverage *coverage);
+void path_index_free(struct path_index *index);
+DEFINE_AUTO(path_index, path_index_free)
+
+/*
+ * A new array of the struct coverage_file that @path can mean: the one that it names from the
+ * current folder, or else those that end with it.
+ */
+GPtrArray *path_index_find(const struct path_index *index, const char *path);
+
+/* The length of the folder that all paths begin with, its last slash included. */
+size_t paths_common_length(const struct ptcov_coverage *coverage);
+
+#endif /* PTCOV_REPORT_PATHS_H */

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli.h"
+
+#include "html.h"
+#include "inputs.h"
+#include "report/report.h"
+#include "source_flags.h"
+
+#include <unistd.h>
+
+static struct {
+	char *fail_under[POINT_KINDS], *patch, *format, *colour, *html, *output;
+	gboolean per_file, allow_empty_patch;
+} flags;
+
+static const GOptionEntry entries[] = {
+	{ "fail-under-lines", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[POINT_LINE],
+	  "Exit with 3 if a smaller share of lines ran", "PERCENT" },
+	{ "fail-under-functions", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[POINT_FUNCTION],
+	  "The same for functions", "PERCENT" },
+	{ "fail-under-branches", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[POINT_BRANCH],
+	  "The same for branch directions", "PERCENT" },
+	{ "per-file", 0, 0, G_OPTION_ARG_NONE, &flags.per_file, "Hold each file to the thresholds",
+	  NULL },
+	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &flags.patch,
+	  "Count only the lines that this diff adds", "FILE" },
+	{ "allow-empty-patch", 0, 0, G_OPTION_ARG_NONE, &flags.allow_empty_patch,
+	  "Pass if the diff adds no code", NULL },
+	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &flags.format, "The table's format",
+	  "text|markdown" },
+	{ "html", 0, 0, G_OPTION_ARG_FILENAME, &flags.html, "Also write a browsable report",
+	  "DIR" },
+	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &flags.output, "Write the table to FILE",
+	  "FILE" },
+	{ "color", 0, 0, G_OPTION_ARG_FILENAME, &flags.colour, "When to use colour",
+	  "auto|always|never" },
+	G_OPTION_ENTRY_NULL,
+};
+
+static bool terminal_wants_colour(void)
+{
+	return !flags.output && isatty(STDOUT_FILENO) && !*(g_getenv("NO_COLOR") ?: "") &&
+	       g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static bool choose_style(enum report_style *style, GError **error)
+{
+	const char *format = flags.format ?: "text", *colour = flags.colour ?: "auto";
+
+	if (!g_strv_contains((const char *[]){ "text", "markdown", NULL }, format))
+		return fail(error, ERROR_USAGE,
+			    "--format: '%s' is not text or markdown; 'export' writes the others",
+			    format);
+	if (!g_strv_contains((const char *[]){ "auto", "always", "never", NULL }, colour))
+		return fail(error, ERROR_USAGE, "--color: '%s' is not auto, always or never",
+			    colour);
+	if (!strcmp(format, "markdown"))
+		*style = REPORT_MARKDOWN;
+	else if (!strcmp(colour, "always") || (!strcmp(colour, "auto") && terminal_wants_colour()))
+		*style = REPORT_COLOUR;
+	return true;
+}
+
+static bool choose_thresholds(struct thresholds *thresholds, GError **error)
+{
+	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
+		const char *text = flags.fail_under[kind];
+
+		thresholds->percent[kind] = -1;
+		if (text && !cli_parse_percent(text, &thresholds->percent[kind]))
+			return fail(error, ERROR_USAGE,
+				    "--fail-under-%s: '%s' is not a percentage from 0 to 100",
+				    point_kind_name(kind), text);
+	}
+	thresholds->per_file = flags.per_file;
+	thresholds->empty_passes = flags.allow_empty_patch;
+	if (flags.allow_empty_patch && !flags.patch)
+		return fail(error, ERROR_USAGE, "--allow-empty-patch needs --patch");
+	return !flags.per_file || thresholds_are_set(thresholds) ||
+	       fail(error, ERROR_USAGE, "--per-file needs a threshold, such as --fail-under-lines");
+}
+
+static int judge(const struct view *view, const struct thresholds *thresholds)
+{
+	g_autoptr(GPtrArray) failures = thresholds_check(thresholds, view);
+	g_autoptr(GError) error = NULL;
+	int status = thresholds->empty_passes || view_check_not_empty(view, &error)
+			     ? STATUS_DONE
+			     : cli_fail(error);
+
+	FOR_EACH_POINTER(char, message, failures)
+		cli_fail(&(GError){ .message = message });
+	return failures->len ? STATUS_THRESHOLD : status;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	const GOptionEntry *const groups[] = { entries, image_search_entries, source_scope_entries,
+					       NULL };
+	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	AUTO_INPUTS inputs = { .output = flags.output, .patch_path = flags.patch };
+	g_autoptr(GString) table = g_string_new(NULL);
+	enum report_style style = REPORT_PLAIN;
+	g_autoptr(GError) error = NULL;
+	struct thresholds thresholds;
+	int status;
+
+	if (!choose_style(&style, &error) || !choose_thresholds(&thresholds, &error))
+		return cli_usage_error(command, "%s", error->message);
+	status = inputs_map(&inputs, operands, true);
+	if (status)
+		return status;
+	report_table(inputs.view, style, table);
+	status = inputs_write(&inputs, table);
+	if (status)
+		return status;
+	if (flags.html && inputs.view->total->files->len &&
+	    !cli_write_html(flags.html, inputs.view->total, inputs.counts, &error))
+		return cli_fail(error);
+	return judge(inputs.view, &thresholds);
+}
+
+static const struct command report = {
+	.name = "report",
+	.operands = "[COUNTS]...",
+	.summary = "Print the coverage of each file, and check thresholds.",
+	.example = "git diff main | ptcov-perf report --patch - --fail-under-lines 80",
+	.run = run,
+};
+REGISTER_COMMAND(report);

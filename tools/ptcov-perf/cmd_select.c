@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli.h"
+
+#include "inputs.h"
+#include "report/labels.h"
+#include "source_flags.h"
+
+static char *patch;
+static gboolean applied, minimal;
+
+static const GOptionEntry entries[] = {
+	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &patch,
+	  "List the labels that ran what this diff changes", "FILE" },
+	{ "applied", 0, 0, G_OPTION_ARG_NONE, &applied,
+	  "The counts are from after the diff, not before it", NULL },
+	{ "minimal", 0, 0, G_OPTION_ARG_NONE, &minimal, "List a small set with the same coverage",
+	  NULL },
+	G_OPTION_ENTRY_NULL,
+};
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	const GOptionEntry *const groups[] = { entries, image_search_entries, source_scope_entries,
+					       NULL };
+	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_autoptr(GPtrArray) labels = NULL, fewer = NULL;
+	g_autoptr(GString) out = g_string_new(NULL);
+	AUTO_INPUTS inputs = { .patch_path = patch };
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	if (!patch && (applied || !minimal))
+		return cli_usage_error(command, applied ? "--applied needs --patch"
+							: "give --patch FILE, --minimal or both");
+	status = inputs_map(&inputs, operands, false);
+	if (status)
+		return status;
+	labels = patch ? labels_touched(inputs.view, inputs.patch, applied ? PATCH_NEW : PATCH_OLD,
+					&error)
+		       : labels_of_view(inputs.view, &error);
+	if (!labels)
+		return cli_fail(error);
+	if (minimal)
+		fewer = labels_minimal(inputs.view, labels);
+	inputs_print_loss(&inputs);
+	if (!labels->len)
+		warning_emit(&cli_warnings, "no label ran what %s changes", patch);
+	labels_list(fewer ?: labels, out);
+	return inputs_write(&inputs, out);
+}
+
+static const struct command select_labels = {
+	.name = "select",
+	.operands = "--patch FILE|--minimal [COUNTS]...",
+	.summary = "Pick the tests to run, by their labels.",
+	.example = "git diff | ptcov-perf select --patch - all.counts",
+	.run = run,
+};
+REGISTER_COMMAND(select_labels);

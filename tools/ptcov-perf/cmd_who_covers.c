@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli.h"
+
+#include "inputs.h"
+#include "report/labels.h"
+#include "source_flags.h"
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	const GOptionEntry *const groups[] = { image_search_entries, source_scope_entries, NULL };
+	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_autoptr(GString) out = g_string_new(NULL);
+	AUTO_INPUTS inputs = { 0 };
+	g_autoptr(GPtrArray) labels = NULL;
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	if (!*operands)
+		return cli_usage_error(command, "name a line as FILE:LINE, or a function");
+	status = inputs_map(&inputs, operands + 1, false);
+	if (status)
+		return status;
+	labels = labels_covering(inputs.view, *operands, &error);
+	if (!labels)
+		return cli_fail(error);
+	inputs_print_loss(&inputs);
+	if (!labels->len)
+		warning_emit(&cli_warnings, "no label ran %s", *operands);
+	labels_list(labels, out);
+	return inputs_write(&inputs, out);
+}
+
+static const struct command who_covers = {
+	.name = "who-covers",
+	.operands = "FILE:LINE|FUNCTION [COUNTS]...",
+	.summary = "List the labels that ran a line or a function.",
+	.example = "ptcov-perf who-covers src/parse.c:120 all.counts",
+	.run = run,
+};
+REGISTER_COMMAND(who_covers);
