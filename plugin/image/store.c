@@ -12,7 +12,7 @@ struct image_store {
 	struct image_search search;
 	struct warning_sink warnings;
 	struct catalog *binaries, *directories;
-	GPtrArray *roots; /* newest first */
+	char *root; /* of the bundle that is being read */
 
 	GMutex lock;	    /* guards the rest */
 	GHashTable *images; /* by id; owns them */
@@ -66,7 +66,6 @@ struct image_store *image_store_new(const struct image_search *search,
 		store->warnings = *warnings;
 	store->binaries = catalog_new(store->search.binaries, &store->warnings);
 	store->directories = catalog_new(store->search.directories, &store->warnings);
-	store->roots = g_ptr_array_new_with_free_func(g_free);
 	g_mutex_init(&store->lock);
 	store->images = g_hash_table_new_full(identity_hash, identity_equal, NULL,
 					      (GDestroyNotify)image_free);
@@ -81,7 +80,7 @@ void image_store_free(struct image_store *store)
 	g_tree_unref(store->answers);
 	g_hash_table_unref(store->images);
 	g_mutex_clear(&store->lock);
-	g_ptr_array_unref(store->roots);
+	g_free(store->root);
 	catalog_free(store->directories);
 	catalog_free(store->binaries);
 	g_strfreev(store->search.directories);
@@ -90,13 +89,21 @@ void image_store_free(struct image_store *store)
 	g_free(store);
 }
 
+void image_store_leave_root(struct image_store *store)
+{
+	if (store->root)
+		g_tree_remove_all(store->answers);
+	g_clear_pointer(&store->root, g_free);
+}
+
 void image_store_add_root(struct image_store *store, const char *folder)
 {
-	g_ptr_array_insert(store->roots, 0, g_strdup(folder));
+	g_tree_remove_all(store->answers);
+	g_free(store->root);
+	store->root = g_strdup(folder);
 	list_append(&store->search.directories, folder);
 	catalog_free(store->directories);
 	store->directories = catalog_new(store->search.directories, &store->warnings);
-	g_tree_remove_all(store->answers);
 }
 
 const struct image_search *image_store_search(const struct image_store *store)
@@ -199,18 +206,13 @@ static bool try_own_vdso(struct lookup *lookup)
 	return lookup->found;
 }
 
-static void add_root_paths(const struct image_store *store, const char *path, GPtrArray *paths)
-{
-	for (size_t i = 0; i < store->roots->len; i++)
-		g_ptr_array_add(paths, g_build_filename(store->roots->pdata[i], path, NULL));
-}
-
 static void search_by_id(struct image_store *store, struct lookup *lookup)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	const char *path = lookup->recorded_path;
 
-	add_root_paths(store, path, paths);
+	if (store->root)
+		g_ptr_array_add(paths, g_build_filename(store->root, path, NULL));
 	catalog_find(store->binaries, lookup->wanted, paths);
 	if (store->search.symfs)
 		g_ptr_array_add(paths, g_build_filename(store->search.symfs, path, NULL));
@@ -235,7 +237,8 @@ static void search_by_name(struct image_store *store, struct lookup *lookup)
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	const char *path = lookup->recorded_path;
 
-	add_root_paths(store, path, paths);
+	if (store->root)
+		g_ptr_array_add(paths, g_build_filename(store->root, path, NULL));
 	for (char **binary = store->search.binaries; binary && *binary; binary++)
 		if (!strcmp(basename(*binary), basename(path)))
 			g_ptr_array_add(paths, g_strdup(*binary));

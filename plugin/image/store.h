@@ -21,10 +21,11 @@ void image_store_free(struct image_store *store);
 DEFINE_AUTO(image_store, image_store_free)
 
 /*
- * From now on a recorded path P is looked for at @folder/P first, and @folder is searched like a
- * --search-dir. No other thread may be using @store.
+ * From now on @folder is searched like a --search-dir and, until the next root is added or this one
+ * is left, a recorded path P is looked for at @folder/P first. No other thread may be using @store.
  */
 void image_store_add_root(struct image_store *store, const char *folder);
+void image_store_leave_root(struct image_store *store);
 
 /*
  * Returns the image that was at @recorded_path and has the id @wanted; the store owns it. Equal
@@ -35,7 +36,7 @@ const struct image *image_store_find(struct image_store *store, const char *reco
 				     const struct image_id *wanted, GError **error);
 
 /*
- * Visits what was found since the last root was added, by recorded path and then id. No other
+ * Visits what was found since the root last changed, by recorded path and then id. No other
  * thread may be using @store.
  */
 void image_store_foreach(struct image_store *store,

@@ -17,9 +17,9 @@ def build_loop(output, *flags):
 
 
 def loop_trace(address, turns=3):
-    """PSB, PSBEND, MODE.Exec, TIP.PGE at loop.S, a TNT for each turn, and TIP.PGD."""
+    """PSB, PSBEND, MODE.Exec, TIP.PGE at loop.S, a TNT for each turn, and TIP.PGD to elsewhere."""
     return (b"\x02\x82" * 8 + b"\x02\x23\x99\x01\xd1" + struct.pack("<Q", address)
-            + b"\x06" * (turns - 1) + b"\x04\x01")
+            + b"\x06" * (turns - 1) + b"\x04\x21\x00\xf0")
 
 
 def symbol_address(binary, name):

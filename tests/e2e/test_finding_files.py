@@ -107,6 +107,14 @@ def test_without_a_build_id_symfs_hides_the_recorded_path(traced, tmp_path):
     covered("--binary", move(app, tmp_path / "elsewhere/app"))
 
 
+def test_a_bundle_lends_no_unverified_binary_to_another_recording(traced):
+    traced(NO_ID)
+    ptcov("bundle", "-o", "old.bundle", "perf.data")
+    traced(NO_ID, "-fstack-protector-all", "-DTURNS=8")
+    ptcov("old.bundle", "perf.data", "--max-loss", "0")
+    assert marked_counts("ptcov")["RUNS"] == 7 + 8
+
+
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, partial(os.symlink, "/dev/zero")])
 def test_other_things_at_the_path_do_not_hang(traced, make, tmp_path):
     app = traced("-static")

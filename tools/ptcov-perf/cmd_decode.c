@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/list.h"
 #include "counts/describe.h"
+#include "html.h"
+#include "inputs.h"
 #include "raw.h"
 #include "session.h"
 #include "source_flags.h"
@@ -13,7 +15,7 @@
 #include <sys/stat.h>
 
 static struct {
-	char *prefix, *max_loss;
+	char *prefix, *max_loss, *html;
 	char *jobs, *decoder, *shard, *label, *split, *pid, *tid, *comm, *cpu, *time;
 	gboolean counts_only, stats, version;
 } flags;
@@ -23,6 +25,8 @@ static const GOptionEntry output_entries[] = {
 	  "Write PREFIX.counts, .covmap and .profdata (ptcov)", "PREFIX" },
 	{ "counts-only", 0, 0, G_OPTION_ARG_NONE, &flags.counts_only,
 	  "Write only the counts, which need no debug information", NULL },
+	{ "html", 0, 0, G_OPTION_ARG_FILENAME, &flags.html, "Also write a report to browse",
+	  "DIR" },
 	{ "max-loss", 0, 0, G_OPTION_ARG_FILENAME, &flags.max_loss,
 	  "Exit with 4 if more of the trace was lost", "PERCENT" },
 	G_OPTION_ENTRY_NULL,
@@ -88,6 +92,8 @@ static bool check_flags(struct job *job, GError **error)
 	if (!*job->prefix || !strcmp(job->prefix, "-"))
 		return fail(error, ERROR_USAGE,
 			    "-o takes the prefix of the files' names; 'export' writes to a pipe");
+	if (flags.html && flags.counts_only)
+		return fail(error, ERROR_USAGE, "--html needs more than --counts-only gives");
 	if (raw_flags.trace && *job->operands)
 		return fail(error, ERROR_USAGE, "--raw decodes one trace, and takes no recording");
 	if (!raw_flags.trace != !(raw_flags.elf || raw_flags.code))
@@ -164,8 +170,11 @@ static void stop_on_signal_if_pipe(struct ptcov_session *session, const char *pa
 static struct ptcov_counts *read_operand(struct ptcov_session *session, const char *operand,
 					 struct ptcov_error **error)
 {
-	const char *path = operand;
+	GError *cause = NULL;
+	const char *path = cli_unbundle(operand, session_store(session), &cause);
 
+	if (api_result(cause, error))
+		return NULL;
 	if (!is_counts_file(path)) {
 		stop_on_signal_if_pipe(session, path);
 		return ptcov_decode(session, path, error);
@@ -223,6 +232,8 @@ static int run_job(struct job *job)
 	if (!counts ||
 	    ptcov_write(job->session, counts, job->prefix, job->outputs, &coverage, &error))
 		return cli_session_fail(error);
+	if (flags.html && !cli_write_html(flags.html, coverage, counts, &cause))
+		return cli_fail(cause);
 	return check_loss(job, counts);
 }
 

@@ -18,6 +18,8 @@ const char *cli_unbundle(const char *path, struct image_store *store, GError **e
 {
 	g_autofree char *folder = NULL, *inside = NULL;
 
+	if (store)
+		image_store_leave_root(store);
 	if (!strcmp(path, "-") || !bundle_recognise(path))
 		return path;
 	folder = cli_scratch_folder(error);
