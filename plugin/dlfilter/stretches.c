@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "dlfilter/stretches.h"
+
+#include "base/number.h"
+#include "decode/instruction.h"
+
+struct stretches {
+	GHashTable *known; /* a set of struct known_stretch */
+	bool is_64_bit;
+};
+
+struct known_stretch {
+	struct stretch stretch;
+	uint64_t runs;
+	GArray *steps; /* struct step; NULL if the code does not fit */
+};
+
+/* One instruction of a stretch. */
+struct step {
+	uint8_t size;
+	bool taken, not_taken;
+};
+
+static guint stretch_hash(const void *key)
+{
+	const struct stretch *stretch = key;
+
+	return stretch->start * 8191 + stretch->last + stretch->end;
+}
+
+static gboolean stretch_equal(const void *a, const void *b)
+{
+	const struct stretch *first = a, *second = b;
+
+	return first->start == second->start && first->last == second->last &&
+	       first->end == second->end;
+}
+
+static void known_stretch_free(void *data)
+{
+	struct known_stretch *known = data;
+
+	g_clear_pointer(&known->steps, g_array_unref);
+	g_free(known);
+}
+
+struct stretches *stretches_new(bool is_64_bit)
+{
+	struct stretches *stretches = g_new(struct stretches, 1);
+
+	stretches->known =
+		g_hash_table_new_full(stretch_hash, stretch_equal, known_stretch_free, NULL);
+	stretches->is_64_bit = is_64_bit;
+	return stretches;
+}
+
+void stretches_free(struct stretches *stretches)
+{
+	g_hash_table_unref(stretches->known);
+	g_free(stretches);
+}
+
+bool stretches_repeat(struct stretches *stretches, const struct stretch *stretch)
+{
+	struct known_stretch *known = g_hash_table_lookup(stretches->known, stretch);
+
+	if (known)
+		known->runs++;
+	return known;
+}
+
+static void add_last_step(GArray *steps, const struct instruction *last, enum stretch_end end)
+{
+	bool is_conditional = last->kind == INSTRUCTION_CONDITIONAL;
+	struct step step = { last->size, is_conditional && end == END_TAKEN,
+			     is_conditional && end == END_NOT_TAKEN };
+
+	if (end != END_RUN_IF_JUMP || last->kind == INSTRUCTION_JUMP ||
+	    last->kind == INSTRUCTION_INDIRECT_JUMP)
+		g_array_append_val(steps, step);
+}
+
+static GArray *walk(const struct stretch *stretch, const uint8_t *code, size_t size, bool is_64_bit)
+{
+	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+	uint64_t offset = 0, last = stretch->last - stretch->start;
+	struct instruction instruction;
+
+	for (; offset < last; offset += instruction.size) {
+		struct step step = { 0 };
+
+		if (!instruction_decode(code + offset, size - offset, is_64_bit, &instruction))
+			return NULL;
+		step.size = instruction.size;
+		step.not_taken = instruction.kind == INSTRUCTION_CONDITIONAL;
+		if (!step.not_taken && instruction.kind != INSTRUCTION_PLAIN)
+			return NULL;
+		g_array_append_val(steps, step);
+	}
+	if (offset != last)
+		return NULL;
+	if (stretch->end != END_NOT_RUN &&
+	    instruction_decode(code + offset, size - offset, is_64_bit, &instruction))
+		add_last_step(steps, &instruction, stretch->end);
+	return g_steal_pointer(&steps);
+}
+
+void stretches_add(struct stretches *stretches, const struct stretch *stretch, const uint8_t *code,
+		   size_t size)
+{
+	struct known_stretch *known = g_new(struct known_stretch, 1);
+
+	known->stretch = *stretch;
+	known->runs = 1;
+	known->steps = code ? walk(stretch, code, size, stretches->is_64_bit) : NULL;
+	g_hash_table_add(stretches->known, known);
+}
+
+/* @by_address is a set of struct instruction_count, which begins with its address. */
+static void tally(GHashTable *by_address, const struct known_stretch *known)
+{
+	uint64_t address = known->stretch.start;
+
+	for (size_t i = 0; i < known->steps->len; i++) {
+		const struct step *step = &g_array_index(known->steps, struct step, i);
+		struct instruction_count *sum = g_hash_table_lookup(by_address, &address);
+
+		if (!sum) {
+			sum = g_new(struct instruction_count, 1);
+			*sum = (struct instruction_count){ .address = address };
+			g_hash_table_add(by_address, sum);
+		}
+		sum->size = MAX(sum->size, step->size);
+		sum->count += known->runs;
+		sum->taken += step->taken ? known->runs : 0;
+		sum->not_taken += step->not_taken ? known->runs : 0;
+		address += step->size;
+	}
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(((const struct instruction_count *)a)->address,
+		       ((const struct instruction_count *)b)->address);
+}
+
+GArray *stretches_instructions(const struct stretches *stretches, uint64_t *misfits)
+{
+	g_autoptr(GHashTable) by_address =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	GArray *instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
+	GHashTableIter iterator;
+	void *entry;
+
+	g_hash_table_iter_init(&iterator, stretches->known);
+	while (g_hash_table_iter_next(&iterator, &entry, NULL)) {
+		const struct known_stretch *known = entry;
+
+		if (known->steps)
+			tally(by_address, known);
+		else
+			*misfits += known->runs;
+	}
+	g_hash_table_iter_init(&iterator, by_address);
+	while (g_hash_table_iter_next(&iterator, &entry, NULL))
+		g_array_append_vals(instructions, entry, 1);
+	g_array_sort(instructions, compare_addresses);
+	return instructions;
+}
