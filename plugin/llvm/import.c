@@ -2,6 +2,7 @@
 #include "llvm/import.h"
 
 #include "base/file.h"
+#include "llvm/describe.h"
 
 #include <string.h>
 
@@ -29,6 +30,11 @@ bool import_files(const struct import *import, char **paths, const char *output,
 
 	if (!check_not_output(paths[0], output, error) || !(bytes = file_map(paths[0], error)))
 		return false;
+	if (profile_recognise(bytes))
+		return fail(
+			error, ERROR_USAGE,
+			"%s: is a profile, which has no lines; name the binary first, then its profiles",
+			paths[0]);
 	if (!paths[1])
 		return import_tracefile(import, paths[0], bytes, error);
 	sum = profile_sum_files(&profiles, error);

@@ -26,6 +26,8 @@ struct value {
 	int64_t step;
 };
 
+static const struct value unknown = { .kind = UNKNOWN };
+
 struct scan {
 	const struct instrumented *binary;
 	struct rebuilt_counter *counters;
@@ -33,7 +35,9 @@ struct scan {
 	GHashTable *tables; /* the addresses that were searched for pointers to counters */
 
 	struct value registers[REGISTERS];
-	GHashTable *loaded; /* the counters that this block has read and not yet written */
+	const struct value
+		*start_holder; /* the register that just got the first counter's address */
+	GHashTable *loaded;    /* the counters that this block has read and not yet written */
 
 	const struct instruction_count *ran;
 	ZydisDecodedInstruction instruction;
@@ -104,13 +108,13 @@ static struct value operand_value(struct scan *scan, const ZydisDecodedOperand *
 		value = register_value(scan, operand->reg.value);
 	if (value && (operand->size == 64 || value->kind == CONDITION))
 		return *value;
-	return (struct value){ UNKNOWN };
+	return unknown;
 }
 
 static struct value plus(struct value value, int64_t step)
 {
 	if (value.kind != COUNTER)
-		return (struct value){ UNKNOWN };
+		return unknown;
 	value.step += step;
 	return value;
 }
@@ -133,7 +137,7 @@ static struct value sum(struct scan *scan)
 		if (left.kind == CONDITION && right.kind == COUNTER)
 			return (struct value){ CHOICE, right.counter, 0 };
 	}
-	return (struct value){ UNKNOWN };
+	return unknown;
 }
 
 /* What the instruction writes to its first operand. */
@@ -164,7 +168,7 @@ static struct value result(struct scan *scan)
 	default:
 		break;
 	}
-	return (struct value){ UNKNOWN };
+	return unknown;
 }
 
 static void store(struct scan *scan, size_t counter, struct value value)
@@ -184,7 +188,7 @@ static void store(struct scan *scan, size_t counter, struct value value)
 	g_hash_table_remove(scan->loaded, GSIZE_TO_POINTER(counter));
 	for (struct value *held = scan->registers; held < scan->registers + REGISTERS; held++)
 		if (held->kind >= COUNTER && held->counter == counter)
-			*held = is_exact ? plus(*held, -value.step) : (struct value){ UNKNOWN };
+			*held = is_exact ? plus(*held, -value.step) : unknown;
 }
 
 /* The optimiser turns a switch whose cases only count into a table of pointers to counters. */
@@ -212,26 +216,37 @@ static void check_table(struct scan *scan, uint64_t address)
 	}
 }
 
-/* LLVM's runtime has a function that only returns where the counters start. */
-static bool only_returns_the_start(const struct scan *scan, uint64_t address)
+/*
+ * The address of the first counter is also where the section before it ends. LLVM's runtime returns
+ * it and the C runtime compares it, at once; anything else may be a way to that counter.
+ */
+static void check_use_of_start(struct scan *scan)
 {
-	static const uint8_t ret = 0xc3, pop_rbp = 0x5d;
-	size_t size;
-	const uint8_t *next =
-		image_code_at(scan->binary->image, scan->ran->address + scan->ran->size, &size);
+	const ZydisDecodedOperand *target = &scan->operands[0];
+	ZydisMnemonic mnemonic = scan->instruction.mnemonic;
+	bool compares = (mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_SUB) &&
+			target->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			register_value(scan, target->reg.value) == scan->start_holder;
 
-	return address == scan->binary->address &&
-	       scan->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && next &&
-	       (next[0] == ret || (size > 1 && next[0] == pop_rbp && next[1] == ret));
+	if (!scan->start_holder || mnemonic == ZYDIS_MNEMONIC_LEA || mnemonic == ZYDIS_MNEMONIC_POP)
+		return;
+	if (!compares && mnemonic != ZYDIS_MNEMONIC_RET)
+		doubt(scan, 0, DOUBT_COMPUTED);
+	scan->start_holder = NULL;
 }
 
 static void take_address(struct scan *scan, uint64_t address)
 {
+	bool is_plain_load = scan->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			     (scan->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE ||
+			      scan->instruction.mnemonic == ZYDIS_MNEMONIC_LEA);
 	size_t counter;
 
 	if (!instrumented_counter_at(scan->binary, address, &counter))
 		check_table(scan, address);
-	else if (!only_returns_the_start(scan, address))
+	else if (address == scan->binary->address && is_plain_load)
+		scan->start_holder = register_value(scan, scan->operands[0].reg.value);
+	else
 		doubt(scan, counter, DOUBT_COMPUTED);
 }
 
@@ -295,9 +310,10 @@ static void follow(struct scan *scan)
 		end_block(scan, true);
 		return;
 	}
+	check_use_of_start(scan);
 	value = result(scan);
 	for (size_t i = 0; i < scan->instruction.operand_count; i++)
-		apply(scan, &scan->operands[i], i ? (struct value){ UNKNOWN } : value);
+		apply(scan, &scan->operands[i], i ? unknown : value);
 	if (scan->instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
 		end_block(scan, true);
 }

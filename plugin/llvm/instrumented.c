@@ -22,7 +22,7 @@ void instrumented_free(struct instrumented *binary)
 
 static void read_relocations(struct instrumented *binary, const struct input *file)
 {
-	struct section section;
+	struct llvm_section section;
 	Elf64_Rela entry;
 	size_t counter;
 
@@ -67,7 +67,7 @@ static bool place_record(const struct instrumented *binary, uint64_t address,
 	       !record->site_counts[VALUE_VTABLE] && names_find(binary->names, record->name_hash);
 }
 
-static bool read_records(struct instrumented *binary, const struct section *section)
+static bool read_records(struct instrumented *binary, const struct llvm_section *section)
 {
 	size_t size = raw_record_size(binary->version, POINTER_SIZE);
 	/* The counters are in the file, so this bounds the memory that the records ask for. */
@@ -91,9 +91,9 @@ static bool read_records(struct instrumented *binary, const struct section *sect
 }
 
 static bool read_instrumentation(struct instrumented *binary, const struct input *file,
-				 const struct section *records)
+				 const struct llvm_section *records)
 {
-	struct section counters;
+	struct llvm_section counters;
 	GElf_Ehdr header;
 
 	if (!binary->image->is_64_bit || gelf_getclass(binary->elf) != ELFCLASS64)
@@ -126,7 +126,7 @@ struct instrumented *instrumented_open(const struct image *image, GError **error
 	struct input file = input_of(image->path, image->contents,
 				     "give llvm-cov the .covmap file in its place", error);
 	AUTO(instrumented) binary = NULL;
-	struct section mapping, records;
+	struct llvm_section mapping, records;
 
 	if (!elf || !llvm_section_find(elf, &file, SECTION_FILES, &mapping) ||
 	    !llvm_section_find(elf, &file, SECTION_RECORDS, &records))

@@ -161,7 +161,7 @@ static bool read_sections(Elf *elf, const struct input *file, struct mapping *ma
 	struct section_search units = { .elf = elf, .file = *file, .name = SECTION_FILES };
 	struct section_search functions = { .elf = elf, .file = *file, .name = SECTION_FUNCTIONS };
 	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-	struct section section;
+	struct llvm_section section;
 	struct input *input = &section.input;
 
 	while (llvm_section_next(&units, &section))

@@ -6,7 +6,7 @@
 
 #include <gelf.h>
 
-bool llvm_section_next(struct section_search *search, struct section *section)
+bool llvm_section_next(struct section_search *search, struct llvm_section *section)
 {
 	size_t strings;
 
@@ -19,7 +19,7 @@ bool llvm_section_next(struct section_search *search, struct section *section)
 		if (!gelf_getshdr(search->last, &header) ||
 		    g_strcmp0(elf_strptr(search->elf, strings, header.sh_name), search->name) != 0)
 			continue;
-		*section = (struct section){ search->file, header.sh_addr, header.sh_size };
+		*section = (struct llvm_section){ search->file, header.sh_addr, header.sh_size };
 		cursor->offset = MIN(header.sh_offset, cursor->size);
 		cursor->size =
 			cursor->offset + (header.sh_type == SHT_NOBITS
@@ -33,7 +33,7 @@ bool llvm_section_next(struct section_search *search, struct section *section)
 }
 
 bool llvm_section_find(Elf *elf, const struct input *file, const char *name,
-		       struct section *section)
+		       struct llvm_section *section)
 {
 	return llvm_section_next(
 		&(struct section_search){ .elf = elf, .file = *file, .name = name }, section);
@@ -47,7 +47,7 @@ bool llvm_sections_read_names(Elf *elf, const struct input *file, GHashTable *na
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
 		struct section_search search = { .elf = elf, .file = *file, .name = sections[i] };
 
-		for (struct section section; llvm_section_next(&search, &section);)
+		for (struct llvm_section section; llvm_section_next(&search, &section);)
 			if (!read_names(&section.input, names))
 				return false;
 	}

@@ -6,7 +6,7 @@
 
 #include <libelf.h>
 
-struct section {
+struct llvm_section {
 	struct input input;
 	uint64_t address, size; /* in memory */
 };
@@ -21,10 +21,10 @@ struct section_search {
 };
 
 /* Returns false at the end. Of a section that leaves the file, only the part inside can be read. */
-bool llvm_section_next(struct section_search *search, struct section *section);
+bool llvm_section_next(struct section_search *search, struct llvm_section *section);
 
 bool llvm_section_find(Elf *elf, const struct input *file, const char *name,
-		       struct section *section);
+		       struct llvm_section *section);
 
 /* Adds the function names of an instrumented binary to @names. */
 bool llvm_sections_read_names(Elf *elf, const struct input *file, GHashTable *names);
