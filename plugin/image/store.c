@@ -206,6 +206,13 @@ static bool try_own_vdso(struct lookup *lookup)
 	return lookup->found;
 }
 
+static void add_namesakes(const struct image_store *store, const char *path, GPtrArray *paths)
+{
+	for (char **binary = store->search.binaries; binary && *binary; binary++)
+		if (!strcmp(basename(*binary), basename(path)))
+			g_ptr_array_add(paths, g_strdup(*binary));
+}
+
 static void search_by_id(struct image_store *store, struct lookup *lookup)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -214,6 +221,8 @@ static void search_by_id(struct image_store *store, struct lookup *lookup)
 	if (store->root)
 		g_ptr_array_add(paths, g_build_filename(store->root, path, NULL));
 	catalog_find(store->binaries, lookup->wanted, paths);
+	/* These have another id, but the user meant them and should hear why they will not do. */
+	add_namesakes(store, path, paths);
 	if (store->search.symfs)
 		g_ptr_array_add(paths, g_build_filename(store->search.symfs, path, NULL));
 	if (!is_vdso(path))
@@ -239,9 +248,7 @@ static void search_by_name(struct image_store *store, struct lookup *lookup)
 
 	if (store->root)
 		g_ptr_array_add(paths, g_build_filename(store->root, path, NULL));
-	for (char **binary = store->search.binaries; binary && *binary; binary++)
-		if (!strcmp(basename(*binary), basename(path)))
-			g_ptr_array_add(paths, g_strdup(*binary));
+	add_namesakes(store, path, paths);
 	if (store->search.symfs)
 		g_ptr_array_add(paths, g_build_filename(store->search.symfs, path, NULL));
 	else if (!is_vdso(path))

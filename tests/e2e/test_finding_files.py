@@ -74,6 +74,9 @@ def test_a_rebuilt_binary_is_refused_unless_perf_kept_a_copy(traced, tmp_path):
     message = ptcov(status=1).stderr
     assert recorded in message and build_id(app) in message
     assert not (tmp_path / "ptcov.counts").exists()
+    rebuilt = move(app, tmp_path / "new/app")
+    assert f"{rebuilt}: not the build that ran" in ptcov("--binary", rebuilt, status=1).stderr
+    rebuilt.rename(app)
     run("perf", "buildid-cache", "--add", original)
     original.unlink()
     covered()

@@ -1,6 +1,7 @@
 """The main job's command line: operands, outputs, signals and exit statuses."""
 import fcntl
 import os
+import pty
 import resource
 import shlex
 import shutil
@@ -129,10 +130,10 @@ def test_a_closed_pipe_is_an_error_and_no_signal():
     assert result.returncode == 1 and "Broken pipe" in result.stderr
 
 
-def start_on_pipe(data):
+def start_on_pipe(data, *operands, stderr=subprocess.PIPE):
     """Starts the main job, and returns once it has read all of data and waits for more."""
-    child = subprocess.Popen([PTCOV, "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
-                             stderr=subprocess.PIPE)
+    child = subprocess.Popen([PTCOV, "-", *operands], stdin=subprocess.PIPE,
+                             stdout=subprocess.DEVNULL, stderr=stderr)
     child.stdin.write(data)
     child.stdin.flush()
     while fcntl.ioctl(child.stdin, termios.FIONREAD, bytes(4)) != bytes(4):
@@ -145,14 +146,14 @@ def start_on_pipe(data):
 def piped(recording):
     path = recording.path.with_name("pipe.data")
     with path.open("wb") as stream:
-        subprocess.run([PTCOV, "record", "--emulate", "--engine", "qemu", "--tally", path, "-o", "-",
-                        "--", path.with_name("app")], stdout=stream, check=True)
+        subprocess.run([PTCOV, "record", "--emulate", "--engine", "qemu", "--tally", path,
+                        "-o", "-", "--", path.with_name("app")], stdout=stream, check=True)
     return Recording(path)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_pipe_with_valid_outputs(number, piped):
-    with start_on_pipe(piped.path.read_bytes()) as child:
+    with start_on_pipe(piped.path.read_bytes(), "perf.data") as child:
         child.send_signal(number)
         assert child.wait(60) == 0
         assert b"interrupted" in child.stderr.read()
@@ -166,6 +167,17 @@ def test_a_bus_error_is_explained(piped):
         assert child.wait(60) == 1
         assert b"shrank" in child.stderr.read()
     assert os.listdir() == ["perf.data"]
+
+
+def test_progress_shows_on_a_terminal_and_is_cleared(piped, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    terminal, its_end = pty.openpty()
+    with start_on_pipe(piped.path.read_bytes(), stderr=its_end):
+        time.sleep(0.6)  # A short run shows none.
+    shown = os.read(terminal, 4096)
+    os.close(terminal)
+    os.close(its_end)
+    assert b"\rDecoding: " in shown and b"\r\x1b[K" in shown
 
 
 def test_stats_name_each_stage():
@@ -195,6 +207,15 @@ def test_raw_trace_of_an_elf_file_and_of_bare_code(decoder, folder):
         ("code", start + bias + offset): (count,) for offset, count in LOOP_COUNTS.items()}
     assert "overlaps" in ptcov("--raw", "trace", "--elf", "lo@p", "--code", f"code@{start + 1}",
                                status=2).stderr
+
+
+def test_raw_32_bit_code():
+    Path("code").write_bytes(b"\x40\x49\x75\xfd\xff\xe0")  # inc; 1: dec; jnz 1b; jmp *%eax
+    Path("trace").write_bytes(loop_trace(0x1000).replace(b"\x99\x01", b"\x99\x02"))
+    ptcov("--raw", "trace", "--code32", "code@0x1000", "--counts-only")
+    assert exported("ptcov.counts", "insns") == {
+        ("code", 0x1000): (1,), ("code", 0x1001): (3,), ("code", 0x1002): (3,),
+        ("code", 0x1004): (1,)}
 
 
 def test_too_much_loss_exits_with_4_and_keeps_the_outputs(folder):

@@ -10,9 +10,11 @@
 #include "session.h"
 #include "source_flags.h"
 
+#include <errno.h>
 #include <intel-pt.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static struct {
 	char *prefix, *max_loss, *html;
@@ -96,7 +98,7 @@ static bool check_flags(struct job *job, GError **error)
 		return fail(error, ERROR_USAGE, "--html needs more than --counts-only gives");
 	if (raw_flags.trace && *job->operands)
 		return fail(error, ERROR_USAGE, "--raw decodes one trace, and takes no recording");
-	if (!raw_flags.trace != !(raw_flags.elf || raw_flags.code))
+	if (!raw_flags.trace != !(raw_flags.elf || raw_flags.code || raw_flags.code32))
 		return fail(error, ERROR_USAGE, "--raw goes together with --elf or --code");
 	return true;
 }
@@ -146,6 +148,18 @@ static bool choose_outputs(struct job *job, GError **error)
 	       output_check(job->prefix, error);
 }
 
+static bool operands_exist(const struct job *job, GError **error)
+{
+	for (char **operand = job->operands; *operand; operand++)
+		if (strcmp(*operand, "-") != 0 && access(*operand, F_OK) && errno == ENOENT)
+			return fail(
+				error, ERROR_NOT_FOUND,
+				"%s: %s; record with 'perf record -e intel_pt//u PROGRAM', or see "
+				"'ptcov-perf --help'",
+				*operand, g_strerror(errno));
+	return true;
+}
+
 static struct ptcov_session *volatile reading_session;
 
 static void stop_reading(int number G_GNUC_UNUSED)
@@ -193,8 +207,13 @@ static struct ptcov_counts *read_operands(struct job *job, struct ptcov_error **
 	AUTO(ptcov_counts) sum = read_operand(job->session, *job->operands, error);
 
 	for (char **operand = job->operands + 1; sum && *operand; operand++) {
-		AUTO(ptcov_counts) counts = read_operand(job->session, *operand, error);
+		AUTO(ptcov_counts) counts = NULL;
 
+		if (job->session->stop) {
+			sum->watch |= WATCH_INTERRUPTED;
+			break;
+		}
+		counts = read_operand(job->session, *operand, error);
 		if (!counts || ptcov_counts_merge(sum, counts, error))
 			return NULL;
 	}
@@ -224,7 +243,7 @@ static int run_job(struct job *job)
 	    cli_session_set(job->session, engine_entries, &error) ||
 	    cli_session_set(job->session, trace_entries, &error))
 		return cli_session_fail(error);
-	if (!choose_outputs(job, &cause))
+	if (!operands_exist(job, &cause) || !choose_outputs(job, &cause))
 		return cli_fail(cause);
 	cli_session_show_progress(job->session);
 	counts = raw_flags.trace ? raw_decode(job->session, job->raw_cpu, &error)

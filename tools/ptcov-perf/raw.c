@@ -14,6 +14,8 @@ const GOptionEntry raw_entries[] = {
 	  "With --raw: FILE ran, BIAS above its own addresses", "FILE[@BIAS]" },
 	{ "code", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw_flags.code,
 	  "With --raw: FILE is bare 64-bit code at ADDR", "FILE@ADDR" },
+	{ "code32", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw_flags.code32,
+	  "Likewise for 32-bit code", "FILE@ADDR" },
 	G_OPTION_ENTRY_NULL,
 };
 
@@ -36,7 +38,7 @@ static char *split_address(const char *text, uint64_t *address)
 
 void raw_list_inputs(GPtrArray *paths)
 {
-	char **lists[] = { raw_flags.elf, raw_flags.code };
+	char **lists[] = { raw_flags.elf, raw_flags.code, raw_flags.code32 };
 	uint64_t address;
 
 	if (raw_flags.trace)
@@ -78,7 +80,8 @@ static int add_elf(struct ptcov_target *target, const char *text, struct ptcov_e
 	return ptcov_target_add_elf(target, path ?: text, bias, error);
 }
 
-static int add_code(struct ptcov_target *target, const char *text, struct ptcov_error **error)
+static int add_code(struct ptcov_target *target, const char *text, unsigned int bits,
+		    struct ptcov_error **error)
 {
 	uint64_t address;
 	g_autofree char *path = split_address(text, &address);
@@ -91,7 +94,7 @@ static int add_code(struct ptcov_target *target, const char *text, struct ptcov_
 	if (!code)
 		return api_result(cause, error);
 	return ptcov_target_add_code(target, path, g_bytes_get_data(code, NULL),
-				     g_bytes_get_size(code), address, 64, error);
+				     g_bytes_get_size(code), address, bits, error);
 }
 
 struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu,
@@ -107,7 +110,10 @@ struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu,
 		if (add_elf(target, *text, error))
 			return NULL;
 	for (char **text = raw_flags.code; text && *text; text++)
-		if (add_code(target, *text, error))
+		if (add_code(target, *text, 64, error))
+			return NULL;
+	for (char **text = raw_flags.code32; text && *text; text++)
+		if (add_code(target, *text, 32, error))
 			return NULL;
 	trace = file_map(raw_flags.trace, &cause);
 	if (api_result(cause, error))

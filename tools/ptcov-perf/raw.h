@@ -4,12 +4,12 @@
 
 #include "api/api.h"
 
-/* --raw, --elf and --code. */
+/* --raw, --elf, --code and --code32. */
 extern const GOptionEntry raw_entries[];
 
 extern struct raw_flags {
 	char *trace;
-	char **elf, **code;
+	char **elf, **code, **code32;
 } raw_flags;
 
 /* Appends the paths of the files that the flags name. */
