@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "counts/counts.h"
+#include "decode/instruction.h"
 
 #include <Zydis/Zydis.h>
 
@@ -318,9 +319,28 @@ static void follow(struct scan *scan)
 		end_block(scan, true);
 }
 
-struct rebuilt_counter *increments_count(const struct instrumented *binary,
-					 const GArray *instructions)
+static GHashTable *find_jump_targets(const struct image *image, const GArray *instructions)
 {
+	GHashTable *targets = g_hash_table_new(NULL, NULL);
+
+	FOR_EACH(const struct instruction_count, ran, instructions) {
+		size_t size;
+		const uint8_t *code = image_code_at(image, ran->address, &size);
+		struct instruction jump;
+
+		if (code && instruction_decode(code, size, true, &jump) &&
+		    (jump.kind == INSTRUCTION_JUMP || jump.kind == INSTRUCTION_CONDITIONAL))
+			g_hash_table_add(targets, GSIZE_TO_POINTER(ran->address + jump.size +
+								   jump.displacement));
+	}
+	return targets;
+}
+
+struct rebuilt_counter *increments_count(const struct instrumented *binary,
+					 const GArray *instructions, bool has_gaps)
+{
+	g_autoptr(GHashTable) targets =
+		has_gaps ? find_jump_targets(binary->image, instructions) : NULL;
 	g_autoptr(GHashTable) tables = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) loaded = g_hash_table_new(NULL, NULL);
 	struct scan scan = {
@@ -332,10 +352,12 @@ struct rebuilt_counter *increments_count(const struct instrumented *binary,
 
 	ZydisDecoderInit(&scan.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	FOR_EACH(const struct instruction_count, ran, instructions) {
-		/* What ran more often than the instruction before it is the target of a jump. */
+		/* Only a jump, or a gap, lets an instruction run more often than the one before. */
 		if (scan.ran && ran->address != scan.ran->address + scan.ran->size)
 			end_block(&scan, false);
-		else if (scan.ran && ran->count > scan.ran->count)
+		else if (scan.ran && ran->count > scan.ran->count &&
+			 (!targets ||
+			  g_hash_table_contains(targets, GSIZE_TO_POINTER(ran->address))))
 			end_block(&scan, true);
 		scan.ran = ran;
 		follow(&scan);

@@ -16,8 +16,11 @@ struct rebuilt_counter {
 	enum doubt doubt;
 };
 
-/* A new array, by counter, of what @instructions (struct instruction_count) have added. */
+/*
+ * A new array, by counter, of what @instructions (struct instruction_count) have added. If the
+ * trace @has_gaps, it can resume in the middle of an increment.
+ */
 struct rebuilt_counter *increments_count(const struct instrumented *binary,
-					 const GArray *instructions);
+					 const GArray *instructions, bool has_gaps);
 
 #endif /* PTCOV_LLVM_INCREMENTS_H */

@@ -113,15 +113,24 @@ GBytes *input_block(struct input *input, const char *what)
 	return g_bytes_new_static(input_here(&stored), size);
 }
 
+/* A line ends after LF, CRLF or CR. */
+static const char *line_end(const char *text, const char *limit)
+{
+	while (text < limit && *text != '\n' && *text != '\r')
+		text++;
+	if (limit - text > 1 && text[0] == '\r' && text[1] == '\n')
+		text++;
+	return MIN(text + 1, limit);
+}
+
 bool input_line(struct input *input, GString *line)
 {
 	while (input_left(input)) {
 		const char *start = (const char *)input_here(input);
-		const char *end = memchr(start, '\n', input_left(input));
+		const char *end = line_end(start, start + input_left(input));
 
 		input->item = input->cursor.offset;
 		input->line++;
-		end = end ? end + 1 : start + input_left(input);
 		input->cursor.offset += end - start;
 
 		if (end - start >= 3 && !memcmp(start, BYTE_ORDER_MARK, 3))

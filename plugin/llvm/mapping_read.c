@@ -46,8 +46,12 @@ static bool read_paths(struct input *input, unsigned int version, GPtrArray *pat
 	struct cursor list = { 0 };
 	uint64_t count;
 
-	if (!input_uleb(input, &count, "the source paths") ||
-	    !(block = input_block(input, "the source paths")))
+	if (!input_uleb(input, &count, "the source paths"))
+		return false;
+	if (count > input_left(input))
+		return input_fail(input, "there are more source paths than bytes to hold them");
+	block = input_block(input, "the source paths");
+	if (!block)
 		return false;
 	list.data = g_bytes_get_data(block, &list.size);
 	for (uint64_t i = 0; i < count; i++) {

@@ -70,6 +70,12 @@ static bool is_all_watched(const struct counts_image *traced, const struct image
 	return true;
 }
 
+static bool has_gaps(const struct ptcov_counts *counts)
+{
+	return counts_loss_percent(counts) > 0 || counts->shards->len ||
+	       (counts->watch & ~WATCH_EMULATED);
+}
+
 /* Returns the worst doubt. */
 static enum doubt fill_record(struct profile_record *record, const struct rebuilt_counter *counters,
 			      bool *has_run)
@@ -93,7 +99,8 @@ static struct profile *make_profile(const struct rebuild *rebuild,
 {
 	g_autoptr(GArray) instructions =
 		counts_instructions(rebuild->trace->counts, traced, rebuild->trace->label);
-	g_autofree struct rebuilt_counter *counters = increments_count(binary, instructions);
+	g_autofree struct rebuilt_counter *counters =
+		increments_count(binary, instructions, has_gaps(rebuild->trace->counts));
 	g_autoptr(GString) choice_list = g_string_new(NULL), computed_list = g_string_new(NULL);
 	struct report choices = { .list = choice_list }, computed = { .list = computed_list };
 	bool all_watched = is_all_watched(traced, binary->image), has_run;

@@ -213,8 +213,9 @@ def test_lists_and_directories(runs, tmp_path):
 
 def test_text_as_people_save_it(runs, tmp_path):
     clean = profdata(NEWEST, "merge", "-text", runs(NEWEST, "values")[1])
-    typed = "\ufeff" + clean.replace("\n", " \r\n\r\n\t").rstrip()
-    assert entries(merged_text(write(tmp_path / "typed", typed))) == entries(clean)
+    for line_end in " \r\n\r\n\t", "\r":
+        typed = "\ufeff" + clean.replace("\n", line_end).rstrip()
+        assert entries(merged_text(write(tmp_path / "typed", typed))) == entries(clean)
 
 
 def test_names_stay_text(tmp_path):

@@ -42,14 +42,14 @@ def test_equals_the_programs_own_profile(tmp_path, version, source):
 @pytest.mark.parametrize("flags", [["-fno-pic", "-no-pie"], ["-fprofile-update=atomic"],
                                    ["-fuse-ld=lld", "-fPIE", "-pie"], ["-g0"]])
 def test_other_unoptimised_builds(tmp_path, flags):
-    rebuilt, said, own = trace(build(tmp_path / "sample", min(VERSIONS), "sample.c", *flags), 20)
+    rebuilt, _, own = trace(build(tmp_path / "sample", min(VERSIONS), "sample.c", *flags), 20)
     assert_equal(min(VERSIONS), rebuilt, own)
 
 
 def test_a_shared_library(tmp_path):
     library = build(tmp_path / "library.so", NEWEST, "library.c", "-shared", "-fPIC")
     binary = build(tmp_path / "sample", NEWEST, "sample.c", "-Wl,--no-as-needed", library)
-    rebuilt, said, own = trace(binary, 4)
+    rebuilt, _, own = trace(binary, 4)
     assert_equal(NEWEST, rebuilt, own)
     assert "library.c:on_load" in dict(by_function(NEWEST, own).keys())
 
@@ -81,7 +81,8 @@ def test_a_choice_without_a_jump_is_reported(tmp_path, version):
     assert "cannot be recovered from the trace (choices.c:choice #1)" in said
 
 
-@pytest.mark.parametrize("flags", [["-fPIE", "-pie"], ["-fno-pic", "-no-pie"]], ids=["pie", "fixed"])
+@pytest.mark.parametrize("flags", [["-fPIE", "-pie"], ["-fno-pic", "-no-pie"]],
+                         ids=["pie", "fixed"])
 @pytest.mark.parametrize("version", VERSIONS)
 def test_optimised_code_is_exact_or_left_out(tmp_path, version, flags):
     binary = build(tmp_path / "choices", version, "choices.c", "-O2", *flags)
@@ -99,12 +100,30 @@ def test_optimised_code_is_exact_or_left_out(tmp_path, version, flags):
     assert left_out.isdisjoint(dict(source.functions))
 
 
+def test_gaps_lower_counts_but_hide_no_function(tmp_path):
+    binary = build(tmp_path / "sample", NEWEST, "sample.c")
+    rebuilt, said, own = trace(binary, 3000, flags=["--set", "overflow-every=2000"])
+    assert "overflow" in said and "recovered" not in said
+    ours, expected = by_function(NEWEST, rebuilt), by_function(NEWEST, own)
+    pairs = [pair for function in expected for pair in zip(ours[function], expected[function])]
+    assert all(a <= b for a, b in pairs) and 0 < sum(a for a, _ in pairs) < sum(b for _, b in pairs)
+
+
+def test_code_outside_a_filter_is_not_shown_as_missed(tmp_path):
+    binary = build(tmp_path / "sample", NEWEST, "sample.c")
+    rebuilt, said, own = trace(binary, 20, flags=["--filter", f"filter classify @ {binary}"])
+    ours, expected = by_function(NEWEST, rebuilt), by_function(NEWEST, own)
+    [kept] = ours.keys() & expected.keys()
+    assert kept[0] == "sample.c:classify" and ours[kept] == expected[kept]
+    assert "an address filter hid" in said
+
+
 def test_mcdc_vectors_are_reported(tmp_path):
     binary = build(tmp_path / "sample", NEWEST, "sample.c", "-fcoverage-mcdc")
     rebuilt, said, own = trace(binary, 20)
     assert_equal(NEWEST, rebuilt, own)
     assert "MC/DC test vectors cannot be recovered" in said
-    assert "MC/DC Coverage for Decision: 0.00%" in cov(NEWEST, "show", binary, rebuilt, "-show-mcdc")
+    assert "Coverage for Decision: 0.00%" in cov(NEWEST, "show", binary, rebuilt, "-show-mcdc")
 
 
 @pytest.mark.parametrize("flags, reason", [

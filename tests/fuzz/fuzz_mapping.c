@@ -18,7 +18,7 @@ static void count_increments(const struct instrumented *binary)
 		g_array_append_vals(instructions,
 				    &(struct instruction_count){ code->address + i, 7, 0, 0, 1 },
 				    1);
-	g_free(increments_count(binary, instructions));
+	g_free(increments_count(binary, instructions, binary->has_fixed_addresses));
 }
 
 /* Gives the binary's functions some counts, so that their expressions are evaluated. */

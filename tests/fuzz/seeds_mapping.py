@@ -13,6 +13,6 @@ def seeds_mapping(folder: Path):
         with tempfile.TemporaryDirectory() as scratch:
             subprocess.run([f"clang-{version}", "-fprofile-instr-generate", "-fcoverage-mapping",
                             *flags, "-c", SOURCE, "-o", f"{scratch}/sample.o"], check=True)
-            subprocess.run(["ld", link, "-s", "-e", "main", "-z", "noseparate-code", "-z", "norelro",
+            subprocess.run(["ld", link, "-s", "-e", "main", "-znoseparate-code", "-znorelro",
                             "--unresolved-symbols=ignore-all", f"{scratch}/sample.o",
                             "-o", folder / name], check=True)
