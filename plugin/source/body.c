@@ -12,6 +12,9 @@ void body_init(struct body *body)
 		.rows = g_array_new(FALSE, FALSE, sizeof(struct body_row)),
 		.blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
 		.edges = g_array_new(FALSE, FALSE, sizeof(struct edge)),
+		.starts = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+
+		.order = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 	};
 }
 
@@ -23,6 +26,9 @@ void body_clear(struct body *body)
 	g_array_unref(body->rows);
 	g_array_unref(body->blocks);
 	g_array_unref(body->edges);
+
+	g_array_unref(body->starts);
+	g_array_unref(body->order);
 }
 
 void body_reset(struct body *body)
@@ -33,6 +39,8 @@ void body_reset(struct body *body)
 	g_array_set_size(body->rows, 0);
 	g_array_set_size(body->blocks, 0);
 	g_array_set_size(body->edges, 0);
+
+	g_array_set_size(body->starts, 0);
 }
 
 uint32_t body_find(const struct body *body, uint64_t address)
@@ -42,6 +50,14 @@ uint32_t body_find(const struct body *body, uint64_t address)
 	if (index < body->instructions->len && body_instruction(body, index)->address == address)
 		return index;
 	return NO_INDEX;
+}
+
+/* The low bit of the opcode, which comes just before a displacement of 1 or 4 bytes. */
+static bool is_negated(const uint8_t *code, const struct instruction *jump)
+{
+	bool is_near = jump->size >= 6 && code[jump->size - 6] == 0x0f;
+
+	return jump->kind == INSTRUCTION_CONDITIONAL && (code[jump->size - (is_near ? 5 : 2)] & 1);
 }
 
 /* Each row starts an instruction, which keeps the decoder in step where data lies among code. */
@@ -78,6 +94,8 @@ static void decode_range(struct body *body, const struct code_facts *facts,
 		/* A row left over from the code before speaks only for a function's later parts. */
 		if (row < rows.first && range->start != body_instance(body, 0)->entry_address)
 			instruction.position = unit_lines_position(lines, row);
+		instruction.is_negated = is_negated(code + (instruction.address - range->start),
+						    &instruction.decoded);
 		g_array_append_val(body->instructions, instruction);
 		instruction.address += instruction.decoded.size;
 	}
@@ -146,6 +164,23 @@ static void complete_declarations(struct body *body)
 	}
 }
 
+static void extend_instance(struct instance *instance, const struct position *position)
+{
+	if (position->file == instance->declaration.position.file)
+		instance->end_line = MAX(instance->end_line, position->line);
+}
+
+static void find_end_lines(struct body *body)
+{
+	FOR_EACH(struct instance, instance, body->instances) {
+		extend_instance(instance, &instance->declaration.position);
+		if (instance->parent != NO_INDEX)
+			extend_instance(body_instance(body, instance->parent), &instance->call);
+	}
+	FOR_EACH(struct body_instruction, instruction, body->instructions)
+		extend_instance(body_instance(body, instruction->instance), &instruction->position);
+}
+
 static bool has_lines(const struct body *body)
 {
 	FOR_EACH(struct body_instruction, instruction, body->instructions)
@@ -156,12 +191,28 @@ static bool has_lines(const struct body *body)
 
 bool body_decode(struct body *body, const struct code_facts *facts, struct unit_lines *lines)
 {
+
 	decode_ranges(body, facts, lines);
 	if (!has_lines(body))
 		return false;
 	assign_instances(body);
 	drop_stray_rows(body);
 	complete_declarations(body);
+	find_end_lines(body);
 	body_build_flow(body, facts);
+	body_rank_blocks(body);
+	body_find_starts(body);
 	return true;
+}
+
+const struct position *body_position_within(const struct body *body, uint32_t index,
+					    uint32_t instance)
+{
+	const struct body_instruction *instruction = body_instruction(body, index);
+	const struct position *position = &instruction->position;
+	uint32_t inner = instruction->instance;
+
+	for (; inner > instance; inner = body_instance(body, inner)->parent)
+		position = &body_instance(body, inner)->call;
+	return inner == instance ? position : NULL;
 }

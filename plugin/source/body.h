@@ -3,6 +3,7 @@
 #define PTCOV_SOURCE_BODY_H
 
 #include "source/callees.h"
+#include "source/effect.h"
 #include "source/unit_lines.h"
 
 #define NO_INDEX UINT32_MAX
@@ -14,6 +15,14 @@ struct code_facts {
 	GArray *symbols;      /* struct image_symbol */
 	GArray *landing_pads; /* uint64_t */
 	struct callees *callees;
+};
+
+enum producer {
+	PRODUCER_GCC_C,
+	PRODUCER_GCC_CXX, /* or any other language, and LTO */
+	PRODUCER_CLANG,
+	PRODUCER_ASSEMBLER,
+	PRODUCER_OTHER,
 };
 
 /* How a compiler describes its code, which decides the rule for lines. */
@@ -38,9 +47,19 @@ struct instance {
 	struct position call;
 	uint32_t parent;
 	uint64_t entry_address;
-	uint32_t entry; /* an instruction, or NO_INDEX */
-	bool is_call;	/* otherwise the rest of a function that gcc split in two */
+	uint32_t entry;			   /* an instruction, or NO_INDEX */
+	uint32_t first_start, start_count; /* see struct body */
+	uint32_t end_line;		   /* the last that has code */
+	bool lacks_markers;
+	bool is_call; /* otherwise the rest of a function that gcc split in two */
 };
+
+/* Whether passing its entry is a call of a function that the user wrote. */
+static inline bool instance_is_entered(const struct instance *instance)
+{
+	return instance->is_call && instance->start_count && instance->declaration.name &&
+	       !instance->declaration.is_artificial;
+}
 
 struct instance_range {
 	uint64_t start, end;
@@ -54,7 +73,9 @@ struct body_instruction {
 	uint32_t instance; /* the innermost */
 	uint32_t target;   /* the instruction that it may jump to, or NO_INDEX */
 	enum callee_role callee;
+	enum effect effect; /* known only in optimised code */
 	struct instruction decoded;
+	bool is_negated;   /* a conditional jump such as jne or jge, rather than je or jl */
 	bool is_generated; /* the compiler made it for itself, so it speaks for no line */
 };
 
@@ -76,6 +97,8 @@ struct block {
 	uint32_t first, last;	   /* instructions */
 	uint32_t next[EDGE_KINDS]; /* blocks, or NO_INDEX */
 	uint32_t first_edge;	   /* into it; see struct body */
+	uint32_t dominator;	   /* the nearest block that every path to it passes, or NO_INDEX */
+	uint32_t rank;		   /* see struct body */
 	uint8_t callees;	   /* a bit for each enum callee_role */
 	bool is_landing_pad;
 	bool is_cleanup; /* runs only while an exception passes through */
@@ -90,12 +113,21 @@ struct edge {
 /* The machine code of one out-of-line function, with all its parts. Reused for the next one. */
 struct body {
 	enum dialect dialect;
+	enum producer producer;
+	bool has_other_copies; /* that were inlined */
+	bool has_tail_call;    /* or a jump that may be one */
+
+	bool is_specialized;  /* a clone that serves only some calls */
+	uint32_t opening_end; /* the last instruction that follows from the entry without fail */
 	GArray *instances;    /* struct instance; parents come first */
 	GArray *ranges;	      /* struct instance_range, in the order of the instances */
 	GArray *instructions; /* struct body_instruction, by address */
 	GArray *rows;	      /* struct body_row, in the line table's order */
 	GArray *blocks;	      /* struct block, by address */
 	GArray *edges;	      /* struct edge */
+
+	GArray *starts; /* uint32_t: the instructions at which control enters each instance */
+	GArray *order;	/* uint32_t: the blocks by rank. Only a loop leads to a lower rank. */
 };
 
 static inline struct instance *body_instance(const struct body *body, uint32_t index)
@@ -118,6 +150,27 @@ static inline struct block *body_block_of(const struct body *body, uint32_t inst
 	return body_block(body, body_instruction(body, instruction)->block);
 }
 
+static inline uint32_t body_start(const struct body *body, const struct instance *instance,
+				  uint32_t index)
+{
+	return g_array_index(body->starts, uint32_t, instance->first_start + index);
+}
+
+static inline bool body_starts_in_cleanup(const struct body *body, uint32_t instance)
+{
+	uint32_t entry = body_instance(body, instance)->entry;
+
+	return entry != NO_INDEX && body_block_of(body, entry)->is_cleanup;
+}
+
+/* Whether @instance is @outer or was inlined into it. */
+static inline bool body_is_within(const struct body *body, uint32_t instance, uint32_t outer)
+{
+	while (instance > outer)
+		instance = body_instance(body, instance)->parent;
+	return instance == outer;
+}
+
 static inline const struct edge *body_edge(const struct body *body, uint32_t index)
 {
 	return index == NO_INDEX ? NULL : &g_array_index(body->edges, struct edge, index);
@@ -137,8 +190,18 @@ bool body_decode(struct body *body, const struct code_facts *facts, struct unit_
 /* The instruction that starts at @address, or NO_INDEX. */
 uint32_t body_find(const struct body *body, uint64_t address);
 
+/* Where the instruction at @index stands in the source of @instance; NULL if it is not in it. */
+const struct position *body_position_within(const struct body *body, uint32_t index,
+					    uint32_t instance);
+
 /* In flow.c: makes the blocks and edges, and finds the code that the compiler made for itself. */
 void body_build_flow(struct body *body, const struct code_facts *facts);
+
+/* In starts.c. */
+void body_find_starts(struct body *body);
+
+/* In order.c. */
+void body_rank_blocks(struct body *body);
 
 /* The first block from @block on that is more than a jump. */
 uint32_t body_skip_jumps(const struct body *body, uint32_t block);

@@ -24,7 +24,7 @@ struct coverage_branch {
 	uint32_t column;  /* 0 if unknown */
 	uint32_t ordinal; /* among the branches at this line and column */
 	uint64_t true_count, false_count;
-	bool source_sense; /* otherwise true means only that the machine's jump was taken */
+	bool source_sense; /* otherwise the order of the two counts is only the machine's */
 };
 
 /*

@@ -9,6 +9,27 @@ void evidence_add(GArray *all, struct evidence evidence)
 		g_array_append_val(all, evidence);
 }
 
+void evidence_add_declarations(GArray *all, const struct body *body)
+{
+	for (uint32_t i = 0; i < body->instances->len; i++) {
+		const struct instance *instance = body_instance(body, i);
+
+		if (instance_is_entered(instance))
+			evidence_add(all, (struct evidence){ instance->declaration.position, i,
+							     EVIDENCE_DECLARATION, .entered = i });
+	}
+}
+
+void evidence_count_entries(struct piece_builder *builder, struct evidence_span line)
+{
+	for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);) {
+		builder_end_group(builder);
+		for (const struct evidence *e = column.first; e < column.end; e++)
+			if (e->kind >= EVIDENCE_CALL)
+				builder_add_entries(builder, e->entered);
+	}
+}
+
 static int compare_evidence(const void *left, const void *right)
 {
 	const struct evidence *a = left, *b = right;

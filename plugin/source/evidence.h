@@ -4,12 +4,23 @@
 
 #include "source/piece.h"
 
+/* From the most to the least telling. */
+enum evidence_kind {
+	EVIDENCE_STATEMENT, /* a marker */
+	EVIDENCE_CODE,
+	EVIDENCE_CALL,	      /* the entry of a copy that was inlined at this position */
+	EVIDENCE_DECLARATION, /* the entry of the function that is declared there */
+};
+
 /* Some code that speaks for a source position. The rules sort these, and take them by line. */
 struct evidence {
 	struct position position;
 	uint32_t instance;
-	uint32_t kind; /* the rule's own */
+	enum evidence_kind kind;
 	struct run run;
+	enum effect effect; /* of code */
+	bool before_join;   /* a marker that only the path from the block before passes */
+	uint32_t entered;   /* the instance, for the last two kinds */
 };
 
 struct evidence_span {
@@ -23,6 +34,15 @@ static inline GArray *evidence_new(void)
 
 /* Leaves out what is not in scope. */
 void evidence_add(GArray *all, struct evidence evidence);
+
+/* In statements.c: the markers, all as instance 0. */
+void evidence_add_statements(GArray *all, const struct body *body);
+
+/* As in gcov, the line that names a function runs when the function does. */
+void evidence_add_declarations(GArray *all, const struct body *body);
+
+/* Adds a group for each kind and column of the evidence in @line that is an instance's entry. */
+void evidence_count_entries(struct piece_builder *builder, struct evidence_span line);
 
 /* By line, instance, kind, column and address. */
 void evidence_sort(GArray *all);

@@ -35,6 +35,9 @@ static void resolve_targets(struct body *body, const struct code_facts *facts, b
 	FOR_EACH(struct body_instruction, instruction, body->instructions) {
 		const struct instruction *decoded = &instruction->decoded;
 
+		if (body->dialect != DIALECT_PLAIN)
+			instruction->effect =
+				effect_of(facts->image, instruction->address, decoded);
 		if (is_call(instruction))
 			instruction->callee =
 				callees_role(facts->callees, instruction->address, decoded);
@@ -44,6 +47,8 @@ static void resolve_targets(struct body *body, const struct code_facts *facts, b
 							      decoded->displacement);
 		if (instruction->target != NO_INDEX)
 			leads[instruction->target] = true;
+		else if (decoded->kind == INSTRUCTION_JUMP)
+			instruction->effect = EFFECT_CALL; /* a tail call */
 	}
 }
 
@@ -180,16 +185,37 @@ static bool is_generated(const struct body *body, const struct body_instruction 
 {
 	const struct block *block = body_block(body, instruction->block);
 	const struct instance *instance = body_instance(body, instruction->instance);
-	uint32_t entry = instance->entry;
 
 	if (instance->declaration.is_implicit)
 		return true;
 	/* A destructor that was inlined into clean-up code is the user's all the same. */
 	if (block->is_cleanup)
-		return entry == NO_INDEX || !body_block_of(body, entry)->is_cleanup;
+		return !body_starts_in_cleanup(body, instruction->instance);
 	return body_block_calls(body, instruction->block, CALLEE_CHECK_FAILED) ||
 	       body_block_calls(body, instruction->block, CALLEE_GROW_STACK) ||
 	       body_block_calls(body, block->next[EDGE_JUMP], CALLEE_GROW_STACK);
+}
+
+static bool has_tail_call(const struct body *body)
+{
+	FOR_EACH(struct block, block, body->blocks) {
+		const struct body_instruction *last = body_instruction(body, block->last);
+
+		if (last->decoded.kind == INSTRUCTION_INDIRECT_JUMP ||
+		    (last->decoded.kind == INSTRUCTION_JUMP && last->target == NO_INDEX))
+			return true;
+	}
+	return false;
+}
+
+static void find_opening_end(struct body *body)
+{
+	uint32_t end = body_instance(body, 0)->entry;
+
+	while (end != NO_INDEX && end < body_block_of(body, end)->last &&
+	       body_instruction(body, end)->effect != EFFECT_CALL)
+		end++;
+	body->opening_end = end;
 }
 
 void body_build_flow(struct body *body, const struct code_facts *facts)
@@ -202,6 +228,8 @@ void body_build_flow(struct body *body, const struct code_facts *facts)
 	make_blocks(body, facts, leads);
 	make_edges(body);
 	find_cleanup(body);
+	body->has_tail_call = has_tail_call(body);
+	find_opening_end(body);
 	FOR_EACH(struct body_instruction, instruction, body->instructions)
 		instruction->is_generated = is_generated(body, instruction);
 }

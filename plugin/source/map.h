@@ -2,7 +2,7 @@
 #ifndef PTCOV_SOURCE_MAP_H
 #define PTCOV_SOURCE_MAP_H
 
-#include "source/binary.h"
+#include "source/slots.h"
 
 struct source_map {
 	const struct ptcov_counts *counts;
@@ -10,7 +10,7 @@ struct source_map {
 	struct scope *scope;
 	GPtrArray *objects;  /* struct image, from --object */
 	GPtrArray *binaries; /* struct binary: those in scope */
-	GArray *slots;	     /* see slots.h */
+	struct slots slots;
 	/* All that was imported and is in scope, at zero. */
 	struct ptcov_coverage *imported_keys;
 };
@@ -22,7 +22,7 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 
 static inline bool source_map_is_empty(const struct source_map *map)
 {
-	return !map->slots->len && !map->imported_keys->files->len;
+	return !map->slots.keys->len && !map->imported_keys->files->len;
 }
 
 /* A new array of struct instruction_count: what @binary ran under @label. */

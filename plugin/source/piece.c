@@ -133,30 +133,30 @@ void builder_add_graph(struct piece_builder *builder, const struct run *runs, si
 	builder_end_group(builder);
 }
 
-static bool is_within(const struct body *body, uint32_t instance, uint32_t outer)
+/* A function may start with a loop of its own; Go's start again when their stack has grown. */
+static bool restarts(const struct body *body, const struct edge *edge, const struct block *into,
+		     uint32_t instance)
 {
-	while (instance > outer)
-		instance = body_instance(body, instance)->parent;
-	return instance == outer;
+	const struct block *from = body_block(body, edge->from);
+
+	if (!instance)
+		return edge->kind == EDGE_JUMP;
+	return body->dialect == DIALECT_SCHEDULED && from->rank >= into->rank &&
+	       body_is_within(body, body_instruction(body, from->last)->instance, instance);
 }
 
-void builder_add_entries(struct piece_builder *builder, uint32_t instance)
+void builder_add_entries(struct piece_builder *builder, uint32_t index)
 {
 	const struct body *body = &builder->body;
-	uint32_t entry = body_instance(body, instance)->entry;
-	const struct block *block = body_block_of(body, entry);
+	const struct instance *instance = body_instance(body, index);
 
-	builder_end_group(builder);
-	builder_add_node(builder, (struct run){ entry, entry });
-	/* A function may start with a loop; Go's start again when their stack has grown. */
-	if (!instance && entry == block->first) {
+	for (uint32_t i = 0; i < instance->start_count; i++) {
+		uint32_t start = body_start(body, instance, i);
+		const struct block *block = body_block_of(body, start);
+
+		builder_add_node(builder, (struct run){ start, start });
 		FOR_EACH_EDGE_INTO(edge, body, block)
-			if (edge->kind == EDGE_JUMP &&
-			    is_within(body,
-				      body_instruction(body, body_block(body, edge->from)->last)
-					      ->instance,
-				      instance))
+			if (restarts(body, edge, block, index))
 				builder_add_edge(builder, edge, TERM_NO_ORIGIN);
 	}
-	builder_end_group(builder);
 }

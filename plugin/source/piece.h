@@ -23,10 +23,12 @@ enum doubt {
 struct probe {
 	struct position position; /* only branches have a column */
 	union {
+		bool opens_function; /* each call of the piece's function gets to this line */
 		struct {
 			const char *name;
 			uint32_t end_line;
 			bool has_linkage_name;
+			bool is_out_of_line;
 		} function;
 		struct {
 			uint32_t ordinal;
@@ -91,13 +93,12 @@ void builder_add_edge(struct piece_builder *builder, const struct edge *edge, ui
 /* Adds a whole group: @runs, which are sorted and disjoint, and the edges among them. */
 void builder_add_graph(struct piece_builder *builder, const struct run *runs, size_t count);
 
-/* Adds a whole group: how often @instance was entered. Its entry must be known. */
+/* Adds to the group how often @instance was entered. Its entry must be known. */
 void builder_add_entries(struct piece_builder *builder, uint32_t instance);
 
 /* The rules, each in a file of its own. They read builder->body. */
 void rule_entries(struct piece_builder *builder);
-void rule_markers(struct piece_builder *builder);
-void rule_scheduled(struct piece_builder *builder);
+void rule_optimized(struct piece_builder *builder);
 void rule_functions(struct piece_builder *builder);
 void rule_branches(struct piece_builder *builder);
 

@@ -3,6 +3,7 @@
 #include "source/evidence.h"
 
 #include "base/array.h"
+#include "source/sense.h"
 
 static bool is_compilers_own(const struct body *body, const struct block *block)
 {
@@ -18,9 +19,32 @@ static bool is_compilers_own(const struct body *body, const struct block *block)
 	return body_block_calls(body, block - body_block(body, 0), CALLEE_SLOW_PATH);
 }
 
+static void add_branches(struct piece_builder *builder, struct evidence_span column,
+			 const enum sense *senses)
+{
+	const struct body *body = &builder->body;
+	uint32_t ordinals[2] = { 0 };
+
+	for (const struct evidence *evidence = column.first; evidence < column.end; evidence++) {
+		const struct body_instruction *jump = body_instruction(body, evidence->run.first);
+		struct probe *probe = builder_add_probe(builder, PROBE_BRANCH, evidence->position);
+
+		enum sense sense = senses[jump->block];
+
+		probe->branch.source_sense = sense != SENSE_UNKNOWN;
+		probe->branch.ordinal = ordinals[probe->branch.source_sense]++;
+		/* Inlined copies of one test may be inverted, and must still add up. */
+		probe->branch.true_if_taken =
+			sense ? sense == SENSE_JUMPS
+			      : body->producer == PRODUCER_ASSEMBLER || !jump->is_negated;
+		builder_add_node(builder, evidence->run);
+	}
+}
+
 void rule_branches(struct piece_builder *builder)
 {
 	const struct body *body = &builder->body;
+	g_autofree enum sense *senses = senses_derive(body);
 	g_autoptr(GArray) all = evidence_new();
 
 	FOR_EACH(struct block, block, body->blocks) {
@@ -28,19 +52,11 @@ void rule_branches(struct piece_builder *builder)
 
 		if (last->decoded.kind == INSTRUCTION_CONDITIONAL && !is_compilers_own(body, block))
 			evidence_add(all, (struct evidence){ last->position, last->instance,
+							     EVIDENCE_CODE,
 							     .run = { block->last, block->last } });
 	}
 	evidence_sort(all);
-	for (struct evidence_span line = { 0 }; evidence_next_line(all, &line);) {
-		for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);) {
-			for (const struct evidence *e = column.first; e < column.end; e++) {
-				struct probe *probe =
-					builder_add_probe(builder, PROBE_BRANCH, e->position);
-
-				probe->branch.ordinal = e - column.first;
-				probe->branch.true_if_taken = true;
-				builder_add_node(builder, e->run);
-			}
-		}
-	}
+	for (struct evidence_span line = { 0 }; evidence_next_line(all, &line);)
+		for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);)
+			add_branches(builder, column, senses);
 }

@@ -30,7 +30,7 @@ static bool continues_run(const struct body_instruction *first,
 static void add_run(GArray *all, const struct body *body, struct run run)
 {
 	const struct body_instruction *first = body_instruction(body, run.first);
-	struct evidence evidence = { first->position, first->instance, .run = run };
+	struct evidence evidence = { first->position, first->instance, EVIDENCE_CODE, .run = run };
 
 	for (;;) {
 		const struct instance *instance = body_instance(body, evidence.instance);
@@ -52,9 +52,32 @@ static void gather_runs(GArray *all, const struct body *body)
 		while (run.last + 1 < body->instructions->len &&
 		       continues_run(first, body_instruction(body, run.last + 1)))
 			run.last++;
-		if (!first->is_generated)
-			add_run(all, body, run);
+		add_run(all, body, run);
 	}
+}
+
+/* g++ puts the clean-up for exceptions and the return on a closing brace, which is no statement. */
+static bool holds_only_cleanup(const struct body *body, struct evidence_span line)
+{
+	bool has_cleanup = false, returns = false;
+
+	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
+		const struct block *block = body_block_of(body, evidence->run.first);
+
+		if (evidence->kind != EVIDENCE_CODE)
+			return false;
+		has_cleanup |= block->is_cleanup;
+		for (uint32_t i = evidence->run.first;
+		     i <= evidence->run.last && !block->is_cleanup; i++) {
+			enum instruction_kind kind = body_instruction(body, i)->decoded.kind;
+
+			if (kind != INSTRUCTION_PLAIN && kind != INSTRUCTION_JUMP &&
+			    kind != INSTRUCTION_RETURN)
+				return false;
+			returns |= kind == INSTRUCTION_RETURN;
+		}
+	}
+	return has_cleanup && returns;
 }
 
 static void add_line(struct piece_builder *builder, struct evidence_span line, GArray *runs)
@@ -63,6 +86,9 @@ static void add_line(struct piece_builder *builder, struct evidence_span line, G
 
 	g_array_set_size(runs, 0);
 	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
+		if (evidence->kind != EVIDENCE_CODE ||
+		    body_instruction(&builder->body, evidence->run.first)->is_generated)
+			continue;
 		if (last && last->last + 1 == evidence->run.first &&
 		    body_block_of(&builder->body, last->last)->last != last->last) {
 			last->last = evidence->run.last;
@@ -71,8 +97,12 @@ static void add_line(struct piece_builder *builder, struct evidence_span line, G
 		g_array_append_val(runs, evidence->run);
 		last = &g_array_index(runs, struct run, runs->len - 1);
 	}
+	if (!runs->len && line.end[-1].kind == EVIDENCE_CODE)
+		return;
 	builder_add_probe(builder, PROBE_LINE, line.first->position);
+
 	builder_add_graph(builder, (struct run *)runs->data, runs->len);
+	evidence_count_entries(builder, line);
 }
 
 void rule_entries(struct piece_builder *builder)
@@ -82,7 +112,11 @@ void rule_entries(struct piece_builder *builder)
 
 	bridge_line_zero(&builder->body);
 	gather_runs(all, &builder->body);
+	evidence_add_declarations(all, &builder->body);
+
 	evidence_sort(all);
 	for (struct evidence_span line = { 0 }; evidence_next_line(all, &line);)
-		add_line(builder, line, runs);
+		if (builder->body.producer != PRODUCER_GCC_CXX ||
+		    !holds_only_cleanup(&builder->body, line))
+			add_line(builder, line, runs);
 }

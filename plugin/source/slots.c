@@ -10,6 +10,14 @@ struct member {
 	uint32_t binary;
 };
 
+/*
+ * An inlined copy may have lost a line to constant arguments, which would leave only the 0 of the
+ * out-of-line copy. If that copy shows that every call gets to the line, the calls count for it.
+ */
+struct floor {
+	uint32_t line, function; /* slots */
+};
+
 static unsigned int hash_plain_name(const void *pointer)
 {
 	const struct piece *piece = pointer;
@@ -105,7 +113,7 @@ static void join_slot(GArray *slots, struct probe *probe)
 	probe->slot = slots->len - 1;
 }
 
-GArray *slots_assign(GPtrArray *binaries)
+static GArray *assign_slots(GPtrArray *binaries)
 {
 	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(struct member));
 	GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct probe));
@@ -127,6 +135,47 @@ GArray *slots_assign(GPtrArray *binaries)
 			join_slot(slots, members[i].probe);
 	}
 	return slots;
+}
+
+static void add_floors(GArray *floors, const struct piece *piece)
+{
+	const struct probe *function = piece->probes, *end = piece->probes + piece->probe_count;
+
+	while (function < end &&
+	       !(function->kind == PROBE_FUNCTION && function->function.is_out_of_line))
+		function++;
+	if (function == end || function->slot == NO_INDEX)
+		return;
+	for (const struct probe *line = piece->probes; line < end; line++)
+		if (line->kind == PROBE_LINE && line->opens_function && line->slot != NO_INDEX &&
+		    line->position.file == function->position.file &&
+		    line->position.line > function->position.line &&
+		    line->position.line <= function->function.end_line)
+			g_array_append_val(floors, ((struct floor){ line->slot, function->slot }));
+}
+
+static int compare_floors(const void *left, const void *right)
+{
+	const struct floor *a = left, *b = right;
+
+	return COMPARE(a->line, b->line) ?: COMPARE(a->function, b->function);
+}
+
+void slots_init(struct slots *slots, GPtrArray *binaries)
+{
+	slots->keys = assign_slots(binaries);
+	slots->floors = g_array_new(FALSE, FALSE, sizeof(struct floor));
+	for (size_t i = 0; i < binaries->len; i++)
+		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
+			if (piece->probe_count)
+				add_floors(slots->floors, piece);
+	g_array_sort(slots->floors, compare_floors);
+}
+
+void slots_clear(struct slots *slots)
+{
+	g_clear_pointer(&slots->keys, g_array_unref);
+	g_clear_pointer(&slots->floors, g_array_unref);
 }
 
 static void add_probe(struct slot_value *value, const struct probe *probe, const struct term *terms,
@@ -200,13 +249,29 @@ static void append_slot(struct coverage_file *file, const struct probe *slot,
 	}
 }
 
-struct ptcov_coverage *slots_coverage(GArray *slots, const struct slot_value *values)
+static void raise_to_floors(GArray *floors, struct slot_value *values)
+{
+	const struct floor *previous = NULL;
+	uint64_t calls = 0;
+
+	FOR_EACH(struct floor, floor, floors) {
+		if (!previous || previous->line != floor->line)
+			calls = 0;
+		if (!previous || compare_floors(previous, floor))
+			calls = saturating_add(calls, values[floor->function].count);
+		values[floor->line].count = MAX(values[floor->line].count, calls);
+		previous = floor;
+	}
+}
+
+struct ptcov_coverage *slots_coverage(const struct slots *slots, struct slot_value *values)
 {
 	struct ptcov_coverage *coverage = coverage_new();
 	const struct source_file *source = NULL;
 	struct coverage_file *file = NULL;
 
-	FOR_EACH(struct probe, slot, slots) {
+	raise_to_floors(slots->floors, values);
+	FOR_EACH(struct probe, slot, slots->keys) {
 		if (slot->position.file != source) {
 			source = slot->position.file;
 			file = coverage_file(coverage, source->path);

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/map.h"
 
-#include "source/slots.h"
+#include "source/combine.h"
 
 void source_map_free(struct source_map *map)
 {
 	if (!map)
 		return;
 	coverage_free(map->imported_keys);
-	g_clear_pointer(&map->slots, g_array_unref);
+	slots_clear(&map->slots);
 	g_ptr_array_unref(map->binaries);
 	g_ptr_array_unref(map->objects);
 	source_files_free(map->context.sources);
@@ -160,7 +160,7 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 	read_binaries(map, imported->files->len);
 	note_imported_files(map, imported);
 	source_map_read_texts(map);
-	map->slots = slots_assign(map->binaries);
+	slots_init(&map->slots, map->binaries);
 	map->imported_keys = imported_in_scope(imported, map->context.sources, false);
 	return g_steal_pointer(&map);
 }
@@ -195,12 +195,12 @@ static void add_imported(const struct source_map *map, struct ptcov_coverage *co
 	AUTO(ptcov_coverage) scoped = imported_in_scope(imported, map->context.sources, true);
 
 	coverage_merge(scoped, map->imported_keys);
-	coverage_merge(coverage, scoped);
+	coverage_add_imported(coverage, scoped);
 }
 
 struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *label)
 {
-	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots->len);
+	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots.keys->len);
 	struct ptcov_coverage *coverage;
 
 	for (size_t i = 0; i < map->binaries->len; i++) {
@@ -210,7 +210,7 @@ struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *l
 		if (instructions->len)
 			slots_add(values, binary, count_span_of(instructions));
 	}
-	coverage = slots_coverage(map->slots, values);
+	coverage = slots_coverage(&map->slots, values);
 	if (map->imported_keys->files->len)
 		add_imported(map, coverage, label);
 	return coverage;

@@ -14,7 +14,6 @@ struct unit {
 	Dwarf_Die die; /* the split unit's, if there is one */
 	uint32_t index;
 	struct unit_lines *lines;
-	bool asks_each_function; /* whether it is optimised; otherwise the dialect is the unit's */
 	enum dialect dialect;
 	GHashTable *declarations; /* by the address of the abstract origin */
 	GArray *functions;	  /* Dwarf_Die: found inside the function being read */
@@ -261,10 +260,8 @@ static void apply_rules(struct piece_builder *builder)
 {
 	if (builder->body.dialect == DIALECT_PLAIN)
 		rule_entries(builder);
-	else if (builder->body.dialect == DIALECT_MARKERS)
-		rule_markers(builder);
 	else
-		rule_scheduled(builder);
+		rule_optimized(builder);
 	rule_functions(builder);
 	rule_branches(builder);
 }
@@ -279,6 +276,9 @@ static void add_piece(struct unit *unit)
 
 	function->is_call = !symbol || !(strstr(symbol->name, ".part.") ||
 					 g_str_has_suffix(symbol->name, ".cold"));
+	body->is_specialized =
+		symbol && (strstr(symbol->name, ".constprop.") ||
+			   strstr(symbol->name, ".specialized.") || !function->is_call);
 	if (has_code_in_scope(unit) && body_decode(body, reader->facts, unit->lines)) {
 		piece.start = body_instruction(body, 0)->address;
 		piece.end = body_instruction(body, body->instructions->len - 1)->address + 1;
@@ -298,9 +298,10 @@ static void add_piece(struct unit *unit)
 	g_array_append_val(reader->pieces, piece);
 }
 
+/* clang describes all the calls of a function only if it optimised that function. */
 static enum dialect dialect_of_function(const struct unit *unit, Dwarf_Die *die)
 {
-	if (unit->asks_each_function && !dwarf_hasattr(die, DW_AT_call_all_calls) &&
+	if (unit->body->producer == PRODUCER_CLANG && !dwarf_hasattr(die, DW_AT_call_all_calls) &&
 	    !dwarf_hasattr(die, DW_AT_GNU_all_call_sites))
 		return DIALECT_PLAIN;
 	return unit->dialect;
@@ -320,6 +321,7 @@ static void read_function(struct unit *unit, Dwarf_Die die)
 				   ((struct address_range){ range->start, range->end }));
 	body_instance(body, 0)->declaration = read_declaration(unit, &die);
 	body->dialect = dialect_of_function(unit, &die);
+	body->has_other_copies = dwarf_hasattr(&die, DW_AT_abstract_origin);
 	walk(unit, &die, 0, 0);
 	add_piece(unit);
 }
@@ -342,6 +344,7 @@ static void read_bare_function(struct unit *unit, uint64_t start, uint64_t end)
 	g_array_append_val(unit->body->instances, function);
 	g_array_append_val(unit->body->ranges, range);
 	unit->body->dialect = unit->dialect;
+	unit->body->has_other_copies = true;
 	add_piece(unit);
 }
 
@@ -386,28 +389,37 @@ static void read_remainder(struct unit *unit)
 	}
 }
 
-/* The last -O option counts. */
-static bool gcc_optimized(const char *producer)
+/* gcc lists its options, unless told not to. The last -O counts. */
+static bool gcc_was_told_not_to_optimize(const char *producer)
 {
 	const char *option = g_strrstr(producer, " -O");
 
-	return option && option[3] != '0';
+	return option ? option[strlen(" -O")] == '0' : strstr(producer, " -") != NULL;
+}
+
+static enum producer producer_of(Dwarf_Die *unit, const char *text)
+{
+	if (dwarf_srclang(unit) == DW_LANG_Mips_Assembler)
+		return PRODUCER_ASSEMBLER;
+	if (g_str_has_prefix(text, "GNU C") && text[strlen("GNU C")] != '+')
+		return PRODUCER_GCC_C;
+	if (g_str_has_prefix(text, "GNU "))
+		return PRODUCER_GCC_CXX;
+	return strstr(text, "clang version") ? PRODUCER_CLANG : PRODUCER_OTHER;
 }
 
 static void choose_dialect(struct unit *unit)
 {
-	const char *producer = string_of(&unit->die, DW_AT_producer) ?: "";
-	bool is_gcc = g_str_has_prefix(producer, "GNU ");
+	const char *text = string_of(&unit->die, DW_AT_producer) ?: "";
+	enum producer producer = unit->body->producer = producer_of(&unit->die, text);
+	bool is_gcc = producer == PRODUCER_GCC_C || producer == PRODUCER_GCC_CXX;
 
-	unit->dialect = DIALECT_SCHEDULED;
-	if (dwarf_srclang(&unit->die) == DW_LANG_Mips_Assembler)
+	if (producer == PRODUCER_ASSEMBLER || (is_gcc && gcc_was_told_not_to_optimize(text)))
 		unit->dialect = DIALECT_PLAIN;
-	else if ((is_gcc || !*producer) && unit_lines_mark_statements(unit->lines))
+	else if ((is_gcc || !*text) && unit_lines_mark_statements(unit->lines))
 		unit->dialect = DIALECT_MARKERS;
-	else if (is_gcc && strstr(producer, " -") && !gcc_optimized(producer))
-		unit->dialect = DIALECT_PLAIN;
-	/* clang describes all the calls of a function only if it optimised that function. */
-	unit->asks_each_function = strstr(producer, "clang version");
+	else
+		unit->dialect = DIALECT_SCHEDULED;
 }
 
 static void read_unit(struct unit *unit)

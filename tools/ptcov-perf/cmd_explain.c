@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
+#include "inputs.h"
 #include "source_flags.h"
 
 #include "source/explain.h"
@@ -28,39 +29,35 @@ static bool parse_place(char *operand, struct line_question *question)
 	return true;
 }
 
-static bool explain(const char *path, const struct line_question *question, GError **error)
-{
-	AUTO(image_store) store = image_store_new(&image_search_flags, &cli_warnings);
-	AUTO(ptcov_counts) counts = counts_load(path, error);
-	g_autoptr(GString) text =
-		counts ? source_explain(counts, store, &source_flags, question, error) : NULL;
-
-	return text && cli_write(NULL, text, error);
-}
-
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *groups[] = { entries, source_scope_entries, image_search_entries,
-					 NULL };
+	const GOptionEntry *const groups[] = { entries, source_scope_entries, image_search_entries,
+					       NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
-	unsigned int count = g_strv_length(operands), place = 0;
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	struct line_question question = { 0 };
+	AUTO_INPUTS inputs = { 0 };
 	g_autoptr(GError) error = NULL;
-	struct line_question question;
+	g_autoptr(GString) text = NULL;
+	int status;
 
-	while (place < count && !parse_place(operands[place], &question))
-		place++;
-	if (place == count || count > 2)
-		return cli_usage_error(command,
-				       "explain takes FILE:LINE, and at most one counts file");
-	if (!explain(count == 2 ? operands[!place] : "ptcov.counts", &question, &error))
-		return cli_fail(error);
-	return STATUS_DONE;
+	for (char **operand = operands; *operand; operand++)
+		if (question.file || !parse_place(*operand, &question))
+			g_ptr_array_add(paths, *operand);
+	if (!question.file)
+		return cli_usage_error(command, "name a line as FILE:LINE");
+	status = inputs_load(&inputs, (char **)paths->pdata);
+	if (status)
+		return status;
+	text = source_explain(inputs.counts, session_store(inputs.session), &inputs.session->source,
+			      &question, &error);
+	return text ? inputs_write(&inputs, text) : cli_fail(error);
 }
 
 static const struct command command = {
 	.name = "explain",
-	.operands = "FILE:LINE [COUNTS]",
-	.summary = "Say why a line has its count, and show the code behind it",
+	.operands = "FILE:LINE [COUNTS]...",
+	.summary = "Say why a line has its count, and show the code behind it.",
 	.example = "ptcov-perf explain parser.c:120 ptcov.counts",
 	.run = run,
 };

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where control enters each instance. */
+#include "source/copies.h"
+
+#include "base/array.h"
+#include "base/number.h"
+
+/* An instance's first instruction in a block. */
+struct presence {
+	uint32_t instance;
+	bool is_weak;
+	uint32_t instruction;
+};
+
+static int compare_presences(const void *left, const void *right)
+{
+	const struct presence *a = left, *b = right;
+
+	if (a->instance != b->instance)
+		return COMPARE(a->instance, b->instance);
+	return COMPARE(a->is_weak, b->is_weak) ?: COMPARE(a->instruction, b->instruction);
+}
+
+static GArray *find_presences(const struct body *body)
+{
+	GArray *presences = g_array_new(FALSE, FALSE, sizeof(struct presence));
+	/* For each instance and strength, one more than the last block that it was seen in. */
+	g_autofree uint32_t *seen = g_new0(uint32_t, 2 * (size_t)body->instances->len);
+
+	for (uint32_t i = 0; i < body->instructions->len; i++) {
+		const struct body_instruction *instruction = body_instruction(body, i);
+		struct presence presence = { instruction->instance,
+					     instruction->effect < EFFECT_STORE, i };
+
+		if (instruction->decoded.is_padding)
+			continue;
+		while (presence.instance &&
+		       seen[2 * presence.instance + presence.is_weak] != instruction->block + 1) {
+			seen[2 * presence.instance + presence.is_weak] = instruction->block + 1;
+			g_array_append_val(presences, presence);
+			presence.instance = body_instance(body, presence.instance)->parent;
+		}
+	}
+	g_array_sort(presences, compare_presences);
+	return presences;
+}
+
+static void add_start(struct body *body, struct instance *instance, uint32_t instruction)
+{
+	if (!instance->start_count++)
+		instance->first_start = body->starts->len;
+	g_array_append_val(body->starts, instruction);
+}
+
+/* Without a marker, an inlined copy starts in each of its blocks that no other leads to. */
+static void infer_starts(struct body *body)
+{
+	g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+	g_autoptr(GArray) array = find_presences(body);
+	const struct presence *presences = (struct presence *)array->data;
+
+	for (size_t first = 0, end = 0; first < array->len; first = end) {
+		struct instance *instance = body_instance(body, presences[first].instance);
+
+		g_array_set_size(runs, 0);
+		for (; end < array->len && presences[end].instance == presences[first].instance;
+		     end++)
+			if (presences[end].is_weak == presences[first].is_weak)
+				g_array_append_val(runs,
+						   ((struct run){ presences[end].instruction,
+								  presences[end].instruction }));
+		copies_keep_earliest(body, runs);
+		FOR_EACH(struct run, run, runs)
+			add_start(body, instance, run->first);
+	}
+}
+
+void body_find_starts(struct body *body)
+{
+	if (body->dialect == DIALECT_SCHEDULED && body->instances->len > 1)
+		infer_starts(body);
+	FOR_EACH(struct instance, instance, body->instances)
+		if (!instance->start_count && instance->entry != NO_INDEX)
+			add_start(body, instance, instance->entry);
+}

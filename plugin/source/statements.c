@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Optimising gcc marks where each statement begins, in every copy that it makes of it. */
+#include "source/evidence.h"
+
+#include "base/array.h"
+
+/* Whether control can get from instruction @from to @to only by running straight on. */
+static bool runs_straight(const struct body *body, uint32_t from, uint32_t to)
+{
+	for (uint32_t i = body_instruction(body, to)->block;
+	     i > body_instruction(body, from)->block; i--) {
+		const struct edge *edge = body_edge(body, body_block(body, i)->first_edge);
+
+		if (!edge || edge->kind != EDGE_FALL || edge->next != NO_INDEX)
+			return false;
+	}
+	return true;
+}
+
+static bool is_join(const struct body *body, uint32_t instruction)
+{
+	const struct block *block = body_block_of(body, instruction);
+	const struct edge *edge = body_edge(body, block->first_edge);
+
+	return block->first == instruction && edge && edge->kind == EDGE_FALL &&
+	       edge->next != NO_INDEX;
+}
+
+/*
+ * A statement that left no instruction at the end of a block has its marker at the next block's
+ * address, where other paths join. The line table does not say which side of the label a row was
+ * on, but two signs do. Returns the end of the rows at @first's address that came before it.
+ */
+static const struct body_row *end_before_join(const struct body *body, const struct body_row *first,
+					      const struct body_row *previous)
+{
+	const struct body_row *all_end =
+		&g_array_index(body->rows, struct body_row, body->rows->len);
+	const struct body_row *end = first;
+
+	while (end < all_end && end->instruction == first->instruction)
+		end++;
+	/* gcc closes a block that ends with a marker by repeating its position. */
+	if (end - first > 2 && !first[1].is_statement &&
+	    same_position(&first[1].position, &first->position))
+		return first + 1;
+	/* Statements go on at the indentation of the one before, and then leave it. */
+	if (!previous || body_instruction(body, previous->instruction)->block + 1 !=
+				 body_instruction(body, first->instruction)->block)
+		return first;
+	for (const struct body_row *row = first; row < end; row++)
+		if (row->is_statement && (row->position.file != previous->position.file ||
+					  row->position.column != previous->position.column ||
+					  row->position.line < previous->position.line))
+			return row;
+	return first;
+}
+
+void evidence_add_statements(GArray *all, const struct body *body)
+{
+	const struct body_row *previous = NULL, *join = NULL;
+	uint32_t instruction = NO_INDEX;
+
+	FOR_EACH(struct body_row, row, body->rows) {
+		struct evidence evidence = { row->position, 0, EVIDENCE_STATEMENT,
+					     .run = { row->instruction, row->instruction } };
+
+		if (row->instruction != instruction)
+			join = is_join(body, row->instruction)
+				       ? end_before_join(body, row, previous)
+				       : row;
+		instruction = row->instruction;
+		if (!row->is_statement || body_instruction(body, instruction)->is_generated)
+			continue;
+		evidence.before_join = row < join;
+		if (!previous || !same_position(&previous->position, &row->position) ||
+		    !runs_straight(body, previous->instruction,
+				   instruction - (evidence.before_join &&
+						  previous->instruction < instruction)))
+			evidence_add(all, evidence);
+		previous = row;
+	}
+}
