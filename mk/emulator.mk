@@ -18,7 +18,8 @@ all: $(QEMU_PLUGIN)
 $(RECORDER_OBJECTS): ALL_CFLAGS += -fno-lto
 $(BUILD)/obj/recorders.o: $(RECORDER_OBJECTS)
 	$(LD) -r -o $@ $^
-	$(OBJCOPY) --wildcard -G 'emulator_*' -G 'hardware_*' -G 'doctor_*' $@
+	$(OBJCOPY) --wildcard -G 'emulator_*' -G 'hardware_*' -G 'doctor_*' \
+		-G request_complete $@
 
 # This object follows the library on the link line, so name that again.
 $(BUILD)/ptcov-perf: $(BUILD)/obj/recorders.o

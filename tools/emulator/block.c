@@ -17,7 +17,7 @@ static gboolean block_equal(const void *first, const void *second)
 
 	return a->address == b->address && a->next_address == b->next_address &&
 	       a->binary == b->binary && a->elf_address == b->elf_address &&
-	       a->is_64_bit == b->is_64_bit &&
+	       a->is_64_bit == b->is_64_bit && a->unrecorded == b->unrecorded &&
 	       !memcmp(a->code, b->code, a->next_address - a->address);
 }
 
@@ -129,6 +129,7 @@ struct block *blocks_get(GHashTable *blocks, const struct code *code)
 	struct block wanted = {
 		.address = code->address,
 		.is_64_bit = code->is_64_bit,
+		.unrecorded = mapping && mapping->unrecorded,
 		.offsets = offsets,
 		.code = (uint8_t *)code->bytes,
 	};

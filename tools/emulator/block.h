@@ -38,6 +38,7 @@ struct block {
 	uint16_t *offsets;	       /* of each instruction, and of next_address */
 	const struct binary *binary;   /* or NULL */
 	uint64_t elf_address;
+	bool unrecorded; /* as its mapping */
 	uint8_t *code;
 };
 

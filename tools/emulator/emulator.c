@@ -11,7 +11,7 @@ static void do_nothing(int number G_GNUC_UNUSED)
 {
 }
 
-static int record(const struct settings *settings, const char *program, GError **error)
+static int record(const struct settings *settings, GError **error)
 {
 	bool qemu = !g_strcmp0(settings->request->engine, "qemu");
 	struct machine machine;
@@ -24,7 +24,8 @@ static int record(const struct settings *settings, const char *program, GError *
 		/* Writes are to fail instead. SIG_IGN would pass to the program. */
 		signal(SIGPIPE, do_nothing);
 		signal(SIGXFSZ, do_nothing);
-		status = (qemu ? qemu_engine_run : ptrace_engine_run)(&machine, program);
+		status = (qemu ? qemu_engine_run : ptrace_engine_run)(&machine,
+								      settings->request->program);
 		if (!machine_finish(&machine, error))
 			status = -1;
 	}
@@ -34,7 +35,6 @@ static int record(const struct settings *settings, const char *program, GError *
 
 int emulator_record(const struct record_request *request, GError **error)
 {
-	g_autofree char *program = NULL;
 	struct settings settings;
 	int status = -1;
 
@@ -44,9 +44,7 @@ int emulator_record(const struct record_request *request, GError **error)
 		return -1;
 	}
 	if (settings_init(&settings, request, error))
-		program = request_find_program(request, error);
-	if (program)
-		status = record(&settings, program, error);
+		status = record(&settings, error);
 	settings_clear(&settings);
 	return status;
 }

@@ -9,6 +9,8 @@
 #define BBP_SMALL_ITEMS 0x80
 #define TRIG_HAS_COUNT 0x40
 #define MNT_SUBCODE 0x88
+#define MWAIT_C6 0x20
+#define PWRX_INTERRUPT_FROM_C6 0x105
 
 /* A payload that ends like the start of a PSB, to trip a careless search for one. */
 #define DECOY_PAYLOAD 0x8202820282028202
@@ -78,10 +80,16 @@ static void maintenance(struct unit *unit, uint64_t ip G_GNUC_UNUSED)
 	packets_plain(&unit->packets, PACKET_PAD, 0, 0);
 }
 
-static void change_frequency(struct unit *unit, uint64_t ip)
+/* Into state C6, and out of it on an interrupt. Only traced code shows its mwait. */
+static void doze(struct unit *unit, uint64_t ip)
 {
-	packets_extended(&unit->packets, PACKET_EXSTOP | PACKET_HAS_FUP, 0, 0);
-	packets_ip(&unit->packets, PACKET_FUP, ip);
+	if (unit->flowing)
+		packets_extended(&unit->packets, PACKET_MWAIT, MWAIT_C6, 8);
+	packets_extended(&unit->packets, PACKET_PWRE, MWAIT_C6 << 8, 2);
+	packets_extended(&unit->packets, PACKET_EXSTOP | (unit->flowing ? PACKET_HAS_FUP : 0), 0,
+			 0);
+	fup_if(unit, unit->flowing, ip);
+	packets_extended(&unit->packets, PACKET_PWRX, PWRX_INTERRUPT_FROM_C6, 5);
 	packets_extended(&unit->packets, PACKET_CBR, BUS_RATIO, 2);
 }
 
@@ -110,7 +118,7 @@ void extras_sprinkle(struct unit *unit, uint64_t ip)
 		{ settings->knobs.pebs, pebs_block },
 		{ settings->knobs.trig, trigger },
 		{ settings->knobs.vmx, maintenance },
-		{ settings->config & CONFIG_PWR_EVT, change_frequency },
+		{ settings->config & CONFIG_PWR_EVT, doze },
 		{ settings->config & CONFIG_EVENT, event_with_own_fup },
 	};
 	size_t i = random_between(unit->packets.random, 0, G_N_ELEMENTS(kinds) - 1);
@@ -146,13 +154,8 @@ void extras_interrupt(struct unit *unit, uint64_t ip)
 
 void extras_sleep(struct unit *unit)
 {
-	if (!(unit->packets.settings->config & CONFIG_PWR_EVT))
-		return;
-	/* Into C6, and out of it on an interrupt. */
-	packets_extended(&unit->packets, PACKET_MWAIT, 1ULL << 32 | 0x20, 8);
-	packets_extended(&unit->packets, PACKET_PWRE, 0x20 << 8, 2);
-	packets_extended(&unit->packets, PACKET_EXSTOP, 0, 0);
-	packets_extended(&unit->packets, PACKET_PWRX, 1 << 8 | 0x05, 5);
+	if (unit->packets.settings->config & CONFIG_PWR_EVT)
+		doze(unit, KERNEL_TEXT);
 }
 
 void extras_paging(struct unit *unit)

@@ -195,7 +195,7 @@ void task_map(struct task *task, struct mapping mapping)
 	mapping.binary = binaries_get(machine->binaries, task->id.tid, &mapping);
 	if (++machine->mmap_count == machine->settings->knobs.lose_mmap) {
 		record_lost(&origin, 1);
-		mapping.binary = NULL;
+		mapping.unrecorded = true;
 	} else {
 		record_mmap(&origin, &mapping);
 	}

@@ -15,6 +15,7 @@ struct mapping {
 	uint64_t inode;
 	uint32_t protection; /* PROT_* */
 	bool shared;
+	bool unrecorded;	     /* its MMAP2 was lost */
 	const char *path;	     /* interned, and spelled as the kernel tells perf */
 	const struct binary *binary; /* NULL if there is no ELF file behind it */
 };

@@ -198,7 +198,7 @@ bool settings_init(struct settings *settings, const struct record_request *reque
 {
 	*settings = (struct settings){
 		.request = request,
-		.system_wide = request->all_cpus || request->cpu_list || request->cgroup,
+		.system_wide = request_is_system_wide(request),
 		.to_pipe = !strcmp(request->output, "-"),
 	};
 	if (!knobs_parse(&settings->knobs, request->knobs, error) ||

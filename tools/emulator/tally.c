@@ -45,11 +45,11 @@ static void add_rows(void *key, void *value G_GNUC_UNUSED, void *rows)
 		struct row row = {
 			.path = block->binary->path,
 			.address = block->elf_address + block->offsets[i],
-			.proven = runs(&block->counts[true], i),
+			.ran = runs(&block->counts[true], i) + runs(&block->counts[false], i),
+			.proven = block->unrecorded ? 0 : runs(&block->counts[true], i),
 		};
 
-		row.ran = row.proven + runs(&block->counts[false], i);
-		if (block->end == END_CONDITIONAL && i + 1 == block->length) {
+		if (row.proven && block->end == END_CONDITIONAL && i + 1 == block->length) {
 			row.taken = block->counts[true].taken;
 			row.not_taken = row.proven - row.taken;
 		}

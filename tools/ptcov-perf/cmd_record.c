@@ -1,67 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
+#include "base/text.h"
 #include "emulator/emulator.h"
+#include "recorder/hardware.h"
+
+#include <stdio.h>
+#include <string.h>
 
 static struct record_request request;
-static gboolean emulate, help_emulator;
+static gboolean emulate, help_emulator, dry_run;
 
 #define TEXT G_OPTION_ARG_FILENAME
 #define TEXTS G_OPTION_ARG_FILENAME_ARRAY
 #define FLAG G_OPTION_ARG_NONE
-#define HIDDEN G_OPTION_FLAG_HIDDEN
 
 static const GOptionEntry entries[] = {
 	{ "output", 'o', 0, TEXT, &request.output, "Write to FILE, or - (perf.data)", "FILE" },
-	{ "event", 'e', 0, TEXTS, &request.events, "As in perf (intel_pt//u)", "EVENT" },
-	{ "filter", 0, 0, TEXT, &request.filter, "As in perf, such as 'filter * @ FILE'",
-	  "FILTER" },
-	{ "mmap-pages", 'm', 0, TEXT, &request.mmap_pages, "As in perf, such as ,64M", "SIZES" },
+	{ "program-only", 0, 0, FLAG, &request.program_only, "Trace none of its libraries", NULL },
+	{ "dry-run", 0, 0, FLAG, &dry_run, "Only show the perf command", NULL },
 	{ "emulate", 0, 0, FLAG, &emulate, "Need no Intel PT: emulate it, slowly", NULL },
 	{ "engine", 0, 0, TEXT, &request.engine, "Emulate with ptrace, or faster with qemu",
 	  "NAME" },
-	{ "help-emulator", 0, 0, FLAG, &help_emulator, "Show the remaining options", NULL },
-	G_OPTION_ENTRY_NULL,
-};
-
-static const GOptionEntry more_entries[] = {
-	{ "all-cpus", 'a', HIDDEN, FLAG, &request.all_cpus, "trace whole CPUs", NULL },
-	{ "cpu", 'C', HIDDEN, TEXT, &request.cpu_list, "trace these CPUs only", "LIST" },
-	{ "cgroup", 'G', HIDDEN, TEXT, &request.cgroup, "trace a control group", "NAME" },
-	{ "per-thread", 0, HIDDEN, FLAG, &request.per_thread, "trace the first thread only", NULL },
-	{ "timestamp", 'T', HIDDEN, FLAG, &request.timestamp, "time its records too", NULL },
-	{ "snapshot", 'S', HIDDEN, FLAG, &request.snapshot, "save snapshots of the buffer", NULL },
-	{ "aux-sample", 0, HIDDEN, FLAG, &request.aux_sample, "save trace within samples", NULL },
-	{ "compression-level", 'z', HIDDEN, FLAG, &request.compress, "compress records", NULL },
-	{ "kcore", 0, HIDDEN, FLAG, &request.kcore, "write a directory", NULL },
-	{ "buildid-mmap", 0, HIDDEN, FLAG, &request.buildid_mmap, "put build ids in MMAP2", NULL },
-	{ "no-buildid-cache", 'N', HIDDEN, FLAG, &request.no_buildid_cache, "leave ~/.debug alone",
+	{ "tally", 0, 0, TEXT, &request.tally, "Write the emulator's own counts", "PREFIX" },
+	{ "set", 0, 0, TEXTS, &request.knobs, "Change the emulator's settings", "NAME=N,..." },
+	{ "help-emulator", 0, 0, FLAG, &help_emulator, "List those settings", NULL },
+	{ "event", 'e', 0, TEXTS, &request.events, "Record this event (intel_pt//u)", "EVENT" },
+	{ "filter", 0, 0, TEXT, &request.filter, "Trace only 'filter * @ FILE', say", "FILTER" },
+	{ "mmap-pages", 'm', 0, TEXT, &request.mmap_pages, "Buffer sizes, such as ,64M", "SIZES" },
+	{ "all-cpus", 'a', 0, FLAG, &request.all_cpus, "Trace whole CPUs", NULL },
+	{ "cpu", 'C', 0, TEXT, &request.cpu_list, "Trace these CPUs only", "LIST" },
+	{ "cgroup", 'G', 0, TEXT, &request.cgroup, "Trace a control group", "NAME" },
+	{ "per-thread", 0, 0, FLAG, &request.per_thread, "Trace the first thread only", NULL },
+	{ "timestamp", 'T', 0, FLAG, &request.timestamp, "With --per-thread, time records", NULL },
+	{ "snapshot", 'S', 0, FLAG, &request.snapshot, "Save snapshots of the buffer", NULL },
+	{ "aux-sample", 0, 0, FLAG, &request.aux_sample, "Save trace within samples", NULL },
+	{ "compression-level", 'z', 0, FLAG, &request.compress, "Compress side-band records",
 	  NULL },
-	{ "no-switch-events", 0, HIDDEN, FLAG, &request.no_switch_events, "record no switches",
+	{ "kcore", 0, 0, FLAG, &request.kcore, "Write a directory, with the kernel", NULL },
+	{ "buildid-mmap", 0, 0, FLAG, &request.buildid_mmap, "Put build ids into MMAP2", NULL },
+	{ "no-buildid-cache", 'N', 0, FLAG, &request.no_buildid_cache, "Leave ~/.debug alone",
 	  NULL },
-	{ "switch-output", 0, HIDDEN, TEXT, &request.switch_output, "start a new file after SIZE",
+	{ "no-switch-events", 0, 0, FLAG, &request.no_switch_events, "Record no context switches",
+	  NULL },
+	{ "switch-output", 0, 0, TEXT, &request.switch_output, "Start a new file after SIZE",
 	  "SIZE" },
-	{ "tally", 0, HIDDEN, TEXT, &request.tally, "write the emulator's own counts", "PREFIX" },
-	{ "set", 0, HIDDEN, TEXTS, &request.knobs, "change the settings below", "NAME=N,..." },
 	G_OPTION_ENTRY_NULL,
 };
 
-static int print_more_help(void)
+/* perf's manual writes "-m,64M" as one word, which GLib would take for a row of flags. */
+static void parse(const struct command *command, int argc, char **argv)
 {
-	g_autoptr(GString) out = g_string_new("More options; all but the last two are perf's:\n");
+	g_autoptr(GPtrArray) words = g_ptr_array_new();
+	bool own = true;
+
+	for (int i = 0; i < argc; i++) {
+		bool split = own && g_str_has_prefix(argv[i], "-m") && argv[i][2];
+
+		if (split)
+			g_ptr_array_add(words, "-m");
+		g_ptr_array_add(words, argv[i] + (split ? 2 : 0));
+		own = own && strcmp(argv[i], "--") != 0;
+	}
+	g_ptr_array_add(words, NULL);
+	request.command = cli_parse(command, words->len - 1, (char **)words->pdata,
+				    (const GOptionEntry *[]){ entries, NULL });
+}
+
+static int print_settings(void)
+{
+	g_autoptr(GString) out = g_string_new("Settings for --set, with their defaults:\n");
 	g_autoptr(GError) error = NULL;
 
-	for (const GOptionEntry *entry = more_entries; entry->long_name; entry++) {
-		const char letter[] = { '-', entry->short_name, ',', ' ', 0 };
-		g_autofree char *name =
-			g_strconcat(entry->short_name ? letter : "", "--", entry->long_name, " ",
-				    entry->arg_description, NULL);
-
-		g_string_append_printf(out, "  %-24s%s\n", name, entry->description);
-	}
-	g_string_append(out, "\nSettings of the emulator, with their defaults:\n");
 	emulator_describe_knobs(out);
 	return cli_write(NULL, out, &error) ? STATUS_DONE : cli_fail(error);
+}
+
+static int record_with_perf(GError **error)
+{
+	g_auto(GStrv) words = hardware_command(&request, &cli_warnings, error);
+
+	if (!words)
+		return -1;
+	for (char **word = words; *word; word++) {
+		g_autofree char *quoted = text_shell_word(*word);
+
+		fprintf(dry_run ? stdout : stderr, "%s%c", quoted, word[1] ? ' ' : '\n');
+	}
+	return dry_run ? STATUS_DONE : hardware_run(words, error);
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -69,17 +95,18 @@ static int run(const struct command *command, int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	int status;
 
-	request.command = cli_parse(command, argc, argv,
-				    (const GOptionEntry *[]){ entries, more_entries, NULL });
+	parse(command, argc, argv);
 	if (help_emulator)
-		return print_more_help();
+		return print_settings();
 	if (!request.command[0])
 		return cli_usage_error(command, "name the command to record, after --");
-	if (!emulate)
-		return cli_usage_error(command, "add --emulate");
-	if (!request.output)
-		request.output = "perf.data";
-	status = emulator_record(&request, &error);
+	if (!emulate && (request.engine || request.tally || request.knobs))
+		return cli_usage_error(command, "--engine, --tally and --set need --emulate");
+	if (emulate && dry_run)
+		return cli_usage_error(command, "--emulate runs no perf command; drop --dry-run");
+	if (!request_complete(&request, &error))
+		return cli_fail(error);
+	status = emulate ? emulator_record(&request, &error) : record_with_perf(&error);
 	return status < 0 ? cli_fail(error) : status;
 }
 

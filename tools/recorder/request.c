@@ -3,24 +3,50 @@
 
 #include "base/file.h"
 
+#include <elf.h>
 #include <string.h>
 
-char *request_find_program(const struct record_request *request, GError **error)
+static bool is_elf(const char *path)
 {
-	g_autofree char *program = g_find_program_in_path(request->command[0]);
+	g_autoptr(GBytes) content = file_map(path, NULL);
 
-	if (!program) {
-		fail(error, ERROR_NOT_FOUND,
-		     "%s: no such executable; check the name, its permissions and PATH",
-		     request->command[0]);
-		return NULL;
-	}
-	if (file_is_same(program, request->output)) {
-		fail(error, ERROR_USAGE, "%s: this is the program to record; choose another -o",
-		     request->output);
-		return NULL;
-	}
-	return g_steal_pointer(&program);
+	return content && g_bytes_get_size(content) >= SELFMAG &&
+	       !memcmp(g_bytes_get_data(content, NULL), ELFMAG, SELFMAG);
+}
+
+static bool filter_to_program(struct record_request *request, GError **error)
+{
+	if (request->filter)
+		return fail(error, ERROR_USAGE,
+			    "--program-only and --filter do not go together; drop one");
+	if (!is_elf(request->program))
+		return fail(
+			error, ERROR_USAGE,
+			"%s: not a binary; drop --program-only, or name the binary with --filter",
+			request->program);
+	if (strpbrk(request->program, " ,\t\n"))
+		return fail(
+			error, ERROR_USAGE,
+			"%s: perf's filters cannot name a path with a space or a comma; drop --program-only",
+			request->program);
+	request->filter = g_strconcat("filter * @ ", request->program, NULL);
+	return true;
+}
+
+bool request_complete(struct record_request *request, GError **error)
+{
+	if (!request->output)
+		request->output = g_strdup("perf.data");
+	request->program = g_find_program_in_path(request->command[0]);
+	if (!request->program)
+		return fail(error, ERROR_NOT_FOUND,
+			    "%s: no such executable; check the name, its permissions and PATH",
+			    request->command[0]);
+	if (file_is_same(request->program, request->output))
+		return fail(error, ERROR_USAGE,
+			    "%s: this is the program to record; choose another -o",
+			    request->output);
+	return !request->program_only || filter_to_program(request, error);
 }
 
 void request_add_perf_options(const struct record_request *request, GStrvBuilder *words)

@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 
-#include <stdint.h>
-
 /* The command line of "record". Names are those of perf record's options. */
 struct record_request {
 	char **command;
+	char *program; /* the path of command[0] */
+	gboolean program_only;
 	char *output;
 	char **events;
 	char *filter;
@@ -25,8 +25,13 @@ struct record_request {
 	char **knobs;
 };
 
-/* The absolute path of the program that @request runs. Fails if recording would overwrite it. */
-char *request_find_program(const struct record_request *request, GError **error);
+/* Fills in the defaults, the program and the filter of @program_only. */
+bool request_complete(struct record_request *request, GError **error);
+
+static inline bool request_is_system_wide(const struct record_request *request)
+{
+	return request->all_cpus || request->cpu_list || request->cgroup;
+}
 
 /* The first intel_pt event that was asked for, or the default one. */
 const char *request_pt_event(const struct record_request *request);

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "recorder/hardware.h"
+
+#include "recorder/child.h"
+#include "recorder/host.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static bool traces_kernel(const char *event)
+{
+	const char *modifiers = strrchr(event, '/');
+
+	return strchr(modifiers, 'k') || !strchr(modifiers, 'u');
+}
+
+static bool check_host(const struct host *host, const struct record_request *request,
+		       GError **error)
+{
+	const struct obstacle *obstacle = host_pt_obstacle(host);
+
+	if (!obstacle)
+		obstacle = host_permission_obstacle(host, request_is_system_wide(request),
+						    traces_kernel(request_pt_event(request)));
+	if (obstacle)
+		return fail(error, ERROR_UNSUPPORTED, "%s; %s", obstacle->cause, obstacle->remedy);
+	if (request->filter && !host->address_ranges)
+		return fail(error, ERROR_UNSUPPORTED,
+			    "this CPU has no address filters; record without one");
+	return true;
+}
+
+static char *choose_buffers(const struct host *host, const struct warning_sink *warnings)
+{
+	struct buffer_plan plan = host_plan_buffers(host);
+	g_autofree char *advice = host_buffer_advice(host, plan);
+
+	if (advice)
+		warning_emit(warnings,
+			     "the trace buffer is only %" PRIu64
+			     " KiB for each CPU, which may lose "
+			     "trace; %s, or trace less with --program-only",
+			     plan.trace / KIB, advice);
+	return g_strdup_printf("%" PRIu64 "K,%" PRIu64 "K", plan.records / KIB, plan.trace / KIB);
+}
+
+char **hardware_command(const struct record_request *request, const struct warning_sink *warnings,
+			GError **error)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autofree char *perf = g_find_program_in_path("perf");
+	struct record_request tuned = *request;
+	g_autofree char *buffers = NULL;
+	struct host host;
+
+	host_probe(&host);
+	if (!check_host(&host, request, error))
+		return NULL;
+	if (!perf) {
+		fail(error, ERROR_NOT_FOUND, "perf: not found; " PERF_REMEDY);
+		return NULL;
+	}
+	if (!request->mmap_pages)
+		tuned.mmap_pages = buffers = choose_buffers(&host, warnings);
+	g_strv_builder_add_many(words, "perf", "record", NULL);
+	request_add_perf_options(&tuned, words);
+	g_strv_builder_add_many(words, "-o", request->output, "--", NULL);
+	g_strv_builder_addv(words, (const char **)request->command);
+	return g_strv_builder_end(words);
+}
+
+int hardware_run(char **command, GError **error)
+{
+	g_autofree char *perf = g_find_program_in_path(command[0]);
+	pid_t pid = child_start(perf ?: command[0], command, NULL, error);
+	int status;
+
+	if (pid < 0)
+		return -1;
+	waitpid(pid, &status, 0);
+	return child_finish(status);
+}
