@@ -14,6 +14,13 @@ enum decode_engine {
 	ENGINE_LIBIPT,
 };
 
+/* The widest instructions that the fast engine may use, if the CPU has them. */
+enum decode_vectors {
+	VECTORS_AVX512,
+	VECTORS_AVX2,
+	VECTORS_NONE,
+};
+
 enum decode_split {
 	SPLIT_NONE,
 	SPLIT_PROCESS, /* labels are COMM-PID */
@@ -36,7 +43,7 @@ struct decode_stats {
 /* All zeros is the default. */
 struct decode_options {
 	enum decode_engine engine;
-	bool portable;	   /* use no vector instructions, whatever the CPU has */
+	enum decode_vectors vectors;
 	unsigned int jobs; /* 0 for one per CPU */
 	unsigned int shard_index, shard_total; /* the index counts from 1 */
 	const char *label;		       /* with a split, the prefix of each label */

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/scan.h"
 
-void scanner_init(struct scanner *scanner, struct target *target, bool vectorised)
+void scanner_init(struct scanner *scanner, struct target *target, enum decode_vectors vectors)
 {
 	*scanner = (struct scanner){
-		.vectorised = vectorised && cpu_has_avx2_and_bmi2(),
 		.missing = g_hash_table_new(NULL, NULL),
 	};
+	if (vectors == VECTORS_AVX512 && cpu_has_avx512())
+		scanner->scan_common_packets = scan_avx512;
+	else if (vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2())
+		scanner->scan_common_packets = scan_avx2;
 	locator_init(&scanner->locator, target);
 }
 
@@ -408,9 +411,9 @@ static void scan_packets(struct scanner *scanner)
 		struct packet packet;
 		size_t at;
 
-		if (scanner->state == TRACING_KNOWN_CODE && scanner->vectorised &&
+		if (scanner->state == TRACING_KNOWN_CODE && scanner->scan_common_packets &&
 		    !(scanner->status_fup | scanner->aborting | reader->block_item_size))
-			scan_avx2(scanner);
+			scanner->scan_common_packets(scanner);
 
 		at = reader->offset;
 		packet = packet_next(reader);

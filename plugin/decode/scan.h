@@ -13,7 +13,7 @@ struct scanner {
 	struct flow *flow;
 	size_t start;	 /* of the period in the slice */
 	size_t readable; /* bytes of the slice, lookahead included */
-	bool vectorised;
+	void (*scan_common_packets)(struct scanner *scanner); /* may be NULL */
 
 	struct loss loss;
 	GHashTable *missing; /* by struct mapped_file: how often it was entered */
@@ -37,17 +37,20 @@ struct scanner {
 	const struct address_space *stack_space; /* whose calls are on the return stack */
 };
 
-/* With @vectorised, uses AVX2 and BMI2 if the CPU has them. */
-void scanner_init(struct scanner *scanner, struct target *target, bool vectorised);
+void scanner_init(struct scanner *scanner, struct target *target, enum decode_vectors vectors);
 void scanner_clear(struct scanner *scanner);
 
 /* Fills @flow from the PSB period at @start in @slice, and returns where the period ends. */
 size_t scan_period(struct scanner *scanner, const struct slice *slice, size_t start,
 		   struct flow *flow);
 
+#define PREFETCH_DISTANCE 16384 /* a default PSB period, which is searched for its end next */
+
 bool cpu_has_avx2_and_bmi2(void);
+bool cpu_has_avx512(void);
 
 /* In known code: takes the common packets, and stops at the first that needs the scanner proper. */
 void scan_avx2(struct scanner *scanner);
+void scan_avx512(struct scanner *scanner);
 
 #endif /* PTCOV_DECODE_SCAN_H */

@@ -242,6 +242,7 @@ __attribute__((target("avx2,bmi,bmi2,popcnt"))) void scan_avx2(struct scanner *s
 		uint64_t stops = starts & headers.others;
 		struct groups groups;
 
+		__builtin_prefetch(bytes + PREFETCH_DISTANCE, 0, 2);
 		starts &= ~stops & (stops - 1);
 		count = append_outcomes(flow->outcomes, count, window,
 					starts & headers.outcomes_or_pad, &groups);

@@ -25,7 +25,7 @@ struct worker *worker_new(struct target *target, const struct decode_options *op
 	bool labelled = options->split != SPLIT_NONE || labeller_selects(target->labeller);
 
 	scanner_init(&worker->scanner, target,
-		     options->engine == ENGINE_FAST && !options->portable);
+		     options->engine == ENGINE_FAST ? options->vectors : VECTORS_NONE);
 	worker->results.ledger = ledger_new();
 	worker->engine = options->engine == ENGINE_FAST
 				 ? fast_engine_new(target->code, &worker->results, labelled)
@@ -58,7 +58,7 @@ static void note_ptwrites(struct target *target, const struct slice *slice)
 	struct flow *flow = flow_new();
 	struct scanner scanner;
 
-	scanner_init(&scanner, target, true);
+	scanner_init(&scanner, target, VECTORS_AVX512);
 	for (size_t start = 0; start < slice->size;)
 		start = scan_period(&scanner, slice, start, flow);
 	scanner_clear(&scanner);
