@@ -131,3 +131,19 @@ location_t code_region_target(const struct code_region *region, location_t locat
 	return code_region_step(region, location,
 				(int64_t)instruction.size + instruction.displacement);
 }
+
+location_t code_space_run_straight(const struct code_space *space, location_t from, location_t stop)
+{
+	const struct code_region *region = code_space_region(space, from);
+
+	while (from != stop) {
+		uint8_t shape = code_region_shape(region, from);
+
+		if (!shape)
+			return NOWHERE;
+		if (shape_kind(shape) != INSTRUCTION_PLAIN)
+			break;
+		from += shape_size(shape);
+	}
+	return from;
+}

@@ -74,4 +74,8 @@ static inline enum instruction_kind shape_kind(uint8_t shape)
 /* Where the direct branch at @location leads, or NOWHERE if that is outside the image. */
 location_t code_region_target(const struct code_region *region, location_t location);
 
+/* Follows straight-line code from @from, and returns @stop, the next branch, or NOWHERE. */
+location_t code_space_run_straight(const struct code_space *space, location_t from,
+				   location_t stop);
+
 #endif /* PTCOV_DECODE_CODE_H */

@@ -44,7 +44,7 @@ struct decode_stats {
 struct decode_options {
 	enum decode_engine engine;
 	enum decode_vectors vectors;
-	unsigned int jobs; /* 0 for one per CPU */
+	unsigned int jobs;		       /* 0 for one per CPU */
 	unsigned int shard_index, shard_total; /* the index counts from 1 */
 	const char *label;		       /* with a split, the prefix of each label */
 	enum decode_split split;

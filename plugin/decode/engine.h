@@ -2,6 +2,7 @@
 #ifndef PTCOV_DECODE_ENGINE_H
 #define PTCOV_DECODE_ENGINE_H
 
+#include "decode/decode.h"
 #include "decode/flow.h"
 #include "decode/ledger.h"
 
@@ -13,6 +14,7 @@
 
 struct engine_results {
 	struct ledger *ledger;
+	struct edge_table *edges; /* if not NULL, the fast engine counts here instead */
 	struct loss loss;
 	uint64_t memo_hits, memo_misses, fallback_bytes;
 };
@@ -31,7 +33,7 @@ struct engine {
 struct engine *reference_engine_new(const struct code_space *code, struct engine_results *results);
 /* @labelled says that flows may have more than one label between them. */
 struct engine *fast_engine_new(const struct code_space *code, struct engine_results *results,
-			       bool labelled);
+			       bool labelled, enum decode_vectors vectors);
 
 /* Decodes a flow that another engine has given up on. */
 void reference_engine_decode(struct engine *engine, struct flow *flow);

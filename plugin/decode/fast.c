@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The fast engine. It counts how often each transition is hit rather than what it does, and works
- * on several flows in turn so that their cache misses overlap. Documentation/decoder.md says why.
+ * The fast engine: everything but the hits, which are in hits.c. Documentation/decoder.md explains
+ * its shape.
  */
-#include "decode/lane.h"
-#include "decode/scan.h"
+#include "decode/edge_table.h"
+#include "decode/hits.h"
 
 #ifndef LANES
-#define LANES 4
+#define LANES 8
 #endif
+
+/* A memo of this many slots stays in the CPU's cache, and a flow this dense in targets is led by
+ * them. */
+#define CACHED_SLOTS (1u << 17)
+#define OUTCOMES_PER_TARGET 16
 
 /* Transitions in a row that only go deeper into calls; the libipt engine decides beyond that. */
 #define MOST_STALLS 8
@@ -27,74 +32,17 @@ struct fast {
 
 	struct lane *lanes[LANES]; /* the busy ones first */
 	unsigned int busy, lane_count;
-	unsigned int (*run_hits)(struct fast *fast, unsigned int first);
+	const struct hit_loops *loops;
 };
 
 static void flush(struct fast *fast)
 {
-	memo_flush(&fast->memo);
-	graph_flush(&fast->graph, fast->results->ledger, fast->label);
-}
-
-static inline bool needs_care(const struct lane *lane, const struct transition *transition)
-{
-	return lane->top > lane->stack + STACK_SLOTS ||
-	       (transition->takes_target == TAKES_DEFERRED_TARGET &&
-		!lane_deferral_is_possible(lane));
-}
-
-static inline void prefetch(const struct memo *memo, struct lane *lane)
-{
-	lane->pair = memo_pair(memo, lane->key);
-	__builtin_prefetch(lane->pair, 1);
-}
-
-/* The hot loop. Returns the index of a lane that has missed or, if its pair is NULL, needs care. */
-static inline __attribute__((always_inline)) unsigned int
-run_hits(struct fast *fast, unsigned int turn, bool lists_hits)
-{
-	const struct memo memo = fast->memo;
-	const unsigned int busy = fast->busy;
-	uint64_t hits = 0;
-
-	for (;; turn = turn + 1 < busy ? turn + 1 : 0) {
-		struct lane *lane = fast->lanes[turn];
-		struct transition *transition = lane->pair + (lane->pair[1].key == lane->key);
-
-		if (G_UNLIKELY(transition->key != lane->key))
-			break;
-		if (lists_hits && !transition->hits) {
-			uint32_t slot = transition - memo.slots;
-
-			g_array_append_val(memo.with_hits, slot);
-		}
-		hits++;
-		transition->hits += lane->times;
-		lane_apply(lane, transition);
-		if (G_UNLIKELY(needs_care(lane, transition))) {
-			lane->pair = NULL;
-			break;
-		}
-		prefetch(&memo, lane);
+	if (fast->results->edges) {
+		edge_table_take(fast->results->edges, &fast->memo);
+	} else {
+		memo_flush(&fast->memo);
+		graph_flush(&fast->graph, fast->results->ledger, fast->label);
 	}
-	fast->results->memo_hits += hits;
-	return turn;
-}
-
-static unsigned int run_hits_listed(struct fast *fast, unsigned int turn)
-{
-	return run_hits(fast, turn, true);
-}
-
-static unsigned int run_hits_portable(struct fast *fast, unsigned int turn)
-{
-	return run_hits(fast, turn, false);
-}
-
-__attribute__((target("bmi,bmi2"))) static unsigned int run_hits_bmi2(struct fast *fast,
-								      unsigned int turn)
-{
-	return run_hits(fast, turn, false);
 }
 
 enum progress {
@@ -106,7 +54,7 @@ enum progress {
 /* Goes on from the location of the next event, which is a FLOW_ENTER, a FLOW_TARGET or the end. */
 static enum progress resume(struct fast *fast, struct lane *lane)
 {
-	const struct flow_event *event = lane->event;
+	const struct flow_event *event = lane->at.event;
 
 	if (event->kind == FLOW_END)
 		return FINISHED;
@@ -121,9 +69,9 @@ static enum progress resume(struct fast *fast, struct lane *lane)
 		flush(fast);
 		fast->label = lane->label;
 	}
-	lane->spent = event->outcomes;
-	lane->event++;
-	lane_go_to(lane, event->location);
+	lane->at.spent = event->outcomes;
+	lane->at.event++;
+	position_go_to(&lane->at, event->location);
 	return GOING;
 }
 
@@ -132,15 +80,15 @@ static enum progress leave_known_code(struct fast *fast, struct lane *lane)
 {
 	uint64_t bytes;
 
-	if (lane->event[-1].location == NOWHERE) {
-		if (lane->spent != lane->event->outcomes)
+	if (lane->at.event[-1].location == NOWHERE) {
+		if (lane->at.spent != lane->at.event->outcomes)
 			lane_empty_stack(lane);
-		lane->event++;
+		lane->at.event++;
 		return resume(fast, lane);
 	}
 	if (lane->doubt == NO_DOUBT)
 		return STUCK;
-	lane->event = flow_skip(lane->flow, lane->event, &lane->label, &bytes);
+	lane->at.event = flow_skip(lane->flow, lane->at.event, &lane->label, &bytes);
 	if (lane->label)
 		loss_add(&lane->loss, lane->doubt, 0, bytes);
 	lane_empty_stack(lane);
@@ -149,7 +97,7 @@ static enum progress leave_known_code(struct fast *fast, struct lane *lane)
 
 static bool stalls_too_long(struct lane *lane)
 {
-	uint64_t at = (uint64_t)(lane->event - lane->flow->events) << 32 | lane->spent;
+	uint64_t at = (uint64_t)(lane->at.event - lane->flow->events) << 32 | lane->at.spent;
 
 	lane->stalls = at == lane->stalled_at ? lane->stalls + 1 : 1;
 	lane->stalled_at = at;
@@ -158,9 +106,9 @@ static bool stalls_too_long(struct lane *lane)
 
 static enum progress take_care(struct lane *lane, bool took_deferred_target)
 {
-	if (lane->top > lane->stack + STACK_SLOTS)
+	if (lane->at.top > lane->stack + STACK_SLOTS)
 		lane_lower_stack(lane);
-	return took_deferred_target && !lane_deferral_is_possible(lane) ? STUCK : GOING;
+	return took_deferred_target && !position_follows_deferral(&lane->at) ? STUCK : GOING;
 }
 
 static enum progress walk(struct fast *fast, struct lane *lane)
@@ -168,26 +116,29 @@ static enum progress walk(struct fast *fast, struct lane *lane)
 	struct transition transition;
 
 	fast->results->memo_misses++;
-	if (!transition_walk(&fast->graph, lane->key, lane->times, &transition))
+	if (!transition_walk(&fast->graph, lane->at.key, lane->times, &transition))
 		return STUCK;
 	if (!transition.spent && !transition.takes_target) {
 		if (stalls_too_long(lane))
 			return STUCK;
 	} else if (memo_store(&fast->memo, &transition)) {
 		for (unsigned int i = 0; i < fast->busy; i++)
-			prefetch(&fast->memo, fast->lanes[i]);
+			lane_prefetch(&fast->memo, fast->lanes[i]);
 	}
-	lane_apply(lane, &transition);
+	if (fast->results->edges && transition.takes_target)
+		edge_table_add(fast->results->edges, transition.stack[transition.depth],
+			       lane->at.event->location, lane->times);
+	position_apply(&lane->at, &transition);
 	return take_care(lane, transition.takes_target);
 }
 
 static enum progress step_slowly(struct fast *fast, struct lane *lane)
 {
-	if (!lane->pair)
-		return take_care(lane, lane->event[-1].outcomes > lane->spent);
-	if (lane->key >> 32 == NOWHERE)
+	if (!lane->home)
+		return take_care(lane, lane->at.event[-1].outcomes > lane->at.spent);
+	if (lane->at.key >> 32 == NOWHERE)
 		return leave_known_code(fast, lane);
-	if (lane->spent != lane->event->outcomes || lane->event->kind == FLOW_TARGET)
+	if (lane->at.spent != lane->at.event->outcomes || lane->at.event->kind == FLOW_TARGET)
 		return walk(fast, lane);
 	if (!lane_finish_run(lane, &fast->graph, fast->results->ledger))
 		return STUCK;
@@ -203,6 +154,9 @@ static void fall_back(struct fast *fast, struct flow *flow)
 /* Counts are linear: going the same way again with -1 takes back all that a stuck lane added. */
 static enum progress give_up(struct fast *fast, struct lane *lane)
 {
+	/* A slot whose hits return to zero would be listed once more. */
+	if (fast->memo.with_hits)
+		flush(fast);
 	if (lane->times < 0) {
 		fall_back(fast, lane->flow);
 		lane->loss = (struct loss){ 0 };
@@ -220,14 +174,17 @@ static void run_until_a_lane_is_free(struct fast *fast)
 	for (;;) {
 		enum progress progress;
 
-		turn = fast->run_hits(fast, turn);
+		if (fast->busy == 1)
+			fast->loops->alone(&fast->memo, fast->lanes[0], fast->results->edges);
+		else
+			turn = fast->loops->in_turn(&fast->memo, fast->lanes, fast->busy, turn);
 		lane = fast->lanes[turn];
 		progress = step_slowly(fast, lane);
 		if (progress == STUCK)
 			progress = give_up(fast, lane);
 		if (progress == FINISHED)
 			break;
-		prefetch(&fast->memo, lane);
+		lane_prefetch(&fast->memo, lane);
 		turn = turn + 1 < fast->busy ? turn + 1 : 0;
 	}
 	loss_add_all(&fast->results->loss, &lane->loss);
@@ -250,7 +207,16 @@ static void finish(struct engine *engine)
 		run_until_a_lane_is_free(fast);
 	flush(fast);
 	fast->unflushed = 0;
+	fast->results->memo_hits = fast->memo.hits;
 	fast->fallback->finish(fast->fallback);
+}
+
+/* Targets say where to go on before the memo does, which a lane on its own can exploit. */
+static unsigned int lanes_for(const struct fast *fast, const struct flow *flow)
+{
+	bool led_by_targets = flow->outcome_count < OUTCOMES_PER_TARGET * flow->event_count;
+
+	return led_by_targets && fast->memo.slot_count <= CACHED_SLOTS ? 1 : fast->lane_count;
 }
 
 static void submit(struct engine *engine)
@@ -265,9 +231,10 @@ static void submit(struct engine *engine)
 	lane_rewind(lane, 1);
 	if (resume(fast, lane) == FINISHED)
 		return;
-	prefetch(&fast->memo, lane);
+	lane_prefetch(&fast->memo, lane);
 	fast->unflushed += lane->flow->outcome_count + lane->flow->event_count;
-	if (++fast->busy == fast->lane_count)
+	fast->busy++;
+	while (fast->busy >= lanes_for(fast, lane->flow))
 		run_until_a_lane_is_free(fast);
 	if (fast->unflushed > FLUSH_AFTER)
 		finish(engine);
@@ -288,7 +255,7 @@ static void free_engine(struct engine *engine)
 }
 
 struct engine *fast_engine_new(const struct code_space *code, struct engine_results *results,
-			       bool labelled)
+			       bool labelled, enum decode_vectors vectors)
 {
 	struct fast *fast = g_new(struct fast, 1);
 
@@ -298,9 +265,7 @@ struct engine *fast_engine_new(const struct code_space *code, struct engine_resu
 		.fallback = reference_engine_new(code, results),
 		/* The memo counts for one label at a time. */
 		.lane_count = labelled ? 1 : LANES,
-		.run_hits = labelled		      ? run_hits_listed
-			    : cpu_has_avx2_and_bmi2() ? run_hits_bmi2
-						      : run_hits_portable,
+		.loops = hit_loops(vectors),
 	};
 	graph_init(&fast->graph, code);
 	memo_init(&fast->memo, &fast->graph, labelled);

@@ -28,9 +28,15 @@ struct flow_event {
 	uint32_t outcomes; /* how many precede it */
 	location_t location;
 	uint32_t offset; /* of its packet in the period */
-	uint32_t kind : 8;
-	uint32_t doubt : 4;  /* of FLOW_ENTER: anything but NO_DOUBT empties the return stack */
-	uint32_t label : 20; /* of FLOW_ENTER and FLOW_PTWRITE */
+	union {
+		struct {
+			uint32_t label : 20; /* of FLOW_ENTER and FLOW_PTWRITE */
+			uint32_t doubt : 8;  /* of FLOW_ENTER: all but NO_DOUBT empty the return
+						stack */
+			uint32_t kind : 4;
+		};
+		uint32_t tag; /* of other kinds: the kind in the top four bits, and zeros */
+	};
 };
 
 #define FLOW_MAX_LABELS (1u << 20)

@@ -67,25 +67,10 @@ uint32_t graph_find(struct graph *graph, location_t location)
 	return graph->block_count++;
 }
 
-location_t graph_run_straight(const struct graph *graph, location_t from, location_t stop)
-{
-	const struct code_region *region = code_space_region(graph->code, from);
-
-	while (from != stop) {
-		uint8_t shape = code_region_shape(region, from);
-
-		if (!shape)
-			return NOWHERE;
-		if (shape_kind(shape) != INSTRUCTION_PLAIN)
-			break;
-		from += shape_size(shape);
-	}
-	return from;
-}
-
 void graph_read_block(struct graph *graph, uint32_t index)
 {
-	location_t branch = graph_run_straight(graph, graph->blocks[index].location, NOWHERE);
+	location_t branch =
+		code_space_run_straight(graph->code, graph->blocks[index].location, NOWHERE);
 	const struct code_region *region = code_space_region(graph->code, branch);
 	uint32_t following = 0, target = 0;
 	enum instruction_kind kind;
@@ -108,20 +93,31 @@ void graph_read_block(struct graph *graph, uint32_t index)
 	graph->blocks[index].next[1] = target;
 }
 
+bool graph_take_counted(struct graph *graph, struct block *taken)
+{
+	struct block *block;
+
+	if (!graph->counted_count)
+		return false;
+	block = &graph->blocks[graph->counted[--graph->counted_count]];
+	*taken = *block;
+	block->count[0] = block->count[1] = 0;
+	block->counted = false;
+	return true;
+}
+
 void graph_flush(struct graph *graph, struct ledger *ledger, const char *label)
 {
-	for (uint32_t i = 0; i < graph->counted_count; i++) {
-		struct block *block = &graph->blocks[graph->counted[i]];
+	struct block block;
+
+	while (graph_take_counted(graph, &block)) {
 		struct ledger_entry entry = {
-			.location = block->location,
-			.count = block->count[0] + block->count[1],
-			.taken = block->count[1],
-			.not_taken = block->kind == INSTRUCTION_CONDITIONAL ? block->count[0] : 0,
+			.location = block.location,
+			.count = block.count[0] + block.count[1],
+			.taken = block.count[1],
+			.not_taken = block.kind == INSTRUCTION_CONDITIONAL ? block.count[0] : 0,
 		};
 
 		ledger_add(ledger, label, &entry);
-		block->count[0] = block->count[1] = 0;
-		block->counted = false;
 	}
-	graph->counted_count = 0;
 }

@@ -54,8 +54,8 @@ static inline void graph_count(struct graph *graph, struct block *block, bool ta
 	}
 }
 
-/* Follows straight-line code from @from, and returns @stop, the next branch, or NOWHERE. */
-location_t graph_run_straight(const struct graph *graph, location_t from, location_t stop);
+/* Copies some block that has counts to @taken and clears them. Returns false if there is none. */
+bool graph_take_counted(struct graph *graph, struct block *taken);
 
 /* Moves the counts to @ledger, in time that depends only on how many blocks have any. */
 void graph_flush(struct graph *graph, struct ledger *ledger, const char *label);

@@ -5,14 +5,14 @@
 
 void lane_empty_stack(struct lane *lane)
 {
-	lane->top = lane->stack + STACK_BOTTOM;
-	lane->top[-1] = NOWHERE;
+	lane->at.top = lane->stack + STACK_BOTTOM;
+	lane->at.top[-1] = NOWHERE;
 }
 
 void lane_rewind(struct lane *lane, int32_t times)
 {
-	lane->event = lane->flow->events;
-	lane->outcomes = lane->flow->outcomes;
+	lane->at.event = lane->flow->events;
+	lane->at.outcomes = lane->flow->outcomes;
 	lane->times = times;
 	lane->doubt = NO_DOUBT;
 	lane->loss = (struct loss){ 0 };
@@ -22,15 +22,15 @@ void lane_rewind(struct lane *lane, int32_t times)
 
 void lane_lower_stack(struct lane *lane)
 {
-	memmove(lane->stack, lane->top - STACK_BOTTOM, STACK_BOTTOM * sizeof(*lane->top));
-	lane->top = lane->stack + STACK_BOTTOM;
+	memmove(lane->stack, lane->at.top - STACK_BOTTOM, STACK_BOTTOM * sizeof(*lane->at.top));
+	lane->at.top = lane->stack + STACK_BOTTOM;
 }
 
 static void push(struct lane *lane, location_t location)
 {
-	lane->top[-RETURN_STACK_DEPTH] = NOWHERE;
-	*lane->top++ = location;
-	if (lane->top > lane->stack + STACK_SLOTS)
+	lane->at.top[-RETURN_STACK_DEPTH] = NOWHERE;
+	*lane->at.top++ = location;
+	if (lane->at.top > lane->stack + STACK_SLOTS)
 		lane_lower_stack(lane);
 }
 
@@ -47,7 +47,7 @@ static bool ends_at_direct_branch(const struct flow_event *end, const struct gra
 /* Counts the block whose branch needs a packet and got the end of the run instead. */
 static bool count_last_block(const struct lane *lane, struct graph *graph, struct block *block)
 {
-	const struct flow_event *end = lane->event;
+	const struct flow_event *end = lane->at.event;
 	bool taken = false;
 
 	if (end->kind == FLOW_STOP || block->kind == BLOCK_INVALID ||
@@ -64,14 +64,15 @@ static bool count_last_block(const struct lane *lane, struct graph *graph, struc
 
 static bool walk_to_end(struct lane *lane, struct graph *graph, struct ledger *ledger)
 {
-	const struct flow_event *end = lane->event;
-	uint32_t index = graph_find(graph, lane->key >> 32);
+	const struct flow_event *end = lane->at.event;
+	uint32_t index = graph_find(graph, lane->at.key >> 32);
 
 	for (int i = 0; i < MOST_FINAL_BLOCKS; i++) {
 		struct block *block = graph_block(graph, index);
 
 		if (end->kind == FLOW_STOP &&
-		    graph_run_straight(graph, block->location, end->location) == end->location) {
+		    code_space_run_straight(graph->code, block->location, end->location) ==
+			    end->location) {
 			struct ledger_entry in = { block->location, .count = lane->times };
 			struct ledger_entry out = { end->location, .count = -lane->times };
 
@@ -96,8 +97,8 @@ static bool walk_to_end(struct lane *lane, struct graph *graph, struct ledger *l
 
 bool lane_finish_run(struct lane *lane, struct graph *graph, struct ledger *ledger)
 {
-	if (lane->event->kind != FLOW_CUT && !walk_to_end(lane, graph, ledger))
+	if (lane->at.event->kind != FLOW_CUT && !walk_to_end(lane, graph, ledger))
 		return false;
-	lane->event++;
+	lane->at.event++;
 	return true;
 }

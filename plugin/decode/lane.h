@@ -9,15 +9,20 @@
 #define STACK_SLOTS 1024
 #define STACK_BOTTOM (RETURN_STACK_DEPTH + 1)
 
-/* The fast engine's place in one flow. */
-struct lane {
-	uint64_t key; /* of the next transition */
-	struct transition *pair;
+/* What changes with every transition. */
+struct position {
+	uint64_t key;			/* of the next transition */
 	const struct flow_event *event; /* the next */
 	const uint8_t *outcomes;
-	location_t *top; /* the first free slot of @stack */
+	location_t *top; /* the first free slot of the return stack */
 	uint32_t spent;	 /* outcomes */
-	int32_t times;	 /* 1, or -1 while taking back what it has counted */
+};
+
+/* The fast engine's work on one flow. */
+struct lane {
+	struct position at;
+	struct transition *home; /* of the key; NULL if the last transition needs checking */
+	int32_t times;		 /* 1, or -1 while taking back what it has counted */
 
 	struct flow *flow;
 	const char *label;
@@ -31,38 +36,41 @@ struct lane {
 	location_t stack[STACK_SLOTS + MOST_PUSHES + 1];
 };
 
-static inline void lane_go_to(struct lane *lane, location_t location)
+static inline void position_go_to(struct position *at, location_t location)
 {
-	uint32_t length = MIN(lane->event->outcomes - lane->spent, KEY_OUTCOMES);
-	uint64_t stop_bit = UINT64_C(1) << length;
+	uint32_t length = MIN(at->event->outcomes - at->spent, KEY_OUTCOMES);
+	uint32_t stop_bit = 1u << length;
+	uint32_t outcomes = outcomes_from(at->outcomes, at->spent) & (stop_bit - 1);
 
-	lane->key = (uint64_t)location << 32 |
-		    (lane->event->kind == FLOW_TARGET ? KEY_HAS_TARGET : 0) | stop_bit |
-		    (outcomes_from(lane->outcomes, lane->spent) & (stop_bit - 1));
+	at->key = (uint64_t)location << 32 | (at->event->tag | stop_bit | outcomes);
+}
+
+static inline void position_apply_calls(struct position *at, const struct transition *transition)
+{
+	at->top[transition->forgotten] = NOWHERE;
+	memcpy(at->top, transition->stack, sizeof(transition->stack));
+	at->top += transition->depth;
 }
 
 /* Has no branch: which way a transition ends is as hard to predict as the traced program. */
-static inline void lane_apply(struct lane *lane, const struct transition *transition)
+static inline void position_apply(struct position *at, const struct transition *transition)
 {
 	uint32_t takes_target = transition->takes_target != TAKES_NO_TARGET;
-	location_t target = lane->event->location, *top = lane->top;
+	location_t target = at->event->location;
 
-	top[transition->peak - RETURN_STACK_DEPTH - 1] = NOWHERE;
-	memcpy(top, transition->stack, sizeof(transition->stack));
-	top += transition->depth;
-	lane->top = top;
-	lane->spent += transition->spent;
-	lane->event += takes_target;
-	lane_go_to(lane, *top ^ ((*top ^ target) & -takes_target));
+	position_apply_calls(at, transition);
+	at->spent += transition->spent;
+	at->event += takes_target;
+	position_go_to(at, *at->top ^ ((*at->top ^ target) & -takes_target));
 }
 
 /* Whether the target that was just taken could have been deferred behind the outcomes left. */
-static inline bool lane_deferral_is_possible(const struct lane *lane)
+static inline bool position_follows_deferral(const struct position *at)
 {
-	const struct flow_event *taken = lane->event - 1;
+	const struct flow_event *taken = at->event - 1;
 
-	return taken->outcomes - lane->spent <= LONGEST_DEFERRAL &&
-	       (lane->spent >= taken[-1].outcomes || taken->outcomes == taken[-1].outcomes);
+	return taken->outcomes - at->spent <= LONGEST_DEFERRAL &&
+	       (at->spent >= taken[-1].outcomes || taken->outcomes == taken[-1].outcomes);
 }
 
 /* Starts at the beginning of the lane's flow, as if after a run. */

@@ -87,7 +87,7 @@ void ledger_add(struct ledger *ledger, const char *label, const struct ledger_en
 {
 	struct label_entries *list;
 
-	if (!label)
+	if (!ledger || !label)
 		return;
 	list = entries_of(ledger, label);
 	g_array_append_vals(list->entries, entry, 1);

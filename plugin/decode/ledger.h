@@ -20,7 +20,7 @@ struct ledger;
 struct ledger *ledger_new(void);
 void ledger_free(struct ledger *ledger);
 
-/* Drops @entry if @label is NULL. */
+/* Drops @entry if @ledger or @label is NULL. */
 void ledger_add(struct ledger *ledger, const char *label, const struct ledger_entry *entry);
 
 /* Moves all of @other into @ledger. */

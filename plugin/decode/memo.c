@@ -2,10 +2,11 @@
 #include "decode/memo.h"
 
 #include "base/pages.h"
+#include "decode/engine.h"
 
 #define FIRST_SLOTS (1u << 13)
 #ifndef MOST_SLOTS
-#define MOST_SLOTS (1u << 21)
+#define MOST_SLOTS (1u << 19)
 #endif
 
 /* Direct branches in a row that one transition follows; the libipt engine decides beyond that. */
@@ -16,9 +17,9 @@ G_STATIC_ASSERT(sizeof(struct transition) == 32);
 bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
 		     struct transition *transition)
 {
-	uint32_t outcomes = key & (KEY_HAS_TARGET - 1), calls[MOST_PUSHES];
+	uint32_t outcomes = key & ((1u << KEY_TAG_SHIFT) - 1), calls[MOST_PUSHES];
 	unsigned int length = 31 - __builtin_clz(outcomes), spent = 0, idle = 0;
-	bool has_target = key & KEY_HAS_TARGET;
+	bool has_target = (uint32_t)key >> KEY_TAG_SHIFT == FLOW_TARGET;
 	/* With outcomes beyond the key, or with no target, nothing after the last one is known. */
 	unsigned int limit = has_target && length < KEY_OUTCOMES ? UINT_MAX : length;
 	uint32_t index = graph_find(graph, key >> 32);
@@ -71,30 +72,30 @@ bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
 	transition->stack[MAX(depth, 0)] = graph->blocks[index].location;
 	transition->spent = spent;
 	transition->depth = depth;
-	transition->peak = peak;
+	transition->forgotten = peak - RETURN_STACK_DEPTH - 1;
 	return index;
 }
 
-static void allocate(struct memo *memo, size_t slot_count)
+static void allocate(struct memo *memo, size_t slot_count, bool listed)
 {
 	memo->slots = pages_alloc(slot_count * sizeof(*memo->slots));
 	memo->slot_count = slot_count;
-	memo->shift = 64 - __builtin_ctzll(slot_count / 2);
+	memo->offset_mask = (slot_count - 1) * sizeof(*memo->slots);
+	/* Room for every slot, and for as many again that were listed before an eviction. */
+	if (listed)
+		memo->with_hits = g_renew(struct transition *, memo->with_hits, 2 * slot_count + 2);
 }
 
 void memo_init(struct memo *memo, struct graph *graph, bool flushed_often)
 {
-	*memo = (struct memo){
-		.graph = graph,
-		.with_hits = flushed_often ? g_array_new(FALSE, FALSE, sizeof(uint32_t)) : NULL,
-	};
-	allocate(memo, FIRST_SLOTS);
+	*memo = (struct memo){ .graph = graph };
+	allocate(memo, FIRST_SLOTS, flushed_often);
 }
 
 void memo_clear(struct memo *memo)
 {
 	pages_free(memo->slots, memo->slot_count * sizeof(*memo->slots));
-	g_clear_pointer(&memo->with_hits, g_array_unref);
+	g_free(memo->with_hits);
 }
 
 static void count_hits(struct memo *memo, struct transition *transition)
@@ -113,17 +114,17 @@ void memo_flush(struct memo *memo)
 			count_hits(memo, &memo->slots[i]);
 		return;
 	}
-	for (size_t i = 0; i < memo->with_hits->len; i++)
-		count_hits(memo, &memo->slots[g_array_index(memo->with_hits, uint32_t, i)]);
-	g_array_set_size(memo->with_hits, 0);
+	while (memo->with_hits_count)
+		count_hits(memo, memo->with_hits[--memo->with_hits_count]);
 }
 
 /* Of the two in its cache line, the one with fewer hits gives way. */
 static void place(struct memo *memo, const struct transition *transition)
 {
-	struct transition *slot = memo_pair(memo, transition->key);
+	struct transition *slot = memo_home(memo, transition->key);
+	const struct transition *other = memo_neighbour_if(slot, true);
 
-	slot += slot[0].key && (!slot[1].key || slot[1].hits <= slot[0].hits);
+	slot = memo_neighbour_if(slot, slot->key && (!other->key || other->hits < slot->hits));
 	count_hits(memo, slot);
 	*slot = *transition;
 }
@@ -135,7 +136,7 @@ static void grow(struct memo *memo)
 
 	if (memo->with_hits)
 		memo_flush(memo);
-	allocate(memo, old_count * 4);
+	allocate(memo, old_count * 4, memo->with_hits);
 	for (size_t i = 0; i < old_count; i++)
 		if (old[i].key)
 			place(memo, &old[i]);
@@ -145,8 +146,7 @@ static void grow(struct memo *memo)
 bool memo_store(struct memo *memo, const struct transition *transition)
 {
 	place(memo, transition);
-	/* Evictions list a slot again and again. */
-	if (memo->with_hits && memo->with_hits->len > memo->slot_count)
+	if (memo->with_hits_count > memo->slot_count)
 		memo_flush(memo);
 	if (++memo->stored < memo->slot_count / 2 || memo->slot_count == MOST_SLOTS)
 		return false;

@@ -6,11 +6,11 @@
 
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
 #ifndef KEY_OUTCOMES
-#define KEY_OUTCOMES 24
+#define KEY_OUTCOMES 18
 #endif
 
-/* Set if a FLOW_TARGET is the next event. Below it: a stop bit, then the outcomes. */
-#define KEY_HAS_TARGET (UINT64_C(1) << 31)
+/* A key is a location, the tag of the next event, a stop bit and the outcomes below it. */
+#define KEY_TAG_SHIFT 28
 
 #define MOST_PUSHES 3
 
@@ -19,13 +19,13 @@
  * indirect branch, or at a return whose call came earlier; so it holds for any return stack.
  */
 struct transition {
-	uint64_t key; /* location << 32, and the above; 0 for a vacant slot */
+	uint64_t key; /* 0 for a vacant slot */
 	/* To copy on top of the return stack: the calls that are still open, then where it ends. */
 	location_t stack[MOST_PUSHES + 1];
-	int32_t hits;  /* not yet counted in the graph */
-	uint8_t spent; /* outcomes */
-	int8_t depth;  /* by how much the stack grows; -1 if it ends in a return */
-	uint8_t peak;  /* the most that it grows on the way */
+	int32_t hits;	  /* not yet counted in the graph */
+	uint8_t spent;	  /* outcomes */
+	int8_t depth;	  /* by how much the stack grows; -1 if it ends in a return */
+	int8_t forgotten; /* the entry that its calls push out of the stack, from the old top */
 	uint8_t takes_target;
 };
 
@@ -38,19 +38,28 @@ enum {
 /* A cache of transitions, two to a cache line. It grows up to a limit, and then evicts. */
 struct memo {
 	struct transition *slots;
-	unsigned int shift; /* from a hash to a byte offset */
-	size_t slot_count, stored;
+	size_t slot_count, stored, offset_mask;
+	uint64_t hits;
 	struct graph *graph;
 	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
-	GArray *with_hits;
+	struct transition **with_hits;
+	size_t with_hits_count;
 };
 
 void memo_init(struct memo *memo, struct graph *graph, bool flushed_often);
 void memo_clear(struct memo *memo);
 
-static inline struct transition *memo_pair(const struct memo *memo, uint64_t key)
+/* Where @key belongs. If that is taken, it may be in the other slot of the cache line. */
+static inline struct transition *memo_home(const struct memo *memo, uint64_t key)
 {
-	return memo->slots + 2 * (key * UINT64_C(0x9e3779b97f4a7c15) >> memo->shift);
+	uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+
+	return (struct transition *)((char *)memo->slots + (hash & memo->offset_mask));
+}
+
+static inline struct transition *memo_neighbour_if(struct transition *slot, bool condition)
+{
+	return (struct transition *)((uintptr_t)slot ^ condition * sizeof(*slot));
 }
 
 /*

@@ -3,6 +3,7 @@
  * The libipt engine: libipt's instruction decoder follows the flow, one instruction at a time.
  * It defines the counts, damaged trace included; the fast engine only has to agree or give up.
  */
+#include "decode/edge_table.h"
 #include "decode/engine.h"
 #include "decode/reencode.h"
 
@@ -69,6 +70,16 @@ static void retire(struct reference *reference, struct recent *recent)
 	recent->entry.count = recent->entry.taken = recent->entry.not_taken = 0;
 }
 
+static void count_edge(struct reference *reference, const struct step *step)
+{
+	const struct code_region *region = code_space_region(reference->code, step->location);
+
+	edge_table_add(reference->results->edges, step->location,
+		       step->outcome == TAKEN ? code_region_target(region, step->location)
+					      : step->location + step->size,
+		       1);
+}
+
 /* Counts the first @count steps and drops the rest. */
 static void commit(struct reference *reference, size_t count)
 {
@@ -76,6 +87,8 @@ static void commit(struct reference *reference, size_t count)
 		const struct step *step = &g_array_index(reference->steps, struct step, i);
 		struct recent *recent = &reference->recent[step->location % RECENT_SLOTS];
 
+		if (reference->results->edges && step->outcome != NO_OUTCOME)
+			count_edge(reference, step);
 		if (recent->entry.location != step->location || recent->label != reference->label) {
 			retire(reference, recent);
 			recent->label = reference->label;
@@ -182,6 +195,9 @@ static int follow(struct reference *reference, const struct pt_insn *insn)
 		reference->steps_with_packet = reference->steps->len;
 		reference->idle_branches = 0;
 	} else if (reference->event->kind == FLOW_TARGET) {
+		if (reference->results->edges)
+			edge_table_add(reference->results->edges, step.location,
+				       reference->event->location, 1);
 		reach_event(reference);
 	}
 	return 0;
@@ -335,6 +351,7 @@ static void finish(struct engine *engine)
 
 	for (size_t i = 0; reference->recent && i < RECENT_SLOTS; i++)
 		retire(reference, &reference->recent[i]);
+	g_clear_pointer(&reference->recent, g_free);
 }
 
 static void free_engine(struct engine *engine)

@@ -74,7 +74,8 @@ VECTOR struct packets list_packets(const uint8_t *at, __m512i bytes)
 	unsigned int end;
 
 	/* The packet at the end leads to itself, so the list ends in repeats of it. */
-	next = _mm512_mask_mov_epi8(next, _mm512_cmpge_epu8_mask(next, BYTES(WINDOW)), byte_indexes());
+	next = _mm512_mask_mov_epi8(next, _mm512_cmpge_epu8_mask(next, BYTES(WINDOW)),
+				    byte_indexes());
 #pragma GCC unroll 6
 	for (size_t bit = 0; bit < G_N_ELEMENTS(with_bit); bit++) {
 		starts = _mm512_mask_permutexvar_epi8(starts, with_bit[bit], starts, next);
@@ -134,8 +135,9 @@ VECTOR __m512i sums_before(__m512i counts, __m512i numbers)
 /* Each word's own value if it is in @given, else that of the last one that is, else @earlier. */
 VECTOR __m512i inherit(__m512i values, __mmask16 given, __m512i earlier)
 {
-	const __m512i up_to_own = _mm512_setr_epi32(0x1, 0x3, 0x7, 0xf, 0x1f, 0x3f, 0x7f, 0xff, 0x1ff,
-						    0x3ff, 0x7ff, 0xfff, 0x1fff, 0x3fff, 0x7fff, 0xffff);
+	const __m512i up_to_own =
+		_mm512_setr_epi32(0x1, 0x3, 0x7, 0xf, 0x1f, 0x3f, 0x7f, 0xff, 0x1ff, 0x3ff, 0x7ff,
+				  0xfff, 0x1fff, 0x3fff, 0x7fff, 0xffff);
 	__m512i rank = _mm512_popcnt_epi32(_mm512_broadcastmw_epi32(given) & up_to_own);
 
 	return _mm512_permutex2var_epi32(_mm512_mask_compress_epi32(values, given, values),
@@ -190,7 +192,8 @@ VECTOR __m512i locate(const struct places *places, struct addresses addresses)
 			_mm512_cmpeq_epi32_mask(addresses.high, places->high[i]),
 			_mm512_sub_epi32(addresses.low, places->low[i]), places->size[i]);
 
-		locations = _mm512_mask_add_epi32(locations, inside, addresses.low, places->offset[i]);
+		locations =
+			_mm512_mask_add_epi32(locations, inside, addresses.low, places->offset[i]);
 	}
 	return locations;
 }
@@ -259,8 +262,8 @@ __attribute__((FEATURES)) void scan_avx512(struct scanner *scanner)
 		struct addresses addresses = decompress(bytes, starts, last);
 		__m512i locations = locate(&places, addresses);
 		unsigned int tip_count = _mm_popcnt_u64(tips);
-		unsigned int located = _tzcnt_u32(
-			_mm512_testn_epi32_mask(locations, locations) | UINT32_C(1) << tip_count);
+		unsigned int located = _tzcnt_u32(_mm512_testn_epi32_mask(locations, locations) |
+						  UINT32_C(1) << tip_count);
 
 		__builtin_prefetch(period + offset + PREFETCH_DISTANCE, 0, 2);
 		outcomes = _mm512_add_epi32(
@@ -272,7 +275,8 @@ __attribute__((FEATURES)) void scan_avx512(struct scanner *scanner)
 		flow->event_count += located;
 		/* Index -1 keeps what was there. */
 		last.low = _mm512_permutex2var_epi32(addresses.low, WORDS(located - 1), last.low);
-		last.high = _mm512_permutex2var_epi32(addresses.high, WORDS(located - 1), last.high);
+		last.high =
+			_mm512_permutex2var_epi32(addresses.high, WORDS(located - 1), last.high);
 
 		if (G_UNLIKELY(located < tip_count)) {
 			count = word_at(outcomes, located);

@@ -28,7 +28,8 @@ struct worker *worker_new(struct target *target, const struct decode_options *op
 		     options->engine == ENGINE_FAST ? options->vectors : VECTORS_NONE);
 	worker->results.ledger = ledger_new();
 	worker->engine = options->engine == ENGINE_FAST
-				 ? fast_engine_new(target->code, &worker->results, labelled)
+				 ? fast_engine_new(target->code, &worker->results, labelled,
+						   options->vectors)
 				 : reference_engine_new(target->code, &worker->results);
 	return worker;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded properties of both engines. PTCOV_SEEDS=N tries more seeds; PTCOV_SEED=N just that one. */
+#include "decode/edges.h"
 #include "support/engines.h"
 
 #include <inttypes.h>
@@ -96,6 +97,56 @@ static void engines_agree_on_damage(const struct trial *trial)
 	decoded_free(decode(trial, PROGRAM_IMAGES, damaged));
 }
 
+static size_t op_at(const struct program *program, uint64_t ip)
+{
+	size_t op = 0;
+
+	while (op < program->ops->len && program_ip(program, op) != ip)
+		op++;
+	return op;
+}
+
+static void check_edges(const struct trial *trial, struct edge_decoder *decoder, unsigned int runs)
+{
+	const struct edge_count *edges;
+	uint8_t map[1 << 16] = { 0 };
+	size_t count, cells = 0;
+
+	edges = edge_decoder_edges(decoder, &count);
+	assert_int_equal(count, g_hash_table_size(trial->run->edges));
+	for (size_t i = 0; i < count; i++) {
+		void *edge = machine_edge(op_at(trial->program, edges[i].from),
+					  op_at(trial->program, edges[i].to));
+
+		assert_int_equal(edges[i].count, runs * GPOINTER_TO_SIZE(g_hash_table_lookup(
+								trial->run->edges, edge)));
+	}
+	edge_decoder_fill_map(decoder, map, sizeof(map));
+	for (size_t i = 0; i < sizeof(map); i++)
+		cells += map[i] > 0;
+	assert_in_range(cells, count * 9 / 10, count);
+}
+
+static void edges_add_up_until_a_reset(const struct trial *trial)
+{
+	const struct raw_target target = { 6, trial->run->cpu_model, 0, trial->program->images,
+					   PROGRAM_IMAGES };
+	struct edge_decoder *decoder = edge_decoder_new(&target, NULL, 0, NULL);
+	struct loss loss = { 0 };
+	size_t size;
+	const uint8_t *trace = g_bytes_get_data(trial->run->trace, &size);
+
+	for (unsigned int runs = 1; runs <= 2; runs++) {
+		edge_decoder_run(decoder, trace, size, &loss);
+		check_edges(trial, decoder, runs);
+	}
+	edge_decoder_reset(decoder);
+	edge_decoder_run(decoder, trace, size, &loss);
+	check_edges(trial, decoder, 1);
+	assert_int_equal(loss.by_cause[LOSS_OVERFLOW].events, 3 * trial->run->overflows);
+	edge_decoder_free(decoder);
+}
+
 static void for_each_seed(void **state)
 {
 	void (*property)(const struct trial *trial) = *state;
@@ -122,10 +173,9 @@ static void for_each_seed(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		PROPERTY(whole_trace_gives_what_it_proves),
-		PROPERTY(cut_trace_never_gives_more),
-		PROPERTY(missing_image_never_gives_more),
-		PROPERTY(engines_agree_on_damage),
+		PROPERTY(whole_trace_gives_what_it_proves), PROPERTY(cut_trace_never_gives_more),
+		PROPERTY(missing_image_never_gives_more),   PROPERTY(engines_agree_on_damage),
+		PROPERTY(edges_add_up_until_a_reset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

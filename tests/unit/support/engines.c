@@ -85,7 +85,7 @@ struct decoded *decode_with_all_engines(const struct program *program, size_t im
 	const struct decode_options fast[] = {
 		{ .jobs = 1, .stats = &stats },
 		{ .jobs = 3, .vectors = VECTORS_NONE },
-{ .jobs = 2, .vectors = VECTORS_AVX2 },
+		{ .jobs = 2, .vectors = VECTORS_AVX2 },
 		{ .jobs = 1, .selection.tids = "0" },
 	};
 	AUTO(ptcov_counts) expected = decode_raw("trace", trace, &target, &reference, NULL);
