@@ -163,7 +163,8 @@ static struct value result(struct scan *scan)
 			return plus(*base, source->mem.disp.value);
 		break;
 	case ZYDIS_MNEMONIC_AND:
-		if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && source->imm.value.u == 1)
+		if (target->size == 8 && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+		    source->imm.value.u == 1)
 			return (struct value){ .kind = CONDITION };
 		break;
 	default:

@@ -15,21 +15,24 @@ __attribute__((noinline)) static int choice(int x)
 	return x > 4 ? 10 : 20;
 }
 
-__attribute__((noinline)) static int table(int x)
+__attribute__((noinline)) static void table(int x)
 {
 	switch (x) {
 	case 0:
-		return 17;
+		sink = 17;
+		break;
 	case 1:
-		return 4;
+		sink = 4;
+		break;
 	case 2:
-		return 29;
+		sink = 29;
+		break;
 	case 3:
-		return 8;
+		sink = 8;
+		break;
 	case 4:
-		return 51;
-	default:
-		return 0;
+		sink = 51;
+		break;
 	}
 }
 
@@ -46,7 +49,8 @@ int main(int argc, char **argv)
 {
 	for (int i = 0; i < atoi(argv[argc - 1]); i++) {
 		plain(i);
-		sink = choice(i) + table(i % 7) + loop(i);
+		table(i % 7);
+		sink = choice(i) + loop(i);
 	}
 	return 0;
 }
