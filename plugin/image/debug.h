@@ -24,8 +24,8 @@ struct image_debug {
 };
 
 struct image_symbol {
+	uint64_t address; /* first, for array_rank() */
 	const char *name; /* lives as long as the struct image_debug */
-	uint64_t address;
 	uint64_t size;	  /* 0 if unknown */
 	bool is_function; /* otherwise a label without a type, as assembly makes them */
 	bool is_local;

@@ -50,6 +50,7 @@ struct instance {
 	uint32_t entry;			   /* an instruction, or NO_INDEX */
 	uint32_t first_start, start_count; /* see struct body */
 	uint32_t end_line;		   /* the last that has code */
+	const void *has_call_of; /* scratch: the line being counted, if it makes a call here */
 	bool lacks_markers;
 	bool is_call; /* otherwise the rest of a function that gcc split in two */
 };
@@ -98,6 +99,7 @@ struct block {
 	uint32_t next[EDGE_KINDS]; /* blocks, or NO_INDEX */
 	uint32_t first_edge;	   /* into it; see struct body */
 	uint32_t dominator;	   /* the nearest block that every path to it passes, or NO_INDEX */
+	const void *has_code_of;   /* scratch: the line being counted, if it has code here */
 	uint32_t rank;		   /* see struct body */
 	uint8_t callees;	   /* a bit for each enum callee_role */
 	bool is_landing_pad;

@@ -53,10 +53,11 @@ static void find_shared_code(struct binary *binary, const struct warning_sink *w
 			example = pieces[first].name;
 	}
 	if (example)
-		warning_emit(warnings,
-			     "%s: identical functions, such as %s, were folded into one and cannot "
-			     "be told apart, so they are left out; link without --icf to see them",
-			     binary->path, example);
+		warning_emit(
+			warnings,
+			"%s: identical functions, such as %s, were folded into one and cannot "
+			"be told apart, so they are left out; build with -fno-ipa-icf and link without --icf to see them",
+			binary->path, example);
 }
 
 bool binary_watches(const struct binary *binary, uint64_t address, uint64_t size)

@@ -32,11 +32,22 @@ static inline GArray *evidence_new(void)
 	return g_array_new(FALSE, FALSE, sizeof(struct evidence));
 }
 
+static inline uint32_t evidence_instruction(const struct body *body,
+					    const struct evidence *evidence)
+{
+	return evidence->kind >= EVIDENCE_CALL
+		       ? body_start(body, body_instance(body, evidence->entered), 0)
+		       : evidence->run.first;
+}
+
 /* Leaves out what is not in scope. */
 void evidence_add(GArray *all, struct evidence evidence);
 
 /* In statements.c: the markers, all as instance 0. */
 void evidence_add_statements(GArray *all, const struct body *body);
+
+/* Adds a group for each column of @line that has markers. */
+void evidence_count_statements(struct piece_builder *builder, struct evidence_span line);
 
 /* As in gcov, the line that names a function runs when the function does. */
 void evidence_add_declarations(GArray *all, const struct body *body);

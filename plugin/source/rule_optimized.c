@@ -106,19 +106,6 @@ static void add_calls(GArray *all, const struct body *body)
 	}
 }
 
-static void count_statements(struct piece_builder *builder, struct evidence_span column)
-{
-	const struct body *body = &builder->body;
-
-	for (const struct evidence *statement = column.first; statement < column.end; statement++) {
-		builder_add_node(builder, statement->run);
-		FOR_EACH_EDGE_INTO(edge, body, body_block_of(body, statement->run.first))
-			if (statement->before_join && edge->kind == EDGE_JUMP)
-				builder_add_edge(builder, edge, TERM_NO_ORIGIN);
-	}
-	builder_end_group(builder);
-}
-
 static int compare_runs(const void *left, const void *right)
 {
 	return COMPARE(((const struct run *)left)->first, ((const struct run *)right)->first);
@@ -187,10 +174,8 @@ static bool opens_function(const struct body *body, struct evidence_span line)
 	if (line.first->instance || entry == NO_INDEX || body->is_specialized)
 		return false;
 	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
-		uint32_t at = evidence->run.first;
+		uint32_t at = evidence_instruction(body, evidence);
 
-		if (evidence->kind == EVIDENCE_CALL)
-			at = body_start(body, body_instance(body, evidence->entered), 0);
 		if (evidence->kind == line.first->kind && evidence->kind != EVIDENCE_DECLARATION &&
 		    at >= entry && at <= body->opening_end)
 			return true;
@@ -247,10 +232,9 @@ static void count_line(struct piece_builder *builder, struct evidence_span line,
 		return;
 	builder_add_probe(builder, PROBE_LINE, line.first->position)->opens_function =
 		opens_function(&builder->body, line);
-	for (struct evidence_span column = { 0 };
-	     evidence_next_column(line, &column) && column.first->kind == EVIDENCE_STATEMENT;)
-		count_statements(builder, column);
-	if (!marked)
+	if (marked)
+		evidence_count_statements(builder, line);
+	else
 		count_unmarked(builder, line, runs);
 	evidence_count_entries(builder, line);
 }

@@ -81,3 +81,64 @@ void evidence_add_statements(GArray *all, const struct body *body)
 		previous = row;
 	}
 }
+
+static void note_code(const struct body *body, struct evidence_span line)
+{
+	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
+		uint32_t at = evidence_instruction(body, evidence);
+
+		if (evidence->kind == EVIDENCE_CODE || evidence->kind == EVIDENCE_CALL)
+			body_block_of(body, at)->has_code_of = line.first;
+		if (evidence->kind == EVIDENCE_CODE && evidence->effect == EFFECT_CALL)
+			body_instance(body, body_instruction(body, at)->instance)->has_call_of =
+				line.first;
+	}
+}
+
+static bool has_code(const struct body *body, const struct evidence *statement,
+		     struct evidence_span line)
+{
+	return body_block_of(body, statement->run.first)->has_code_of == line.first;
+}
+
+static bool is_in_calling_instance(const struct body *body, const struct evidence *statement,
+				   struct evidence_span line)
+{
+	uint32_t index = body_instruction(body, statement->run.first)->instance;
+
+	while (index != NO_INDEX && body_instance(body, index)->has_call_of != line.first)
+		index = body_instance(body, index)->parent;
+	return index != NO_INDEX;
+}
+
+/*
+ * In "if (failed) THROW();", the macro's "while (0)" cannot be reached, and its marker slips onto
+ * the path that does not fail. A call cannot vanish, so a marker without it is not a copy of it.
+ */
+static void count_column(struct piece_builder *builder, struct evidence_span column,
+			 struct evidence_span line)
+{
+	const struct body *body = &builder->body;
+	bool any_has_code = false;
+
+	for (const struct evidence *statement = column.first; statement < column.end; statement++)
+		any_has_code |= has_code(body, statement, line);
+	for (const struct evidence *statement = column.first; statement < column.end; statement++) {
+		if (any_has_code && !has_code(body, statement, line) &&
+		    is_in_calling_instance(body, statement, line))
+			continue;
+		builder_add_node(builder, statement->run);
+		FOR_EACH_EDGE_INTO(edge, body, body_block_of(body, statement->run.first))
+			if (statement->before_join && edge->kind == EDGE_JUMP)
+				builder_add_edge(builder, edge, TERM_NO_ORIGIN);
+	}
+	builder_end_group(builder);
+}
+
+void evidence_count_statements(struct piece_builder *builder, struct evidence_span line)
+{
+	note_code(&builder->body, line);
+	for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);)
+		if (column.first->kind == EVIDENCE_STATEMENT)
+			count_column(builder, column, line);
+}

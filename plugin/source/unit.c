@@ -2,6 +2,7 @@
 #include "source/unit.h"
 
 #include "base/array.h"
+#include "source/aliases.h"
 
 #include <dwarf.h>
 
@@ -422,12 +423,35 @@ static void choose_dialect(struct unit *unit)
 		unit->dialect = DIALECT_SCHEDULED;
 }
 
+/* Looks among the pieces from @first on. */
+static void find_folded(struct unit *unit, size_t first)
+{
+	GArray *pieces = unit->reader->pieces;
+	g_autoptr(GHashTable) aliases =
+		aliases_find(unit->reader->facts->symbols,
+			     &g_array_index(pieces, struct piece, first), pieces->len - first);
+
+	if (!g_hash_table_size(aliases))
+		return;
+	FOR_EACH(Dwarf_Die, die, unit->functions) {
+		if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges)) {
+			struct declaration function = read_declaration(unit, die);
+
+			aliases_match(aliases, &function);
+		}
+	}
+}
+
 static void read_unit(struct unit *unit)
 {
+	size_t first_piece = unit->reader->pieces->len;
+
 	choose_dialect(unit);
 	walk(unit, &unit->die, NO_INDEX, 0);
 	for (size_t i = 0; i < unit->functions->len; i++)
 		read_function(unit, g_array_index(unit->functions, Dwarf_Die, i));
+	if (unit->dialect != DIALECT_PLAIN && unit->reader->pieces->len > first_piece)
+		find_folded(unit, first_piece);
 	read_remainder(unit);
 }
 
