@@ -66,6 +66,12 @@ def test_flags_that_cannot_apply_to_counts_say_so():
     assert "one.counts: --pid does not apply" in ptcov("one.counts", "--pid", "1").stderr
 
 
+def test_a_value_may_be_glued_to_a_short_option():
+    os.rename("perf.data", "-j2")
+    ptcov("-j1", "-oout", "--label", "-j3", "--", "-j2")
+    assert "-j3" in ptcov("info", "out.counts").stdout
+
+
 def test_a_label_is_bytes_in_any_locale():
     ptcov("--counts-only", "--label", "größe", env=dict(os.environ, LC_ALL="C"))
     assert "größe" in ptcov("info", "ptcov.counts").stdout

@@ -152,6 +152,42 @@ static GArray *add_options(GOptionContext *context, const GOptionEntry *const *g
 	return shown;
 }
 
+/* The option that @word begins with, if that is one that takes a value. */
+static const GOptionEntry *option_with_value(const GOptionEntry *const *groups, const char *word)
+{
+	if (word[0] != '-' || !word[1])
+		return NULL;
+	for (; *groups; groups++)
+		for (const GOptionEntry *option = *groups; option->long_name; option++)
+			if (word[1] == '-' ? !strcmp(word + 2, option->long_name)
+					   : word[1] == option->short_name)
+				return option->arg == G_OPTION_ARG_NONE ||
+						       (option->flags & G_OPTION_FLAG_NO_ARG)
+					       ? NULL
+					       : option;
+	return NULL;
+}
+
+/* A copy of @argv in which -j1 is --jobs=1, since GLib does not know the first spelling. */
+static char **spell_out(int argc, char **argv, const GOptionEntry *const *groups)
+{
+	char **words = g_new0(char *, argc + 1);
+
+	for (int i = 0; i < argc; i++)
+		words[i] = g_strdup(argv[i]);
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+		const GOptionEntry *option = option_with_value(groups, argv[i]);
+
+		if (option && argv[i][1] != '-' && argv[i][2]) {
+			g_free(words[i]);
+			words[i] = g_strdup_printf("--%s=%s", option->long_name, argv[i] + 2);
+		} else if (option && !(option->flags & G_OPTION_FLAG_OPTIONAL_ARG)) {
+			i++;
+		}
+	}
+	return words;
+}
+
 /* Takes @text. */
 static int print_help(GString *text)
 {
@@ -166,6 +202,7 @@ char **cli_parse(const struct command *command, int argc, char **argv,
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_autoptr(GArray) options = add_options(context, groups);
+	g_auto(GStrv) words = spell_out(argc, argv, groups);
 	gboolean help = FALSE, help_all = FALSE, table = FALSE;
 	g_autoptr(GError) error = NULL;
 	char **operands = NULL;
@@ -179,7 +216,7 @@ char **cli_parse(const struct command *command, int argc, char **argv,
 
 	g_option_context_add_main_entries(context, common, NULL);
 	g_option_context_set_help_enabled(context, FALSE);
-	if (!g_option_context_parse(context, &argc, &argv, &error))
+	if (!g_option_context_parse_strv(context, &words, &error))
 		exit(reject_option(command, options, error));
 	if (help || help_all || table) {
 		g_strfreev(operands);
