@@ -189,8 +189,6 @@ static const char *lost_in_text(const struct profile *profile, const struct prof
 		return "its name";
 	if (profile->flags & PROFILE_ENTRY_ONLY)
 		return "that only entries were watched";
-	if (record->bitmap_size && profile->version == INDEXED_BITMAPS)
-		return "an MC/DC bitmap of LLVM 18";
 	for (size_t i = 0; record->values && i < record->values->len; i++) {
 		const struct profile_value *value =
 			&g_array_index(record->values, struct profile_value, i);

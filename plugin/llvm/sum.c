@@ -192,9 +192,10 @@ static unsigned int known_version(const struct profile *profile)
 	return profile->version == RAW_BITMAPS ? INDEXED_BITMAPS : INDEXED_VTABLES;
 }
 
+/* A text profile does not say what its bitmaps mean, so it goes with any. */
 static unsigned int bitmap_version(const struct profile *profile)
 {
-	if (!profile_has_bitmaps(profile))
+	if (profile->format == PROFILE_TEXT || !profile_has_bitmaps(profile))
 		return 0;
 	return known_version(profile) == INDEXED_BITMAPS ? INDEXED_BITMAPS : INDEXED_VTABLES;
 }
@@ -279,8 +280,8 @@ static unsigned int choose_version(const struct profile_sum *sum)
 		return INDEXED_BITMAPS;
 	if (sum->known_version >= INDEXED_NEW_HASH)
 		return INDEXED_NEW_HASH;
-	if (sum->bitmap_version)
-		return sum->bitmap_version;
+	if (profile_has_bitmaps(sum->total))
+		return INDEXED_VTABLES;
 	if (sum->total->binary_ids->len && sum->known_version >= INDEXED_BINARY_IDS)
 		return INDEXED_BINARY_IDS;
 	return INDEXED_OLDEST;

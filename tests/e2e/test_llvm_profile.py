@@ -133,7 +133,7 @@ def test_each_indexed_version(runs, tmp_path, wanted):
     assert parse_show(ours) == shown(NEWEST, raw)
     assert ids_of(ours) == [build_id(raw.with_name("sample"))]
     for version in VERSIONS:
-        if wanted <= {13: 7, 14: 7, 16: 9, 19: 12, 22: 13}[version]:
+        if wanted <= {13: 7, 14: 7, 16: 9, 18: 11, 19: 12, 22: 13}[version]:
             assert shown(version, out) == shown(NEWEST, raw)
 
 
@@ -300,6 +300,24 @@ def test_kinds_that_do_not_mix(runs):
 def test_a_version_too_old_for_the_bitmaps(runs, tmp_path):
     assert "MC/DC" in fails("profile", "merge", "--indexed-version=7", "-o", tmp_path / "out",
                             runs(NEWEST, "mcdc")[0])
+
+
+def test_the_bitmaps_of_llvm_18_keep_their_version(runs, tmp_path):
+    raw, old = runs(NEWEST, "mcdc")[0], tmp_path / "old"
+    text = write(tmp_path / "text", merged_text(raw))
+    # Version 11 is version 12 without the last field of the header: the summary takes that in.
+    ptcov("profile", "merge", "-o", old, text)
+    assert indexed_version(old) == 12
+    data = patched(old, 8, "<I", 11)
+    fields = struct.unpack_from("<Q", data, 72)[0]
+    struct.pack_into("<QQ", data, 64, fields + 1, 16)
+    old.write_bytes(data)
+
+    ptcov("profile", "merge", "-o", tmp_path / "out", old, text)
+    assert indexed_version(tmp_path / "out") == 11
+    assert entries(profdata(NEWEST, "merge", "-text", tmp_path / "out")) == \
+        entries(profdata(NEWEST, "merge", "-text", raw, raw))
+    assert "do not mix" in fails("profile", "merge", "--text", old, raw)
 
 
 def test_a_crashed_run_is_warned_of(runs, tmp_path):
