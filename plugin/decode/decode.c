@@ -215,7 +215,8 @@ struct ptcov_counts *decode_recording(const char *path, struct image_store *stor
 		target_new(feed_config(feed), feed_timeline(feed), store, options, error);
 	if (!target)
 		return NULL;
-	job.workers = workers = workers_new(target, options);
+	feed_totals(feed, &totals);
+	job.workers = workers = workers_new(target, options, !totals.expected_bytes);
 	if (!decode_batches(&job, &cut_short, error))
 		return NULL;
 
@@ -239,7 +240,7 @@ struct ptcov_counts *decode_raw(const char *name, GBytes *trace, const struct ra
 	job.target = target = target_new_bare(raw, options, error);
 	if (!target)
 		return NULL;
-	job.workers = workers = workers_new(target, options);
+	job.workers = workers = workers_new(target, options, false);
 	if (options->shard_total)
 		totals.identity = g_bytes_hash(trace);
 

@@ -10,11 +10,6 @@
 #define LANES 8
 #endif
 
-/* A memo of this many slots stays in the CPU's cache, and a flow this dense in targets is led by
- * them. */
-#define CACHED_SLOTS (1u << 17)
-#define OUTCOMES_PER_TARGET 16
-
 /* Transitions in a row that only go deeper into calls; the libipt engine decides beyond that. */
 #define MOST_STALLS 8
 
@@ -32,7 +27,7 @@ struct fast {
 
 	struct lane *lanes[LANES]; /* the busy ones first */
 	unsigned int busy, lane_count;
-	const struct hit_loops *loops;
+	hit_loop *run_hits;
 };
 
 static void flush(struct fast *fast)
@@ -104,13 +99,6 @@ static bool stalls_too_long(struct lane *lane)
 	return lane->stalls > MOST_STALLS;
 }
 
-static enum progress take_care(struct lane *lane, bool took_deferred_target)
-{
-	if (lane->at.top > lane->stack + STACK_SLOTS)
-		lane_lower_stack(lane);
-	return took_deferred_target && !position_follows_deferral(&lane->at) ? STUCK : GOING;
-}
-
 static enum progress walk(struct fast *fast, struct lane *lane)
 {
 	struct transition transition;
@@ -129,13 +117,17 @@ static enum progress walk(struct fast *fast, struct lane *lane)
 		edge_table_add(fast->results->edges, transition.stack[transition.depth],
 			       lane->at.event->location, lane->times);
 	position_apply(&lane->at, &transition);
-	return take_care(lane, transition.takes_target);
+	lane_keep_stack_low(lane);
+	return transition.takes_target == TAKES_DEFERRED_TARGET &&
+			       !position_follows_deferral(&lane->at)
+		       ? STUCK
+		       : GOING;
 }
 
 static enum progress step_slowly(struct fast *fast, struct lane *lane)
 {
 	if (!lane->home)
-		return take_care(lane, lane->at.event[-1].outcomes > lane->at.spent);
+		return STUCK;
 	if (lane->at.key >> 32 == NOWHERE)
 		return leave_known_code(fast, lane);
 	if (lane->at.spent != lane->at.event->outcomes || lane->at.event->kind == FLOW_TARGET)
@@ -151,43 +143,51 @@ static void fall_back(struct fast *fast, struct flow *flow)
 	reference_engine_decode(fast->fallback, flow);
 }
 
-/* Counts are linear: going the same way again with -1 takes back all that a stuck lane added. */
-static enum progress give_up(struct fast *fast, struct lane *lane)
+/* Runs @count lanes until one of them has finished or is stuck, and stores its number in @turn. */
+static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned int count,
+			 unsigned int *turn)
 {
-	/* A slot whose hits return to zero would be listed once more. */
-	if (fast->memo.with_hits)
-		flush(fast);
-	if (lane->times < 0) {
-		fall_back(fast, lane->flow);
-		lane->loss = (struct loss){ 0 };
-		return FINISHED;
+	for (*turn = 0;; *turn = *turn + 1 < count ? *turn + 1 : 0) {
+		enum progress progress;
+
+		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
+		for (unsigned int i = 0; i < count; i++)
+			lane_keep_stack_low(lanes[i]);
+		if (*turn == count)
+			continue;
+		progress = step_slowly(fast, lanes[*turn]);
+		if (progress != GOING)
+			return progress;
+		lane_prefetch(&fast->memo, lanes[*turn]);
 	}
+}
+
+/* Counts are linear: going the same way again with -1 takes back all that a stuck lane added. */
+static void take_back(struct fast *fast, struct lane *lane)
+{
+	unsigned int turn;
+
 	lane_rewind(lane, -1);
-	return resume(fast, lane);
+	resume(fast, lane);
+	lane_prefetch(&fast->memo, lane);
+	run(fast, &lane, 1, &turn);
 }
 
 static void run_until_a_lane_is_free(struct fast *fast)
 {
-	unsigned int turn = 0;
-	struct lane *lane;
+	unsigned int turn;
+	enum progress progress = run(fast, fast->lanes, fast->busy, &turn);
+	struct lane *lane = fast->lanes[turn];
 
-	for (;;) {
-		enum progress progress;
-
-		if (fast->busy == 1)
-			fast->loops->alone(&fast->memo, fast->lanes[0], fast->results->edges);
-		else
-			turn = fast->loops->in_turn(&fast->memo, fast->lanes, fast->busy, turn);
-		lane = fast->lanes[turn];
-		progress = step_slowly(fast, lane);
-		if (progress == STUCK)
-			progress = give_up(fast, lane);
-		if (progress == FINISHED)
-			break;
-		lane_prefetch(&fast->memo, lane);
-		turn = turn + 1 < fast->busy ? turn + 1 : 0;
+	if (progress == FINISHED) {
+		loss_add_all(&fast->results->loss, &lane->loss);
+	} else {
+		/* A slot whose hits return to zero would be listed again and again. */
+		if (fast->memo.with_hits)
+			flush(fast);
+		take_back(fast, lane);
+		fall_back(fast, lane->flow);
 	}
-	loss_add_all(&fast->results->loss, &lane->loss);
 	fast->lanes[turn] = fast->lanes[--fast->busy];
 	fast->lanes[fast->busy] = lane;
 }
@@ -211,14 +211,6 @@ static void finish(struct engine *engine)
 	fast->fallback->finish(fast->fallback);
 }
 
-/* Targets say where to go on before the memo does, which a lane on its own can exploit. */
-static unsigned int lanes_for(const struct fast *fast, const struct flow *flow)
-{
-	bool led_by_targets = flow->outcome_count < OUTCOMES_PER_TARGET * flow->event_count;
-
-	return led_by_targets && fast->memo.slot_count <= CACHED_SLOTS ? 1 : fast->lane_count;
-}
-
 static void submit(struct engine *engine)
 {
 	struct fast *fast = (struct fast *)engine;
@@ -233,8 +225,7 @@ static void submit(struct engine *engine)
 		return;
 	lane_prefetch(&fast->memo, lane);
 	fast->unflushed += lane->flow->outcome_count + lane->flow->event_count;
-	fast->busy++;
-	while (fast->busy >= lanes_for(fast, lane->flow))
+	if (++fast->busy == fast->lane_count)
 		run_until_a_lane_is_free(fast);
 	if (fast->unflushed > FLUSH_AFTER)
 		finish(engine);
@@ -265,7 +256,7 @@ struct engine *fast_engine_new(const struct code_space *code, struct engine_resu
 		.fallback = reference_engine_new(code, results),
 		/* The memo counts for one label at a time. */
 		.lane_count = labelled ? 1 : LANES,
-		.loops = hit_loops(vectors),
+		.run_hits = hit_loop_for(vectors),
 	};
 	graph_init(&fast->graph, code);
 	memo_init(&fast->memo, &fast->graph, labelled);

@@ -6,55 +6,66 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-HOT bool needs_checking(const struct lane *lane, const struct position *at,
-			unsigned int takes_target)
+/* So many transitions cannot use up the slack of a return stack. */
+#define STEPS_BETWEEN_CHECKS (STACK_SLACK / (MOST_PUSHES + 1) - 1)
+
+/* Returns whether the key is in the other slot of the line, and if so brings it home. */
+static bool swap_home(struct transition *home, uint64_t key)
 {
-	return at->top > lane->stack + STACK_SLOTS ||
-	       (takes_target == TAKES_DEFERRED_TARGET && !position_follows_deferral(at));
+	struct transition *other = memo_neighbour_if(home, true), displaced = *home;
+
+	if (other->key != key)
+		return false;
+	*home = *other;
+	*other = displaced;
+	return true;
 }
 
 /*
- * For code that is large or follows its data. Every step waits for a cache miss and no branch can
- * be predicted, so this has no branches and turns to other lanes while a slot is being fetched.
+ * Each step waits for a cache miss, and which way it ends is as hard to predict as the traced
+ * program. So this has no branch on it, and turns to other lanes while a slot is being fetched.
  */
-HOT unsigned int in_turn(struct memo *shared, struct lane *const *lanes, unsigned int count,
-			 unsigned int turn)
+HOT unsigned int in_turn(const struct memo *shared, struct lane *const *lanes, unsigned int count,
+			 unsigned int first)
 {
-	struct memo memo = *shared;
+	const struct memo memo = *shared;
+	struct lane *const *turn = lanes + first, *const *end = lanes + count;
 
-	for (;; turn = turn + 1 < count ? turn + 1 : 0) {
-		struct lane *lane = lanes[turn];
-		struct position at = lane->at;
-		struct transition *hit = memo_neighbour_if(lane->home, lane->home->key != at.key);
-		unsigned int takes_target = hit->takes_target;
+	for (int steps = 0; steps < STEPS_BETWEEN_CHECKS; steps++, turn = lanes) {
+		for (; turn < end; turn++) {
+			struct lane *lane = *turn;
+			struct transition *hit = lane->home;
+			unsigned int takes_target;
 
-		if (G_UNLIKELY(hit->key != at.key))
-			break;
-		memo.hits++;
-		hit->hits += lane->times;
-		position_apply(&at, hit);
-		lane->at = at;
-		lane_prefetch(&memo, lane);
-		if (G_UNLIKELY(needs_checking(lane, &at, takes_target))) {
-			lane->home = NULL;
-			break;
+			if (G_UNLIKELY(hit->key != lane->at.key) && !swap_home(hit, lane->at.key))
+				return turn - lanes;
+			hit->hits++;
+			takes_target = hit->takes_target;
+			position_apply(&lane->at, hit);
+			lane_prefetch(&memo, lane);
+			if (G_UNLIKELY(takes_target == TAKES_DEFERRED_TARGET) &&
+			    !position_follows_deferral(&lane->at)) {
+				lane->home = NULL;
+				return turn - lanes;
+			}
 		}
 	}
-	shared->hits = memo.hits;
-	return turn;
+	return count;
 }
 
 /*
- * For code that is small and full of indirect branches. Once the CPU has learnt which transitions
- * take a target, it runs ahead to the next without waiting for the memo.
+ * A single lane has nothing to turn to, and gains from branching instead: where the CPU predicts
+ * that a transition takes a target, it runs ahead without waiting for the memo.
  */
-HOT void alone(struct memo *shared, struct lane *lane, struct edge_table *edges, bool listed)
+HOT unsigned int alone(struct memo *shared, struct lane *lane, struct edge_table *edges,
+		       bool listed)
 {
 	struct memo memo = *shared;
 	struct position at = lane->at;
 	const int32_t times = lane->times;
+	int steps = STEPS_BETWEEN_CHECKS;
 
-	for (;;) {
+	for (; steps; steps--) {
 		struct transition *hit = memo_home(&memo, at.key);
 		unsigned int takes_target;
 
@@ -70,7 +81,6 @@ HOT void alone(struct memo *shared, struct lane *lane, struct edge_table *edges,
 				edge_table_add(edges, hit->stack[hit->depth], at.event->location,
 					       times);
 		}
-		memo.hits++;
 		hit->hits += times;
 		takes_target = hit->takes_target;
 		if (G_LIKELY(takes_target == TAKES_TARGET)) {
@@ -83,39 +93,41 @@ HOT void alone(struct memo *shared, struct lane *lane, struct edge_table *edges,
 			position_go_to(&at, *at.top);
 		} else {
 			position_apply(&at, hit);
-		}
-		if (G_UNLIKELY(needs_checking(lane, &at, takes_target))) {
-			lane->home = NULL;
-			break;
+			if (!position_follows_deferral(&at)) {
+				lane->home = NULL;
+				break;
+			}
 		}
 	}
 	lane->at = at;
-	shared->hits = memo.hits;
 	shared->with_hits_count = memo.with_hits_count;
+	return !steps;
 }
 
-/* The same source, compiled for each instruction set. */
-#define DEFINE_LOOPS(name, attributes)                                                             \
-	attributes static void name##_alone(struct memo *memo, struct lane *lane,                  \
-					    struct edge_table *edges)                              \
-	{                                                                                          \
-		if (memo->with_hits)                                                               \
-			alone(memo, lane, edges, true);                                            \
-		else                                                                               \
-			alone(memo, lane, NULL, false);                                            \
-	}                                                                                          \
-	attributes static unsigned int name##_in_turn(struct memo *memo,                           \
-						      struct lane *const *lanes,                   \
-						      unsigned int count, unsigned int turn)       \
-	{                                                                                          \
-		return in_turn(memo, lanes, count, turn);                                          \
-	}                                                                                          \
-	static const struct hit_loops name = { name##_alone, name##_in_turn }
-
-DEFINE_LOOPS(portable, __attribute__((noinline)));
-DEFINE_LOOPS(bmi2, __attribute__((target("bmi,bmi2"))));
-
-const struct hit_loops *hit_loops(enum decode_vectors vectors)
+HOT unsigned int run_hits(struct memo *memo, struct lane *const *lanes, unsigned int count,
+			  unsigned int first, struct edge_table *edges)
 {
-	return vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2() ? &bmi2 : &portable;
+	if (memo->with_hits)
+		return alone(memo, lanes[0], edges, true);
+	return count == 1 ? alone(memo, lanes[0], NULL, false) : in_turn(memo, lanes, count, first);
+}
+
+static unsigned int run_hits_portable(struct memo *memo, struct lane *const *lanes,
+				      unsigned int count, unsigned int first,
+				      struct edge_table *edges)
+{
+	return run_hits(memo, lanes, count, first, edges);
+}
+
+__attribute__((target("bmi,bmi2"))) static unsigned int
+run_hits_bmi2(struct memo *memo, struct lane *const *lanes, unsigned int count, unsigned int first,
+	      struct edge_table *edges)
+{
+	return run_hits(memo, lanes, count, first, edges);
+}
+
+hit_loop *hit_loop_for(enum decode_vectors vectors)
+{
+	return vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2() ? run_hits_bmi2
+								  : run_hits_portable;
 }

@@ -4,17 +4,17 @@
 
 #include "decode/lane.h"
 
-/* The hot loops. Each runs until a lane misses the memo, or clears its home to have a step checked.
+/*
+ * The hot loop. Takes transitions from the memo for @count lanes, starting with number @first.
+ * Returns the number of a lane that has missed or, if its home is NULL, met an impossible deferral;
+ * or @count when it is time to see to the return stacks.
+ *
+ * Only a single lane can take counts back, list its hits or add its targets to @edges.
  */
-struct hit_loops {
-	/* Lists the slots that it hits if the memo asks, and then adds targets to any @edges. */
-	void (*alone)(struct memo *memo, struct lane *lane, struct edge_table *edges);
-	/* Starts with lane number @turn, and returns the number of the one that stopped. */
-	unsigned int (*in_turn)(struct memo *memo, struct lane *const *lanes, unsigned int count,
-				unsigned int turn);
-};
+typedef unsigned int hit_loop(struct memo *memo, struct lane *const *lanes, unsigned int count,
+			      unsigned int first, struct edge_table *edges);
 
-const struct hit_loops *hit_loops(enum decode_vectors vectors);
+hit_loop *hit_loop_for(enum decode_vectors vectors);
 
 static inline void lane_prefetch(const struct memo *memo, struct lane *lane)
 {

@@ -30,8 +30,7 @@ static void push(struct lane *lane, location_t location)
 {
 	lane->at.top[-RETURN_STACK_DEPTH] = NOWHERE;
 	*lane->at.top++ = location;
-	if (lane->at.top > lane->stack + STACK_SLOTS)
-		lane_lower_stack(lane);
+	lane_keep_stack_low(lane);
 }
 
 /* Whether the run ends with the direct branch to @target. */

@@ -5,8 +5,9 @@
 #include "decode/engine.h"
 #include "decode/memo.h"
 
-/* Room for calls that never return by a compressed return, before the stack must be moved down. */
-#define STACK_SLOTS 1024
+/* Calls pile up where returns are not compressed; now and then the stack is moved back down. */
+#define STACK_SLOTS 256
+#define STACK_SLACK 1024
 #define STACK_BOTTOM (RETURN_STACK_DEPTH + 1)
 
 /* What changes with every transition. */
@@ -21,7 +22,7 @@ struct position {
 /* The fast engine's work on one flow. */
 struct lane {
 	struct position at;
-	struct transition *home; /* of the key; NULL if the last transition needs checking */
+	struct transition *home; /* of the key; NULL after an impossible deferral */
 	int32_t times;		 /* 1, or -1 while taking back what it has counted */
 
 	struct flow *flow;
@@ -33,7 +34,7 @@ struct lane {
 	uint64_t stalled_at;
 
 	/* NOWHERE lies beneath the valid entries, so a return that has no call misses the memo. */
-	location_t stack[STACK_SLOTS + MOST_PUSHES + 1];
+	location_t stack[STACK_SLOTS + STACK_SLACK];
 };
 
 static inline void position_go_to(struct position *at, location_t location)
@@ -52,16 +53,22 @@ static inline void position_apply_calls(struct position *at, const struct transi
 	at->top += transition->depth;
 }
 
-/* Has no branch: which way a transition ends is as hard to predict as the traced program. */
-static inline void position_apply(struct position *at, const struct transition *transition)
+static inline void position_apply(struct position *position, const struct transition *transition)
 {
-	uint32_t takes_target = transition->takes_target != TAKES_NO_TARGET;
-	location_t target = at->event->location;
+	struct position at = *position;
+	uint32_t takes_target = transition->takes_target & TAKES_TARGET;
+	location_t target = at.event->location, next;
 
-	position_apply_calls(at, transition);
-	at->spent += transition->spent;
-	at->event += takes_target;
-	position_go_to(at, *at->top ^ ((*at->top ^ target) & -takes_target));
+	at.spent += transition->spent;
+	at.event = (const void *)((const char *)at.event + takes_target);
+	position_apply_calls(&at, transition);
+	next = *at.top;
+	position_go_to(&at,
+		       __builtin_expect_with_probability(takes_target, 0, 0.5) ? target : next);
+	position->key = at.key;
+	position->event = at.event;
+	position->top = at.top;
+	position->spent = at.spent;
 }
 
 /* Whether the target that was just taken could have been deferred behind the outcomes left. */
@@ -77,6 +84,12 @@ static inline bool position_follows_deferral(const struct position *at)
 void lane_rewind(struct lane *lane, int32_t times);
 void lane_empty_stack(struct lane *lane);
 void lane_lower_stack(struct lane *lane);
+
+static inline void lane_keep_stack_low(struct lane *lane)
+{
+	if (G_UNLIKELY(lane->at.top > lane->stack + STACK_SLOTS))
+		lane_lower_stack(lane);
+}
 
 /*
  * With all outcomes spent, counts the way to the event that ends the run and moves past it.

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/ledger.h"
 
-#include "base/number.h"
 #include "counts/counts.h"
 
 #define FIRST_COMPACTION 16384
+#define DIGIT_BITS 9 /* an even number of passes ends in the array that it began in */
 
 struct label_entries {
 	GArray *entries;
-	size_t compact_at;
+	size_t sorted; /* how many there were when it was last compacted */
 };
 
 struct ledger {
@@ -37,11 +37,14 @@ void ledger_free(struct ledger *ledger)
 	g_free(ledger);
 }
 
-static int compare_entries(const void *left, const void *right)
+static uint64_t order(const struct ledger_entry *entry)
 {
-	const struct ledger_entry *a = left, *b = right;
+	return (uint64_t)entry->location << 4 | entry->size;
+}
 
-	return COMPARE(a->location, b->location) ?: COMPARE(a->size, b->size);
+static size_t digit(const struct ledger_entry *entry, int shift)
+{
+	return order(entry) >> shift & ((1 << DIGIT_BITS) - 1);
 }
 
 static void add_counts(struct ledger_entry *sum, const struct ledger_entry *entry)
@@ -51,21 +54,45 @@ static void add_counts(struct ledger_entry *sum, const struct ledger_entry *entr
 	sum->not_taken += entry->not_taken;
 }
 
+/* A radix sort: on large programs, sorting by comparison took as long as a tenth of the decoding.
+ */
+static void sort_entries(struct ledger_entry *entries, size_t count)
+{
+	g_autofree struct ledger_entry *spare = g_new(struct ledger_entry, count);
+	struct ledger_entry *from = entries, *to = spare;
+
+	for (int shift = 0; shift < 36; shift += DIGIT_BITS) {
+		size_t starts[(1 << DIGIT_BITS) + 1] = { 0 };
+		struct ledger_entry *sorted = to;
+
+		for (size_t i = 0; i < count; i++)
+			starts[digit(&from[i], shift) + 1]++;
+		for (size_t i = 1; i < G_N_ELEMENTS(starts); i++)
+			starts[i] += starts[i - 1];
+		for (size_t i = 0; i < count; i++)
+			to[starts[digit(&from[i], shift)]++] = from[i];
+		to = from;
+		from = sorted;
+	}
+}
+
+/* Sorts the entries and adds up equal ones. */
 static void compact(struct label_entries *list)
 {
-	struct ledger_entry *entries;
+	struct ledger_entry *entries = (struct ledger_entry *)list->entries->data;
 	size_t kept = 0;
 
-	g_array_sort(list->entries, compare_entries);
-	entries = (struct ledger_entry *)list->entries->data;
+	if (list->sorted == list->entries->len)
+		return;
+	sort_entries(entries, list->entries->len);
 	for (size_t i = 0; i < list->entries->len; i++) {
-		if (kept && !compare_entries(&entries[kept - 1], &entries[i]))
+		if (kept && order(&entries[kept - 1]) == order(&entries[i]))
 			add_counts(&entries[kept - 1], &entries[i]);
 		else
 			entries[kept++] = entries[i];
 	}
 	g_array_set_size(list->entries, kept);
-	list->compact_at = MAX(FIRST_COMPACTION, 8 * kept);
+	list->sorted = kept;
 }
 
 static struct label_entries *entries_of(struct ledger *ledger, const char *label)
@@ -75,9 +102,8 @@ static struct label_entries *entries_of(struct ledger *ledger, const char *label
 	ledger->last_label = label;
 	ledger->last = g_hash_table_lookup(ledger->by_label, label);
 	if (!ledger->last) {
-		ledger->last = g_new(struct label_entries, 1);
+		ledger->last = g_new0(struct label_entries, 1);
 		ledger->last->entries = g_array_new(FALSE, FALSE, sizeof(struct ledger_entry));
-		ledger->last->compact_at = FIRST_COMPACTION;
 		g_hash_table_insert(ledger->by_label, (void *)label, ledger->last);
 	}
 	return ledger->last;
@@ -91,7 +117,7 @@ void ledger_add(struct ledger *ledger, const char *label, const struct ledger_en
 		return;
 	list = entries_of(ledger, label);
 	g_array_append_vals(list->entries, entry, 1);
-	if (list->entries->len >= list->compact_at)
+	if (list->entries->len >= MAX(FIRST_COMPACTION, 8 * list->sorted))
 		compact(list);
 }
 
@@ -101,16 +127,58 @@ static void empty(struct ledger *ledger)
 	ledger->last_label = NULL;
 }
 
+void ledger_settle(struct ledger *ledger)
+{
+	GHashTableIter iterator;
+	void *list;
+
+	g_hash_table_iter_init(&iterator, ledger->by_label);
+	while (g_hash_table_iter_next(&iterator, NULL, &list))
+		compact(list);
+}
+
+static const struct ledger_entry *entry_at(const struct label_entries *list, size_t index)
+{
+	return &g_array_index(list->entries, struct ledger_entry, index);
+}
+
+static void merge(struct label_entries *list, struct label_entries *other)
+{
+	size_t length = list->entries->len, other_length = other->entries->len, i = 0, k = 0;
+	GArray *merged =
+		g_array_sized_new(FALSE, FALSE, sizeof(struct ledger_entry), length + other_length);
+
+	while (i < length || k < other_length) {
+		uint64_t own = i < length ? order(entry_at(list, i)) : UINT64_MAX;
+		uint64_t others = k < other_length ? order(entry_at(other, k)) : UINT64_MAX;
+		struct ledger_entry sum =
+			own <= others ? *entry_at(list, i++) : *entry_at(other, k++);
+
+		if (own == others)
+			add_counts(&sum, entry_at(other, k++));
+		g_array_append_val(merged, sum);
+	}
+	g_array_unref(list->entries);
+	list->entries = merged;
+	list->sorted = merged->len;
+}
+
 void ledger_absorb(struct ledger *ledger, struct ledger *other)
 {
-	struct label_entries *list;
 	GHashTableIter iterator;
-	void *label;
+	void *label, *list;
 
+	ledger_settle(ledger);
+	ledger_settle(other);
 	g_hash_table_iter_init(&iterator, other->by_label);
-	while (g_hash_table_iter_next(&iterator, &label, (void **)&list))
-		g_array_append_vals(entries_of(ledger, label)->entries, list->entries->data,
-				    list->entries->len);
+	while (g_hash_table_iter_next(&iterator, &label, &list)) {
+		if (g_hash_table_contains(ledger->by_label, label)) {
+			merge(entries_of(ledger, label), list);
+		} else {
+			g_hash_table_insert(ledger->by_label, label, list);
+			g_hash_table_iter_steal(&iterator);
+		}
+	}
 	empty(other);
 }
 

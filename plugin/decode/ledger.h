@@ -23,6 +23,9 @@ void ledger_free(struct ledger *ledger);
 /* Drops @entry if @ledger or @label is NULL. */
 void ledger_add(struct ledger *ledger, const char *label, const struct ledger_entry *entry);
 
+/* Sorts it, which each thread can do for itself before the ledgers come together. */
+void ledger_settle(struct ledger *ledger);
+
 /* Moves all of @other into @ledger. */
 void ledger_absorb(struct ledger *ledger, struct ledger *other);
 

@@ -104,6 +104,7 @@ static void count_hits(struct memo *memo, struct transition *transition)
 
 	if (transition->hits)
 		transition_walk(memo->graph, transition->key, transition->hits, &again);
+	memo->hits += transition->hits;
 	transition->hits = 0;
 }
 

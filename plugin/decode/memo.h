@@ -2,6 +2,7 @@
 #ifndef PTCOV_DECODE_MEMO_H
 #define PTCOV_DECODE_MEMO_H
 
+#include "decode/flow.h"
 #include "decode/graph.h"
 
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
@@ -31,15 +32,15 @@ struct transition {
 
 enum {
 	TAKES_NO_TARGET,
-	TAKES_TARGET,
-	TAKES_DEFERRED_TARGET, /* with outcomes left over, or perhaps so */
+	TAKES_TARGET = sizeof(struct flow_event), /* as a step through the events */
+	TAKES_DEFERRED_TARGET = TAKES_TARGET | 1, /* with outcomes left over */
 };
 
 /* A cache of transitions, two to a cache line. It grows up to a limit, and then evicts. */
 struct memo {
 	struct transition *slots;
 	size_t slot_count, stored, offset_mask;
-	uint64_t hits;
+	uint64_t hits; /* that have been counted in the graph */
 	struct graph *graph;
 	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
 	struct transition **with_hits;

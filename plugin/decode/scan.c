@@ -319,6 +319,9 @@ static void on_packet(struct scanner *scanner, const struct packet *packet, size
 		scanner->status_fup = packet->owns_fup;
 		scanner->aborting = packet->payload;
 		break;
+	case PACKET_CYC:
+		scanner->has_cyc = true;
+		break;
 	case PACKET_PIP:
 		locator_set_mode(locator, locator->mode, packet->payload);
 		break;

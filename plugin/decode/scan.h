@@ -12,6 +12,7 @@ struct scanner {
 	uint64_t last_ip;
 	struct flow *flow;
 	size_t start;	 /* of the period in the slice */
+	bool has_cyc;	 /* once one was seen */
 	size_t readable; /* bytes of the slice, lookahead included */
 	void (*scan_common_packets)(struct scanner *scanner); /* may be NULL */
 

@@ -31,45 +31,53 @@ VECTOR __m512i byte_indexes(void)
 				 EIGHT(48), EIGHT(56));
 }
 
-/* The size of the packet that would start at each byte, or 0 if it is not a common one. */
-VECTOR __m512i packet_sizes(const uint8_t *at, __m512i bytes)
+VECTOR __m512i cyc_sizes(const uint8_t *at, __m512i bytes)
 {
-	/* By a quarter of the header, for those that end in binary 01. CYCs end in 11. */
-	static const uint8_t sizes_by_quarter[WINDOW] = {
-		[0x2d / 4] = 3, [0x4d / 4] = 5, [0x6d / 4] = 7, [0x8d / 4] = 7, [0x59 / 4] = 2,
-	};
-	__mmask64 odd = _mm512_test_epi8_mask(bytes, BYTES(1));
-	__mmask64 cyc = _mm512_mask_test_epi8_mask(odd, bytes, BYTES(2));
-	__m512i sizes = _mm512_maskz_mov_epi8(_mm512_cmpneq_epi8_mask(bytes, BYTES(2)), BYTES(1));
-	__mmask64 long_cyc = _mm512_mask_test_epi8_mask(cyc, bytes, BYTES(4));
 	__m512i second = _mm512_loadu_si512(at + 1), third = _mm512_loadu_si512(at + 2);
-	__mmask64 longer_cyc = _mm512_mask_test_epi8_mask(long_cyc, second, BYTES(1));
-
-	sizes = _mm512_mask_permutexvar_epi8(sizes, _kandn_mask64(cyc, odd),
-					     _mm512_srli_epi16(bytes, 2),
-					     _mm512_loadu_si512(sizes_by_quarter));
 	/* Under erratum SKD007, 02 after a CYC's first byte may begin an OVF. */
-	sizes = _mm512_mask_mov_epi8(
-		sizes, long_cyc,
-		_mm512_maskz_mov_epi8(_mm512_cmpneq_epi8_mask(second, BYTES(2)), BYTES(2)));
+	__m512i two = _mm512_maskz_mov_epi8(_mm512_cmpneq_epi8_mask(second, BYTES(2)), BYTES(2));
+	__m512i three = _mm512_maskz_mov_epi8(_mm512_testn_epi8_mask(third, BYTES(1)), BYTES(3));
+
 	return _mm512_mask_mov_epi8(
-		sizes, longer_cyc,
-		_mm512_maskz_mov_epi8(_mm512_testn_epi8_mask(third, BYTES(1)), BYTES(3)));
+		BYTES(1), _mm512_test_epi8_mask(bytes, BYTES(4)),
+		_mm512_mask_mov_epi8(two, _mm512_test_epi8_mask(second, BYTES(1)), three));
+}
+
+/* The size of the packet that would start at each byte, or 0 if it is not a common one. */
+VECTOR __m512i packet_sizes(const uint8_t *at, __m512i bytes, bool has_cyc)
+{
+	/* By half an odd header. */
+	static const uint8_t odd_sizes[2 * WINDOW] = {
+		[0x2d / 2] = 3, [0x4d / 2] = 5, [0x6d / 2] = 7, [0x8d / 2] = 7, [0x59 / 2] = 2,
+	};
+	__m512i if_odd =
+		_mm512_permutex2var_epi8(_mm512_loadu_si512(odd_sizes), _mm512_srli_epi16(bytes, 1),
+					 _mm512_loadu_si512(odd_sizes + WINDOW));
+	__m512i if_even = _mm512_min_epu8(bytes ^ BYTES(2), BYTES(1));
+	__m512i sizes =
+		_mm512_mask_mov_epi8(if_even, _mm512_test_epi8_mask(bytes, BYTES(1)), if_odd);
+
+	if (!has_cyc)
+		return sizes;
+	return _mm512_mask_mov_epi8(sizes, _mm512_testn_epi8_mask(~bytes, BYTES(3)),
+				    cyc_sizes(at, bytes));
 }
 
 /* Byte n of each vector is about the window's n-th packet. */
 struct packets {
 	__m512i starts, headers;
+	__m512i bytes;	  /* the window itself */
 	__mmask64 whole;  /* all that come before the one at @end */
 	unsigned int end; /* of the first that is uncommon or reaches the end of the window */
 };
 
-VECTOR struct packets list_packets(const uint8_t *at, __m512i bytes)
+VECTOR struct packets list_packets(const uint8_t *at, bool has_cyc)
 {
 	static const uint64_t with_bit[] = { 0xaaaaaaaaaaaaaaaa, 0xcccccccccccccccc,
 					     0xf0f0f0f0f0f0f0f0, 0xff00ff00ff00ff00,
 					     0xffff0000ffff0000, 0xffffffff00000000 };
-	__m512i next = _mm512_add_epi8(byte_indexes(), packet_sizes(at, bytes));
+	__m512i bytes = _mm512_loadu_si512(at);
+	__m512i next = _mm512_add_epi8(byte_indexes(), packet_sizes(at, bytes, has_cyc));
 	__m512i starts = _mm512_setzero_si512();
 	unsigned int end;
 
@@ -83,6 +91,7 @@ VECTOR struct packets list_packets(const uint8_t *at, __m512i bytes)
 	}
 	end = (uint8_t)_mm512_cvtsi512_si32(next);
 	return (struct packets){
+		.bytes = bytes,
 		.starts = starts,
 		.headers = _mm512_permutexvar_epi8(starts, bytes),
 		.whole = _mm512_cmpneq_epi8_mask(starts, BYTES(end)),
@@ -249,17 +258,23 @@ __attribute__((FEATURES)) void scan_avx512(struct scanner *scanner)
 	size_t size = scanner->reader.size - scanner->start;
 	struct addresses last = { WORDS(scanner->last_ip), WORDS(scanner->last_ip >> 32) };
 	uint32_t count = flow->outcome_count;
+	const bool has_cyc = scanner->has_cyc;
+	struct packets following;
 	struct places places;
 
-	if (scanner->last_ip >> 47)
+	if (scanner->last_ip >> 47 || offset + 2 * WINDOW + 2 > size)
 		return;
 	split_places(&places, &scanner->locator.hot);
-	while (offset + WINDOW + 2 <= size) {
-		__m512i bytes = _mm512_loadu_si512(period + offset);
-		struct packets packets = list_packets(period + offset, bytes);
+	following = list_packets(period + offset, has_cyc);
+	while (offset + 2 * WINDOW + 2 <= size) {
+		struct packets packets = following;
 		__mmask64 tips = limit_tips(&packets);
+
+		/* Listing is one long chain of dependent steps, so start on it a window early. */
+		following = list_packets(period + offset + packets.end, has_cyc);
+
 		__m512i starts = first_sixteen(tips, packets.starts), outcomes = WORDS(count);
-		struct addresses addresses = decompress(bytes, starts, last);
+		struct addresses addresses = decompress(packets.bytes, starts, last);
 		__m512i locations = locate(&places, addresses);
 		unsigned int tip_count = _mm_popcnt_u64(tips);
 		unsigned int located = _tzcnt_u32(_mm512_testn_epi32_mask(locations, locations) |

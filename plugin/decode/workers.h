@@ -14,9 +14,6 @@ struct worker {
 	int64_t microseconds;
 };
 
-struct worker *worker_new(struct target *target, const struct decode_options *options);
-void worker_free(struct worker *worker);
-
 /* Threads that take slices in any order. They start only as there is work for them. */
 struct workers;
 
@@ -25,11 +22,16 @@ enum slice_job {
 	JOB_NOTE_PTWRITES, /* and leave it to the caller */
 };
 
-struct workers *workers_new(struct target *target, const struct decode_options *options);
+/*
+ * The caller's thread decodes too, which keeps the queue short. With @caller_reads it never does,
+ * since a pipe that is not drained makes perf lose trace; the caller then bounds the queue.
+ */
+struct workers *workers_new(struct target *target, const struct decode_options *options,
+			    bool caller_reads);
 void workers_free(struct workers *workers);
 DEFINE_AUTO(workers, workers_free)
 
-/* Waits while enough is queued, which bounds the memory in use. Wait before changing @job. */
+/* Call workers_wait() before changing @job. */
 void workers_add(struct workers *workers, struct slice *slice, enum slice_job job);
 
 /* Waits until no thread looks at a slice or the timeline. */
