@@ -2,7 +2,7 @@
 # What scripts/bench runs beside ptcov-perf.
 
 .PHONY: bench-tools
-bench-tools: $(addprefix $(BUILD)/bench/,libipt_loop count_branches.so)
+bench-tools: $(addprefix $(BUILD)/bench/,libipt_loop short_traces count_branches.so)
 
 $(BUILD)/bench/count_branches.so: $(call objects,tools/bench/count_branches.c)
 	@mkdir -p $(@D)
