@@ -141,6 +141,8 @@ def test_tally_has_the_known_counts(lab, data, engine):
     ("antics work spawn exec OTHER work", 3, 0),
     ("antics work thread-exec OTHER work", 2, 0),
     ("antics work abandon", 1, 0),
+    ("antics share work threads", 4, 0),
+    ("antics job-control hand-over", 2, 0),
     ("antics signals", 4, 0),
     ("antics work crash", 1, 139),
     ("antics work killed", 1, 137),
@@ -289,8 +291,8 @@ def test_default_trace_looks_like_hardware(lab, data):
     reported = re.findall(r"RECORD_AUX offset: \w+ size: (\w+)", dump)
     assert sum(int(number, 16) for number in reported) == sum(
         int(number, 16) for number in re.findall(r"AUXTRACE size: (\w+)", dump))
-    ids = run("perf", "buildid-list", "-i", data).stdout
-    assert re.search(r"Build ID: (\w+)", run("readelf", "-n", lab.program("OTHER")).stdout)[1] in ids
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", lab.program("OTHER")).stdout)[1]
+    assert build_id in run("perf", "buildid-list", "-i", data).stdout
 
 
 def test_every_packet(lab, data):
@@ -386,11 +388,12 @@ def test_failure_keeps_the_earlier_recording(lab, data, arguments, status, messa
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_terminating_the_recorder_ends_the_recording_in_good_order(lab, data, engine):
+@pytest.mark.parametrize("act, status", [("work", 128 + 15), ("orphan", 0)])
+def test_terminating_the_recorder_ends_the_recording(lab, data, engine, act, status):
     command = [PTCOV, "record", "--emulate", "--engine", engine, "--tally", data, "-o", data, "--",
-               lab.program("antics"), "work", "wait"]
+               lab.program("antics"), act, "wait"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=lab.environment) as recorder:
         recorder.stdout.readline()
         recorder.terminate()
-    assert recorder.returncode == 128 + 15
+    assert recorder.returncode == status
     lab.check(Recording(data))

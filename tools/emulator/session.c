@@ -4,6 +4,8 @@
 #include "emulator/scheduler.h"
 
 #define RECORDS_PER_ROUND 4000
+/* A record has a 16-bit size. */
+#define MAX_SAMPLED_BYTES (60 << 10)
 
 bool session_open(struct machine *machine, GError **error)
 {
@@ -135,6 +137,13 @@ static void write_sample(struct machine *machine, struct cpu *cpu, uint64_t ip)
 	const struct origin origin =
 		cpu_origin(cpu, machine, on_atom ? events->sampled_on_atom : events->sampled);
 
+	if (origin.event->attr.aux_sample_size &&
+	    cpu->unit.packets.bytes->len > MAX_SAMPLED_BYTES) {
+		if (!machine->error)
+			fail(&machine->error, ERROR_LIMIT,
+			     "--aux-sample: a long wait has outgrown a sample; raise mtc_period, or use --set cpus=1");
+		return;
+	}
 	record_sample(&origin, ip, cpu->unit.packets.bytes->str, cpu->unit.packets.bytes->len);
 }
 

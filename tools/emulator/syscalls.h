@@ -13,6 +13,7 @@ enum syscall_kind {
 	SYSCALL_OTHER,
 	SYSCALL_MMAP,
 	SYSCALL_MPROTECT,
+	SYSCALL_SHMAT,
 	SYSCALL_CLONE,
 	SYSCALL_EXECVE,
 	SYSCALL_EXECVEAT,
@@ -42,6 +43,7 @@ static inline enum syscall_kind syscall_kind(int64_t number, bool is_64_bit)
 		{ 322, 358, SYSCALL_EXECVEAT },	  { 60, 1, SYSCALL_EXIT },
 		{ 231, 252, SYSCALL_EXIT_GROUP }, { 15, 173, SYSCALL_SIGRETURN },
 		{ 15, 119, SYSCALL_SIGRETURN },	  { 157, 172, SYSCALL_PRCTL },
+		{ 30, 397, SYSCALL_SHMAT },	  { 30, 117, SYSCALL_SHMAT },
 	};
 
 	for (size_t i = 0; i < sizeof(table) / sizeof(*table); i++)

@@ -12,23 +12,31 @@
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static struct sigaction earlier_actions[G_N_ELEMENTS(stop_signals)];
-static pid_t child;
+static volatile sig_atomic_t child, asked_to_stop;
+static int child_status;
 
 static void forward(int number, siginfo_t *info, void *context G_GNUC_UNUSED)
 {
 	int saved = errno;
 
-	/* The terminal has signalled the whole process group already. */
-	if (info->si_code != SI_KERNEL)
+	/* A signal from the terminal has gone to the whole process group already. */
+	if (!child)
+		asked_to_stop = true;
+	else if (info->si_code != SI_KERNEL)
 		kill(child, number);
 	errno = saved;
 }
 
+static void catch_stop_signals(int flags, struct sigaction *earlier)
+{
+	const struct sigaction action = { .sa_sigaction = forward, .sa_flags = SA_SIGINFO | flags };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+		sigaction(stop_signals[i], &action, earlier ? &earlier[i] : NULL);
+}
+
 pid_t child_start(const char *path, char **argv, void (*prepare)(void), GError **error)
 {
-	const struct sigaction action = { .sa_sigaction = forward,
-					  .sa_flags = SA_SIGINFO | SA_RESTART };
-
 	child = fork();
 	if (child < 0) {
 		fail(error, ERROR_IO, "%s: cannot start: %s; check ulimit -u", path,
@@ -42,15 +50,28 @@ pid_t child_start(const char *path, char **argv, void (*prepare)(void), GError *
 		perror(path);
 		_exit(STATUS_CANNOT_EXECUTE);
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
-		sigaction(stop_signals[i], &action, &earlier_actions[i]);
+	catch_stop_signals(SA_RESTART, earlier_actions);
 	return child;
 }
 
-int child_finish(int wait_status)
+void child_reaped(pid_t pid, int wait_status)
+{
+	if (pid != child)
+		return;
+	child = 0;
+	child_status = wait_status;
+	catch_stop_signals(0, NULL);
+}
+
+bool child_descendants_unwanted(void)
+{
+	return asked_to_stop;
+}
+
+int child_finish(void)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
 		sigaction(stop_signals[i], &earlier_actions[i], NULL);
-	return WIFSIGNALED(wait_status) ? STATUS_SIGNAL_BASE + WTERMSIG(wait_status)
-					: WEXITSTATUS(wait_status);
+	return WIFSIGNALED(child_status) ? STATUS_SIGNAL_BASE + WTERMSIG(child_status)
+					 : WEXITSTATUS(child_status);
 }

@@ -13,7 +13,13 @@
  */
 pid_t child_start(const char *path, char **argv, void (*prepare)(void), GError **error);
 
-/* Call when the child has been reaped. Returns @wait_status as a shell would report it. */
-int child_finish(int wait_status);
+/* Pass on every end of a process. Once the child has gone, such a signal interrupts wait(). */
+void child_reaped(pid_t pid, int wait_status);
+
+/* Whether one has come since then: the child's descendants are to be killed. */
+bool child_descendants_unwanted(void);
+
+/* Returns the child's exit status, as a shell would report it. */
+int child_finish(void);
 
 #endif /* PTCOV_RECORDER_CHILD_H */

@@ -79,5 +79,6 @@ int hardware_run(char **command, GError **error)
 	if (pid < 0)
 		return -1;
 	waitpid(pid, &status, 0);
-	return child_finish(status);
+	child_reaped(pid, status);
+	return child_finish();
 }

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -74,6 +75,45 @@ static void threads(void)
 		pthread_create(&ids[i], NULL, work_in_thread, NULL);
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(ids[i], NULL);
+}
+
+/* The first thread ends before the process does. */
+static void hand_over(void)
+{
+	pthread_t id;
+
+	pthread_create(&id, NULL, work_in_thread, NULL);
+	syscall(SYS_exit, 0);
+}
+
+static void share(void)
+{
+	page = mmap(NULL, 1, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+}
+
+/* Only a child goes on, once its parent has been reaped. */
+static void orphan(void)
+{
+	pid_t parent = getpid();
+
+	if (fork())
+		_exit(0);
+	while (!kill(parent, 0))
+		usleep(1000);
+}
+
+static void job_control(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		raise(SIGSTOP);
+		mark();
+		_exit(0);
+	}
+	waitpid(child, NULL, WUNTRACED);
+	kill(child, SIGCONT);
+	waitpid(child, NULL, 0);
 }
 
 static void fork_child(void)
@@ -168,7 +208,7 @@ static void signals(void)
 	static const int numbers[] = { SIGUSR1, SIGSEGV, SIGILL, SIGTRAP };
 
 	for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++)
-		signal(numbers[i], on_fault);
+		sigaction(numbers[i], &(struct sigaction){ .sa_handler = on_fault }, NULL);
 	raise(SIGUSR1);
 	page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	*(volatile char *)page = 1;
@@ -248,15 +288,28 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } acts[] = {
-	{ "work", work },	   { "labour", labour },
-	{ "threads", threads },	   { "fork", fork_child },
-	{ "crowd", crowd },	   { "spawn", spawn },
-	{ "exec", exec },	   { "thread-exec", thread_exec },
-	{ "abandon", abandon },	   { "signals", signals },
-	{ "load", load },	   { "vdso", vdso },
-	{ "rename", rename_self }, { "jit", jit },
-	{ "ptwrite", ptwrite },	   { "crash", crash },
-	{ "killed", killed },	   { "wait", wait_for_signal },
+	{ "work", work },
+	{ "labour", labour },
+	{ "threads", threads },
+	{ "fork", fork_child },
+	{ "crowd", crowd },
+	{ "hand-over", hand_over },
+	{ "share", share },
+	{ "orphan", orphan },
+	{ "job-control", job_control },
+	{ "spawn", spawn },
+	{ "exec", exec },
+	{ "thread-exec", thread_exec },
+	{ "abandon", abandon },
+	{ "signals", signals },
+	{ "load", load },
+	{ "vdso", vdso },
+	{ "rename", rename_self },
+	{ "jit", jit },
+	{ "ptwrite", ptwrite },
+	{ "crash", crash },
+	{ "killed", killed },
+	{ "wait", wait_for_signal },
 };
 
 int main(int argc __attribute__((unused)), char **argv)

@@ -27,15 +27,15 @@ static gboolean is_same_place(const void *first, const void *second)
 	return a->file == b->file && a->offset == b->offset;
 }
 
-int start(void **data, void *context)
+int start(void **data, void *ctx)
 {
 	places = g_hash_table_new(hash_place, is_same_place);
 	return 0;
 }
 
-int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *context)
+int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
-	const struct perf_dlfilter_al *where = perf_dlfilter_fns.resolve_ip(context);
+	const struct perf_dlfilter_al *where = perf_dlfilter_fns.resolve_ip(ctx);
 	bool ran = g_str_has_prefix(sample->event, "instructions");
 	struct place wanted, *place;
 
@@ -55,14 +55,14 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 	return 1;
 }
 
-static void print_place(void *key, void *value, void *context)
+static void print_place(void *key, void *value, void *ctx)
 {
 	const struct place *place = key;
 
 	printf("%s\t0x%lx\t%lu\t%lu\n", place->file, place->offset, place->runs, place->taken);
 }
 
-int stop(void *data, void *context)
+int stop(void *data, void *ctx)
 {
 	g_hash_table_foreach(places, print_place, NULL);
 	return 0;

@@ -137,30 +137,25 @@ static void kill_tracee(void *tid, void *tracee G_GNUC_UNUSED, void *context G_G
 	kill(GPOINTER_TO_INT(tid), SIGKILL);
 }
 
-/* Returns the wait status of @first. */
-static int follow(struct tracer *tracer, pid_t first)
+static void follow(struct tracer *tracer)
 {
-	int status, first_status = 0;
+	int status;
 	pid_t tid;
 
-	while ((tid = waitpid(-1, &status, __WALL)) > 0) {
-		struct tracee *tracee = tracee_of(tracer, tid);
-
-		if (WIFSTOPPED(status)) {
-			at_stop(tracer, tracee, WSTOPSIG(status), status >> 16);
-		} else {
-			forget(tracer, tracee);
-			if (tid == first)
-				first_status = status;
+	while ((tid = waitpid(-1, &status, __WALL)) > 0 || errno == EINTR) {
+		if (tid > 0 && WIFSTOPPED(status)) {
+			at_stop(tracer, tracee_of(tracer, tid), WSTOPSIG(status), status >> 16);
+		} else if (tid > 0) {
+			forget(tracer, tracee_of(tracer, tid));
+			child_reaped(tid, status);
 		}
-		if (tracer->machine->error) {
+		if (tracer->machine->error || child_descendants_unwanted()) {
 			g_hash_table_foreach(tracer->tracees, kill_tracee, NULL);
 		} else if (!tracer->running && tracer->ready.length) {
 			tracer->running = g_queue_pop_head(&tracer->ready);
 			tracee_resume(tracer->running);
 		}
 	}
-	return first_status;
 }
 
 static void stop_self(void)
@@ -204,7 +199,6 @@ int ptrace_engine_run(struct machine *machine, const char *program)
 {
 	g_autoptr(GHashTable) tracees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct tracer tracer = { .machine = machine, .tracees = tracees };
-	int status = 0;
 	pid_t pid;
 
 	stay_on_this_cpu();
@@ -216,7 +210,7 @@ int ptrace_engine_run(struct machine *machine, const char *program)
 
 		first->task = machine_start(machine, pid);
 		at_stop(&tracer, first, SIGTRAP, PTRACE_EVENT_EXEC);
-		status = follow(&tracer, pid);
+		follow(&tracer);
 	}
-	return child_finish(status);
+	return child_finish();
 }

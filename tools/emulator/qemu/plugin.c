@@ -24,7 +24,14 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 static char *arguments[ARGUMENTS];
 static struct channel *channel;
-static bool is_64_bit, announced, threaded;
+static bool is_64_bit, announced;
+static sem_t thread_announced;
+
+/*
+ * qemu translates everything afresh just once: when the program first starts a thread or shares
+ * memory. From then on code may run on any thread, and must count in that thread's slot.
+ */
+static bool threaded;
 static uint8_t *guest_base;
 
 /*
@@ -59,6 +66,7 @@ static inline struct slot *slot_of_thread(void)
 	if (G_UNLIKELY(!own_slot)) {
 		own_slot = sender_claim_slot(channel);
 		announce_fork(-1);
+		sem_post(&thread_announced);
 	}
 	return own_slot;
 }
@@ -167,7 +175,7 @@ static void exec_under_qemu(void)
 }
 
 static void at_syscall(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t number, uint64_t a1,
-		       uint64_t a2, uint64_t a3, uint64_t a4 UNUSED, uint64_t a5 UNUSED,
+		       uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5 UNUSED,
 		       uint64_t a6 UNUSED, uint64_t a7 UNUSED, uint64_t a8 UNUSED)
 {
 	uint64_t mask = is_64_bit ? UINT64_MAX : UINT32_MAX;
@@ -176,6 +184,8 @@ static void at_syscall(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t num
 				 { a1 & mask, a2 & mask, a3 & mask },
 				 0 };
 	making_thread = false;
+	if (call.kind == SYSCALL_SHMAT || (call.kind == SYSCALL_MMAP && a4 & MAP_SHARED))
+		threaded = true;
 	/* Other threads' steps must not come after the end of the code that they ran. */
 	if (threaded && syscall_has_record(&call))
 		sender_flush_process(channel);
@@ -198,7 +208,13 @@ static void after_clone(int64_t result)
 		claim_counted_slot();
 		announce_fork(parent - channel->slots);
 		sem_post(&parent->child_announced);
-	} else if (result > 0 && !making_thread) {
+		sem_init(&thread_announced, false, 0);
+	} else if (result > 0 && making_thread) {
+		/* Else this thread might exit first, and leave the recorder no process to add one
+		 * to. */
+		while (!channel_wait(&thread_announced))
+			;
+	} else if (result > 0) {
 		/* The child inherits the mappings of this moment. */
 		while (!channel_wait(&parent->child_announced) && !kill(result, 0))
 			;
@@ -218,10 +234,10 @@ static void at_return(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t numb
 			    NULL, 0);
 }
 
-/* qemu discards its translations as the second thread starts, and with them the fixed address. */
 static void at_new_cpu(uint64_t id UNUSED, unsigned int vcpu UNUSED)
 {
-	threaded = making_thread = announced;
+	making_thread = announced;
+	threaded |= making_thread;
 }
 
 int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
@@ -233,6 +249,7 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
 	channel = sender_open(arguments[ARGUMENT_CHANNEL]);
 	if (!channel)
 		return -1;
+	sem_init(&thread_announced, false, 0);
 	is_64_bit = !strcmp(info->target_name, "x86_64");
 	qemu_plugin_register_vcpu_init_cb(id, at_new_cpu);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, at_translation);

@@ -17,8 +17,6 @@ struct receiver {
 	struct channel *channel;
 	struct follower *followers; /* by slot */
 	GPtrArray *blocks;	    /* by id */
-	pid_t first;
-	int first_status;
 };
 
 static struct follower *follow(struct receiver *receiver, uint32_t slot, struct task *task,
@@ -215,14 +213,13 @@ static void drain(struct receiver *receiver)
 }
 
 /* Returns whether any process is left. */
-static bool reap(struct receiver *receiver)
+static bool reap(void)
 {
 	int status;
 	pid_t pid;
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-		if (pid == receiver->first)
-			receiver->first_status = status;
+		child_reaped(pid, status);
 	return !pid;
 }
 
@@ -241,13 +238,20 @@ static void bury_the_dead(struct receiver *receiver)
 	}
 }
 
-static void kill_all(struct receiver *receiver)
+static void kill_all(const struct receiver *receiver)
+{
+	for (struct follower *other = receiver->followers; other < followers_end(receiver); other++)
+		if (other->pid)
+			kill(other->pid, SIGKILL);
+}
+
+/* After a failure, when nothing more is read from the slots. */
+static void forget_all(struct receiver *receiver)
 {
 	for (struct follower *other = receiver->followers; other < followers_end(receiver);
 	     other++) {
 		if (!other->pid)
 			continue;
-		kill(other->pid, SIGKILL);
 		other->block = NULL;
 		if (other->task)
 			follower_end(other, 0);
@@ -263,11 +267,13 @@ static void receive(struct receiver *receiver)
 	while (more && !receiver->machine->error) {
 		if (channel->head == channel->tail)
 			channel_wait(&channel->filled);
-		more = reap(receiver);
+		more = reap();
 		drain(receiver);
 		bury_the_dead(receiver);
+		if (receiver->machine->error || child_descendants_unwanted())
+			kill_all(receiver);
 	}
-	kill_all(receiver);
+	forget_all(receiver);
 }
 
 static void init_mutex(pthread_mutex_t *mutex)
@@ -342,21 +348,22 @@ static int run(struct machine *machine, struct channel *channel, char **command)
 {
 	g_autofree struct follower *followers = g_new0(struct follower, CHANNEL_SLOTS);
 	g_autoptr(GPtrArray) blocks = g_ptr_array_new();
-	struct receiver receiver = { machine, channel, followers, blocks, 0, 0 };
+	struct receiver receiver = { machine, channel, followers, blocks };
+	int status = -1;
 
 	/* Orphans become our children, so that we learn when the last has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	receiver.first = child_start(command[0], command, NULL, &machine->error);
-	if (receiver.first < 0)
-		return -1;
 	pthread_mutex_lock(&channel->alive);
-	receive(&receiver);
+	if (child_start(command[0], command, NULL, &machine->error) > 0) {
+		receive(&receiver);
+		status = child_finish();
+	}
 	pthread_mutex_unlock(&channel->alive);
 	if (!machine->first_pid)
 		engine_fail(machine, ERROR_UNSUPPORTED,
 			    "%s: could not run the program with our plugin; use --engine ptrace",
 			    command[0]);
-	return child_finish(receiver.first_status);
+	return status;
 }
 
 int qemu_engine_run(struct machine *machine, const char *program)
