@@ -84,7 +84,7 @@ static void decode_range(struct body *body, const struct code_facts *facts,
 			continue;
 		}
 		for (; row < rows.first && row->address == instruction.address; row++) {
-			struct body_row entry = { body->instructions->len, 0,
+			struct body_row entry = { body->instructions->len,
 						  unit_lines_position(lines, row),
 						  row->is_statement };
 
@@ -128,8 +128,6 @@ static void assign_instances(struct body *body)
 			body_instruction(body, i)->instance = range->instance;
 	FOR_EACH(struct instance, instance, body->instances)
 		instance->entry = body_find(body, instance->entry_address);
-	FOR_EACH(struct body_row, row, body->rows)
-		row->instance = body_instruction(body, row->instruction)->instance;
 }
 
 /*

@@ -82,7 +82,6 @@ struct body_instruction {
 
 struct body_row {
 	uint32_t instruction;
-	uint32_t instance;
 	struct position position;
 	bool is_statement;
 };
@@ -100,8 +99,9 @@ struct block {
 	uint32_t first_edge;	   /* into it; see struct body */
 	uint32_t dominator;	   /* the nearest block that every path to it passes, or NO_INDEX */
 	const void *has_code_of;   /* scratch: the line being counted, if it has code here */
-	uint32_t rank;		   /* see struct body */
-	uint8_t callees;	   /* a bit for each enum callee_role */
+	const struct body_row *last_statement; /* that gcc marked in it, or NULL */
+	uint32_t rank;			       /* see struct body */
+	uint8_t callees;		       /* a bit for each enum callee_role */
 	bool is_landing_pad;
 	bool is_cleanup; /* runs only while an exception passes through */
 };

@@ -55,6 +55,8 @@ static void describe_sighting(GString *out, const struct binary *binary,
 
 	if (sighting->kind == SIGHTING_STATEMENT)
 		g_string_append(text, "(a statement begins)");
+	else if (sighting->kind == SIGHTING_ENTRY)
+		g_string_append(text, "(the function begins)");
 	else if (sighting->kind == SIGHTING_CALL)
 		g_string_append_printf(text, "(inlined call of %s)", sighting->callee);
 	else

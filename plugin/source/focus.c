@@ -60,6 +60,42 @@ static struct sighting *add(GArray *sightings, const struct body *body, enum sig
 	return &g_array_index(sightings, struct sighting, sightings->len - 1);
 }
 
+/* A marker may share its address with the first instruction of a call that it inlines. */
+static uint32_t instance_around(const struct body *body, const struct body_row *row)
+{
+	uint32_t innermost = body_instruction(body, row->instruction)->instance;
+
+	for (uint32_t i = innermost; i != NO_INDEX; i = body_instance(body, i)->parent) {
+		const struct instance *instance = body_instance(body, i);
+		const struct position *declared = &instance->declaration.position;
+
+		if (declared->file == row->position.file && declared->line <= row->position.line &&
+		    row->position.line <= instance->end_line)
+			return i;
+	}
+	return innermost;
+}
+
+static void add_starts(GArray *sightings, const struct focus *focus, const struct body *body,
+		       uint32_t index, GStringChunk *texts)
+{
+	const struct instance *instance = body_instance(body, index);
+	const struct position *declared = &instance->declaration.position;
+
+	for (uint32_t i = 0; i < instance->start_count && instance->is_call; i++) {
+		uint32_t start = body_start(body, instance, i);
+		struct sighting *call;
+
+		if (focus_has(focus, declared))
+			add(sightings, body, SIGHTING_ENTRY, *declared, start)->instance = index;
+		if (!focus_has(focus, &instance->call))
+			continue;
+		call = add(sightings, body, SIGHTING_CALL, instance->call, start);
+		call->instance = instance->parent;
+		call->callee = g_string_chunk_insert_const(texts, name_of(instance));
+	}
+}
+
 static int compare_sightings(const void *left, const void *right)
 {
 	const struct sighting *a = left, *b = right;
@@ -77,16 +113,9 @@ GArray *focus_sightings(const struct focus *focus, const struct body *body, GStr
 		if (body->dialect == DIALECT_MARKERS && row->is_statement &&
 		    focus_has(focus, &row->position))
 			add(sightings, body, SIGHTING_STATEMENT, row->position, row->instruction)
-				->instance = row->instance;
-	FOR_EACH(struct instance, instance, body->instances) {
-		struct sighting *call;
-
-		if (instance->entry == NO_INDEX || !focus_has(focus, &instance->call))
-			continue;
-		call = add(sightings, body, SIGHTING_CALL, instance->call, instance->entry);
-		call->instance = instance->parent;
-		call->callee = g_string_chunk_insert_const(texts, name_of(instance));
-	}
+				->instance = instance_around(body, row);
+	for (uint32_t i = 0; i < body->instances->len; i++)
+		add_starts(sightings, focus, body, i, texts);
 	for (uint32_t i = 0; i < body->instructions->len; i++)
 		if (focus_has(focus, &body_instruction(body, i)->position))
 			add(sightings, body, SIGHTING_INSTRUCTION,

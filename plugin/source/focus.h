@@ -13,6 +13,7 @@ struct focus {
 
 enum sighting_kind {
 	SIGHTING_STATEMENT, /* the compiler marked the start of a statement here */
+	SIGHTING_ENTRY,	    /* the function that the line declares starts here */
 	SIGHTING_CALL,	    /* a call on the line was inlined, and starts here */
 	SIGHTING_INSTRUCTION,
 };

@@ -212,6 +212,30 @@ static bool is_telling(const struct body *body, struct evidence_span line)
 	return last_kind == EVIDENCE_CALL || strongest_effect(line) != EFFECT_JUMP;
 }
 
+static uint64_t callee_of(const struct body *body, const struct evidence *evidence)
+{
+	const struct body_instruction *call = body_instruction(body, evidence->run.first);
+
+	if (evidence->effect != EFFECT_CALL || call->decoded.kind != INSTRUCTION_CALL)
+		return 0;
+	return call->address + call->decoded.size + call->decoded.displacement;
+}
+
+/* Calls of one function from one position are copies, as in an unrolled loop. */
+static void count_calls(struct piece_builder *builder, struct evidence_span column)
+{
+	uint64_t first = 0;
+
+	for (const struct evidence *evidence = column.first; evidence < column.end; evidence++) {
+		uint64_t callee = callee_of(&builder->body, evidence);
+
+		first = first ?: callee;
+		if (callee && callee == first)
+			builder_add_node(builder, evidence->run);
+	}
+	builder_end_group(builder);
+}
+
 static void count_unmarked(struct piece_builder *builder, struct evidence_span line, GArray *runs)
 {
 	/* gcc, unlike LLVM, keeps the line of a computation that it runs in advance. */
@@ -219,8 +243,10 @@ static void count_unmarked(struct piece_builder *builder, struct evidence_span l
 		builder->body.dialect == DIALECT_MARKERS &&
 		(line.end[-1].kind != EVIDENCE_CODE || strongest_effect(line) >= EFFECT_STORE);
 
-	for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);)
+	for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);) {
 		count_tests(builder, column, runs);
+		count_calls(builder, column);
+	}
 	count_code(builder, line, needs_effect ? EFFECT_STORE : EFFECT_NONE, runs);
 }
 

@@ -75,9 +75,75 @@ static void infer_starts(struct body *body)
 	}
 }
 
+static int compare_declared(const void *left, const void *right)
+{
+	const struct instance *const *a = left, *const *b = right;
+
+	return position_compare(&(*a)->declaration.position, &(*b)->declaration.position)
+		       ?: COMPARE((*a)->entry, (*b)->entry);
+}
+
+/* The last of the @sorted instances that is declared at @row and enters there or before. */
+static struct instance *declared_at(GPtrArray *sorted, const struct body_row *row)
+{
+	struct instance key = { .declaration.position = row->position, .entry = row->instruction },
+			*wanted = &key;
+	size_t low = 0, high = sorted->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare_declared(&sorted->pdata[middle], &wanted) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t i = low ? low - 1 : 0; i <= low && i < sorted->len; i++)
+		if (same_position(&((struct instance *)sorted->pdata[i])->declaration.position,
+				  &row->position))
+			return sorted->pdata[i];
+	return NULL;
+}
+
+/*
+ * gcc marks each copy of an inlined function's entry with the position of its declaration, but
+ * gives an instance only one entry address. These markers become starts, and leave the statements.
+ */
+static void take_entry_markers(struct body *body)
+{
+	g_autoptr(GArray) extra = g_array_new(FALSE, FALSE, sizeof(struct presence));
+	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+
+	FOR_EACH(struct instance, instance, body->instances)
+		if (instance->declaration.position.column)
+			g_ptr_array_add(sorted, instance);
+	g_ptr_array_sort(sorted, compare_declared);
+	FOR_EACH(struct body_row, row, body->rows) {
+		struct instance *instance = row->is_statement ? declared_at(sorted, row) : NULL;
+		struct presence start = { .instruction = row->instruction };
+
+		if (!instance)
+			continue;
+		row->is_statement = false;
+		start.instance = instance - body_instance(body, 0);
+		if (start.instance && instance->entry != row->instruction)
+			g_array_append_val(extra, start);
+	}
+	g_array_sort(extra, compare_presences);
+	FOR_EACH(struct presence, start, extra) {
+		struct instance *instance = body_instance(body, start->instance);
+
+		if (!instance->start_count && instance->entry != NO_INDEX)
+			add_start(body, instance, instance->entry);
+		add_start(body, instance, start->instruction);
+	}
+}
+
 void body_find_starts(struct body *body)
 {
-	if (body->dialect == DIALECT_SCHEDULED && body->instances->len > 1)
+	if (body->dialect == DIALECT_MARKERS)
+		take_entry_markers(body);
+	else if (body->dialect == DIALECT_SCHEDULED && body->instances->len > 1)
 		infer_starts(body);
 	FOR_EACH(struct instance, instance, body->instances)
 		if (!instance->start_count && instance->entry != NO_INDEX)

@@ -17,42 +17,46 @@ static bool runs_straight(const struct body *body, uint32_t from, uint32_t to)
 	return true;
 }
 
-static bool is_join(const struct body *body, uint32_t instruction)
+/* Whether paths join at @instruction, one of them from straight code with the marker @previous. */
+static bool joins_after(const struct body *body, uint32_t instruction,
+			const struct body_row *previous)
 {
 	const struct block *block = body_block_of(body, instruction);
 	const struct edge *edge = body_edge(body, block->first_edge);
 
-	return block->first == instruction && edge && edge->kind == EDGE_FALL &&
-	       edge->next != NO_INDEX;
+	return previous && block->first == instruction && edge && edge->kind == EDGE_FALL &&
+	       edge->next != NO_INDEX &&
+	       edge->from == body_instruction(body, previous->instruction)->block &&
+	       body_instruction(body, instruction - 1)->effect != EFFECT_BRANCH;
+}
+
+static bool is_as_deep(const struct position *a, const struct position *b)
+{
+	return a->file == b->file && a->column == b->column;
 }
 
 /*
  * A statement that left no instruction at the end of a block has its marker at the next block's
  * address, where other paths join. The line table does not say which side of the label a row was
- * on, but two signs do. Returns the end of the rows at @first's address that came before it.
+ * on, but indentation does. Returns the end of the rows at @first's address that came before it.
  */
 static const struct body_row *end_before_join(const struct body *body, const struct body_row *first,
-					      const struct body_row *previous)
+					      const struct position *previous)
 {
 	const struct body_row *all_end =
 		&g_array_index(body->rows, struct body_row, body->rows->len);
-	const struct body_row *end = first;
 
-	while (end < all_end && end->instruction == first->instruction)
-		end++;
-	/* gcc closes a block that ends with a marker by repeating its position. */
-	if (end - first > 2 && !first[1].is_statement &&
-	    same_position(&first[1].position, &first->position))
-		return first + 1;
-	/* Statements go on at the indentation of the one before, and then leave it. */
-	if (!previous || body_instruction(body, previous->instruction)->block + 1 !=
-				 body_instruction(body, first->instruction)->block)
-		return first;
-	for (const struct body_row *row = first; row < end; row++)
-		if (row->is_statement && (row->position.file != previous->position.file ||
-					  row->position.column != previous->position.column ||
-					  row->position.line < previous->position.line))
+	for (const struct body_row *row = first;
+	     row < all_end && row->instruction == first->instruction; row++) {
+		if (row->is_statement &&
+		    (!is_as_deep(&row->position, previous) || row->position.line < previous->line))
 			return row;
+		/* gcc closes a block that ends with a marker by repeating its position. */
+		if (row == first + 1 && !row->is_statement &&
+		    same_position(&row->position, &first->position) && row + 1 < all_end &&
+		    row[1].instruction == row->instruction)
+			return row;
+	}
 	return first;
 }
 
@@ -66,8 +70,8 @@ void evidence_add_statements(GArray *all, const struct body *body)
 					     .run = { row->instruction, row->instruction } };
 
 		if (row->instruction != instruction)
-			join = is_join(body, row->instruction)
-				       ? end_before_join(body, row, previous)
+			join = joins_after(body, row->instruction, previous)
+				       ? end_before_join(body, row, &previous->position)
 				       : row;
 		instruction = row->instruction;
 		if (!row->is_statement || body_instruction(body, instruction)->is_generated)
@@ -78,6 +82,7 @@ void evidence_add_statements(GArray *all, const struct body *body)
 				   instruction - (evidence.before_join &&
 						  previous->instruction < instruction)))
 			evidence_add(all, evidence);
+		body_block_of(body, instruction - evidence.before_join)->last_statement = row;
 		previous = row;
 	}
 }
@@ -111,6 +116,61 @@ static bool is_in_calling_instance(const struct body *body, const struct evidenc
 	return index != NO_INDEX;
 }
 
+/* The marker that ends the block at the start of @edge, if it is as deep as @statement. */
+static const struct body_row *sibling_before(const struct body *body, const struct edge *edge,
+					     const struct evidence *statement)
+{
+	const struct block *from = body_block(body, edge->from);
+
+	if (!from->last_statement ||
+	    !is_as_deep(&from->last_statement->position, &statement->position) ||
+	    body_instruction(body, from->last)->effect == EFFECT_BRANCH ||
+	    from->rank >= body_block_of(body, statement->run.first)->rank)
+		return NULL;
+	return from->last_statement;
+}
+
+/* The nearest line before @statement whose statement runs into it, or 0. */
+static uint32_t own_line_before(const struct body *body, const struct evidence *statement)
+{
+	uint32_t own = 0;
+
+	FOR_EACH_EDGE_INTO(edge, body, body_block_of(body, statement->run.first)) {
+		const struct body_row *before = sibling_before(body, edge, statement);
+
+		if (before && before->position.line < statement->position.line)
+			own = MAX(own, before->position.line);
+	}
+	return own;
+}
+
+/*
+ * gcc merges the equal tails of two arms, and keeps the markers of one. The other arm then comes
+ * in from a statement as deep as the tail's: a later one, or one that only jumps to its code.
+ */
+static bool is_from_other_arm(const struct body *body, const struct edge *edge,
+			      const struct evidence *statement, uint32_t own_line)
+{
+	const struct body_row *before = sibling_before(body, edge, statement);
+
+	if (!own_line || !before || before->position.line == own_line)
+		return false;
+	return before->position.line > statement->position.line ||
+	       body_instruction(body, before->instruction)->effect == EFFECT_JUMP;
+}
+
+static void count_statement(struct piece_builder *builder, const struct evidence *statement)
+{
+	const struct body *body = &builder->body;
+	uint32_t own_line = own_line_before(body, statement);
+
+	builder_add_node(builder, statement->run);
+	FOR_EACH_EDGE_INTO(edge, body, body_block_of(body, statement->run.first))
+		if (statement->before_join ? edge->kind == EDGE_JUMP
+					   : is_from_other_arm(body, edge, statement, own_line))
+			builder_add_edge(builder, edge, TERM_NO_ORIGIN);
+}
+
 /*
  * In "if (failed) THROW();", the macro's "while (0)" cannot be reached, and its marker slips onto
  * the path that does not fail. A call cannot vanish, so a marker without it is not a copy of it.
@@ -123,15 +183,10 @@ static void count_column(struct piece_builder *builder, struct evidence_span col
 
 	for (const struct evidence *statement = column.first; statement < column.end; statement++)
 		any_has_code |= has_code(body, statement, line);
-	for (const struct evidence *statement = column.first; statement < column.end; statement++) {
-		if (any_has_code && !has_code(body, statement, line) &&
-		    is_in_calling_instance(body, statement, line))
-			continue;
-		builder_add_node(builder, statement->run);
-		FOR_EACH_EDGE_INTO(edge, body, body_block_of(body, statement->run.first))
-			if (statement->before_join && edge->kind == EDGE_JUMP)
-				builder_add_edge(builder, edge, TERM_NO_ORIGIN);
-	}
+	for (const struct evidence *statement = column.first; statement < column.end; statement++)
+		if (!any_has_code || has_code(body, statement, line) ||
+		    !is_in_calling_instance(body, statement, line))
+			count_statement(builder, statement);
 	builder_end_group(builder);
 }
 

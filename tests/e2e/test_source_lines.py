@@ -1,0 +1,226 @@
+"""Lines, functions and branches, across compilers, linkers and languages."""
+import os
+import shutil
+
+import pytest
+from harness import ROOT, compile_program, ptcov, run
+from source_support import (FLOW, SOURCES, build_and_trace, check_comments, line_of, report,
+                            trace)
+
+CLANG = "clang-14"
+SECTIONS = "-ffunction-sections"
+
+
+def check_flow(found):
+    check_comments(found, *FLOW, SOURCES / "shared.h")
+    assert found.names() == ["flow.c", "other.c", "shared.h"]
+    assert found.functions("flow.c") == {"never_called": 0, "same_name": 12, "leave": 1,
+                                         "choose": 9, "protected": 4, "main": 1}
+    assert found.functions("other.c") == {"same_name": 1, "other": 1}
+    assert found.functions("shared.h") == {"clamp": 4}
+    assert not found.warnings
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", ""),
+    ("gcc", "-gdwarf-4 -no-pie -fuse-ld=gold"),
+    ("gcc", "-gdwarf-2 -gz -fuse-ld=mold"),
+    ("gcc", "-gdwarf64 -gno-as-loc-support -gz=zlib-gnu"),
+    ("gcc", "-gsplit-dwarf"),
+    ("gcc", "-gsplit-dwarf -gdwarf-4"),
+    ("gcc", "-flto"),
+    (CLANG, ""),
+    (CLANG, "-gdwarf-4 -fuse-ld=lld"),
+    (CLANG, "-gsplit-dwarf"),
+])
+def test_unoptimised_counts(tmp_path, compiler, flags):
+    run(compiler, "-g", "-c", *flags.split(), *FLOW, cwd=tmp_path)
+    run(compiler, "-g", *flags.split(), "flow.o", "other.o", "-o", "program", cwd=tmp_path)
+    check_flow(report(trace(tmp_path / "program")))
+
+
+def test_dwz_file(tmp_path):
+    program = compile_program(tmp_path / "program", *FLOW)
+    shutil.copy(program, tmp_path / "sibling")
+    run("dwz", "-m", tmp_path / "common", program, tmp_path / "sibling")
+    check_flow(report(trace(program)))
+
+
+def test_missing_split_file_is_named_and_lines_survive(tmp_path):
+    run("gcc", "-g", "-gsplit-dwarf", *FLOW, "-o", "program", cwd=tmp_path)
+    next(tmp_path.glob("*other.dwo")).unlink()
+    found = report(trace(tmp_path / "program"))
+    assert "other.dwo are missing" in found.warnings
+    assert found.lines("other.c")[line_of(FLOW[1], "x + 2")] == 1
+    assert found.functions("other.c") == {"same_name": 1, "other": 1}
+
+
+def test_line_tables_only(tmp_path):
+    found = report(build_and_trace(tmp_path, "-gline-tables-only", *FLOW, compiler=CLANG))
+    assert found.functions("other.c") == {"same_name": 1, "other": 1}
+    assert found.lines("flow.c")[line_of(FLOW[0], "sink = 21")] == 2
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+def test_discarded_function_credits_nothing(tmp_path, linker):
+    """The dead function is long enough for its rows, which start at 0, to overlap live code."""
+    dead = tmp_path / "dead.c"
+    dead.write_text("extern volatile int sink;\nvoid dead(void) {\n" + "sink++;\n" * 1500 + "}\n")
+    found = report(build_and_trace(tmp_path, dead, *FLOW, SECTIONS, "-Wl,--gc-sections",
+                                   f"-fuse-ld={linker}"))
+    assert "dead.c" not in found.names()
+    assert "never_called" not in found.functions("flow.c")
+    assert line_of(FLOW[0], "x * 3") not in found.lines("flow.c")
+    check_comments(found, SOURCES / "other.c", SOURCES / "shared.h")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-plt"])
+def test_stack_protector_leaves_no_trace(tmp_path, compiler, flags):
+    def shape(protector):
+        program = compile_program(tmp_path / protector[1:], *FLOW, *flags.split(), protector,
+                                  compiler=compiler)
+        assert ("__stack_chk_fail" in run("nm", program).stdout) == protector.endswith("all")
+        found = report(trace(program))
+        return ({line for line, count in found.lines("other.c").items() if not count},
+                len(found.file("other.c")["branches"]), len(found.file("flow.c")["branches"]))
+
+    assert shape("-fstack-protector-all") == shape("-fno-stack-protector")
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-O2"), ("gcc", "-O3 -gdwarf-4"), ("gcc", "-O2 -flto"), ("gcc", "-O2 -gsplit-dwarf"),
+    (CLANG, "-O2"), (CLANG, "-O3 -gdwarf-4"), (CLANG, "-O2 -flto -fuse-ld=lld"),
+])
+def test_optimised_counts(tmp_path, compiler, flags):
+    source = SOURCES / "optimized.c"
+    run(compiler, "-g", *flags.split(), source, "-o", "program", cwd=tmp_path)
+    found = report(trace(tmp_path / "program"))
+    if (compiler, flags) == ("gcc", "-O2"):
+        symbols = run("nm", tmp_path / "program").stdout
+        assert all(clone in symbols for clone in (".cold", "split.part.", "cloned.constprop."))
+    check_comments(found, source)
+    assert found.functions(source.name) == {
+        "note": 24, "rare": 2, "inlined": 10, "has_cold_part": 7, "split": 21,
+        "starts_with_loop": 1, "cloned": 7, "main": 1}
+    assert found.warnings.count("approximate") == 1
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-O2 -DLINKAGE=static"),
+    ("gcc", f"{SECTIONS} -fuse-ld=gold -Wl,--icf=all"),
+    (CLANG, f"-O2 {SECTIONS} -fuse-ld=lld -Wl,--icf=all"),
+    (CLANG, f"-O2 {SECTIONS} -fuse-ld=mold -Wl,--icf=all"),
+])
+def test_folded_functions_claim_nothing(tmp_path, compiler, flags):
+    source = SOURCES / "twins.c"
+    counts = build_and_trace(tmp_path, source, *flags.split(), compiler=compiler)
+    found = report(counts)
+    assert found.functions(source.name) == {"main": 1}
+    assert min(found.lines(source.name)) == line_of(source, "int main")
+    assert "cannot be told apart" in found.warnings
+    explained = [ptcov("explain", f"twins.c:{line_of(source, name) + 2}", counts).stdout
+                 for name in ("int first_twin", "int second_twin")]
+    assert any("not observed: its function was folded" in text for text in explained)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+def test_merged_tails_claim_nothing_false(tmp_path, compiler):
+    source = SOURCES / "tails.c"
+    found = report(build_and_trace(tmp_path, "-Os", source, compiler=compiler))
+    assert run("objdump", "-d", tmp_path / "program").stdout.count(" <note>\n") == 1
+    check_comments(found, source)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-14"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_cxx(tmp_path, compiler, level):
+    sources = [SOURCES / "features.cpp", SOURCES / "elsewhere.cpp"]
+    found = report(build_and_trace(tmp_path, level, *sources, compiler=compiler))
+    check_comments(found, sources[0], SOURCES / "boxes.hpp")
+    assert found.names() == ["boxes.hpp", "elsewhere.cpp", "features.cpp"]
+    in_header = found.functions("boxes.hpp")
+    assert (in_header["_Z5storeIlEvT_"], in_header["_Z5storeIcEvT_"]) == (4, 1)
+    assert in_header["_Z8outlinedi"] == 2
+    assert found.functions("features.cpp")["_ZL7guardedi"] == 3
+    # Finding the catch clause takes jumps, but the source has no condition there.
+    assert {branch["line"] for branch in found.file("features.cpp")["branches"]} == {
+        line_of(sources[0], "if (x == 2)"), line_of(sources[0], "for (int")}
+
+
+@pytest.mark.parametrize("level", ["0", "2"])
+def test_rust(tmp_path, level):
+    source = SOURCES / "generics.rs"
+    run("rustc", "-g", f"-Copt-level={level}", source, "-o", tmp_path / "program")
+    found = report(trace(tmp_path / "program"))
+    assert found.names() == [source.name]
+    check_comments(found, source)
+    assert sorted(count for name, count in found.functions(source.name).items()
+                  if "4show" in name) == [0, 1, 3]
+
+
+def test_go(tmp_path):
+    source = SOURCES / "stacks.go"
+    run("go", "build", "-o", tmp_path / "program", source,
+        env={**os.environ, "GOCACHE": str(tmp_path / "cache"), "CGO_ENABLED": "0"})
+    found = report(trace(tmp_path / "program"))
+    assert found.names() == [source.name]
+    check_comments(found, source)
+    assert found.functions(source.name) == {"main.descend": 201, "main.small": 1, "main.main": 1}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+def test_assembly(tmp_path, compiler):
+    source = SOURCES / "count.S"
+    program = compile_program(tmp_path / "program", source, "-nostdlib", "-static",
+                              compiler=compiler)
+    found = report(trace(program, engine="ptrace"))
+    check_comments(found, source)
+    assert found.functions(source.name) == {"_start": 1, "helper": 5}
+
+
+def test_crash_credits_no_later_line(tmp_path):
+    source = tmp_path / "crash.c"
+    source.write_text("#include <signal.h>\n#include <unistd.h>\nvolatile int sink, *nowhere;\n"
+                      "static void quit(int signal) { _exit(signal - SIGSEGV); }\n"
+                      "int main(void) {\n"
+                      "signal(SIGSEGV, quit);\n"
+                      "sink = 1; // = 1\n"
+                      "*nowhere = 2;\n"
+                      "sink = 3; // = 0\n"
+                      "}\n")
+    program = compile_program(tmp_path / "program", source, "-static")
+    check_comments(report(trace(program, engine="ptrace")), source)
+
+
+def test_threads_do_not_change_the_result(tmp_path):
+    """The 400 units have enough lines to be shared among threads."""
+    unit = tmp_path / "unit.c"
+    unit.write_text("extern volatile int sink;\n__attribute__((used)) static void busy(void) {\n"
+                    + "if (sink) sink++;\n" * 100 + "}\n")
+    copy = compile_program(tmp_path / "unit.o", "-c", unit)
+    build_and_trace(tmp_path, *FLOW, *[copy] * 400)
+    outputs = []
+    for jobs in 1, 4:
+        ptcov(tmp_path / "program.data", "-j", jobs, "-o", tmp_path / "out")
+        outputs.append([(tmp_path / f"out.{suffix}").read_bytes()
+                        for suffix in ("covmap", "profdata")])
+    assert outputs[0] == outputs[1]
+    check_comments(report(tmp_path / "out.counts"), *FLOW)
+
+
+def test_unoptimised_real_code_agrees_with_gcov(tmp_path):
+    table = run(ROOT / "scripts/accuracy", "stb-image", "stb-tools", "--flags=-O0", "--llvm=14",
+                "--work", tmp_path).stdout.splitlines()
+    heading, _, *rows = [[cell.strip() for cell in line.split("|")] for line in table]
+    rows = [dict(zip(heading, row)) for row in rows]
+    for compiler in "gcc", CLANG:
+        own = [row for row in rows if row["build"] == f"{compiler} -O0"]
+        shared = [int(row["lines"]) * (1 - float(row["blank"]) / 100) for row in own]
+
+        def overall(column):
+            return sum(float(row[column]) * lines for row, lines in zip(own, shared)) / sum(shared)
+
+        assert sum(shared) > 6000
+        assert overall("agree") >= 99.9 and overall("exact") >= 99, table
+        assert overall("functions exact") >= 99 and overall("sense right") >= 95, table

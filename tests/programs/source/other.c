@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "../source/shared.h"
+
+static int same_name(int x) // = 1
+{
+	return x + 2; // = 1
+}
+
+int other(int x)
+{
+	return clamp(same_name(x)); // = 1
+}
