@@ -181,6 +181,14 @@ def test_split_and_compressed_dwarf(traced, flags):
     assert "FNDA:7,often" in llvm_lcov("ptcov")
 
 
+def test_a_fifo_in_place_of_a_dwo_file_does_not_hang(traced, tmp_path):
+    traced("-gsplit-dwarf")
+    dwo, = tmp_path.glob("*.dwo")
+    dwo.unlink()
+    os.mkfifo(dwo)
+    assert f"{dwo}: not a regular file" in ptcov(status=None, timeout=60).stderr
+
+
 def share_with_dwz(app, *flags):
     run("dwz", "-m", "common.dwz", app, compile_program(app.with_name("twin"), APP, *flags))
     return app.with_name("common.dwz")

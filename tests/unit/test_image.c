@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -161,6 +162,22 @@ static void test_this_kernels_vdso_needs_a_matching_id(void **state G_GNUC_UNUSE
 			    found->segments->size);
 }
 
+static void test_another_kernels_vdso_comes_from_perfs_cache(void **state G_GNUC_UNUSED)
+{
+	AUTO(image_store) store = image_store_new(NULL, NULL);
+	g_autofree char *cache = g_dir_make_tmp(NULL, NULL);
+	g_autofree char *path = g_build_filename(cache, ".build-id/01/02030405060700/vdso", NULL);
+	g_autofree char *folder = g_path_get_dirname(path);
+	struct image_id id = { .value = { 8, { 1, 2, 3, 4, 5, 6, 7 } } };
+
+	g_mkdir_with_parents(folder, 0700);
+	g_file_set_contents(path, (const char *)&sample, sizeof(sample), NULL);
+	g_setenv("PERF_BUILDID_DIR", cache, TRUE);
+	assert_string_equal(image_store_find(store, "[vdso]", &id, NULL)->path, path);
+	while (strlen(path) >= strlen(cache) && !remove(path))
+		*strrchr(path, '/') = 0;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -169,6 +186,7 @@ int main(void)
 		cmocka_unit_test(test_ids_match_with_and_without_padding),
 		cmocka_unit_test(test_unverified_files_do_not_flood),
 		cmocka_unit_test(test_this_kernels_vdso_needs_a_matching_id),
+		cmocka_unit_test(test_another_kernels_vdso_comes_from_perfs_cache),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
