@@ -255,9 +255,12 @@ struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const 
 {
 	struct ptcov_coverage *sum = coverage_new();
 
-	FOR_EACH_NODE(node, counts->imported)
-		if (!label || !strcmp(label, g_tree_node_key(node)))
+	if (!label) {
+		FOR_EACH_NODE(node, counts->imported)
 			coverage_merge(sum, g_tree_node_value(node));
+	} else if (g_tree_lookup(counts->imported, label)) {
+		coverage_merge(sum, g_tree_lookup(counts->imported, label));
+	}
 	return sum;
 }
 

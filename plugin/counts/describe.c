@@ -13,17 +13,15 @@
 
 static const struct {
 	const char *name, *cause, *remedy;
-	bool size_unknown;
 } causes[LOSS_CAUSES] = {
 	[LOSS_OVERFLOW] = { "overflow", "the CPU's trace buffer overflowed",
-			    "trace less with an address filter (perf record --filter)", true },
+			    "trace less with an address filter (perf record --filter)" },
 	[LOSS_TRUNCATED] = { "truncated", "the trace was truncated because perf's buffer was full",
-			     "use 'ptcov-perf record', or a larger buffer (perf record -m,64M)",
-			     true },
+			     "use 'ptcov-perf record', or a larger buffer (perf record -m,64M)" },
 	[LOSS_SIDEBAND] = { "sideband", "perf dropped records of mappings or context switches",
-			    "use a larger data buffer (perf record -m 8M,64M)", true },
+			    "use a larger data buffer (perf record -m 8M,64M)" },
 	[LOSS_CUT_FILE] = { "cut_file", "the recording is cut short",
-			    "copy it again, or record again and let perf finish", true },
+			    "copy it again, or record again and let perf finish" },
 	[LOSS_NO_PSB] = { "no_psb", "trace before a synchronisation point (PSB) was skipped",
 			  "this follows a gap or starts a snapshot; a larger -m makes it rarer" },
 	[LOSS_BAD_PACKET] = { "bad_packet", "bad packets could not be decoded",
@@ -65,6 +63,13 @@ static const struct {
 	{ WATCH_EMULATED, "emulated", "The recording is emulated, not from Intel PT hardware." },
 };
 
+/* What fell into a gap was never recorded, so its size is unknown. */
+static bool is_gap(enum loss_cause cause)
+{
+	return cause == LOSS_OVERFLOW || cause == LOSS_TRUNCATED || cause == LOSS_SIDEBAND ||
+	       cause == LOSS_CUT_FILE;
+}
+
 const char *loss_cause_name(enum loss_cause cause)
 {
 	return causes[cause].name;
@@ -85,7 +90,7 @@ double counts_loss_percent(const struct ptcov_counts *counts)
 	double lost = 0;
 
 	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
-		double gaps = causes[cause].size_unknown ? (double)by_cause[cause].events : 0;
+		double gaps = is_gap(cause) ? (double)by_cause[cause].events : 0;
 
 		if (cause == LOSS_KERNEL)
 			continue;
@@ -114,7 +119,7 @@ static void describe_cause(const struct loss *loss, enum loss_cause cause, GStri
 
 	if (!events && !bytes)
 		return;
-	if (!bytes && causes[cause].size_unknown)
+	if (!bytes && is_gap(cause))
 		g_string_assign(size, "size unknown");
 	g_string_append_printf(out, "%s: %s (%" PRIu64 " time%s, %s); %s.\n",
 			       cause == LOSS_KERNEL ? "Not counted" : "Lost", causes[cause].cause,
