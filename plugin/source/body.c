@@ -89,6 +89,9 @@ static void decode_range(struct body *body, const struct code_facts *facts,
 						  row->is_statement };
 
 			instruction.position = entry.position;
+			/* A one-byte nop with a row of its own was asked for. */
+			if (body->dialect == DIALECT_SCHEDULED && instruction.decoded.size == 1)
+				instruction.decoded.is_padding = false;
 			g_array_append_val(body->rows, entry);
 		}
 		/* A row left over from the code before speaks only for a function's later parts. */

@@ -81,6 +81,7 @@ int main(void)
 	if (unused != 5)      // maybe 1
 		puts("dead"); // blank
 	sink = 1000;
+	__asm__ volatile("nop"); // = 1
 	starts_with_loop();
 	return 0;
 }
