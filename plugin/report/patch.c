@@ -272,6 +272,9 @@ struct patch *patch_parse(const char *name, GBytes *bytes, GError **error)
 		fail(error, ERROR_MALFORMED, "%s: not text; save the diff as UTF-8", name);
 		return NULL;
 	}
+	/* Elsewhere a lone CR is part of a line, as it is to git. */
+	if (!strchr(text, '\n'))
+		g_strdelimit(text, "\r", '\n');
 	return read_files(&parser, error) ? g_steal_pointer(&patch) : NULL;
 }
 

@@ -79,7 +79,10 @@ static bool is_recording(const char *path)
 {
 	g_autoptr(GBytes) bytes = file_map(path, NULL);
 
-	return bytes && g_bytes_get_size(bytes) >= 8 &&
+	/* perf record --kcore and --threads write a folder. */
+	if (!bytes)
+		return g_file_test(path, G_FILE_TEST_IS_DIR);
+	return g_bytes_get_size(bytes) >= 8 &&
 	       !memcmp(g_bytes_get_data(bytes, NULL), "PERFILE2", 8);
 }
 
