@@ -1,0 +1,311 @@
+"""merge, report, export, who-covers, select, diff and bundle, on one small recorded program."""
+import json
+import os
+import pty
+import re
+import shutil
+import struct
+import subprocess
+import time
+from types import SimpleNamespace
+
+import pytest
+from counts_format import bundle_tar, zstd
+from harness import PROGRAMS, PTCOV, Recording, compile_program, exported, ptcov, record, run
+
+SOURCE = PROGRAMS / "workflow/till.c"
+ORDERS = {"large": "lll", "small": "ss", "refund": "r", "both": "ls"}
+
+
+def line_of(word):
+    return next(number for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
+                if f"/* {word} */" in text)
+
+
+def counted(folder, name, *command, flags=(), decoding=()):
+    recording = record(folder / f"{name}.data", *command, flags=flags)
+    ptcov(recording.path, "--counts-only", "-o", folder / name, *decoding)
+    return folder / f"{name}.counts"
+
+
+def as_json(*arguments, **options):
+    return json.loads(ptcov("export", "--format", "json", *arguments, **options).stdout)
+
+
+def line_counts(*arguments, **options):
+    return {entry["line"]: entry["count"]
+            for entry in as_json(*arguments, **options)["files"][0]["lines"]}
+
+
+@pytest.fixture(scope="module")
+def till(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("till")
+    program = compile_program(folder / "till", SOURCE, "-no-pie")
+    runs = {label: counted(folder, label, program, orders, decoding=["--label", label])
+            for label, orders in ORDERS.items()}
+    ptcov("merge", "-o", folder / "all.counts", *runs.values())
+    return SimpleNamespace(folder=folder, program=program, runs=runs, all=folder / "all.counts")
+
+
+@pytest.fixture(scope="module")
+def gcov(tmp_path_factory):
+    """gcov's view of the same four runs."""
+    folder = tmp_path_factory.mktemp("gcov")
+    program = compile_program(folder / "till", "--coverage", SOURCE)
+    for orders in ORDERS.values():
+        run(program, orders)
+    return json.loads(run("gcov", "-jtb", folder / "till.gcda").stdout)["files"][0]
+
+
+def write_patch(path, *hunks, name="workflow/till.c"):
+    path.write_text(f"--- a/{name}\n+++ b/{name}\n" + "".join(hunks))
+    return path
+
+
+def replacing(line):
+    return f"@@ -{line} +{line} @@\n-old\n+new\n"
+
+
+def test_merge_is_the_sum_in_any_order(till, tmp_path):
+    ptcov("merge", "-o", tmp_path / "back.counts", *reversed(till.runs.values()))
+    assert (tmp_path / "back.counts").read_bytes() == till.all.read_bytes()
+    for table in ("insns", "branches"):
+        expected = {}
+        for label in ORDERS:
+            for key, numbers in Recording(till.folder / f"{label}.data").tally(table).items():
+                expected[key] = tuple(map(sum, zip(numbers, expected.get(key, (0, 0)))))
+        assert exported(till.all, table) == expected
+
+
+def test_two_builds_add_up_by_line(till, tmp_path):
+    program = compile_program(tmp_path / "till", SOURCE, "-fstack-protector-all")
+    other = counted(tmp_path, "other", program, "l")
+    assert line_counts(till.runs["large"], other)[line_of("large")] == 4
+
+
+def test_a_function_that_moved_has_two_names_in_lcov(tmp_path):
+    source, runs = tmp_path / "moved.c", []
+    for blank_lines in (0, 5):
+        source.write_text("\n" * blank_lines + "int main(void) { return 0; }\n")
+        program = compile_program(tmp_path / f"build{blank_lines}", source)
+        runs.append(counted(tmp_path, program.name, program))
+    assert "FN:1,main\nFN:6,main@6\n" in ptcov("export", "-f", "lcov", *runs).stdout
+
+
+def test_llvm_profdata_merge_agrees(till, tmp_path):
+    for name, counts in [*till.runs.items(), ("all", till.all)]:
+        ptcov("export", "--format", "llvm", "-o", tmp_path / name, counts)
+    ptcov("export", "--format", "proftext", "-o", tmp_path / "all.proftext", till.all)
+
+    def through_llvm(*profiles):
+        run("llvm-profdata-14", "merge", "-o", "sum.profdata", *profiles, cwd=tmp_path)
+        return run("llvm-cov-14", "export", "-format=lcov", "all.covmap",
+                   "-instr-profile=sum.profdata", cwd=tmp_path).stdout
+
+    summed = through_llvm(*(f"{label}.profdata" for label in ORDERS))
+    assert f"DA:{line_of('large')},4\n" in summed
+    assert summed == through_llvm("all.profdata") == through_llvm("all.proftext")
+
+
+def test_shards_missing_twice_and_in_stages(till, tmp_path):
+    def shard(index, total=3):
+        ptcov(till.folder / "both.data", "--counts-only", "--label", "both", "--shard",
+              f"{index}/{total}", "-o", tmp_path / f"{index}-{total}")
+        return tmp_path / f"{index}-{total}.counts"
+
+    one, two, three = map(shard, (1, 2, 3))
+    part, whole = tmp_path / "part.counts", tmp_path / "whole.counts"
+    assert "Missing: shard 2 of 3" in ptcov("merge", "-o", part, three, one).stderr
+    assert "Missing: shard 2 of 3" in ptcov("report", part).stdout
+    assert "shard 3/3 is given twice" in ptcov("merge", "-o", whole, part, two, three,
+                                               status=1).stderr
+    assert "both 2 and 3 shards" in ptcov("merge", "-o", whole, one, shard(2, 2), status=1).stderr
+    assert not whole.exists()
+    assert ptcov("merge", "-o", whole, two, part).stderr == ""
+    assert whole.read_bytes() == till.runs["both"].read_bytes()
+
+
+def test_json_and_lcov_agree_with_gcov(till, gcov):
+    expected = {line["line_number"]: line["count"] for line in gcov["lines"]}
+    ours = as_json(till.all)["files"][0]
+    assert expected.items() <= {(line["line"], line["count"]) for line in ours["lines"]}
+    assert {f["name"]: f["count"] for f in ours["functions"]} == {
+        f["name"]: f["execution_count"] for f in gcov["functions"]}
+    assert {b["line"]: sorted([b["true"], b["false"]]) for b in ours["branches"]} == {
+        line["line_number"]: sorted(b["count"] for b in line["branches"])
+        for line in gcov["lines"] if line["branches"]}
+
+    lcov = ptcov("export", "--format", "lcov", till.all).stdout
+    assert re.findall("^TN:(.*)", lcov, re.M) == sorted(ORDERS)
+    for line, count in expected.items():
+        assert sum(map(int, re.findall(f"^DA:{line},(.*)", lcov, re.M))) == count
+
+
+def test_drcov_blocks_are_the_instructions_that_ran(till, tmp_path):
+    ptcov("export", "--format", "drcov", "-o", tmp_path / "log", till.runs["both"])
+    head, count, table = re.split(rb"BB Table: (\d+) bbs\n", (tmp_path / "log").read_bytes(), 1)
+    module = int(re.search(rb"^ *(\d+), .*/till$", head, re.M)[1])
+    blocks = list(struct.iter_unpack("<IHH", table))
+    base = int(re.search(r"LOAD +\S+ (\S+)", run("readelf", "-lW", till.program).stdout)[1], 16)
+    inside = {base + start + offset for start, size, owner in blocks if owner == module
+              for offset in range(size)}
+    starts = {int(address, 16) for address in
+              re.findall(r"^ +(\w+):\t.*\t", run("objdump", "-d", till.program).stdout, re.M)}
+    tally = Recording(till.folder / "both.data").tally("insns")
+    assert len(blocks) == int(count)
+    assert inside & starts == {address for path, address in tally if path == str(till.program)}
+
+
+def test_report_names_missed_ranges(till):
+    row = re.search(r"^till\.c .*", ptcov("report", till.runs["large"]).stdout, re.M)[0]
+    # discount's second return; refund and audit as one range; two calls in main.
+    assert "2/4  50.0%" in row
+    functions = f"{line_of('fee') - 2}-{line_of('unused') + 2}"
+    assert row.endswith(f"   {line_of('small')}, {functions}, 33, 35")
+
+
+@pytest.mark.parametrize("variables, coloured", [({}, True), ({"NO_COLOR": "1"}, False),
+                                                 ({"NO_COLOR": ""}, True)])
+def test_colour_on_a_terminal(till, variables, coloured):
+    ours, theirs = pty.openpty()
+    subprocess.run([PTCOV, "report", till.all], stdout=theirs, check=True,
+                   env={"TERM": "xterm", **variables})
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as terminal:
+        assert (b"\033[33m" in terminal.read(4096)) == coloured
+
+
+@pytest.mark.parametrize("flags, status, message", [
+    ("--fail-under-functions 75", 0, ""),
+    ("--fail-under-functions 75.01", 3, "total: 75.0% of functions ran (3 of 4)"),
+    ("--fail-under-branches 100%", 0, ""),
+    ("--fail-under-lines 100 --per-file", 3, "till.c: "),
+    ("--fail-under-lines 0 --include nothing", 1, "--include"),
+    ("--fail-under-lines 101", 2, "not a percentage"),
+    ("--fail-under-lines nan", 2, "not a percentage"),
+    ("--per-file", 2, "needs a threshold"),
+    ("--allow-empty-patch", 2, "needs --patch"),
+    ("--format lcov", 2, "'export'"),
+    ("--color red", 2, "not auto"),
+])
+def test_thresholds_and_usage(till, flags, status, message):
+    assert message in ptcov("report", till.all, *flags.split(), status=status).stderr
+
+
+@pytest.mark.parametrize("encoding, newline", [("utf-8", "\n"), ("utf-8-sig", "\r\n"),
+                                               ("utf-16", "\r\n")])
+def test_patch_keeps_added_lines(till, tmp_path, encoding, newline):
+    patch = write_patch(tmp_path / "p", replacing(line_of("large")), replacing(line_of("unused")))
+    patch.write_bytes(patch.read_text().replace("\n", newline).encode(encoding))
+    assert line_counts(till.all, "--patch", patch) == {line_of("large"): 4, line_of("unused"): 0}
+    ptcov("report", till.all, "--patch", patch, "--fail-under-lines", "51", status=3)
+
+
+def test_an_empty_patch_passes_only_on_request(till, tmp_path):
+    patch = write_patch(tmp_path / "p", replacing(1), name="README").read_text()
+    command = ["report", till.all, "--patch", "-"]
+    assert "no source file" in ptcov(*command, input=patch, status=1).stderr
+    assert "0 of 0" in ptcov(*command, "--fail-under-lines", "0", input=patch, status=3).stderr
+    ptcov(*command, "--fail-under-lines", "90", "--allow-empty-patch", input=patch)
+    comment = write_patch(tmp_path / "p", replacing(2))
+    assert "adds no line" in ptcov("export", "-f", "lcov", till.all, "--patch", comment,
+                                   status=1).stderr
+
+
+@pytest.mark.parametrize("place, labels", [
+    (f"till.c:{line_of('large')}", "both large"), (f"{SOURCE}:{line_of('small')}", "both small"),
+    ("refund", "refund"), ("main", "both large refund small"), ("audit", "")])
+def test_who_covers(till, place, labels):
+    assert ptcov("who-covers", place, till.all).stdout.split() == labels.split()
+
+
+@pytest.mark.parametrize("place, message", [
+    ("till.c:2", "the next with code is"), ("till.c:999", "on or after"),
+    ("ill.c:5", "no such source file"), ("refun", "no such function")])
+def test_who_covers_refuses_a_place_without_code(till, place, message):
+    assert message in ptcov("who-covers", place, till.all, status=1).stderr
+
+
+@pytest.mark.parametrize("hunk, flags, labels", [
+    (replacing(line_of("small")), "", "both small"),
+    (replacing(line_of("small")), "--minimal", "both"),
+    (replacing(line_of("unused")), "", ""),
+    (f"@@ -{line_of('fee')},0 +{line_of('fee') + 1} @@\n+new\n", "", "refund"),
+    (replacing(1), "", "both large refund small"),
+    (f"@@ -{line_of('large')} +{line_of('fee')} @@\n-old\n+new\n", "", "both large"),
+    (f"@@ -{line_of('large')} +{line_of('fee')} @@\n-old\n+new\n", "--applied", "refund"),
+])
+def test_select_by_patch(till, tmp_path, hunk, flags, labels):
+    patch = write_patch(tmp_path / "p", hunk)
+    result = ptcov("select", "--patch", patch, *flags.split(), till.all)
+    assert result.stdout.split() == labels.split()
+
+
+def test_select_minimal(till):
+    assert ptcov("select", "--minimal", till.all).stdout.split() == ["both", "refund"]
+
+
+def test_diff(till):
+    output = ptcov("diff", till.runs["large"], till.runs["refund"]).stdout
+    first, second = output.replace(f"{SOURCE}:", "").split("\n\n")
+    assert ": function discount, 3 times\n" in first and "discount" not in second
+    assert f"\n{line_of('large')}: line, 3 times\n" in first
+    assert re.search(rf"\n{line_of('test')}:\d+: branch true, 3 times\n", first)
+    assert f"\n{line_of('fee')}: line, 1 time\n" in second and "main" not in output
+    assert ptcov("diff", till.all, till.all).stdout.count("lines: 0, branch directions: 0") == 2
+
+
+def test_diff_of_an_attached_run_says_so(till, tmp_path):
+    attached = counted(tmp_path, "late", till.program, "r", flags=["--set", "attach-after=1000"])
+    only_attached = ptcov("diff", till.runs["large"], attached).stdout.split("\n\n")[1]
+    assert "function refund, 1 time" in only_attached and "start-up was not seen" in only_attached
+
+
+@pytest.mark.parametrize("command", ["merge", "report", "bundle", "export -f json"])
+def test_an_output_never_replaces_an_input(till, tmp_path, command):
+    counts = shutil.copy(till.all, tmp_path)
+    assert "overwrite an input" in ptcov(*command.split(), counts, "-o", counts, status=2).stderr
+    assert open(counts, "rb").read() == till.all.read_bytes()
+
+
+@pytest.mark.parametrize("flags, packed", [
+    ("", "run.data"), ("", "run.counts"), ("-Wl,--build-id=none", "run.data"),
+    ("-gsplit-dwarf", "run.counts")])
+def test_a_bundle_opens_with_nothing_else(tmp_path, flags, packed):
+    there, scratch, bundle = tmp_path / "there", tmp_path / "scratch", tmp_path / "b.tar.zst"
+    there.mkdir()
+    scratch.mkdir()
+    run("gcc", "-g", *flags.split(), "-o", "till", SOURCE, cwd=there)
+    run("sh", "-c", "objcopy --only-keep-debug till till.dbg && strip till && "
+        "objcopy --add-gnu-debuglink=till.dbg till", cwd=there)
+    counted(there, "run", there / "till", "ll")
+    ptcov("bundle", "-o", bundle, there / packed)
+    ptcov("bundle", "-o", tmp_path / "again", there / packed)
+    assert bundle.read_bytes() == (tmp_path / "again").read_bytes()
+    shutil.rmtree(there)
+
+    assert f"root{there}/till.dbg\n" in run("tar", "-tf", bundle).stdout
+    elsewhere = {"env": {"HOME": str(scratch), "TMPDIR": str(scratch)}, "cwd": tmp_path}
+    assert line_counts(bundle, **elsewhere)[line_of("large")] == 2
+    ptcov(bundle, **elsewhere)
+    assert not list(scratch.iterdir())
+
+
+def test_a_killed_command_leaves_no_unpacked_files(till, tmp_path):
+    bundle = tmp_path / "b.tar.zst"
+    bundle.write_bytes(zstd(bundle_tar({"ptcov.counts": till.all.read_bytes()})))
+    with subprocess.Popen([PTCOV, "export", "-f", "insns", bundle], stdout=subprocess.PIPE,
+                          env={"TMPDIR": str(tmp_path)}) as process:
+        # The table is larger than a pipe's buffer, so the command is still writing.
+        process.stdout.read(1)
+        assert list(tmp_path.glob("ptcov-perf-*/*/ptcov.counts"))
+        process.kill()
+    deadline = time.monotonic() + 30
+    while list(tmp_path.glob("ptcov-perf-*")):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_html_needs_llvm_cov(till, tmp_path):
+    result = ptcov("report", till.all, "--html", tmp_path, env={"PATH": str(tmp_path)}, status=1)
+    assert "install the llvm package" in result.stderr
