@@ -313,6 +313,36 @@ def test_trig_is_the_one_packet_that_this_perf_may_not_know(lab, data):
     assert re.search(r":  d9 .*(Bad packet|TRIG)", lab.dump(recording))
 
 
+@pytest.mark.parametrize("erratum, flags, pattern", [
+    ("bdm70", "", "FUP PSBEND TIP.PGE"),
+    ("skd010", "--set overflow-every=2000", "OVF TNT"),
+    ("apl11", "--set overflow-every=2000", "OVF TIP.PGD"),
+    ("apl12", "--set overflow-every=2000", "OVF FUP TIP.PGE"),
+])
+def test_errata_come_only_when_asked_for(lab, data, erratum, flags, pattern):
+    def shows(value):
+        settings = f"--set interrupt-every=1000,switch-every=0,{erratum}={value} {flags}"
+        packets = lab.packets(lab.record(data, "antics", "labour", flags=settings))
+        return pattern in " ".join(name for _, name, _ in packets if name not in ("MTC", "PAD"))
+
+    assert shows(1) and not shows(0)
+
+
+def test_skd007_cuts_a_cyc_short(lab, data):
+    lab.record(data, "antics", "labour", flags="-e intel_pt/cyc/u --set overflow-every=2000,skd007")
+    assert data.read_bytes().count(b"\xff\x02\xf3") > 10
+
+
+def test_skl014_hides_where_a_direct_branch_leaves_a_filter(lab, data):
+    def exits_with_address(value):
+        flags = ["--set", f"skl014={value}", "--filter", f"filter work @ {lab.program('OTHER')}"]
+        packets = lab.packets(lab.record(data, "OTHER", "work", flags=flags))
+        return sum(name == "TIP.PGD" and "0x" in operands for _, name, operands in packets)
+
+    # work() makes three calls, and returns.
+    assert (exits_with_address(0), exits_with_address(1)) == (4, 1)
+
+
 def test_ptwrite(lab, data):
     recording = lab.record(data, "antics", "ptwrite", engine="ptrace", flags="-e intel_pt/ptw/u")
     assert re.findall(r"payload: (\w+)", lab.perf(data, "--itrace=w")) == ["0x1234", "0x5678"]

@@ -33,7 +33,7 @@ static bool poke_user(const struct tracee *tracee, size_t offset, uint64_t value
 static uint64_t next_instruction(const struct tracee *tracee)
 {
 	const struct user_regs_struct *registers = &tracee->registers;
-	int64_t failure = tracee->is_64_bit ? -(int64_t)registers->rax : -(int32_t)registers->rax;
+	uint64_t failure = tracee->is_64_bit ? -registers->rax : (uint32_t)-registers->rax;
 
 	if ((int32_t)registers->orig_rax >= 0 && failure >= FIRST_RESTART_ERROR &&
 	    failure <= LAST_RESTART_ERROR)
