@@ -26,10 +26,8 @@ static void describe_file(const struct mapped_file *file, struct image_store *st
 			       image ? "found at" : "missing:", outcome);
 }
 
-static void describe_files(const GPtrArray *files, const struct image_search *search, GString *out)
+static void describe_files(const GPtrArray *files, struct image_store *store, GString *out)
 {
-	AUTO(image_store) store = image_store_new(search, NULL);
-
 	g_string_append_printf(out, "Images: %u\n", files->len);
 	for (guint i = 0; i < files->len; i++)
 		describe_file(files->pdata[i], store, out);
@@ -73,7 +71,7 @@ static bool describe_recording(const char *path, const struct info_options *opti
 		return false;
 	describe_setup(feed_reader(feed), out);
 	describe_tasks(feed, out);
-	describe_files(feed_files(feed), options->search, out);
+	describe_files(feed_files(feed), options->store, out);
 	block_survey_describe(blocks, out);
 	describe_loss(feed, &loss, out);
 	return true;

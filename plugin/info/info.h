@@ -5,7 +5,7 @@
 #include "image/store.h"
 
 struct info_options {
-	const struct image_search *search;
+	struct image_store *store;
 	const struct warning_sink *warnings;
 	bool all_blocks; /* list every PSB block, not only each queue's first few */
 };

@@ -4,15 +4,49 @@
 #include <sys/mman.h>
 
 /* A page fault maps the whole aligned block around it. */
-#define FAULT_AROUND ((uintptr_t)64 << 10)
+#define FAULT_AROUND ((size_t)64 << 10)
+#define EVICTION_STEP ((size_t)16 << 20)
 
-void evict_pages(GBytes *file, const uint8_t *data, size_t size)
+static void evict(const struct evictor *evictor, struct used_range range)
 {
-	size_t file_size;
-	uintptr_t base = (uintptr_t)g_bytes_get_data(file, &file_size);
-	uintptr_t start = MAX((uintptr_t)data & -FAULT_AROUND, base);
-	uintptr_t end =
-		MIN(((uintptr_t)data + size + FAULT_AROUND - 1) & -FAULT_AROUND, base + file_size);
+	size_t size;
+	uint8_t *base = (uint8_t *)g_bytes_get_data(evictor->file, &size);
+	size_t start = range.start - MIN(range.start, FAULT_AROUND + range.start % FAULT_AROUND);
 
-	madvise((void *)start, end - start, MADV_DONTNEED);
+	if (range.end)
+		madvise(base + start, MIN(range.end + FAULT_AROUND, size) - start, MADV_DONTNEED);
+}
+
+void evictor_add(struct evictor *evictor, const struct extent *extent)
+{
+	struct used_range *recent = &evictor->recent;
+	size_t start;
+
+	if (!extent->mapped)
+		return;
+	if (evictor->file != extent->owner) {
+		evictor_clear(evictor);
+		evictor->file = g_bytes_ref(extent->owner);
+	}
+	start = extent->data - (const uint8_t *)g_bytes_get_data(evictor->file, NULL);
+	recent->start = recent->end ? MIN(recent->start, start) : start;
+	recent->end = MAX(recent->end, start + extent->size);
+	evictor->used += extent->size + FAULT_AROUND;
+	if (evictor->used < EVICTION_STEP)
+		return;
+	/* The recent pages may be in use, or about to be. */
+	evict(evictor, evictor->earlier);
+	evictor->earlier = *recent;
+	*recent = (struct used_range){ 0 };
+	evictor->used = 0;
+}
+
+void evictor_clear(struct evictor *evictor)
+{
+	if (!evictor->file)
+		return;
+	evict(evictor, evictor->earlier);
+	evict(evictor, evictor->recent);
+	g_bytes_unref(evictor->file);
+	*evictor = (struct evictor){ 0 };
 }

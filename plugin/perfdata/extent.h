@@ -20,7 +20,20 @@ static inline void extent_drop_front(struct extent *extent, size_t size)
 	extent->size -= size;
 }
 
-/* Takes a part of the mapped @file out of resident memory. It stays readable. */
-void evict_pages(GBytes *file, const uint8_t *data, size_t size);
+/*
+ * Takes the pages of a mapped file out of resident memory some time after they were used; they stay
+ * readable. It works in large steps, as each one interrupts every thread. Start from zeros.
+ */
+struct evictor {
+	GBytes *file;
+	struct used_range {
+		size_t start, end;
+	} recent, earlier;
+	size_t used;
+};
+
+/* Notes that @extent has been read, or soon will be. Does nothing unless it is mapped. */
+void evictor_add(struct evictor *evictor, const struct extent *extent);
+void evictor_clear(struct evictor *evictor);
 
 #endif /* PTCOV_PERFDATA_EXTENT_H */

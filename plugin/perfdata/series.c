@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perfdata/series.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define TIMESTAMP_DIGITS 16
@@ -32,6 +31,17 @@ static void list_parts(const char *path, GQueue *files)
 		if (is_part(name, stem))
 			g_queue_push_tail(files, g_strconcat(path, name + strlen(stem), NULL));
 	g_queue_sort(files, compare_paths, NULL);
+}
+
+bool series_exists(const char *path)
+{
+	GQueue files = G_QUEUE_INIT;
+	bool found;
+
+	list_parts(path, &files);
+	found = files.length;
+	g_queue_clear_full(&files, g_free);
+	return found;
 }
 
 void series_list(const char *path, GQueue *files)

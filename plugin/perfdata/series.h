@@ -3,6 +3,10 @@
 #define PTCOV_PERFDATA_SERIES_H
 
 #include <glib.h>
+#include <stdbool.h>
+
+/* Whether there are files @path.TIMESTAMP. */
+bool series_exists(const char *path);
 
 /*
  * Appends to @files the paths that hold the recording called @path, in order: @path itself, the

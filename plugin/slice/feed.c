@@ -38,6 +38,7 @@ struct feed {
 	GArray *arrivals;  /* struct arrival, not yet released */
 	GPtrArray *queues; /* in order of appearance */
 	GHashTable *queue_index;
+	struct evictor evictor;
 	guint next_queue;
 	uint64_t next_index;
 
@@ -132,6 +133,7 @@ void feed_close(struct feed *feed)
 	g_ptr_array_unref(feed->queues);
 	g_array_unref(feed->arrivals);
 	g_array_unref(feed->events);
+	evictor_clear(&feed->evictor);
 	timeline_free(feed->timeline);
 	reader_close(feed->reader);
 	g_free(feed);
@@ -144,8 +146,8 @@ static struct queue *get_queue(struct feed *feed, struct trace_source source)
 
 	if (!queue) {
 		/* Per CPU, the record names merely some thread that perf was given. */
-		queue = queue_new(source.cpu < 0 ? source
-						 : (struct trace_source){ source.cpu, -1 });
+		queue = queue_new(source.cpu < 0 ? source : (struct trace_source){ source.cpu, -1 },
+				  &feed->evictor);
 		g_hash_table_insert(feed->queue_index, key, queue);
 		g_ptr_array_add(feed->queues, queue);
 	}

@@ -40,7 +40,10 @@ int feed_read(struct feed *feed, GError **error);
 /* Adds the batch's side-band records to the timeline. */
 void feed_advance(struct feed *feed);
 
-/* The next slice for whose whole time the timeline is complete, or NULL until the next batch. */
+/*
+ * The next slice for whose whole time the timeline is complete, or NULL until the next batch. Take
+ * slices only as they are needed: the pages of earlier ones leave resident memory meanwhile.
+ */
 struct slice *feed_next_slice(struct feed *feed);
 
 const struct trace_config *feed_config(const struct feed *feed);

@@ -64,9 +64,7 @@ bool overlap_remove(struct stream *stream, uint64_t from, struct extent *next)
 	tail = stream_bytes(stream, anchor, end);
 	repeated = repeated_length(&tail, next);
 	g_bytes_unref(tail.owner);
-	stream_evict(stream, anchor, end);
-	if (next->mapped)
-		evict_pages(next->owner, next->data, next->size);
+	evictor_add(stream->evictor, next);
 	if (!repeated)
 		return false;
 	if (repeated < next->size)

@@ -14,7 +14,7 @@ struct run {
 	bool open; /* more of it may come */
 };
 
-struct queue *queue_new(struct trace_source source)
+struct queue *queue_new(struct trace_source source, struct evictor *evictor)
 {
 	struct queue *queue = g_new0(struct queue, 1);
 
@@ -22,7 +22,7 @@ struct queue *queue_new(struct trace_source source)
 	queue->marks = g_array_new(FALSE, FALSE, sizeof(struct time_mark));
 	queue->gaps = g_sequence_new(g_free);
 	queue->last_gap = UINT64_MAX;
-	stream_init(&queue->stream);
+	stream_init(&queue->stream, evictor);
 	return queue;
 }
 
@@ -177,7 +177,7 @@ void queue_finish(struct queue *queue, uint64_t limit)
 static struct run next_run(struct queue *queue)
 {
 	const struct trace_chunk *chunk = stream_chunk(&queue->stream, queue->cut);
-	struct run run = { queue->released, !queue->complete };
+	struct run run = { MIN(queue->released, queue_end(queue)), !queue->complete };
 
 	if (chunk && chunk->offset > queue->cut)
 		queue->cut = chunk->offset;
@@ -283,7 +283,6 @@ static struct slice *cut_slice(struct queue *queue, uint64_t end, struct run run
 		.tid = queue->source.tid,
 		.reference = stream_chunk(&queue->stream, queue->cut)->reference,
 		.owner = bytes.owner,
-		.mapped = bytes.mapped,
 	};
 	copy_marks(queue, slice);
 	advance(queue, end, end < run.end);

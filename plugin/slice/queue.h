@@ -22,7 +22,7 @@ struct queue {
 	uint64_t last_gap;
 };
 
-struct queue *queue_new(struct trace_source source);
+struct queue *queue_new(struct trace_source source, struct evictor *evictor);
 void queue_free(struct queue *queue);
 
 /* These take over @chunk. A sample's @offset is not looked at. */

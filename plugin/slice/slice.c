@@ -3,8 +3,6 @@
 
 void slice_free(struct slice *slice)
 {
-	if (slice->mapped)
-		evict_pages(slice->owner, slice->data, slice->size + slice->lookahead);
 	g_bytes_unref(slice->owner);
 	g_free(slice->marks);
 	g_free(slice);
@@ -13,7 +11,7 @@ void slice_free(struct slice *slice)
 GPtrArray *slice_raw(GBytes *trace, struct loss *loss)
 {
 	GPtrArray *slices = g_ptr_array_new();
-	struct queue *queue = queue_new((struct trace_source){ .cpu = -1, .tid = 0 });
+	struct queue *queue = queue_new((struct trace_source){ .cpu = -1, .tid = 0 }, NULL);
 	struct trace_chunk chunk = { .bytes.owner = g_bytes_ref(trace) };
 	struct slice *slice;
 

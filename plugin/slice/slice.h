@@ -5,7 +5,6 @@
 #include "base/loss.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* How much of the following trace a slice carries: enough for a PSB+ and the packet after it. */
@@ -40,10 +39,9 @@ struct slice {
 	size_t mark_count;
 
 	GBytes *owner; /* keeps @data alive */
-	bool mapped;   /* @owner is the mapped recording */
 };
 
-/* Safe from any thread. Also takes a mapped slice's pages out of resident memory. */
+/* Safe from any thread. */
 void slice_free(struct slice *slice);
 
 /* The offset of the first PSB at or after @from, or @size. Of a longer run, the last 16 bytes. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "slice/stream.h"
 
-/* A search makes this much resident at most. */
+/* A long search lets its pages go in these steps. */
 #define SEARCH_STEP ((size_t)4 << 20)
 #define FIRST_WINDOW ((uint64_t)32 << 10)
 /* A PSB and the two bytes that tell whether its pattern goes on. */
@@ -12,9 +12,10 @@ static struct trace_chunk *chunk_at(const struct stream *stream, guint index)
 	return &g_array_index(stream->chunks, struct trace_chunk, index);
 }
 
-void stream_init(struct stream *stream)
+void stream_init(struct stream *stream, struct evictor *evictor)
 {
-	*stream = (struct stream){ g_array_new(FALSE, FALSE, sizeof(struct trace_chunk)), 0 };
+	*stream = (struct stream){ g_array_new(FALSE, FALSE, sizeof(struct trace_chunk)), 0,
+				   evictor };
 }
 
 void stream_clear(struct stream *stream)
@@ -89,8 +90,7 @@ void stream_evict(const struct stream *stream, uint64_t from, uint64_t to)
 	while (from < to) {
 		struct extent part = first_part(stream, from, to);
 
-		if (part.mapped)
-			evict_pages(part.owner, part.data, part.size);
+		evictor_add(stream->evictor, &part);
 		from += part.size;
 	}
 }
@@ -100,13 +100,13 @@ struct extent stream_bytes(const struct stream *stream, uint64_t from, uint64_t 
 	struct extent part = first_part(stream, from, to);
 	uint8_t *copy;
 
+	stream_evict(stream, from, to);
 	if (part.size == to - from) {
 		g_bytes_ref(part.owner);
 		return part;
 	}
 	copy = g_malloc(to - from);
 	stream_copy(stream, from, to, copy);
-	stream_evict(stream, from, to);
 	return (struct extent){ copy, to - from, g_bytes_new_take(copy, to - from), false };
 }
 

@@ -11,11 +11,12 @@
 
 /* The chunks of one buffer that are not yet cut, addressed by their offsets, which go up. */
 struct stream {
-	GArray *chunks; /* struct trace_chunk; none is empty */
-	guint first;	/* those before it are dropped */
+	GArray *chunks;		 /* struct trace_chunk; none is empty */
+	guint first;		 /* those before it are dropped */
+	struct evictor *evictor; /* borrowed; may be NULL if no chunk is mapped */
 };
 
-void stream_init(struct stream *stream);
+void stream_init(struct stream *stream, struct evictor *evictor);
 void stream_clear(struct stream *stream);
 
 static inline uint64_t chunk_end(const struct trace_chunk *chunk)
@@ -42,6 +43,7 @@ void stream_copy(const struct stream *stream, uint64_t from, uint64_t to, uint8_
 /* The bytes in place if they lie in one chunk, or else a copy. */
 struct extent stream_bytes(const struct stream *stream, uint64_t from, uint64_t to);
 
+/* Passes the range to the evictor. stream_bytes() does so by itself. */
 void stream_evict(const struct stream *stream, uint64_t from, uint64_t to);
 
 /* The first or the last PSB that lies wholly in the range, or @to. */

@@ -187,7 +187,10 @@ static struct mapping part_of(struct mapping mapping, uint64_t start, uint64_t e
 	return mapping;
 }
 
-/* Whether @fresh changes a mapped address. If not, it only extends *@oldest. */
+/*
+ * Whether @fresh overlaps a mapping. A JIT compiler's memory is reported whole each time it grows;
+ * that only extends *@oldest, or it would make an era for every page.
+ */
 static bool replaces(const struct node *node, const struct mapping *fresh,
 		     const struct mapping **oldest)
 {
@@ -196,7 +199,7 @@ static bool replaces(const struct node *node, const struct mapping *fresh,
 	if (!old)
 		return false;
 	if (old->start < fresh->end && fresh->start < old->end) {
-		if (!same_contents(old, fresh))
+		if (!fresh->file->anonymous || old->file != fresh->file)
 			return true;
 		if (old->mapped_at < (*oldest)->mapped_at)
 			*oldest = old;

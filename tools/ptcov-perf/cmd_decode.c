@@ -6,6 +6,7 @@
 #include "counts/describe.h"
 #include "html.h"
 #include "inputs.h"
+#include "perfdata/series.h"
 #include "raw.h"
 #include "session.h"
 #include "source_flags.h"
@@ -151,7 +152,8 @@ static bool choose_outputs(struct job *job, GError **error)
 static bool operands_exist(const struct job *job, GError **error)
 {
 	for (char **operand = job->operands; *operand; operand++)
-		if (strcmp(*operand, "-") != 0 && access(*operand, F_OK) && errno == ENOENT)
+		if (strcmp(*operand, "-") != 0 && !series_exists(*operand) &&
+		    access(*operand, F_OK) && errno == ENOENT)
 			return fail(
 				error, ERROR_NOT_FOUND,
 				"%s: %s; record with 'perf record -e intel_pt//u PROGRAM', or see "

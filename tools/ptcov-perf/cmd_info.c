@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
+#include "inputs.h"
 #include "source_flags.h"
 
 #include "info/info.h"
@@ -16,13 +17,16 @@ static int run(const struct command *command, int argc, char **argv)
 {
 	const GOptionEntry *const groups[] = { image_search_entries, entries, NULL };
 	g_auto(GStrv) paths = cli_parse(command, argc, argv, groups);
-	const struct info_options options = { &image_search_flags, &cli_warnings, all_blocks };
+	AUTO(image_store) store = image_store_new(&image_search_flags, NULL);
+	const struct info_options options = { store, &cli_warnings, all_blocks };
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
+	const char *path;
 
 	if (g_strv_length(paths) != 1)
 		return cli_usage_error(command, "info takes one file");
-	if (!info_describe(paths[0], &options, out, &error) || !cli_write(NULL, out, &error))
+	path = cli_unbundle(paths[0], store, &error);
+	if (!path || !info_describe(path, &options, out, &error) || !cli_write(NULL, out, &error))
 		return cli_fail(error);
 	return STATUS_DONE;
 }
