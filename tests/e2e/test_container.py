@@ -1,0 +1,274 @@
+"""Reading perf.data: bad input, damage, pipes, limits and size, on files written by hand."""
+import os
+import resource
+import signal
+import struct
+import subprocess
+import time
+
+import perf_writer as w
+import pytest
+from harness import PTCOV, compile_program, exported, ptcov
+
+MIB = 1 << 20
+SANITIZED = b"__asan_init" in PTCOV.read_bytes() or b"__tsan_init" in PTCOV.read_bytes()
+START_HIGH = 0x7f0000000000
+TRACE = w.period(100, 10) + w.period(200, 10)
+
+
+@pytest.fixture(scope="module")
+def spin(tmp_path_factory):
+    return compile_program(tmp_path_factory.mktemp("spin") / "spin", "-nostdlib", "-static",
+                           "recording/spin.S")
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def save(content, name="perf.data"):
+    with open(name, "wb") as file:
+        file.write(content)
+    return name
+
+
+def taken(spin):
+    return exported("ptcov.counts", "branches")[str(spin), w.START][0]
+
+
+def decode(*arguments, **options):
+    return ptcov("--counts-only", *arguments, **options).stderr
+
+
+def start(*arguments, **options):
+    return subprocess.Popen([PTCOV, "--counts-only", "-j2", *arguments], stderr=subprocess.PIPE,
+                            **options)
+
+
+def peak_megabytes(process):
+    """Waits for success. The peak is of the process alone, not of the Python that forked it."""
+    peak = 0
+    while process.poll() is None:
+        with open(f"/proc/{process.pid}/status") as status:
+            peak = max([peak] + [int(line.split()[1]) for line in status if "VmHWM" in line])
+        time.sleep(0.005)
+    assert process.returncode == 0, process.stderr.read()
+    assert peak
+    return peak / 1024
+
+
+RUN = w.one_run("/spin", TRACE)
+BAD_INPUT = {
+    "empty": (b"", "empty"),
+    "text": (b"hello, world\n", "not a perf.data file"),
+    "big-endian": (b"2ELIFREP" + bytes(200), "big-endian"),
+    "cut in the header": (w.as_file(RUN)[:60], "truncated inside its header"),
+    "cut in the events": (w.as_file(RUN)[:150], "list of events is truncated"),
+    "cut before the trace": (w.as_file(RUN)[:500], "truncated or damaged before any trace"),
+    "no Intel PT": (w.as_file(w.execute(10) + w.ROUND), "perf record -e intel_pt//u"),
+    "no Intel PT in a pipe": (w.as_pipe(w.execute(10) + w.ROUND), "perf record -e intel_pt//u"),
+    "another tracer": (w.as_file(w.trace_info(kind=2)), "another kind of hardware trace"),
+    "no trace": (w.as_file(w.trace_info() + w.execute(10) + w.ROUND), "there is no trace"),
+    "no snapshot": (w.as_file(w.trace_info(snapshot=True) + w.ROUND), "SIGUSR2"),
+    "branch=0": (w.as_file(RUN, event=w.attr(w.DEFAULT_CONFIG & ~(1 << 13))), "branch=0"),
+    "notnt": (w.as_file(RUN, event=w.attr(w.DEFAULT_CONFIG | 1 << 55)), "notnt"),
+    "kernel only": (w.as_file(RUN, event=w.attr(kernel_only=True)), "only the kernel"),
+    "bad filter": (w.as_file(w.one_run("/spin", TRACE, filters="filter x")), "damaged"),
+    "missing binary": (w.as_file(RUN), "--symfs"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_INPUT)
+def test_bad_input_is_explained_and_keeps_earlier_output(name):
+    content, cause = BAD_INPUT[name]
+    save(b"earlier", "ptcov.counts")
+    message = decode(save(content, "bad.data"), status=1)
+    assert "bad.data: " in message and cause in message
+    assert open("ptcov.counts").read() == "earlier"
+
+
+@pytest.mark.parametrize("path, cause", [("absent", "No such file"), (".", "not a regular file"),
+                                         ("/dev/null", "not a regular file")])
+def test_paths_that_are_no_recording(path, cause):
+    assert cause in decode(path, status=1)
+
+
+def test_a_terminal_is_not_waited_for():
+    controller, terminal = os.openpty()
+    assert "a terminal" in decode("-", stdin=terminal, status=2)
+    os.close(controller)
+    os.close(terminal)
+
+
+@pytest.mark.parametrize("wrap", [w.as_file, w.as_pipe])
+@pytest.mark.parametrize("way", ["path", "redirected", "piped"])
+def test_both_formats_by_every_way(spin, wrap, way):
+    save(wrap(w.one_run(spin, TRACE)))
+    with open("perf.data") as file, \
+            subprocess.Popen(["cat", "perf.data"], stdout=subprocess.PIPE) as cat:
+        decode("perf.data" if way == "path" else "-", "--max-loss", 0,
+               stdin=cat.stdout if way == "piped" else file)
+    assert taken(spin) == 120
+
+
+def test_a_newer_perf_with_longer_events_and_unknown_records(spin):
+    data = w.one_run(spin, TRACE).replace(w.execute(10), w.record(99, b"odd") + w.execute(10) +
+                                          w.record(40, b"even"))
+    decode(save(w.as_file(data, {200: b"new"}, event=w.attr(size=200))), "--max-loss", 0)
+    assert taken(spin) == 120
+
+
+@pytest.mark.parametrize("newer", [False, True])
+def test_records_straddle_compressed_records(spin, newer):
+    sideband = w.execute(10) + w.mmap(11, spin) + w.aux(999, 0, len(TRACE))
+    decode(save(w.as_file(w.trace_info() + w.compressed(sideband, 13, newer) + w.chunk(TRACE))),
+           "--max-loss", 0)
+    assert taken(spin) == 120
+
+
+def test_a_compression_bomb_is_refused():
+    # Each block repeats one byte 128 KiB times, which spells records of an unknown type.
+    block = (128 << 13 | 2).to_bytes(3, "little") + b"\x08"
+    save(w.as_file(w.trace_info() + w.record(81, b"\x28\xb5\x2f\xfd\x00\x58" + block * 16000)))
+    assert "compressed records are damaged" in decode(status=1)
+
+
+@pytest.mark.parametrize("damage", [struct.pack("<IHH", 9, 0, 0), w.record(10, b"short"),
+                                    w.chunk_header(1 << 63, 0), w.switch(5, cpu=1 << 20)],
+                         ids=["size 0", "too short", "huge trace", "CPU past the limit"])
+def test_the_records_before_a_damaged_one_are_used(spin, damage):
+    good = w.one_run(spin, TRACE)
+    message = decode(save(w.as_file(good + damage + w.chunk(TRACE, len(TRACE)))))
+    assert f"offset {len(w.as_file(good)):#x}" in message and "cut short" in message
+    assert taken(spin) == 120
+
+
+def test_trace_is_not_trusted_when_another_cpus_records_are_cut_off(spin):
+    """The task leaves CPU 0 and comes back; what it did meanwhile would have come next."""
+    first, second = w.period(100, 10), w.period(400, 7)
+    save(w.as_pipe(w.trace_info() + w.execute(10) + w.mmap(11, spin) + w.switch(200, out=True) +
+                   w.aux(201, 0, len(first)) + w.switch(399) +
+                   w.aux(500, len(first), len(second)) + w.chunk(first + second)))
+    assert "cut short" in decode()
+    assert taken(spin) == 60
+
+
+def test_chunks_that_repeat_an_offset_count_once(spin):
+    decode(save(w.as_file(w.one_run(spin, TRACE) + w.chunk(TRACE) + w.ROUND)), "--max-loss", 0,
+           status=4)
+    assert taken(spin) == 120
+
+
+def test_a_series_is_read_as_one_recording(spin):
+    head = w.trace_info() + w.execute(10) + w.mmap(11, spin) + w.chunk(TRACE[:53])
+    save(w.as_file(head), "perf.data.2030010100000001")
+    save(w.as_file(w.trace_info() + w.chunk(TRACE[53:], 53)), "perf.data.2030010100000002")
+    decode("--max-loss", 0)
+    assert taken(spin) == 120
+    save(w.as_file(head, event_id=3), "perf.data.2030010100000000")
+    assert "another run of perf" in decode(status=1)
+
+
+def test_a_file_that_was_replaced_while_recording_is_named(spin):
+    data = w.one_run(spin, TRACE) + w.mmap(12, spin, start=0x800000, inode=2)
+    assert f"{spin}: several files were mapped under this path" in decode(save(w.as_file(data)))
+
+
+def test_a_psb_period_past_the_limit_is_passed_over(spin):
+    size = 129 * MIB
+    head = w.trace_info() + w.execute(10) + w.mmap(11, spin) + w.chunk_header(size + 96, 0)
+    with open("perf.data", "wb") as file:
+        file.write(w.file_header(len(head) + size + 96) + head + w.period(50, 1))
+        file.seek(size - len(w.period(50, 1)), os.SEEK_CUR)
+        file.write(w.padded(TRACE))
+    assert "129.0 MiB" in decode()
+    assert taken(spin) == 120
+
+
+def long_run(spin, megabytes):
+    """A round for each MiB, with one period that is mostly padding."""
+    yield w.trace_info() + w.execute(10) + w.mmap(11, spin)
+    for index in range(megabytes):
+        yield (w.aux(150 + 100 * index, index * MIB, MIB) +
+               w.chunk(w.period(100 + 100 * index, 1, MIB // 8) * 8, index * MIB) + w.ROUND)
+    yield w.leave(10**9) + w.ROUND
+
+
+def test_a_large_file_does_not_become_resident(spin):
+    with open("perf.data", "wb") as file:
+        file.write(w.as_pipe(b""))
+        file.writelines(long_run(spin, 256))
+    peak = peak_megabytes(start())
+    os.unlink("perf.data")
+    assert taken(spin) == 256 * 48
+    assert peak < 128 or SANITIZED
+
+
+def test_a_long_pipe_takes_bounded_memory(spin):
+    process = start("-", stdin=subprocess.PIPE)
+    process.stdin.write(w.as_pipe(b""))
+    process.stdin.writelines(long_run(spin, 256))
+    with open(f"/proc/{process.pid}/status") as status:
+        peak = next(int(line.split()[1]) for line in status if "VmHWM" in line) / 1024
+    assert b"Lost" not in process.communicate()[1]
+    assert taken(spin) == 256 * 48
+    assert peak < 128 or SANITIZED
+
+
+def test_a_slow_writer_to_a_fifo(spin):
+    os.mkfifo("perf.data")
+    process = start("--max-loss", "0")
+    content = w.as_pipe(w.one_run(spin, TRACE))
+    # Opening it both ways cannot hang if the reader has failed.
+    with open("perf.data", "r+b", buffering=0) as fifo:
+        while not any(os.path.realpath(entry) == os.path.realpath("perf.data")
+                      for entry in os.scandir(f"/proc/{process.pid}/fd")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        for at in range(0, len(content), 7):
+            fifo.write(content[at:at + 7])
+            time.sleep(0.25 if at == 350 else 0.001)
+    assert process.wait(timeout=60) == 0
+    assert taken(spin) == 120
+
+
+def test_an_interrupt_ends_a_silent_pipe_with_what_was_read(spin):
+    with start("-", stdin=subprocess.PIPE) as process:
+        # Once more than the pipe holds is written, the rounds before it have been read.
+        process.stdin.write(w.as_pipe(b"".join(list(long_run(spin, 3))[:-1])) +
+                            w.record(99, bytes(60000)) * 40)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        process.wait(timeout=60)
+        assert b"interrupted" in process.stderr.read()
+    assert taken(spin) == 3 * 48
+
+
+def limit_resources():
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60) if SANITIZED else (10, 10))
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_DATA, (768 * MIB, 768 * MIB))
+
+
+def test_100000_mappings_10000_processes_and_512_cpus(spin):
+    """Each child inherits every mapping, and replaces one."""
+    data = [w.trace_info(), w.execute(10), w.mmap(11, spin)]
+    data += [w.mmap(12 + n, "//anon", START_HIGH + 0x2000 * n) for n in range(100000)]
+    trace = [b""] * 512
+    for pid in range(2, 10002):
+        now, cpu = 10**6 + 100 * pid, 1 + pid % 511
+        data += [w.fork(now, pid), w.switch(now + 1, cpu, pid),
+                 w.mmap(now + 2, "/other", START_HIGH + 0x2000 * pid, cpu, pid),
+                 w.leave(now + 50, cpu, pid)]
+        trace[cpu] += w.period(now + 10, 1) + b"\x04\x01"
+    data += [w.chunk(packets, 0, cpu) for cpu, packets in enumerate(trace)]
+    decode(save(w.as_file(b"".join(data))), "-j2", "--max-loss", 0, preexec_fn=limit_resources)
+    assert taken(spin) == 60000
+
+
+def test_one_address_mapped_over_100000_times(spin):
+    data = [w.mmap(12 + n, f"/plugin{n % 2}", START_HIGH, inode=0) for n in range(100000)]
+    decode(save(w.as_file(w.one_run(spin, TRACE) + b"".join(data))), "-j2", "--max-loss", 0,
+           preexec_fn=limit_resources)
+    assert taken(spin) == 120
