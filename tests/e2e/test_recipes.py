@@ -6,8 +6,10 @@ import xml.etree.ElementTree as ElementTree
 
 from harness import PTCOV, ROOT, run
 
+# By default the emulator leaves random gaps between snapshots.
+EMULATE = "--emulate --engine qemu --set window-every=1000000"
 EMULATING_WRAPPER = f"""#!/bin/sh
-[ "$1" = record ] && shift && exec '{PTCOV}' record --emulate --engine qemu "$@" >/dev/null
+[ "$1" = record ] && shift && exec '{PTCOV}' record {EMULATE} "$@" >/dev/null
 exec '{PTCOV}' "$@"
 """
 
