@@ -241,6 +241,21 @@ def test_select_by_patch(till, tmp_path, hunk, flags, labels):
     assert result.stdout.split() == labels.split()
 
 
+def test_split_by_thread_and_ptwrite(tmp_path):
+    program = compile_program(tmp_path / "parts", "workflow/parts.c", "-static", "-pthread")
+    recording = record(tmp_path / "perf.data", program, engine="ptrace",
+                       flags=["-e", "intel_pt/ptw/u"])
+
+    def who_covers(split, *functions):
+        ptcov(recording.path, "--counts-only", "--label", "run", "--split-by", split, cwd=tmp_path)
+        assert exported(tmp_path / "ptcov.counts", "insns") == recording.tally("insns")
+        return [ptcov("who-covers", name, cwd=tmp_path).stdout.split() for name in functions]
+
+    assert who_covers("ptwrite", "first", "shared") == [["run/0x1"], ["run/0x2", "run/0x3"]]
+    [main], [worker], both = who_covers("thread", "first", "worker", "shared")
+    assert both == sorted([main, worker]) and re.fullmatch(r"run/parts-\d+", worker)
+
+
 def test_select_minimal(till):
     assert ptcov("select", "--minimal", till.all).stdout.split() == ["both", "refund"]
 
@@ -288,6 +303,7 @@ def test_a_bundle_opens_with_nothing_else(tmp_path, flags, packed):
     elsewhere = {"env": {"HOME": str(scratch), "TMPDIR": str(scratch)}, "cwd": tmp_path}
     assert line_counts(bundle, **elsewhere)[line_of("large")] == 2
     ptcov(bundle, **elsewhere)
+    assert f"{there}/till" in ptcov("info", bundle, **elsewhere).stdout
     assert not list(scratch.iterdir())
 
 
