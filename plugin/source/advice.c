@@ -75,6 +75,25 @@ static void advise_on_problem(const struct binary *binary, const struct warning_
 		warning_emit(warnings, "%s. It is left out", binary->problem);
 }
 
+static void advise_on_lineless(const struct source_map *map, const struct binary *binary)
+{
+	g_autoptr(GArray) instructions =
+		binary->lineless->len ? source_map_instructions(map, binary, NULL) : NULL;
+	g_autoptr(GString) names = g_string_new(NULL);
+	struct name_list ran = { names, 0 };
+
+	FOR_EACH(struct image_symbol, symbol, binary->lineless)
+		if (count_span_between(count_span_of(instructions), symbol->address,
+				       symbol->address + symbol->size)
+			    .length)
+			add_name(&ran, symbol->name, ", ");
+	if (ran.count)
+		warning_emit(
+			map->context.options->warnings,
+			"%s: some functions that ran have no lines and are left out: %s; if they are yours, build them with -g",
+			binary->path, finish_list(&ran));
+}
+
 void source_map_advise(const struct source_map *map)
 {
 	const struct warning_sink *warnings = map->context.options->warnings;
@@ -86,7 +105,9 @@ void source_map_advise(const struct source_map *map)
 
 		if (binary->problem)
 			advise_on_problem(binary, warnings);
-		else if (is_optimized(binary))
+		else
+			advise_on_lineless(map, binary);
+		if (is_optimized(binary))
 			add_name(&optimized, binary->path, ", ");
 	}
 	if (optimized.count)

@@ -29,6 +29,7 @@ struct binary *binary_new(const char *path, const struct image *image,
 		.traced = traced,
 		.problem = problem,
 		.pieces = g_array_new(FALSE, FALSE, sizeof(struct piece)),
+		.lineless = g_array_new(FALSE, FALSE, sizeof(struct image_symbol)),
 		.names = g_ptr_array_new_with_free_func((GDestroyNotify)g_string_chunk_free),
 	};
 	g_array_set_clear_func(binary->pieces, piece_clear);
@@ -38,6 +39,7 @@ struct binary *binary_new(const char *path, const struct image *image,
 void binary_free(struct binary *binary)
 {
 	g_array_unref(binary->pieces);
+	g_array_unref(binary->lineless);
 	g_ptr_array_unref(binary->names);
 	g_free(binary->problem);
 	g_free(binary);
@@ -159,7 +161,9 @@ static void read_units(struct binary *binary, const struct mapping_context *cont
 		struct worker *worker = &workers[count];
 
 		*worker = (struct worker){
-			.reader = { facts, context->sources, context->focus },
+			.reader = { .facts = facts,
+				    .sources = context->sources,
+				    .focus = context->focus },
 			.debug = count ? open_debug(binary, context->store, NULL) : debug,
 			.next_unit = &next_unit,
 		};
@@ -182,6 +186,38 @@ static int compare_pieces(const void *left, const void *right)
 	return COMPARE(a->entry, b->entry) ?: COMPARE(a->unit, b->unit);
 }
 
+/* Whether calls go to @symbol, and not just jumps from the function that it is a part of. */
+static bool is_whole_function(const struct image_symbol *symbol)
+{
+	return symbol->is_function && !strstr(symbol->name, ".cold") &&
+	       !strstr(symbol->name, ".part.");
+}
+
+/* Start-up code is in every program. It has no size or a reserved name, or is Rust's main. */
+static bool is_users_function(const struct image_symbol *symbol)
+{
+	return is_whole_function(symbol) && symbol->size && strcmp(symbol->name, "main") != 0 &&
+	       (*symbol->name != '_' || g_str_has_prefix(symbol->name, "_Z"));
+}
+
+static void find_lineless(struct binary *binary, GArray *symbols)
+{
+	GStringChunk *names = add_names(binary);
+	uint64_t previous = 0;
+
+	FOR_EACH(struct image_symbol, symbol, symbols) {
+		struct image_symbol copy = *symbol;
+
+		if (symbol->address == previous || !is_users_function(symbol) ||
+		    array_rank(binary->pieces, symbol->address) !=
+			    array_rank(binary->pieces, symbol->address + 1))
+			continue;
+		previous = symbol->address;
+		copy.name = g_string_chunk_insert(names, symbol->name);
+		g_array_append_val(binary->lineless, copy);
+	}
+}
+
 void binary_read_lines(struct binary *binary, const struct mapping_context *context)
 {
 	g_autoptr(GError) error = NULL;
@@ -200,9 +236,9 @@ void binary_read_lines(struct binary *binary, const struct mapping_context *cont
 	read_units(binary, context, debug, &facts);
 	callees_free(facts.callees);
 	g_array_unref(facts.landing_pads);
-	g_array_unref(facts.symbols);
-
 	g_array_sort(binary->pieces, compare_pieces);
+	find_lineless(binary, facts.symbols);
+	g_array_unref(facts.symbols);
 	if (!binary->pieces->len)
 		binary->problem = g_strdup_printf(
 			"%s: no debug information for its code; build it with -g", binary->path);
@@ -213,8 +249,10 @@ static void add_symbol(struct binary *binary, struct source_file *file, const ch
 {
 	struct term entry = { .address = address, .size = 1, .kind = TERM_GROUP };
 	struct probe probe = {
-		.position = { file, binary->pieces->len + 1 },
-		.function = { name, binary->pieces->len + 1, true },
+		.position = { .file = file, .line = binary->pieces->len + 1 },
+		.function = { .name = name,
+			      .end_line = binary->pieces->len + 1,
+			      .has_linkage_name = true },
 		.term_count = 1,
 		.slot = NO_INDEX,
 		.kind = PROBE_FUNCTION,
@@ -248,8 +286,7 @@ bool binary_read_symbols(struct binary *binary, const struct mapping_context *co
 	file->has_no_text = true;
 	g_array_set_size(binary->pieces, 0);
 	FOR_EACH(struct image_symbol, symbol, symbols) {
-		if (!symbol->is_function || symbol->address == previous ||
-		    strstr(symbol->name, ".cold") || strstr(symbol->name, ".part."))
+		if (!is_whole_function(symbol) || symbol->address == previous)
 			continue;
 		previous = symbol->address;
 		add_symbol(binary, file, g_string_chunk_insert(names, symbol->name),

@@ -19,7 +19,8 @@ struct binary {
 	const struct counts_image *traced; /* NULL if it never ran */
 	char *problem;			   /* why it has no lines: "FILE: cause; remedy" */
 	GArray *pieces;			   /* struct piece, by entry */
-	GPtrArray *names;		   /* GStringChunk */
+	GArray *lineless; /* struct image_symbol: the user's functions that no unit describes */
+	GPtrArray *names; /* GStringChunk */
 };
 
 /* Takes @problem, which is NULL if there is an @image. */

@@ -250,6 +250,17 @@ static void count_unmarked(struct piece_builder *builder, struct evidence_span l
 	count_code(builder, line, needs_effect ? EFFECT_STORE : EFFECT_NONE, runs);
 }
 
+/* A copy of a condition may have lost its marker. */
+static void count_jumps(struct piece_builder *builder, struct evidence_span line)
+{
+	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
+		if (evidence->effect == EFFECT_BRANCH) {
+			builder_add_node(builder, evidence->run);
+			builder_end_group(builder);
+		}
+	}
+}
+
 static void count_line(struct piece_builder *builder, struct evidence_span line, GArray *runs)
 {
 	bool marked = line.first->kind == EVIDENCE_STATEMENT;
@@ -258,10 +269,12 @@ static void count_line(struct piece_builder *builder, struct evidence_span line,
 		return;
 	builder_add_probe(builder, PROBE_LINE, line.first->position)->opens_function =
 		opens_function(&builder->body, line);
-	if (marked)
+	if (marked) {
 		evidence_count_statements(builder, line);
-	else
+		count_jumps(builder, line);
+	} else {
 		count_unmarked(builder, line, runs);
+	}
 	evidence_count_entries(builder, line);
 }
 

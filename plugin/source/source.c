@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/map.h"
 
+#include "base/each.h"
 #include "source/combine.h"
 
 void source_map_free(struct source_map *map)
@@ -107,17 +108,19 @@ static bool has_probes(const struct binary *binary)
  */
 static void read_binaries(struct source_map *map, bool has_imports)
 {
-	bool has_lines = has_imports;
+	bool has_lines = has_imports, has_own_binary = false;
 
-	for (size_t i = 0; i < map->binaries->len; i++) {
-		binary_read_lines(map->binaries->pdata[i], &map->context);
-		has_lines |= has_probes(map->binaries->pdata[i]);
+	FOR_EACH_POINTER(struct binary, binary, map->binaries) {
+		binary_read_lines(binary, &map->context);
+		has_lines |= has_probes(binary);
+		has_own_binary |= !is_system_image(binary->path);
 	}
-	for (size_t i = 0; i < map->binaries->len; i++) {
-		struct binary *binary = map->binaries->pdata[i];
+	FOR_EACH_POINTER(struct binary, binary, map->binaries) {
+		bool is_last_resort = !has_lines && !scope_includes_sources(map->scope) &&
+				      !(has_own_binary && is_system_image(binary->path));
 
-		if (binary->problem && (scope_names_image(map->scope, binary->path) ||
-					(!has_lines && !scope_includes_sources(map->scope))))
+		if (binary->problem &&
+		    (is_last_resort || scope_names_image(map->scope, binary->path)))
 			binary_read_symbols(binary, &map->context);
 		binary_find_doubts(binary, map->context.options->warnings);
 	}

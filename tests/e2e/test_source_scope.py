@@ -171,6 +171,13 @@ def test_binary_without_debug_information_gives_functions(tmp_path):
     assert "-g" in found.warnings and "from its symbols" in found.warnings
 
 
+def test_functions_without_lines_are_named(tmp_path):
+    other = compile_program(tmp_path / "other.o", "-c", FLOW[1], "-g0")
+    found = report(build_and_trace(tmp_path, FLOW[0], other))
+    assert "are left out: clamp, same_name, other;" in found.warnings
+    assert found.names() == ["flow.c", "shared.h"]
+
+
 def test_binary_without_symbols_gives_addresses(tmp_path):
     counts = build_and_trace(tmp_path, *FLOW, "-s")
     message = ptcov("export", "--format", "lcov", counts, status=1).stderr
