@@ -51,7 +51,7 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/unit-support.a $(INTER
 unit-tests: $(UNIT_TESTS)
 
 check: all unit-tests
-	PTCOV_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n auto tests $(PYTEST_FLAGS)
+	PTCOV_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n auto --dist loadfile tests $(PYTEST_FLAGS)
 
 bench: all
 	scripts/bench

@@ -54,42 +54,92 @@ static uint64_t elf_address(const struct reading *reading, uint64_t address)
 
 static bool follows_system_call(const struct reading *reading, uint64_t address)
 {
+	const uint8_t *code;
 	size_t size;
-	const uint8_t *code = image_code_at(reading->place.region->image,
-					    elf_address(reading, address) - 2, &size);
 
+	if (!reading->place.region)
+		return true; /* for all that we know */
+	code = image_code_at(reading->place.region->image, elf_address(reading, address) - 2,
+			     &size);
 	return code && size >= 2 && (!memcmp(code, "\x0f\x05", 2) || !memcmp(code, "\xcd\x80", 2));
-}
-
-unsigned int evidence_for_thread(const struct evidence *evidence, const struct reading *reading,
-				 uint64_t address, struct interval time)
-{
-	const struct code_region *region = reading->place.region;
-	const struct stint *stint = reading->stint;
-	uint64_t stop =
-		GPOINTER_TO_SIZE(g_hash_table_lookup(evidence->stops, GINT_TO_POINTER(stint->tid)));
-	bool after_system_call = region && follows_system_call(reading, address);
-	unsigned int fit;
-
-	if (region && elf_address(reading, address) == region->image->entry &&
-	    reading->mapping.mapped_at >= stint->from)
-		fit = 3; /* a program starts, after the exec that began this stint */
-	else if (stop)
-		fit = stop == address || (stop == IN_SYSTEM_CALL && after_system_call) ? 2 : 0;
-	else
-		fit = after_system_call ? 2 : 1;
-
-	/* A thread that came in during so short a time cannot have reached user mode within it. */
-	if (time.to - time.from < KERNEL_EXIT_TIME && stint->from <= time.from &&
-	    stint->to >= time.to)
-		fit += 4;
-	return fit;
 }
 
 static bool has_run(const struct evidence *evidence, const struct reading *reading)
 {
 	return g_hash_table_contains(evidence->entered,
 				     GSIZE_TO_POINTER(reading->mapping.mapped_at));
+}
+
+struct resumption {
+	const struct evidence *evidence;
+	uint64_t address;
+	struct interval time;
+};
+
+typedef bool clue(const struct resumption *resumption, const struct reading *reading);
+
+/* A thread that came in during so short a time cannot have reached user mode within it. */
+static bool spans_short_time(const struct resumption *resumption, const struct reading *reading)
+{
+	struct interval time = resumption->time;
+
+	return time.to - time.from < KERNEL_EXIT_TIME && reading->stint->from <= time.from &&
+	       reading->stint->to >= time.to;
+}
+
+static bool starts_new_program(const struct resumption *resumption, const struct reading *reading)
+{
+	return reading->place.region &&
+	       elf_address(reading, resumption->address) == reading->place.region->image->entry &&
+	       reading->mapping.mapped_at >= resumption->time.from &&
+	       !has_run(resumption->evidence, reading);
+}
+
+static uint64_t stop_of(const struct resumption *resumption, const struct reading *reading)
+{
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(resumption->evidence->stops,
+						    GINT_TO_POINTER(reading->stint->tid)));
+}
+
+static bool goes_on_from_stop(const struct resumption *resumption, const struct reading *reading)
+{
+	uint64_t stop = stop_of(resumption, reading);
+
+	return stop == resumption->address ||
+	       (stop == IN_SYSTEM_CALL && follows_system_call(reading, resumption->address));
+}
+
+/* An unseen interrupt at just this address would be a coincidence; an unseen system call not. */
+static bool may_go_on_from_stop(const struct resumption *resumption, const struct reading *reading)
+{
+	return stop_of(resumption, reading) ? goes_on_from_stop(resumption, reading)
+					    : follows_system_call(reading, resumption->address);
+}
+
+/* If @found holds for some reading, keeps those for which @kept does. */
+static void narrow(GArray *readings, const struct resumption *resumption, clue *found, clue *kept)
+{
+	struct reading *all = (struct reading *)readings->data;
+	size_t count = 0;
+	bool any = false;
+
+	for (size_t i = 0; i < readings->len; i++)
+		any |= found(resumption, &all[i]);
+	for (size_t i = 0; i < readings->len; i++)
+		if (!any || kept(resumption, &all[i]))
+			all[count++] = all[i];
+	g_array_set_size(readings, count);
+}
+
+/* Only a match is evidence. The lack of one is none: a signal handler can start anywhere. */
+void evidence_narrow_threads(const struct evidence *evidence, GArray *readings, uint64_t address,
+			     struct interval time)
+{
+	const struct resumption resumption = { evidence, address, time };
+
+	narrow(readings, &resumption, spans_short_time, spans_short_time);
+	narrow(readings, &resumption, starts_new_program, starts_new_program);
+	narrow(readings, &resumption, goes_on_from_stop, may_go_on_from_stop);
 }
 
 static bool is_initialiser(const struct reading *reading, uint64_t address)

@@ -48,12 +48,10 @@ void evidence_note_stop(struct evidence *evidence, int32_t tid, uint64_t address
 void evidence_forget_stops(struct evidence *evidence);
 void evidence_note_entered(struct evidence *evidence, const struct mapping *mapping);
 
-/*
- * How strongly the trace says that it is @reading's thread that resumes at @address at @time.
- * Only comparisons between the readings of one address mean anything.
+/* Drops the readings of @address, where a thread resumes at @time, that the trace speaks against.
  */
-unsigned int evidence_for_thread(const struct evidence *evidence, const struct reading *reading,
-				 uint64_t address, struct interval time);
+void evidence_narrow_threads(const struct evidence *evidence, GArray *readings, uint64_t address,
+			     struct interval time);
 
 /* Of the mappings that one thread had at @address, oldest first: the one that runs, or NULL. */
 const struct reading *evidence_pick_mapping(struct evidence *evidence,

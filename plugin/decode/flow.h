@@ -15,7 +15,7 @@ enum flow_kind {
 	FLOW_ENTER,
 	FLOW_STOP,   /* before the instruction at the location: an interrupt, or the next PSB */
 	FLOW_ABORT,  /* the same, on a CPU that may misreport the branch before a TSX abort */
-	FLOW_SYSTEM, /* a far branch turns tracing off */
+	FLOW_SYSTEM, /* the next branch that needs a packet, usually a syscall, turns tracing off */
 	FLOW_EXIT,   /* a branch to the location, which may be NOWHERE, leaves an address filter */
 	FLOW_CUT,    /* nothing is known after the last outcome or target */
 	FLOW_END,    /* of the flow */

@@ -22,7 +22,8 @@ void lane_rewind(struct lane *lane, int32_t times)
 
 void lane_lower_stack(struct lane *lane)
 {
-	memmove(lane->stack, lane->at.top - STACK_BOTTOM, STACK_BOTTOM * sizeof(*lane->at.top));
+	memmove(lane->stack + STACK_BOTTOM - STACK_KEPT, lane->at.top - STACK_KEPT,
+		STACK_KEPT * sizeof(*lane->stack));
 	lane->at.top = lane->stack + STACK_BOTTOM;
 }
 
@@ -49,8 +50,7 @@ static bool count_last_block(const struct lane *lane, struct graph *graph, struc
 	const struct flow_event *end = lane->at.event;
 	bool taken = false;
 
-	if (end->kind == FLOW_STOP || block->kind == BLOCK_INVALID ||
-	    (end->kind == FLOW_SYSTEM && block->kind != INSTRUCTION_FAR))
+	if (end->kind == FLOW_STOP || block->kind == BLOCK_INVALID)
 		return false;
 	if (block->kind == INSTRUCTION_CONDITIONAL) {
 		taken = end->location != graph->blocks[block->next[0]].location;

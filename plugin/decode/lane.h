@@ -6,9 +6,11 @@
 #include "decode/memo.h"
 
 /* Calls pile up where returns are not compressed; now and then the stack is moved back down. */
-#define STACK_SLOTS 256
+#define STACK_SLOTS 384
 #define STACK_SLACK 1024
-#define STACK_BOTTOM (RETURN_STACK_DEPTH + 1)
+#define STACK_KEPT (RETURN_STACK_DEPTH + 1)
+/* What is kept can all be popped, and a call then still forgets an entry that far beneath. */
+#define STACK_BOTTOM (2 * STACK_KEPT)
 
 /* What changes with every transition. */
 struct position {

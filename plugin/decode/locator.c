@@ -291,23 +291,11 @@ static void keep_stints_of_readings(struct locator *locator)
 /* Keeps the stints that best explain where the thread resumed. Spoils the readings. */
 static void weigh_stints(struct locator *locator)
 {
-	unsigned int best = 0;
-	size_t kept = 0;
-
 	if (locator->settled || locator->stints->len < 2 ||
 	    !gather_readings(locator, locator->entry_address, locator->entry_time, false))
 		return;
-	for (size_t i = 0; i < locator->readings->len; i++) {
-		unsigned int fit = evidence_for_thread(&locator->evidence, reading_at(locator, i),
-						       locator->entry_address, locator->entry_time);
-
-		if (fit > best)
-			kept = 0;
-		best = MAX(best, fit);
-		if (fit == best)
-			*reading_at(locator, kept++) = *reading_at(locator, i);
-	}
-	g_array_set_size(locator->readings, kept);
+	evidence_narrow_threads(&locator->evidence, locator->readings, locator->entry_address,
+				locator->entry_time);
 	keep_stints_of_readings(locator);
 }
 

@@ -117,10 +117,9 @@ static void put_event(struct pt_encoder *encoder, const struct flow_event *event
 		/* fall through */
 	case FLOW_STOP:
 		put_ip(encoder, ppt_fup, ip);
-		/* fall through */
-	case FLOW_SYSTEM:
 		put_ip(encoder, ppt_tip_pgd, 0);
 		break;
+	case FLOW_SYSTEM: /* without an address, libipt would insist on a far branch */
 	case FLOW_EXIT:
 		put_ip(encoder, ppt_tip_pgd, ip);
 		break;

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Traces small enough to work out by hand, decoded by both engines. */
+#include "decode/decode.h"
+
+#include <setjmp.h>
+
+#include <cmocka.h>
+
+#define BYTES(text) (const uint8_t *)(text), sizeof(text) - 1
+
+#define PSB "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
+#define START PSB "\x02\x23\x99\x01"
+#define ENABLE(at) "\x31" at "\x10"
+#define TIP(at) "\x2d" at "\x10"
+#define FUP(at) "\x3d" at "\x10"
+#define DISABLE "\x01"
+#define OVF "\x02\xf3"
+#define T "\x06"
+#define N "\x04"
+#define SIX_T "\xfe"
+
+/* 0: nop; 1: jnz 0; 3: jmp *%rax; 5: syscall; 7: jmp 7; 9: ret; a: REX2 nop; d: syscall */
+static const char code[] = "\x90\x75\xfd\xff\xe0\x0f\x05\xeb\xfe\xc3\xd5\x00\x90\x0f\x05";
+
+static const struct trace_case {
+	const char *name;
+	const uint8_t *trace;
+	size_t size;
+	uint64_t counts[sizeof(code)];
+	enum loss_cause cause; /* LOSS_CAUSES for none */
+} cases[] = {
+	{ "a TIP.PGD without an address ends the next indirect branch",
+	  BYTES(START ENABLE("\x00") T N DISABLE),
+	  { 2, 2, 0, 1 },
+	  LOSS_CAUSES },
+	{ "the instruction at an interrupt has not run",
+	  BYTES(START ENABLE("\x00") T FUP("\x01") DISABLE),
+	  { 2, 1 },
+	  LOSS_CAUSES },
+	{ "nothing counts after the last packet",
+	  BYTES(START ENABLE("\x00") T),
+	  { 1, 1 },
+	  LOSS_CAUSES },
+	{ "nothing counts across an overflow",
+	  BYTES(START ENABLE("\x00") T OVF FUP("\x05") DISABLE),
+	  { 1, 1, [5] = 1 },
+	  LOSS_OVERFLOW },
+	{ "a TIP resumes after an overflow that lost its FUP",
+	  BYTES(START OVF T TIP("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_OVERFLOW },
+	{ "a stretch that does not fit the code is dropped whole",
+	  BYTES(START ENABLE("\x00") SIX_T TIP("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_MISMATCH },
+	{ "an endless direct jump ends",
+	  BYTES(START ENABLE("\x07") TIP("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_MISMATCH },
+	{ "a compressed return needs its call",
+	  BYTES(START ENABLE("\x09") T TIP("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_MISMATCH },
+	{ "APX is not misread",
+	  BYTES(START ENABLE("\x0a") DISABLE ENABLE("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_MISMATCH },
+	{ "32-bit mode is not decoded against 64-bit code",
+	  BYTES(START "\x99\x02" ENABLE("\x0d") DISABLE "\x99\x01" ENABLE("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_MISMATCH },
+	{ "unknown code is passed over",
+	  BYTES(START ENABLE("\x03") TIP("\x80") SIX_T TIP("\x05") DISABLE),
+	  { [3] = 1, [5] = 1 },
+	  LOSS_UNMAPPED },
+	{ "a bad packet costs the rest of its period",
+	  BYTES(START ENABLE("\x00") T "\x02\xff" N START ENABLE("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_BAD_PACKET },
+};
+
+/* Decodes on a Skylake, with @text at 0x1000, and checks the count of each of its bytes. */
+static void check(const char *text, size_t size, GBytes *trace, const uint64_t *expected,
+		  enum loss_cause cause)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new(text, size);
+	AUTO(image) image = image_from_code("code", bytes, 0x1000, true);
+	const struct raw_target target = { 6, 0x5e, 0, &(struct placed_image){ image, 0 }, 1 };
+
+	for (enum decode_engine engine = ENGINE_FAST; engine <= ENGINE_LIBIPT; engine++) {
+		AUTO(ptcov_counts) counts =
+			decode_raw("trace", trace, &target,
+				   &(struct decode_options){ .engine = engine }, NULL);
+		g_autofree uint64_t *found = g_new0(uint64_t, size);
+		g_autoptr(GArray) instructions = NULL;
+
+		assert_non_null(counts);
+		instructions = counts_instructions(counts, counts->images->pdata[0], NULL);
+		for (size_t i = 0; i < instructions->len; i++) {
+			const struct instruction_count *ran =
+				&g_array_index(instructions, struct instruction_count, i);
+
+			found[ran->address - 0x1000] = ran->count;
+		}
+		assert_memory_equal(found, expected, size * sizeof(*found));
+		for (enum loss_cause other = 0; other < LOSS_CAUSES; other++)
+			assert_int_equal(counts->loss.by_cause[other].events, other == cause);
+	}
+}
+
+static void test_case(void **state)
+{
+	const struct trace_case *c = *state;
+	g_autoptr(GBytes) trace = g_bytes_new(c->trace, c->size);
+
+	check(code, sizeof(code) - 1, trace, c->counts, c->cause);
+}
+
+/* Whatever the depth, the 64 innermost returns are compressed, and the rest take a TIP. */
+static void test_deep_recursion(void **state G_GNUC_UNUSED)
+{
+	/* 0: jz 7; 2: call 0; 7: ret; 8: syscall */
+	static const char recursive[] = "\x74\x05\xe8\xf9\xff\xff\xff\xc3\x0f\x05";
+
+	for (uint64_t depth = 1; depth < 2000; depth += 1 + depth / 16) {
+		const uint64_t expected[sizeof(recursive)] = {
+			[0] = depth + 1, [2] = depth, [7] = depth + 1, [8] = 1
+		};
+		GByteArray *packets =
+			g_byte_array_append(g_byte_array_new(), BYTES(START ENABLE("\x00")));
+		g_autoptr(GBytes) trace = NULL;
+
+		for (uint64_t i = 0; i < depth; i++)
+			g_byte_array_append(packets, BYTES(N));
+		for (uint64_t i = 0; i <= MIN(depth, 64); i++)
+			g_byte_array_append(packets, BYTES(T));
+		for (uint64_t i = 64; i < depth; i++)
+			g_byte_array_append(packets, BYTES(TIP("\x07")));
+		trace = g_byte_array_free_to_bytes(
+			g_byte_array_append(packets, BYTES(TIP("\x08") DISABLE)));
+		check(recursive, sizeof(recursive) - 1, trace, expected, LOSS_CAUSES);
+	}
+}
+
+int main(void)
+{
+	struct CMUnitTest tests[G_N_ELEMENTS(cases) + 1] = { cmocka_unit_test(
+		test_deep_recursion) };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		tests[i + 1] = (struct CMUnitTest){
+			.name = cases[i].name,
+			.test_func = test_case,
+			.initial_state = (void *)&cases[i],
+		};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
