@@ -4,8 +4,12 @@
 #include "timeline/files.h"
 #include "timeline/track.h"
 
-/* With more live processes than this, a time without switches has no stints. */
+/*
+ * Each fork or exit gives every blind CPU a stint for every live process. Past these limits a time
+ * without switches has no stints.
+ */
 #define CANDIDATES_MAX 64
+#define BLIND_CPUS_MAX 64
 
 struct process {
 	int32_t pid;
@@ -191,6 +195,8 @@ static void lose_sight(struct timeline *timeline, struct cpu *cpu)
 	if (!cpu || cpu->blind)
 		return;
 	leave_cpu(timeline, cpu->current);
+	if (timeline->blind_cpus->len == BLIND_CPUS_MAX)
+		return;
 	cpu->blind = true;
 	g_ptr_array_add(timeline->blind_cpus, cpu);
 	offer_everyone(timeline, cpu);
