@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 from harness import PTCOV, compile_program, exported, ptcov, record
 
-SEEDS = range(1, 1 + int(os.environ.get("PTCOV_SEEDS", "1")))
+SEEDS = range(1, 1 + int(os.environ.get("PTCOV_SEEDS", "3")))
 BUSY = "interrupt-every=3000,switch-every=8000"
 SMALL = "-e intel_pt/psb_period=0/u"
 ALONE = "static labour labour"
