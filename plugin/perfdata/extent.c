@@ -19,7 +19,7 @@ static void evict(const struct evictor *evictor, struct used_range range)
 
 void evictor_add(struct evictor *evictor, const struct extent *extent)
 {
-	struct used_range *recent = &evictor->recent;
+	struct used_range *recent;
 	size_t start;
 
 	if (!extent->mapped)
@@ -28,6 +28,7 @@ void evictor_add(struct evictor *evictor, const struct extent *extent)
 		evictor_clear(evictor);
 		evictor->file = g_bytes_ref(extent->owner);
 	}
+	recent = &evictor->recent;
 	start = extent->data - (const uint8_t *)g_bytes_get_data(evictor->file, NULL);
 	recent->start = recent->end ? MIN(recent->start, start) : start;
 	recent->end = MAX(recent->end, start + extent->size);

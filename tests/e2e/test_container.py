@@ -216,6 +216,24 @@ def test_a_long_pipe_takes_bounded_memory(spin):
     assert peak < 128 or SANITIZED
 
 
+def test_side_band_may_come_a_round_after_its_trace_in_a_pipe(spin):
+    """Each round has the trace of a new process, and the fork and switch of the one before."""
+    rounds, size = 24, MIB - 3
+    data = [w.trace_info(), w.execute(10, cpu=1), w.mmap(11, spin, cpu=1)]
+    for index in range(rounds + 1):
+        now, pid = 1000 * index, 1 + index
+        if index:
+            data += [w.switch(now + 1, 0, pid), w.leave(now + 500, 0, pid),
+                     w.aux(now + 500, (index - 1) * size, size), w.fork(now, pid, cpu=1)]
+        if index < rounds:
+            data.append(w.chunk(w.period(now + 1100, 1, size - 2) + b"\x04\x01", index * size))
+        data.append(w.ROUND)
+    with start("-", "--max-loss", "0", stdin=subprocess.PIPE) as process:
+        message = process.communicate(w.as_pipe(b"".join(data) + w.leave(10**9) + w.ROUND))[1]
+    assert process.returncode == 0, message
+    assert taken(spin) == 6 * rounds
+
+
 def test_a_slow_writer_to_a_fifo(spin):
     os.mkfifo("perf.data")
     process = start("--max-loss", "0")

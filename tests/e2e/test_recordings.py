@@ -176,7 +176,7 @@ def test_timelines(bench, seed, command, status):
 
 
 @pytest.mark.parametrize("command, flags", [("static vdso spawn", ""), ("narrow vdso", ""),
-                                            (REMAP, ""), (REMAP, "-e intel_pt/mtc=0/u"),
+                                            (REMAP, ""),
                                             ("static ptwrite", "-e intel_pt/ptw,fup_on_ptw/u")])
 def test_what_needs_the_real_kernel(bench, command, flags):
     bench.record(command, flags, engine="ptrace")
@@ -193,6 +193,11 @@ def test_what_needs_the_real_kernel(bench, command, flags):
 def test_coarse_time_and_loss_never_count_too_much(bench, seed, command, flags):
     bench.record(command, flags, seed, status=None)
     bench.check_honest(0.3)
+
+
+def test_libraries_at_one_address_under_coarse_time(bench):
+    bench.record(REMAP, "-e intel_pt/mtc=0/u", engine="ptrace")
+    bench.check_honest(0.9)
 
 
 def test_generated_code_is_tallied_and_passed(bench, seed):

@@ -106,9 +106,9 @@ static size_t pick_end(struct fixture *f, size_t from, bool *gap)
 	size_t to = from + pick(f, 1, pick(f, 0, 3) ? f->trace->len / 2 : 40);
 
 	if (!pick(f, 0, 3))
-		to = MAX(from + 1, slice_find_psb((void *)f->trace->str, f->trace->len, from) +
-					   pick(f, 0, 24) - 4);
-	to = MIN(to, f->trace->len);
+		to = slice_find_psb((void *)f->trace->str, f->trace->len, from + 5) - 4 +
+		     pick(f, 0, 24);
+	to = CLAMP(to, from + 1, f->trace->len);
 	*gap = f->trace->str[to - 1] >= 0x40 && !pick(f, 0, 3);
 	return to;
 }
