@@ -150,7 +150,7 @@ def test_recording_modes(bench, seed, flags, says):
     ("-e intel_pt/tsc=0/u", None),
     ("-e intel_pt/mtc=0/u", None),
     ("--set overflow-every=9000", "overflowed"),
-    ("--set overflow-every=9000,skd007,skd010 -e intel_pt/cyc/u", "overflowed"),
+    ("--set overflow-every=9000,skd007 -e intel_pt/cyc/u", "overflowed"),
     ("--set overflow-every=9000,apl11,apl12", "overflowed"),
     ("--set lost-every=20000", "dropped records"),
 ])
@@ -198,6 +198,12 @@ def test_coarse_time_and_loss_never_count_too_much(bench, seed, command, flags):
 def test_libraries_at_one_address_under_coarse_time(bench):
     bench.record(REMAP, "-e intel_pt/mtc=0/u", engine="ptrace")
     bench.check_honest(0.9)
+
+
+def test_an_overflow_with_no_fup_after_it(bench, seed):
+    """Erratum SKD010. The decoder may resume later than the tally does."""
+    bench.record(ALONE + " threads fork", "--set overflow-every=9000,skd010", seed)
+    assert "overflowed" in bench.check_honest(0.8)
 
 
 def test_generated_code_is_tallied_and_passed(bench, seed):
