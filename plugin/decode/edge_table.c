@@ -2,6 +2,7 @@
 #include "decode/edge_table.h"
 
 #define FIRST_SLOTS 4096
+#define LOOKAHEAD 6
 #define MOST_STEPS (1u << 24)
 
 /* There are at most half as many edges as slots, and the list has one entry to spare. */
@@ -21,6 +22,14 @@ static void resize(struct edge_table *table, size_t slot_count)
 	table->listed = g_renew(uint32_t, table->listed, slot_count / 2);
 }
 
+static void forget_paths(struct edge_table *table, size_t count)
+{
+	g_free(table->paths);
+	table->paths = g_new0(struct edge_path, count);
+	table->path_count = count;
+	g_array_set_size(table->steps, 0);
+}
+
 void edge_table_init(struct edge_table *table, const struct code_space *code,
 		     const struct raw_target *target, const struct address_range *ranges,
 		     size_t range_count)
@@ -30,13 +39,14 @@ void edge_table_init(struct edge_table *table, const struct code_space *code,
 		.biases = g_hash_table_new(NULL, NULL),
 		.ranges = g_array_new(FALSE, FALSE, sizeof(*ranges)),
 		.edge_count = 1,
-		.steps = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.steps = g_array_sized_new(FALSE, FALSE, sizeof(struct edge_step), FIRST_SLOTS),
 	};
 	g_array_append_vals(table->ranges, ranges, range_count);
 	for (size_t i = 0; i < target->image_count; i++)
 		g_hash_table_insert(table->biases, (void *)target->images[i].image,
 				    GSIZE_TO_POINTER(target->images[i].bias));
 	resize(table, FIRST_SLOTS);
+	forget_paths(table, PHRASE_SLOTS);
 	table->counts[0] = EDGE_LISTED; /* so that it never is */
 }
 
@@ -115,21 +125,12 @@ uint32_t edge_table_insert(struct edge_table *table, location_t from, location_t
 				   : remember(table, branch, to, add_edge(table, branch, to)));
 }
 
-static void take_block(struct edge_table *table, const struct graph *graph,
-		       const struct block *block, bool as_steps)
+static void add_step(struct edge_table *table, location_t from, location_t to, uint32_t times)
 {
-	for (int taken = 0; taken < 2; taken++) {
-		uint32_t edge;
+	struct edge_step step = { edge_table_find(table, from, to), times };
 
-		if (!block->count[taken])
-			continue;
-		edge = edge_table_find(table, block->location,
-				       graph->blocks[block->next[taken]].location);
-		if (!as_steps)
-			edge_table_count(table, edge, block->count[taken]);
-		for (uint64_t i = 0; as_steps && edge && i < block->count[taken]; i++)
-			g_array_append_val(table->steps, edge);
-	}
+	if (step.edge)
+		g_array_append_val(table->steps, step);
 }
 
 /* Empties the graph into the counts or, with @as_steps, into a new path. */
@@ -137,43 +138,98 @@ static void take_graph(struct edge_table *table, struct graph *graph, bool as_st
 {
 	struct block block;
 
-	while (graph_take_counted(graph, &block))
-		if (block.kind == INSTRUCTION_CONDITIONAL)
-			take_block(table, graph, &block, as_steps);
+	while (graph_take_counted(graph, &block)) {
+		for (int taken = 0; taken < 2 && block.kind == INSTRUCTION_CONDITIONAL; taken++) {
+			location_t to = graph->blocks[block.next[taken]].location;
+
+			if (block.count[taken] && as_steps)
+				add_step(table, block.location, to, block.count[taken]);
+			else if (block.count[taken])
+				edge_table_add(table, block.location, to, block.count[taken]);
+		}
+	}
 }
 
-static void learn_path(struct edge_table *table, struct graph *graph, struct edge_path *path,
+static void start_path(struct edge_table *table, struct graph *graph, struct edge_path *path,
 		       uint64_t key)
 {
-	struct transition again;
-
+	take_graph(table, graph, false);
 	*path = (struct edge_path){ .key = key, .first = table->steps->len };
-	transition_walk(graph, key, 1, &again);
+}
+
+static void end_path(struct edge_table *table, struct graph *graph, struct edge_path *path)
+{
 	take_graph(table, graph, true);
 	path->length = table->steps->len - path->first;
 }
 
+static inline void count_path(struct edge_table *shared, const struct edge_path *path, int64_t hits)
+{
+	const struct edge_step *steps = (const struct edge_step *)shared->steps->data;
+	struct edge_table table = *shared; /* so that the compiler sees no aliasing */
+
+	for (uint32_t i = path->first, end = i + path->length; i < end; i++)
+		edge_table_count(&table, steps[i].edge, steps[i].times * hits);
+	shared->listed_count = table.listed_count;
+}
+
+void edge_table_take_phrase(struct edge_table *table, struct graph *graph,
+			    const struct phrase *phrase, size_t slot)
+{
+	struct edge_path *path = &table->paths[slot];
+
+	if (G_UNLIKELY(!path->key)) {
+		struct phrase_replay replay;
+		struct transition transition;
+
+		start_path(table, graph, path, 1);
+		for (phrase_replay_start(&replay, phrase); !phrase_replay_is_over(&replay);) {
+			transition_walk(graph, replay.at.key, 1, &transition);
+			if (transition.takes_target)
+				add_step(table, transition.stack[transition.depth],
+					 replay.at.event->location, 1);
+			position_apply(&replay.at, &transition);
+		}
+		end_path(table, graph, path);
+	}
+	count_path(table, path, phrase->hits);
+}
+
+void edge_table_forget_phrase(struct edge_table *table, size_t slot)
+{
+	table->paths[slot].key = 0;
+}
+
+static struct edge_path *path_of(const struct edge_table *table, const struct memo *memo,
+				 size_t listed)
+{
+	return &table->paths[PHRASE_SLOTS + (memo->with_hits[listed] - memo->slots)];
+}
+
 void edge_table_take(struct edge_table *table, struct memo *memo)
 {
+	const size_t count = memo->with_hits_count;
+
 	take_graph(table, memo->graph, false);
-	if (table->path_count != memo->slot_count || table->steps->len > MOST_STEPS) {
-		g_free(table->paths);
-		table->path_count = memo->slot_count;
-		table->paths = g_new0(struct edge_path, table->path_count);
-		g_array_set_size(table->steps, 0);
-	}
+	if (table->path_count != PHRASE_SLOTS + memo->slot_count || table->steps->len > MOST_STEPS)
+		forget_paths(table, PHRASE_SLOTS + memo->slot_count);
 
-	for (size_t i = 0; i < memo->with_hits_count; i++) {
-		struct transition *transition = memo->with_hits[i];
-		struct edge_path *path = &table->paths[transition - memo->slots];
-		const int32_t hits = transition->hits;
+	for (size_t i = 0; i < count; i++) {
+		struct transition *transition = memo->with_hits[i], again;
+		struct edge_path *path = path_of(table, memo, i);
 
-		if (G_UNLIKELY(path->key != transition->key))
-			learn_path(table, memo->graph, path, transition->key);
-		for (uint32_t k = 0; k < path->length; k++)
-			edge_table_count(table,
-					 g_array_index(table->steps, uint32_t, path->first + k),
-					 hits);
+		if (i + 2 * LOOKAHEAD < count) {
+			__builtin_prefetch(path_of(table, memo, i + 2 * LOOKAHEAD));
+			__builtin_prefetch(
+				&g_array_index(table->steps, struct edge_step,
+					       path_of(table, memo, i + LOOKAHEAD)->first));
+		}
+		if (G_UNLIKELY(path->key != transition->key)) {
+			start_path(table, memo->graph, path, transition->key);
+			transition_walk(memo->graph, transition->key, 1, &again);
+			end_path(table, memo->graph, path);
+		}
+		count_path(table, path, transition->hits);
 		transition->hits = 0;
 	}
 	memo->with_hits_count = 0;

@@ -3,16 +3,20 @@
 #define PTCOV_DECODE_EDGE_TABLE_H
 
 #include "decode/edges.h"
-#include "decode/memo.h"
+#include "decode/phrase.h"
 
 struct edge_slot {
 	uint64_t key; /* from << 32 | to; 0 for a vacant slot */
 	uint32_t edge;
 };
 
-/* The conditional edges that a transition crosses, so that it need not be walked again. */
+struct edge_step {
+	uint32_t edge, times;
+};
+
+/* The edges that a transition or a phrase crosses, so that it need not be walked again. */
 struct edge_path {
-	uint64_t key;
+	uint64_t key; /* the transition's, or 1 for a phrase; 0 if the path is not known */
 	uint32_t first, length; /* in the table's @steps */
 };
 
@@ -37,9 +41,9 @@ struct edge_table {
 	uint32_t *listed; /* the edges that may have a count */
 	uint32_t listed_count;
 
-	struct edge_path *paths; /* one for each slot of the memo */
+	struct edge_path *paths; /* for each slot of the phrase book, then of the memo */
 	size_t path_count;
-	GArray *steps; /* uint32_t */
+	GArray *steps; /* struct edge_step */
 };
 
 /* Keeps a listed edge's count from being 0, even while trace is taken back. */
@@ -88,6 +92,11 @@ static inline void edge_table_add(struct edge_table *table, location_t from, loc
 
 /* Moves the counts of conditional branches here from @memo, which lists its hits, and its graph. */
 void edge_table_take(struct edge_table *table, struct memo *memo);
+
+/* Adds the hits of @phrase, which is in slot number @slot. */
+void edge_table_take_phrase(struct edge_table *table, struct graph *graph,
+			    const struct phrase *phrase, size_t slot);
+void edge_table_forget_phrase(struct edge_table *table, size_t slot);
 
 void edge_table_reset(struct edge_table *table);
 

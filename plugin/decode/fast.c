@@ -5,10 +5,14 @@
  */
 #include "decode/edge_table.h"
 #include "decode/hits.h"
+#include "decode/phrase.h"
+#include "decode/scan.h"
 
-#ifndef LANES
 #define LANES 8
-#endif
+
+/* After a flow in which phrases did poorly, ever more flows go without them, up to a quarter of
+ * this. */
+#define LONGEST_PAUSE 255
 
 /* Transitions in a row that only go deeper into calls; the libipt engine decides beyond that. */
 #define MOST_STALLS 8
@@ -22,6 +26,9 @@ struct fast {
 	struct engine *fallback;
 	struct graph graph;
 	struct memo memo;
+	struct phrase_book book;
+	bool uses_phrases;
+	unsigned int pause, paused_flows;
 	const char *label; /* of what the memo and the graph hold */
 	uint64_t unflushed;
 
@@ -30,8 +37,35 @@ struct fast {
 	hit_loop *run_hits;
 };
 
+/* Passes the hits of @phrase on to its transitions, or to its edges. */
+static void flush_phrase(struct fast *fast, struct phrase *phrase)
+{
+	struct phrase_replay replay;
+	struct transition transition;
+
+	if (!phrase->hits)
+		return;
+	if (fast->results->edges) {
+		edge_table_take_phrase(fast->results->edges, &fast->graph, phrase,
+				       phrase - fast->book.slots);
+	} else {
+		for (phrase_replay_start(&replay, phrase); !phrase_replay_is_over(&replay);) {
+			memo_take(&fast->memo, replay.at.key, phrase->hits, &transition);
+			position_apply(&replay.at, &transition);
+		}
+	}
+	phrase->hits = 0;
+}
+
+static void flush_phrases(struct fast *fast)
+{
+	while (fast->book.with_hits_count)
+		flush_phrase(fast, fast->book.with_hits[--fast->book.with_hits_count]);
+}
+
 static void flush(struct fast *fast)
 {
+	flush_phrases(fast);
 	if (fast->results->edges) {
 		edge_table_take(fast->results->edges, &fast->memo);
 	} else {
@@ -99,39 +133,34 @@ static bool stalls_too_long(struct lane *lane)
 	return lane->stalls > MOST_STALLS;
 }
 
-static enum progress walk(struct fast *fast, struct lane *lane)
+static enum progress take_transition(struct fast *fast, struct lane *lane,
+				     struct phrase_draft *draft)
 {
 	struct transition transition;
 
-	fast->results->memo_misses++;
-	if (!transition_walk(&fast->graph, lane->at.key, lane->times, &transition))
+	if (!memo_take(&fast->memo, lane->at.key, lane->times, &transition) ||
+	    (!transition.spent && !transition.takes_target && stalls_too_long(lane)))
 		return STUCK;
-	if (!transition.spent && !transition.takes_target) {
-		if (stalls_too_long(lane))
-			return STUCK;
-	} else if (memo_store(&fast->memo, &transition)) {
-		for (unsigned int i = 0; i < fast->busy; i++)
-			lane_prefetch(&fast->memo, fast->lanes[i]);
-	}
 	if (fast->results->edges && transition.takes_target)
 		edge_table_add(fast->results->edges, transition.stack[transition.depth],
 			       lane->at.event->location, lane->times);
+	if (draft)
+		phrase_draft_add(draft, &transition);
 	position_apply(&lane->at, &transition);
 	lane_keep_stack_low(lane);
-	return transition.takes_target == TAKES_DEFERRED_TARGET &&
-			       !position_follows_deferral(&lane->at)
-		       ? STUCK
-		       : GOING;
+	if (transition.takes_target == TAKES_DEFERRED_TARGET &&
+	    !position_follows_deferral(&lane->at))
+		return STUCK;
+	return GOING;
 }
 
-static enum progress step_slowly(struct fast *fast, struct lane *lane)
+/* One step of any kind, outside the hot loops. */
+static enum progress step(struct fast *fast, struct lane *lane)
 {
-	if (!lane->home)
-		return STUCK;
 	if (lane->at.key >> 32 == NOWHERE)
 		return leave_known_code(fast, lane);
 	if (lane->at.spent != lane->at.event->outcomes || lane->at.event->kind == FLOW_TARGET)
-		return walk(fast, lane);
+		return take_transition(fast, lane, NULL);
 	if (!lane_finish_run(lane, &fast->graph, fast->results->ledger))
 		return STUCK;
 	return resume(fast, lane);
@@ -143,11 +172,19 @@ static void fall_back(struct fast *fast, struct flow *flow)
 	reference_engine_decode(fast->fallback, flow);
 }
 
+static void prefetch_all(struct fast *fast, struct lane *const *lanes, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		lane_prefetch(&fast->memo, lanes[i]);
+}
+
 /* Runs @count lanes until one of them has finished or is stuck, and stores its number in @turn. */
 static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned int count,
 			 unsigned int *turn)
 {
+	prefetch_all(fast, lanes, count);
 	for (*turn = 0;; *turn = *turn + 1 < count ? *turn + 1 : 0) {
+		const struct transition *slots = fast->memo.slots;
 		enum progress progress;
 
 		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
@@ -155,9 +192,11 @@ static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned 
 			lane_keep_stack_low(lanes[i]);
 		if (*turn == count)
 			continue;
-		progress = step_slowly(fast, lanes[*turn]);
+		progress = lanes[*turn]->home ? step(fast, lanes[*turn]) : STUCK;
 		if (progress != GOING)
 			return progress;
+		if (fast->memo.slots != slots)
+			prefetch_all(fast, lanes, count);
 		lane_prefetch(&fast->memo, lanes[*turn]);
 	}
 }
@@ -169,8 +208,20 @@ static void take_back(struct fast *fast, struct lane *lane)
 
 	lane_rewind(lane, -1);
 	resume(fast, lane);
-	lane_prefetch(&fast->memo, lane);
 	run(fast, &lane, 1, &turn);
+}
+
+static void conclude(struct fast *fast, struct lane *lane, enum progress progress)
+{
+	if (progress == FINISHED) {
+		loss_add_all(&fast->results->loss, &lane->loss);
+		return;
+	}
+	/* A slot whose hits return to zero would be listed again and again. */
+	if (fast->memo.with_hits)
+		flush(fast);
+	take_back(fast, lane);
+	fall_back(fast, lane->flow);
 }
 
 static void run_until_a_lane_is_free(struct fast *fast)
@@ -179,17 +230,56 @@ static void run_until_a_lane_is_free(struct fast *fast)
 	enum progress progress = run(fast, fast->lanes, fast->busy, &turn);
 	struct lane *lane = fast->lanes[turn];
 
-	if (progress == FINISHED) {
-		loss_add_all(&fast->results->loss, &lane->loss);
-	} else {
-		/* A slot whose hits return to zero would be listed again and again. */
-		if (fast->memo.with_hits)
-			flush(fast);
-		take_back(fast, lane);
-		fall_back(fast, lane->flow);
-	}
+	conclude(fast, lane, progress);
 	fast->lanes[turn] = fast->lanes[--fast->busy];
 	fast->lanes[fast->busy] = lane;
+}
+
+/* Goes through the phrase with @key one transition at a time, and stores it if it can. */
+static enum progress learn_phrase(struct fast *fast, struct lane *lane,
+				  const struct phrase_key *key)
+{
+	const struct flow_event *end = lane->at.event + PHRASE_TARGETS;
+	struct phrase *slot = phrase_book_slot(&fast->book, key);
+	struct phrase_draft draft;
+
+	phrase_draft_start(&draft, key, &lane->at);
+	while (lane->at.event != end) {
+		if (lane->at.key >> 32 == NOWHERE)
+			return step(fast, lane);
+		if (take_transition(fast, lane, &draft) == STUCK)
+			return STUCK;
+	}
+	if (phrase_draft_finish(&draft, &lane->at)) {
+		flush_phrase(fast, slot);
+		*slot = draft.phrase;
+		if (fast->results->edges)
+			edge_table_forget_phrase(fast->results->edges, slot - fast->book.slots);
+	}
+	if (fast->book.with_hits_count > PHRASE_SLOTS)
+		flush_phrases(fast);
+	return GOING;
+}
+
+static void run_by_phrases(struct fast *fast, struct lane *lane)
+{
+	uint64_t hits = fast->book.hits;
+	enum progress progress = GOING;
+
+	while (progress == GOING) {
+		struct phrase_key key;
+
+		progress = phrase_book_follow(&fast->book, lane, &key)
+				   ? learn_phrase(fast, lane, &key)
+				   : step(fast, lane);
+	}
+	conclude(fast, lane, progress);
+
+	if ((fast->book.hits - hits) * PHRASE_TARGETS > lane->flow->event_count / 2)
+		fast->pause = 0;
+	else
+		fast->pause = MIN(2 * fast->pause + 1, LONGEST_PAUSE);
+	fast->paused_flows = 0;
 }
 
 static struct flow *vacant_flow(struct engine *engine)
@@ -208,6 +298,7 @@ static void finish(struct engine *engine)
 	flush(fast);
 	fast->unflushed = 0;
 	fast->results->memo_hits = fast->memo.hits;
+	fast->results->memo_misses = fast->memo.misses;
 	fast->fallback->finish(fast->fallback);
 }
 
@@ -223,9 +314,11 @@ static void submit(struct engine *engine)
 	lane_rewind(lane, 1);
 	if (resume(fast, lane) == FINISHED)
 		return;
-	lane_prefetch(&fast->memo, lane);
 	fast->unflushed += lane->flow->outcome_count + lane->flow->event_count;
-	if (++fast->busy == fast->lane_count)
+	if (fast->uses_phrases && flow_suits_phrases(lane->flow) &&
+	    fast->paused_flows++ >= fast->pause / 4)
+		run_by_phrases(fast, lane);
+	else if (++fast->busy == fast->lane_count)
 		run_until_a_lane_is_free(fast);
 	if (fast->unflushed > FLUSH_AFTER)
 		finish(engine);
@@ -239,6 +332,7 @@ static void free_engine(struct engine *engine)
 		flow_free(fast->lanes[i]->flow);
 		g_free(fast->lanes[i]);
 	}
+	phrase_book_clear(&fast->book);
 	memo_clear(&fast->memo);
 	graph_clear(&fast->graph);
 	fast->fallback->free(fast->fallback);
@@ -256,6 +350,9 @@ struct engine *fast_engine_new(const struct code_space *code, struct engine_resu
 		.fallback = reference_engine_new(code, results),
 		/* The memo counts for one label at a time. */
 		.lane_count = labelled ? 1 : LANES,
+		/* Between changes of label, few phrases would be hit twice. */
+		.uses_phrases = !labelled || results->edges,
+		.book.use_avx2 = vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2(),
 		.run_hits = hit_loop_for(vectors),
 	};
 	graph_init(&fast->graph, code);

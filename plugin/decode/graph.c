@@ -7,15 +7,29 @@
 
 #define FIRST_CAPACITY 4096
 
+static size_t index_mask(const struct graph *graph)
+{
+	return 2 * (size_t)graph->block_capacity - 1;
+}
+
+/* Neighbouring code keeps to neighbouring slots, as it tends to run together. */
+static size_t index_hash(location_t location)
+{
+	return ((location >> 5) * UINT64_C(0x9e3779b97f4a7c15) >> 32) ^ (location >> 2 & 7);
+}
+
 static uint64_t *index_slot(const struct graph *graph, location_t location)
 {
-	size_t mask = 2 * (size_t)graph->block_capacity - 1;
-	/* Neighbouring code keeps to neighbouring slots, as it tends to run together. */
-	size_t slot = ((location >> 6) * UINT64_C(0x9e3779b97f4a7c15) >> 32) + (location >> 3 & 7);
+	size_t mask = index_mask(graph), slot = index_hash(location);
 
 	while (graph->index[slot & mask] && graph->index[slot & mask] >> 32 != location)
 		slot++;
 	return &graph->index[slot & mask];
+}
+
+void graph_prefetch(const struct graph *graph, location_t location)
+{
+	__builtin_prefetch(&graph->index[index_hash(location) & index_mask(graph)]);
 }
 
 static void free_tables(struct graph *graph)

@@ -35,6 +35,9 @@ void graph_clear(struct graph *graph);
 /* The index of the block at @location. Adding it may move the blocks. */
 uint32_t graph_find(struct graph *graph, location_t location);
 
+/* Starts to fetch what graph_find() will read. */
+void graph_prefetch(const struct graph *graph, location_t location);
+
 void graph_read_block(struct graph *graph, uint32_t index);
 
 /* The block, disassembled. Valid until the graph next grows. */

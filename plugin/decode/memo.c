@@ -5,9 +5,9 @@
 #include "decode/engine.h"
 
 #define FIRST_SLOTS (1u << 13)
-#ifndef MOST_SLOTS
 #define MOST_SLOTS (1u << 19)
-#endif
+
+#define FLUSH_LOOKAHEAD 8
 
 /* Direct branches in a row that one transition follows; the libipt engine decides beyond that. */
 #define MOST_IDLE_BRANCHES 64
@@ -111,8 +111,14 @@ static void count_hits(struct memo *memo, struct transition *transition)
 void memo_flush(struct memo *memo)
 {
 	if (!memo->with_hits) {
-		for (size_t i = 0; i < memo->slot_count; i++)
+		for (size_t i = 0; i < memo->slot_count; i++) {
+			const struct transition *ahead =
+				&memo->slots[(i + FLUSH_LOOKAHEAD) % memo->slot_count];
+
+			if (ahead->hits)
+				graph_prefetch(memo->graph, ahead->key >> 32);
 			count_hits(memo, &memo->slots[i]);
+		}
 		return;
 	}
 	while (memo->with_hits_count)
@@ -144,13 +150,32 @@ static void grow(struct memo *memo)
 	pages_free(old, old_count * sizeof(*old));
 }
 
-bool memo_store(struct memo *memo, const struct transition *transition)
+static void store(struct memo *memo, const struct transition *transition)
 {
 	place(memo, transition);
 	if (memo->with_hits_count > memo->slot_count)
 		memo_flush(memo);
-	if (++memo->stored < memo->slot_count / 2 || memo->slot_count == MOST_SLOTS)
+	if (++memo->stored >= memo->slot_count / 2 && memo->slot_count < MOST_SLOTS)
+		grow(memo);
+}
+
+bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition)
+{
+	struct transition *slot = memo_home(memo, key);
+
+	slot = memo_neighbour_if(slot, slot->key != key);
+	if (slot->key == key) {
+		if (memo->with_hits && !slot->hits)
+			memo->with_hits[memo->with_hits_count++] = slot;
+		slot->hits += times;
+		*transition = *slot;
+		return true;
+	}
+	memo->misses++;
+	if (!transition_walk(memo->graph, key, times, transition))
 		return false;
-	grow(memo);
+	/* One that spends nothing could lead to itself, and the hot loop would never end. */
+	if (transition->spent || transition->takes_target)
+		store(memo, transition);
 	return true;
 }

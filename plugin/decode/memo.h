@@ -6,9 +6,7 @@
 #include "decode/graph.h"
 
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
-#ifndef KEY_OUTCOMES
 #define KEY_OUTCOMES 18
-#endif
 
 /* A key is a location, the tag of the next event, a stop bit and the outcomes below it. */
 #define KEY_TAG_SHIFT 28
@@ -41,6 +39,7 @@ struct memo {
 	struct transition *slots;
 	size_t slot_count, stored, offset_mask;
 	uint64_t hits; /* that have been counted in the graph */
+	uint64_t misses;
 	struct graph *graph;
 	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
 	struct transition **with_hits;
@@ -70,8 +69,11 @@ static inline struct transition *memo_neighbour_if(struct transition *slot, bool
 bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
 		     struct transition *transition);
 
-/* Returns true if that has moved the slots. */
-bool memo_store(struct memo *memo, const struct transition *transition);
+/*
+ * Counts the transition for @key @times, from the memo or by a walk that it then stores, and copies
+ * it to @transition. Fails as a walk does. May move the slots.
+ */
+bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition);
 
 /* Counts all hits in the graph. */
 void memo_flush(struct memo *memo);

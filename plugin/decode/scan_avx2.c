@@ -62,9 +62,9 @@ VECTOR struct headers classify(struct window window, const uint8_t *bytes)
 	uint64_t tip_6 = bytes_equal(window, 0x6d) | bytes_equal(window, 0x8d);
 	uint64_t tip_4_or_6 = bytes_equal(window, 0x4d) | tip_6;
 	uint64_t tips = bytes_equal(window, 0x2d) | tip_4_or_6;
-	/* Under erratum SKD007, 02 after a CYC's first byte may begin an OVF. */
-	uint64_t odd_cyc =
-		(cyc_over_2 & second_odd) | (cyc_over_1 & (extended >> 1 | UINT64_C(1) << 63));
+	/* Under erratum SKD007, an OVF may follow a CYC's first byte. */
+	uint64_t before_ovf = (extended >> 1 & bytes_equal(window, 0xf3) >> 2) | UINT64_C(3) << 62;
+	uint64_t odd_cyc = (cyc_over_2 & second_odd) | (cyc_over_1 & before_ovf);
 
 	return (struct headers){
 		.tips = tips,

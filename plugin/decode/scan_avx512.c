@@ -34,8 +34,10 @@ VECTOR __m512i byte_indexes(void)
 VECTOR __m512i cyc_sizes(const uint8_t *at, __m512i bytes)
 {
 	__m512i second = _mm512_loadu_si512(at + 1), third = _mm512_loadu_si512(at + 2);
-	/* Under erratum SKD007, 02 after a CYC's first byte may begin an OVF. */
-	__m512i two = _mm512_maskz_mov_epi8(_mm512_cmpneq_epi8_mask(second, BYTES(2)), BYTES(2));
+	/* Under erratum SKD007, an OVF may follow a CYC's first byte. */
+	__mmask64 not_ovf =
+		_mm512_test_epi8_mask((second ^ BYTES(0x02)) | (third ^ BYTES(0xf3)), BYTES(0xff));
+	__m512i two = _mm512_maskz_mov_epi8(not_ovf, BYTES(2));
 	__m512i three = _mm512_maskz_mov_epi8(_mm512_testn_epi8_mask(third, BYTES(1)), BYTES(3));
 
 	return _mm512_mask_mov_epi8(

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/phrase.h"
+
+#include "base/pages.h"
+
+/* The words of a key after the targets. The last has the location in its upper half. */
+enum {
+	KEY_ENDS = PHRASE_TARGETS / 2,
+	KEY_FIRST_OUTCOMES,
+	KEY_REST
+};
+
+#define FIRST_OUTCOMES 56
+#define MOST_OUTCOMES (FIRST_OUTCOMES + 32)
+
+/* With calls nested deeper than this, a phrase could forget an entry that it also checks. */
+#define HIGHEST_DEPTH (RETURN_STACK_DEPTH / 2)
+
+/* Keys depend on the trace alone, so the slots of this many are fetched ahead. */
+#define LOOKAHEAD 4
+
+G_STATIC_ASSERT(sizeof(struct phrase) == 128 && KEY_REST == PHRASE_KEY_WORDS - 1);
+
+void phrase_book_clear(struct phrase_book *book)
+{
+	pages_free(book->slots, PHRASE_SLOTS * sizeof(*book->slots));
+	g_free(book->with_hits);
+}
+
+bool flow_suits_phrases(const struct flow *flow)
+{
+	return flow->event_count > 4 * PHRASE_TARGETS &&
+	       flow->outcome_count / flow->event_count <= MOST_OUTCOMES / PHRASE_TARGETS;
+}
+
+static inline uint64_t low_bits(uint64_t bits, uint32_t count)
+{
+	return bits & ((UINT64_C(1) << count) - 1);
+}
+
+/* The key for the events from @next on. Returns false if they make no phrase. */
+static inline bool make_key(struct phrase_key *key, const struct flow_event *next,
+			    const uint8_t *outcomes)
+{
+	const uint32_t start = next[-1].outcomes;
+	const uint32_t length = next[PHRASE_TARGETS - 1].outcomes - start;
+	const uint32_t first = MIN(length, FIRST_OUTCOMES);
+	uint64_t ends = -(start * UINT64_C(0x0101010101010101));
+	uint32_t tags = 0;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < PHRASE_TARGETS; i += 2) {
+		tags |= next[i].tag | next[i + 1].tag;
+		key->words[i / 2] = next[i].location | (uint64_t)next[i + 1].location << 32;
+		ends += ((uint64_t)next[i].outcomes << (8 * i)) +
+			((uint64_t)next[i + 1].outcomes << (8 * i + 8));
+	}
+	if (tags || length > MOST_OUTCOMES)
+		return false;
+	key->words[KEY_ENDS] = ends;
+	key->words[KEY_FIRST_OUTCOMES] = low_bits(outcomes_from(outcomes, start), first);
+	key->words[KEY_REST] = low_bits(outcomes_from(outcomes, start + first), length - first) |
+			       (uint64_t)next[-1].location << 32;
+	return true;
+}
+
+inline struct phrase *phrase_book_slot(const struct phrase_book *book, const struct phrase_key *key)
+{
+	uint64_t hash = 0;
+
+#pragma GCC unroll 7
+	for (int i = 0; i < PHRASE_KEY_WORDS; i++)
+		hash = (hash << 23 | hash >> 41) + key->words[i];
+	return &book->slots[(hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >>
+			    (64 - PHRASE_SLOT_BITS)];
+}
+
+static inline bool matches(const struct phrase *phrase, const struct phrase_key *key,
+			   const location_t *top)
+{
+	typedef uint64_t pairs_t __attribute__((vector_size(sizeof(calls_t))));
+	calls_t stack;
+	pairs_t wrong;
+	uint64_t difference;
+
+	memcpy(&stack, top - PHRASE_CALLS, sizeof(stack));
+	wrong = (pairs_t)((stack ^ phrase->returns) & (phrase->returns != NOWHERE));
+	difference = wrong[0] | wrong[1] | wrong[2] | wrong[3];
+#pragma GCC unroll 7
+	for (int i = 0; i < PHRASE_KEY_WORDS; i++)
+		difference |= phrase->key.words[i] ^ key->words[i];
+	return !difference;
+}
+
+static inline void take(struct phrase_book *book, struct phrase *phrase, struct lane *lane)
+{
+	location_t *top = lane->at.top;
+
+	book->with_hits[book->with_hits_count] = phrase;
+	book->with_hits_count += !phrase->hits++;
+	top[phrase->forgotten] = NOWHERE;
+	memcpy(top - phrase->popped, &phrase->calls, sizeof(phrase->calls));
+	lane->at.top = top + phrase->depth;
+	lane_keep_stack_low(lane);
+}
+
+static bool is_at_event(const struct position *at)
+{
+	return at->spent == at->event[-1].outcomes && at->key >> 32 == at->event[-1].location;
+}
+
+static inline __attribute__((always_inline)) bool
+follow(struct phrase_book *book, struct lane *lane, struct phrase_key *missing)
+{
+	const struct flow_event *const first = lane->at.event, *ahead = first;
+	const struct flow_event *const end = lane->flow->events + lane->flow->event_count;
+	struct {
+		struct phrase_key key;
+		struct phrase *slot;
+	} queue[LOOKAHEAD];
+	size_t made = 0, taken = 0;
+
+	for (bool more = true;; taken++) {
+		for (; more && made < taken + LOOKAHEAD; made++, ahead += PHRASE_TARGETS) {
+			__auto_type entry = &queue[made % LOOKAHEAD];
+
+			more = end - ahead > PHRASE_TARGETS &&
+			       make_key(&entry->key, ahead, lane->at.outcomes);
+			if (!more)
+				break;
+			entry->slot = phrase_book_slot(book, &entry->key);
+			__builtin_prefetch(entry->slot, 1);
+			__builtin_prefetch(&entry->slot->returns);
+		}
+		if (taken == made || !matches(queue[taken % LOOKAHEAD].slot,
+					      &queue[taken % LOOKAHEAD].key, lane->at.top))
+			break;
+		take(book, queue[taken % LOOKAHEAD].slot, lane);
+	}
+
+	book->hits += taken;
+	lane->at.event = first + taken * PHRASE_TARGETS;
+	lane->at.spent = lane->at.event[-1].outcomes;
+	position_go_to(&lane->at, lane->at.event[-1].location);
+	if (taken < made)
+		*missing = queue[taken % LOOKAHEAD].key;
+	return taken < made;
+}
+
+__attribute__((target("avx2,bmi,bmi2"))) static bool
+follow_avx2(struct phrase_book *book, struct lane *lane, struct phrase_key *missing)
+{
+	return follow(book, lane, missing);
+}
+
+bool phrase_book_follow(struct phrase_book *book, struct lane *lane, struct phrase_key *missing)
+{
+	if (!is_at_event(&lane->at))
+		return false;
+	if (!book->slots) {
+		book->slots = pages_alloc(PHRASE_SLOTS * sizeof(*book->slots));
+		/* Room for every slot, and for as many again that were listed before an eviction.
+		 */
+		book->with_hits = g_new(struct phrase *, 2 * PHRASE_SLOTS + 2);
+	}
+	return book->use_avx2 ? follow_avx2(book, lane, missing) : follow(book, lane, missing);
+}
+
+void phrase_draft_start(struct phrase_draft *draft, const struct phrase_key *key,
+			const struct position *at)
+{
+	*draft = (struct phrase_draft){ .phrase.key = *key };
+	memcpy(&draft->phrase.returns, at->top - PHRASE_CALLS, sizeof(calls_t));
+}
+
+void phrase_draft_add(struct phrase_draft *draft, const struct transition *transition)
+{
+	int peak = draft->depth + transition->forgotten + STACK_KEPT;
+
+	draft->spoilt |= transition->takes_target == TAKES_DEFERRED_TARGET;
+	draft->highest = MAX(draft->highest, peak);
+	draft->depth += transition->depth;
+	draft->lowest = MIN(draft->lowest, draft->depth);
+}
+
+bool phrase_draft_finish(struct phrase_draft *draft, const struct position *at)
+{
+	struct phrase *phrase = &draft->phrase;
+	int popped = -draft->lowest, pushed = draft->depth + popped;
+
+	if (draft->spoilt || popped > PHRASE_CALLS || pushed > PHRASE_CALLS ||
+	    draft->highest > HIGHEST_DEPTH)
+		return false;
+	memset(&phrase->returns, 0, (PHRASE_CALLS - popped) * sizeof(location_t));
+	memcpy(&phrase->calls, at->top - pushed, pushed * sizeof(location_t));
+	phrase->popped = popped;
+	phrase->depth = draft->depth;
+	phrase->forgotten = draft->highest - STACK_KEPT;
+	return true;
+}
+
+void phrase_replay_start(struct phrase_replay *replay, const struct phrase *phrase)
+{
+	const uint64_t *words = phrase->key.words;
+
+	for (int i = 0; i <= PHRASE_TARGETS; i++) {
+		int target = MIN(i, PHRASE_TARGETS - 1);
+
+		replay->events[i] = (struct flow_event){
+			.outcomes = (uint8_t)(words[KEY_ENDS] >> (8 * target)),
+			.location = words[target / 2] >> (target % 2 * 32),
+		};
+	}
+	memset(replay->outcomes, 0, sizeof(replay->outcomes));
+	memcpy(replay->outcomes, &words[KEY_FIRST_OUTCOMES], FIRST_OUTCOMES / 8);
+	memcpy(replay->outcomes + FIRST_OUTCOMES / 8, &words[KEY_REST], sizeof(uint32_t));
+	replay->at = (struct position){
+		.event = replay->events,
+		.outcomes = replay->outcomes,
+		.top = replay->stack + STACK_BOTTOM,
+	};
+	memcpy(replay->at.top - PHRASE_CALLS, &phrase->returns, sizeof(calls_t));
+	position_go_to(&replay->at, words[KEY_REST] >> 32);
+}
