@@ -51,8 +51,8 @@ struct instance {
 	uint32_t first_start, start_count; /* see struct body */
 	uint32_t end_line;		   /* the last that has code */
 	const void *has_call_of; /* scratch: the line being counted, if it makes a call here */
-	bool lacks_markers;
-	bool is_call; /* otherwise the rest of a function that gcc split in two */
+	bool lacks_markers;	 /* as g++'s templates do */
+	bool is_call;		 /* otherwise the rest of a function that gcc split in two */
 };
 
 /* Whether passing its entry is a call of a function that the user wrote. */
@@ -96,11 +96,12 @@ enum {
 struct block {
 	uint32_t first, last;	   /* instructions */
 	uint32_t next[EDGE_KINDS]; /* blocks, or NO_INDEX */
-	uint32_t first_edge;	   /* into it; see struct body */
+	uint32_t first_edge;	   /* of the list of those into it, or NO_INDEX */
 	uint32_t dominator;	   /* the nearest block that every path to it passes, or NO_INDEX */
 	const void *has_code_of;   /* scratch: the line being counted, if it has code here */
 	const struct body_row *last_statement; /* that gcc marked in it, or NULL */
 	uint32_t rank;			       /* see struct body */
+	enum effect effect;		       /* the strongest */
 	uint8_t callees;		       /* a bit for each enum callee_role */
 	bool is_landing_pad;
 	bool is_cleanup; /* runs only while an exception passes through */
@@ -118,18 +119,17 @@ struct body {
 	enum producer producer;
 	bool has_other_copies; /* that were inlined */
 	bool has_tail_call;    /* or a jump that may be one */
+	bool is_specialized;   /* a clone that serves only some calls */
+	uint32_t opening_end;  /* the last instruction that follows from the entry without fail */
 
-	bool is_specialized;  /* a clone that serves only some calls */
-	uint32_t opening_end; /* the last instruction that follows from the entry without fail */
 	GArray *instances;    /* struct instance; parents come first */
 	GArray *ranges;	      /* struct instance_range, in the order of the instances */
 	GArray *instructions; /* struct body_instruction, by address */
 	GArray *rows;	      /* struct body_row, in the line table's order */
 	GArray *blocks;	      /* struct block, by address */
 	GArray *edges;	      /* struct edge */
-
-	GArray *starts; /* uint32_t: the instructions at which control enters each instance */
-	GArray *order;	/* uint32_t: the blocks by rank. Only a loop leads to a lower rank. */
+	GArray *starts;	      /* uint32_t: the instructions at which control enters each instance */
+	GArray *order;	      /* uint32_t: the blocks by rank. Only a loop leads to a lower rank. */
 };
 
 static inline struct instance *body_instance(const struct body *body, uint32_t index)

@@ -4,7 +4,7 @@
 
 #include "source/piece.h"
 
-/* From the most to the least telling. */
+/* A line's evidence is sorted in this order, which the rules rely on. */
 enum evidence_kind {
 	EVIDENCE_STATEMENT, /* a marker */
 	EVIDENCE_CODE,
@@ -45,6 +45,9 @@ void evidence_add(GArray *all, struct evidence evidence);
 
 /* In statements.c: the markers, all as instance 0. */
 void evidence_add_statements(GArray *all, const struct body *body);
+
+/* Whether @line has nothing but markers, and one of them may have been moved. */
+bool evidence_is_adrift(const struct body *body, struct evidence_span line);
 
 /* Adds a group for each column of @line that has markers. */
 void evidence_count_statements(struct piece_builder *builder, struct evidence_span line);

@@ -66,6 +66,14 @@ static bool ends_block(const struct body_instruction *instruction)
 	       !falls_through(instruction) || !adjoins_next(instruction);
 }
 
+static void extend_block(struct block *block, const struct body_instruction *instruction,
+			 uint32_t index)
+{
+	block->last = index;
+	block->effect = MAX(block->effect, instruction->effect);
+	block->callees |= 1 << instruction->callee;
+}
+
 static void make_blocks(struct body *body, const struct code_facts *facts, const bool *leads)
 {
 	for (uint32_t i = 0; i < body->instructions->len; i++) {
@@ -80,8 +88,7 @@ static void make_blocks(struct body *body, const struct code_facts *facts, const
 		if (!i || leads[i] || block.is_landing_pad || ends_block(instruction - 1))
 			g_array_append_val(body->blocks, block);
 		instruction->block = body->blocks->len - 1;
-		body_block(body, instruction->block)->last = i;
-		body_block(body, instruction->block)->callees |= 1 << instruction->callee;
+		extend_block(body_block(body, instruction->block), instruction, i);
 	}
 }
 

@@ -11,10 +11,10 @@ enum probe_kind {
 	PROBE_BRANCH
 };
 
-/* Why a probe's count must not be shown. */
+/* Why a probe's count must not be shown. The last two leave its place in the report blank. */
 enum doubt {
 	DOUBT_NONE,
-	DOUBT_DUPLICATE, /* another probe describes the same code; the rest blank their place */
+	DOUBT_DUPLICATE, /* another probe describes the same code, and counts in its stead */
 	DOUBT_FOLDED,	 /* the code also stands for another function */
 	DOUBT_UNWATCHED, /* an address filter hid some of the code */
 };
@@ -96,7 +96,7 @@ void builder_add_graph(struct piece_builder *builder, const struct run *runs, si
 /* Adds to the group how often @instance was entered. Its entry must be known. */
 void builder_add_entries(struct piece_builder *builder, uint32_t instance);
 
-/* The rules, each in a file of its own. They read builder->body. */
+/* The rules, each in a file of its own. They add the probes of builder->body. */
 void rule_entries(struct piece_builder *builder);
 void rule_optimized(struct piece_builder *builder);
 void rule_functions(struct piece_builder *builder);

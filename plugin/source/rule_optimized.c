@@ -16,28 +16,10 @@ static int compare_lines(const void *left, const void *right)
 	return same_line(a, b) ? 0 : position_compare(a, b);
 }
 
-/* The first of the sorted @statements that is on @position's line or after it. */
-static const struct evidence *statement_from(GArray *statements, struct position position)
-{
-	size_t low = 0, high = statements->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_lines(&g_array_index(statements, struct evidence, middle), &position) <
-		    0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < statements->len ? &g_array_index(statements, struct evidence, low) : NULL;
-}
-
+/* @statements are sorted, and each begins with its position. */
 static bool is_marked(GArray *statements, struct position position)
 {
-	const struct evidence *statement = statement_from(statements, position);
-
-	return statement && same_line(&statement->position, &position);
+	return g_array_binary_search(statements, &position, compare_lines, NULL);
 }
 
 /* Markers tell no instance, so all else on a marked line is pooled with them. */
@@ -92,15 +74,21 @@ static void add_code(GArray *all, const struct body *body)
 	}
 }
 
+/* As the calls that an implicit member makes, and those of destructors during unwinding. */
+static bool is_generated_call(const struct body *body, const struct instance *callee)
+{
+	return body_instance(body, callee->parent)->declaration.is_implicit ||
+	       (body_block_of(body, body_start(body, callee, 0))->is_cleanup &&
+		!body_starts_in_cleanup(body, callee->parent));
+}
+
 static void add_calls(GArray *all, const struct body *body)
 {
 	for (uint32_t i = 1; i < body->instances->len; i++) {
 		const struct instance *instance = body_instance(body, i);
 
 		if (instance->is_call && instance->start_count &&
-		    !body_instance(body, instance->parent)->declaration.is_implicit &&
-		    body_block_of(body, body_start(body, instance, 0))->is_cleanup <=
-			    body_starts_in_cleanup(body, instance->parent))
+		    !is_generated_call(body, instance))
 			evidence_add(all, (struct evidence){ instance->call, instance->parent,
 							     EVIDENCE_CALL, .entered = i });
 	}
@@ -265,7 +253,7 @@ static void count_line(struct piece_builder *builder, struct evidence_span line,
 {
 	bool marked = line.first->kind == EVIDENCE_STATEMENT;
 
-	if (!marked && !is_telling(&builder->body, line))
+	if (marked ? evidence_is_adrift(&builder->body, line) : !is_telling(&builder->body, line))
 		return;
 	builder_add_probe(builder, PROBE_LINE, line.first->position)->opens_function =
 		opens_function(&builder->body, line);

@@ -8,7 +8,7 @@
 /* An instance's first instruction in a block. */
 struct presence {
 	uint32_t instance;
-	bool is_weak;
+	bool is_weak; /* it may have been moved, so it counts only if the instance has no other */
 	uint32_t instruction;
 };
 

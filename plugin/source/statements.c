@@ -87,6 +87,21 @@ void evidence_add_statements(GArray *all, const struct body *body)
 	}
 }
 
+/* gcc merges blocks that only move values and jump on, and their markers end up in one of them. */
+bool evidence_is_adrift(const struct body *body, struct evidence_span line)
+{
+	if (line.end[-1].kind != EVIDENCE_STATEMENT)
+		return false;
+	for (const struct evidence *statement = line.first; statement < line.end; statement++) {
+		const struct block *block = body_block_of(body, statement->run.first);
+		const struct edge *edge = body_edge(body, block->first_edge);
+
+		if (edge && edge->next != NO_INDEX && block->effect < EFFECT_LOAD)
+			return true;
+	}
+	return false;
+}
+
 static void note_code(const struct body *body, struct evidence_span line)
 {
 	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
