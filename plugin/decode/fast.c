@@ -261,6 +261,20 @@ static enum progress learn_phrase(struct fast *fast, struct lane *lane,
 	return GOING;
 }
 
+/* Where no phrase fits: goes on by transitions, at most to the next target. */
+static enum progress bridge(struct fast *fast, struct lane *lane)
+{
+	bool paused;
+
+	lane->pause_at = lane->at.event + 1;
+	lane_prefetch(&fast->memo, lane);
+	paused = fast->run_hits(&fast->memo, &lane, 1, 0, fast->results->edges);
+	lane_keep_stack_low(lane);
+	if (paused)
+		return GOING;
+	return lane->home ? step(fast, lane) : STUCK;
+}
+
 static void run_by_phrases(struct fast *fast, struct lane *lane)
 {
 	uint64_t hits = fast->book.hits;
@@ -271,7 +285,7 @@ static void run_by_phrases(struct fast *fast, struct lane *lane)
 
 		progress = phrase_book_follow(&fast->book, lane, &key)
 				   ? learn_phrase(fast, lane, &key)
-				   : step(fast, lane);
+				   : bridge(fast, lane);
 	}
 	conclude(fast, lane, progress);
 

@@ -87,6 +87,8 @@ HOT unsigned int alone(struct memo *shared, struct lane *lane, struct edge_table
 			position_apply_calls(&at, hit);
 			at.spent = at.event->outcomes;
 			position_go_to(&at, at.event++->location);
+			if (at.event == lane->pause_at)
+				steps = 1;
 		} else if (G_LIKELY(takes_target == TAKES_NO_TARGET)) {
 			position_apply_calls(&at, hit);
 			at.spent += hit->spent;

@@ -7,7 +7,7 @@
 /*
  * The hot loop. Takes transitions from the memo for @count lanes, starting with number @first.
  * Returns the number of a lane that has missed or, if its home is NULL, met an impossible deferral;
- * or @count when it is time to see to the return stacks.
+ * or @count when it is time to see to the return stacks, or to pause.
  *
  * Only a single lane can take counts back, list its hits or add its targets to @edges.
  */

@@ -14,6 +14,7 @@ void lane_rewind(struct lane *lane, int32_t times)
 	lane->at.event = lane->flow->events;
 	lane->at.outcomes = lane->flow->outcomes;
 	lane->times = times;
+	lane->pause_at = NULL;
 	lane->doubt = NO_DOUBT;
 	lane->loss = (struct loss){ 0 };
 	lane->stalls = 0;

@@ -27,6 +27,8 @@ struct lane {
 	struct transition *home; /* of the key; NULL after an impossible deferral */
 	int32_t times;		 /* 1, or -1 while taking back what it has counted */
 
+	const struct flow_event *pause_at; /* if not NULL, a lane alone hands back control there */
+
 	struct flow *flow;
 	const char *label;
 	unsigned int doubt;
