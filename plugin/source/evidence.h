@@ -46,8 +46,9 @@ void evidence_add(GArray *all, struct evidence evidence);
 /* In statements.c: the markers, all as instance 0. */
 void evidence_add_statements(GArray *all, const struct body *body);
 
-/* Whether @line has nothing but markers, and one of them may have been moved. */
-bool evidence_is_adrift(const struct body *body, struct evidence_span line);
+/* Whether @line, the next after @before, has only markers, one of which may have been moved. */
+bool evidence_is_adrift(const struct body *body, struct evidence_span line,
+			struct evidence_span before);
 
 /* Adds a group for each column of @line that has markers. */
 void evidence_count_statements(struct piece_builder *builder, struct evidence_span line);

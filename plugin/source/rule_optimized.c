@@ -253,7 +253,7 @@ static void count_line(struct piece_builder *builder, struct evidence_span line,
 {
 	bool marked = line.first->kind == EVIDENCE_STATEMENT;
 
-	if (marked ? evidence_is_adrift(&builder->body, line) : !is_telling(&builder->body, line))
+	if (!marked && !is_telling(&builder->body, line))
 		return;
 	builder_add_probe(builder, PROBE_LINE, line.first->position)->opens_function =
 		opens_function(&builder->body, line);
@@ -300,6 +300,8 @@ void rule_optimized(struct piece_builder *builder)
 		pool_marked_lines(all, statements);
 	}
 	evidence_sort(all);
-	for (struct evidence_span line = { 0 }; evidence_next_line(all, &line);)
-		count_line(builder, line, runs);
+	for (struct evidence_span line = { 0 }, before = { 0 }; evidence_next_line(all, &line);
+	     before = line)
+		if (!evidence_is_adrift(body, line, before))
+			count_line(builder, line, runs);
 }

@@ -87,21 +87,6 @@ void evidence_add_statements(GArray *all, const struct body *body)
 	}
 }
 
-/* gcc merges blocks that only move values and jump on, and their markers end up in one of them. */
-bool evidence_is_adrift(const struct body *body, struct evidence_span line)
-{
-	if (line.end[-1].kind != EVIDENCE_STATEMENT)
-		return false;
-	for (const struct evidence *statement = line.first; statement < line.end; statement++) {
-		const struct block *block = body_block_of(body, statement->run.first);
-		const struct edge *edge = body_edge(body, block->first_edge);
-
-		if (edge && edge->next != NO_INDEX && block->effect < EFFECT_LOAD)
-			return true;
-	}
-	return false;
-}
-
 static void note_code(const struct body *body, struct evidence_span line)
 {
 	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
@@ -211,4 +196,63 @@ void evidence_count_statements(struct piece_builder *builder, struct evidence_sp
 	for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);)
 		if (column.first->kind == EVIDENCE_STATEMENT)
 			count_column(builder, column, line);
+}
+
+/* gcc merges blocks that only move values and jump on, and their markers end up in one of them. */
+static bool is_in_merged_block(const struct body *body, const struct evidence *statement)
+{
+	const struct block *block = body_block_of(body, statement->run.first);
+	const struct edge *edge = body_edge(body, block->first_edge);
+
+	return edge && edge->next != NO_INDEX && block->effect < EFFECT_LOAD;
+}
+
+/* Whether each marker of @line is in a block that ends with a call. Notes those blocks. */
+static bool ends_in_call(const struct body *body, struct evidence_span line)
+{
+	if (!line.first || line.first->kind != EVIDENCE_STATEMENT)
+		return false;
+	for (const struct evidence *statement = line.first;
+	     statement < line.end && statement->kind == EVIDENCE_STATEMENT; statement++) {
+		struct block *block = body_block_of(body, statement->run.first);
+		uint32_t last = block->last;
+
+		while (last > block->first && body_instruction(body, last)->decoded.is_padding)
+			last--;
+		if (body_instruction(body, last)->effect != EFFECT_CALL)
+			return false;
+		block->has_code_of = line.first;
+	}
+	return true;
+}
+
+/*
+ * What follows a call that does not return is never reached, and its marker slips onto another
+ * path. It is then far from the code of the statement @before it, which is as deep.
+ */
+static bool has_slipped(const struct body *body, const struct evidence *statement,
+			struct evidence_span before)
+{
+	if (!is_as_deep(&before.first->position, &statement->position) ||
+	    has_code(body, statement, before))
+		return false;
+	FOR_EACH_EDGE_INTO(edge, body, body_block_of(body, statement->run.first))
+		if (body_block(body, edge->from)->has_code_of == before.first)
+			return false;
+	return true;
+}
+
+bool evidence_is_adrift(const struct body *body, struct evidence_span line,
+			struct evidence_span before)
+{
+	bool follows_call;
+
+	if (line.end[-1].kind != EVIDENCE_STATEMENT)
+		return false;
+	follows_call = ends_in_call(body, before);
+	for (const struct evidence *statement = line.first; statement < line.end; statement++)
+		if (is_in_merged_block(body, statement) ||
+		    (follows_call && has_slipped(body, statement, before)))
+			return true;
+	return false;
 }

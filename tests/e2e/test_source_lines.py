@@ -102,7 +102,7 @@ def test_optimised_counts(tmp_path, compiler, flags):
     check_comments(found, source)
     assert found.functions(source.name) == {
         "note": 24, "rare": 2, "inlined": 10, "has_cold_part": 7, "split": 21,
-        "starts_with_loop": 1, "cloned": 7, "main": 1}
+        "starts_with_loop": 1, "cloned": 7, "checked": 1, "main": 1}
     assert found.warnings.count("approximate") == 1
 
 

@@ -57,6 +57,19 @@ NOINLINE static void starts_with_loop(void) // = 1
 	while (sink);
 }
 
+#define NOT_REACHED()                                                                              \
+	do {                                                                                       \
+	} while (0)
+
+NOINLINE static void checked(int x)
+{
+	if (x < 0) {
+		exit(x);       // = 0
+		NOT_REACHED(); // maybe 0
+	}
+	sink = x;
+}
+
 NOINLINE static int cloned(int x, int mode) // = 7
 {
 	if (mode == 99)	  // maybe 7
@@ -83,5 +96,6 @@ int main(void)
 	sink = 1000;
 	__asm__ volatile("nop"); // = 1
 	starts_with_loop();
+	checked(seven);
 	return 0;
 }
