@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/map.h"
 
-#include "base/array.h"
+#include "base/each.h"
 #include "source/marks.h"
 
 /* A message names this many files, and counts the rest. */
@@ -66,12 +66,27 @@ static bool is_optimized(const struct binary *binary)
 	return false;
 }
 
+static bool is_left_out(const struct binary *binary)
+{
+	return binary->problem && !binary->pieces->len && !is_system_image(binary->path);
+}
+
+GPtrArray *source_map_left_out(const struct source_map *map)
+{
+	GPtrArray *paths = g_ptr_array_new();
+
+	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
+		if (is_left_out(binary))
+			g_ptr_array_add(paths, (char *)binary->path);
+	return paths;
+}
+
 static void advise_on_problem(const struct binary *binary, const struct warning_sink *warnings)
 {
 	if (binary->pieces->len)
 		warning_emit(warnings, "%s. Only its functions are reported, from its symbols",
 			     binary->problem);
-	else if (!is_system_image(binary->path))
+	else if (is_left_out(binary))
 		warning_emit(warnings, "%s. It is left out", binary->problem);
 }
 

@@ -205,10 +205,10 @@ void body_find_starts(struct body *body);
 /* In order.c. */
 void body_rank_blocks(struct body *body);
 
-/* The first block from @block on that is more than a jump. */
-uint32_t body_skip_jumps(const struct body *body, uint32_t block);
+/* The first block from @index on that is more than a jump. */
+uint32_t body_skip_jumps(const struct body *body, uint32_t index);
 
-/* Whether a call in @block, which may be NO_INDEX, has @role. */
-bool body_block_calls(const struct body *body, uint32_t block, enum callee_role role);
+/* Whether a call in the block @index, which may be NO_INDEX, has @role. */
+bool body_block_calls(const struct body *body, uint32_t index, enum callee_role role);
 
 #endif /* PTCOV_SOURCE_BODY_H */

@@ -58,7 +58,7 @@ struct piece {
 	GArray *sightings; /* struct sighting, for the line that is being explained; or NULL */
 };
 
-void piece_clear(void *piece);
+void piece_clear(void *pointer);
 
 /* Instructions from @first to @last, within one block. */
 struct run {
@@ -93,8 +93,8 @@ void builder_add_edge(struct piece_builder *builder, const struct edge *edge, ui
 /* Adds a whole group: @runs, which are sorted and disjoint, and the edges among them. */
 void builder_add_graph(struct piece_builder *builder, const struct run *runs, size_t count);
 
-/* Adds to the group how often @instance was entered. Its entry must be known. */
-void builder_add_entries(struct piece_builder *builder, uint32_t instance);
+/* Adds to the group how often the instance @index was entered. */
+void builder_add_entries(struct piece_builder *builder, uint32_t index);
 
 /* The rules, each in a file of its own. They add the probes of builder->body. */
 void rule_entries(struct piece_builder *builder);

@@ -35,6 +35,9 @@ DEFINE_AUTO(source_map, source_map_free)
 /* The settled coverage of @label or, if NULL, of all labels. Imported counts are included. */
 struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *label);
 
+/* A new array of the borrowed paths of the user's binaries that gave nothing to report. */
+GPtrArray *source_map_left_out(const struct source_map *map);
+
 /* The coverage of all labels in one call. */
 struct ptcov_coverage *source_coverage(const struct ptcov_counts *counts, struct image_store *store,
 				       const struct source_options *options, GError **error);

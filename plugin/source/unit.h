@@ -25,6 +25,6 @@ void unit_reader_init(struct unit_reader *reader, Dwarf *dwarf, GStringChunk *na
 void unit_reader_clear(struct unit_reader *reader);
 
 /* @index orders the units of an image. */
-void unit_reader_read(struct unit_reader *reader, Dwarf_CU *unit, uint32_t index);
+void unit_reader_read(struct unit_reader *reader, Dwarf_CU *handle, uint32_t index);
 
 #endif /* PTCOV_SOURCE_UNIT_H */
