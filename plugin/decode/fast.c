@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The fast engine: everything but the hits, which are in hits.c. Documentation/decoder.md explains
- * its shape.
+ * The fast engine. It chooses between the hot loops of hits.c and phrase.c and does what they leave
+ * to it: misses, the ends of runs, and giving up. Documentation/decoder.md explains the design.
  */
 #include "decode/edge_table.h"
 #include "decode/hits.h"
@@ -10,9 +10,9 @@
 
 #define LANES 8
 
-/* After a flow in which phrases did poorly, ever more flows go without them, up to a quarter of
- * this. */
-#define LONGEST_PAUSE 255
+/* Phrases get this many poor flows to warm up; then ever more flows go without them. */
+#define FREE_TRIES 2
+#define MOST_POOR_FLOWS (FREE_TRIES + 6)
 
 /* Transitions in a row that only go deeper into calls; the libipt engine decides beyond that. */
 #define MOST_STALLS 8
@@ -28,8 +28,9 @@ struct fast {
 	struct memo memo;
 	struct phrase_book book;
 	bool uses_phrases;
-	unsigned int pause, paused_flows;
-	const char *label; /* of what the memo and the graph hold */
+	unsigned int poor_flows;	    /* in a row, for phrases */
+	unsigned int flows_without_phrases; /* still to come */
+	const char *label;		    /* of what the memo and the graph hold */
 	uint64_t unflushed;
 
 	struct lane *lanes[LANES]; /* the busy ones first */
@@ -290,10 +291,20 @@ static void run_by_phrases(struct fast *fast, struct lane *lane)
 	conclude(fast, lane, progress);
 
 	if ((fast->book.hits - hits) * PHRASE_TARGETS > lane->flow->event_count / 2)
-		fast->pause = 0;
+		fast->poor_flows = 0;
 	else
-		fast->pause = MIN(2 * fast->pause + 1, LONGEST_PAUSE);
-	fast->paused_flows = 0;
+		fast->poor_flows = MIN(fast->poor_flows + 1, MOST_POOR_FLOWS);
+	fast->flows_without_phrases = ((1u << fast->poor_flows) - 1) >> FREE_TRIES;
+}
+
+static bool tries_phrases(struct fast *fast, const struct flow *flow)
+{
+	if (!fast->uses_phrases || !flow_suits_phrases(flow))
+		return false;
+	if (!fast->flows_without_phrases)
+		return true;
+	fast->flows_without_phrases--;
+	return false;
 }
 
 static struct flow *vacant_flow(struct engine *engine)
@@ -329,8 +340,7 @@ static void submit(struct engine *engine)
 	if (resume(fast, lane) == FINISHED)
 		return;
 	fast->unflushed += lane->flow->outcome_count + lane->flow->event_count;
-	if (fast->uses_phrases && flow_suits_phrases(lane->flow) &&
-	    fast->paused_flows++ >= fast->pause / 4)
+	if (tries_phrases(fast, lane->flow))
 		run_by_phrases(fast, lane);
 	else if (++fast->busy == fast->lane_count)
 		run_until_a_lane_is_free(fast);

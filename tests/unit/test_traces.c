@@ -88,9 +88,10 @@ static void check(const char *text, size_t size, GBytes *trace, const uint64_t *
 	const struct raw_target target = { 6, 0x5e, 0, &(struct placed_image){ image, 0 }, 1 };
 
 	for (enum decode_engine engine = ENGINE_FAST; engine <= ENGINE_LIBIPT; engine++) {
-		AUTO(ptcov_counts) counts =
-			decode_raw("trace", trace, &target,
-				   &(struct decode_options){ .engine = engine }, NULL);
+		struct decode_stats stats = { 0 };
+		AUTO(ptcov_counts) counts = decode_raw(
+			"trace", trace, &target,
+			&(struct decode_options){ .engine = engine, .stats = &stats }, NULL);
 		g_autofree uint64_t *found = g_new0(uint64_t, size);
 		g_autoptr(GArray) instructions = NULL;
 
@@ -102,6 +103,7 @@ static void check(const char *text, size_t size, GBytes *trace, const uint64_t *
 
 			found[ran->address - 0x1000] = ran->count;
 		}
+		assert_true(cause == LOSS_MISMATCH || !stats.fallback_bytes);
 		assert_memory_equal(found, expected, size * sizeof(*found));
 		for (enum loss_cause other = 0; other < LOSS_CAUSES; other++)
 			assert_int_equal(counts->loss.by_cause[other].events, other == cause);
@@ -142,13 +144,68 @@ static void test_deep_recursion(void **state G_GNUC_UNUSED)
 	}
 }
 
+/* Long runs of targets repeat here, and only the return stack tells their callers apart. */
+static void test_callers_with_equal_traces(void **state G_GNUC_UNUSED)
+{
+	/* 0: call e; 5: jmp *%rax; 7: call e; c: jmp *%rax; e: jmp *%rax; 10: ret; 11: syscall */
+	static const char callers[] =
+		"\xe8\x09\0\0\0\xff\xe0\xe8\x02\0\0\0\xff\xe0\xff\xe0\xc3\x0f\x05";
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	GByteArray *packets = g_byte_array_append(g_byte_array_new(), BYTES(START ENABLE("\x0c")));
+	uint64_t expected[sizeof(callers)] = { [0xc] = 1, [0x11] = 1 };
+	g_autoptr(GBytes) trace = NULL;
+
+	for (int call = 0; call < 2000; call++) {
+		unsigned int caller = g_rand_boolean(random) ? 0 : 7;
+
+		g_byte_array_append(packets, (const uint8_t[]){ 0x2d, caller, 0x10 }, 3);
+		for (int turn = 0; turn < 9; turn++)
+			g_byte_array_append(packets, BYTES(TIP("\x0e")));
+		g_byte_array_append(packets, BYTES(TIP("\x10") T));
+		expected[caller]++;
+		expected[caller + 5]++;
+		expected[0xe] += 10;
+		expected[0x10]++;
+	}
+	trace = g_byte_array_free_to_bytes(
+		g_byte_array_append(packets, BYTES(TIP("\x11") DISABLE)));
+	check(callers, sizeof(callers) - 1, trace, expected, LOSS_CAUSES);
+}
+
+/* Eight indirect calls at a time fill the return stack, and all 64 entries must be right. */
+static void test_deep_indirect_calls(void **state G_GNUC_UNUSED)
+{
+	/* 0: call *%rax; 2: ret; 3: call *%rax; 5: ret; 6: syscall */
+	static const char calls[] = "\xff\xd0\xc3\xff\xd0\xc3\x0f\x05";
+	const uint64_t expected[sizeof(calls)] = {
+		[0] = 300, [2] = 33, [3] = 300, [5] = 32, [6] = 1
+	};
+	GByteArray *packets = g_byte_array_append(g_byte_array_new(), BYTES(START ENABLE("\x00")));
+	g_autoptr(GBytes) trace = NULL;
+
+	for (int i = 0; i < 299; i++)
+		g_byte_array_append(packets, BYTES(TIP("\x03") TIP("\x00")));
+	g_byte_array_append(packets, BYTES(TIP("\x03") TIP("\x02")));
+	for (int i = 0; i < 64; i++)
+		g_byte_array_append(packets, BYTES(T));
+	trace = g_byte_array_free_to_bytes(
+		g_byte_array_append(packets, BYTES(TIP("\x06") DISABLE)));
+	check(calls, sizeof(calls) - 1, trace, expected, LOSS_CAUSES);
+}
+
 int main(void)
 {
-	struct CMUnitTest tests[G_N_ELEMENTS(cases) + 1] = { cmocka_unit_test(
-		test_deep_recursion) };
+	enum {
+		GENERATED = 3
+	};
+	struct CMUnitTest tests[GENERATED + G_N_ELEMENTS(cases)] = {
+		cmocka_unit_test(test_deep_recursion),
+		cmocka_unit_test(test_callers_with_equal_traces),
+		cmocka_unit_test(test_deep_indirect_calls),
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-		tests[i + 1] = (struct CMUnitTest){
+		tests[GENERATED + i] = (struct CMUnitTest){
 			.name = cases[i].name,
 			.test_func = test_case,
 			.initial_state = (void *)&cases[i],
