@@ -9,6 +9,7 @@
 
 #define MODRM_CALL_VIA_RIP 0x15
 #define MODRM_JUMP_VIA_RIP 0x25
+#define LOAD_VIA_RIP_SIZE 7
 
 struct known_address {
 	uint64_t address; /* of a function, or of a GOT slot that points to it */
@@ -158,13 +159,29 @@ static enum callee_role role_via_slot(const struct callees *callees, uint64_t ad
 	return role_at(callees->known, address + code.offset + displacement);
 }
 
+/* Unoptimised Rust calls through %rax, which the instruction before loads with lea or mov. */
+static enum callee_role role_via_rax(const struct callees *callees, uint64_t address)
+{
+	struct cursor code = { 0 };
+	int32_t displacement;
+
+	code.data = image_code_at(callees->image, address - LOAD_VIA_RIP_SIZE, &code.size);
+	if (code.data &&
+	    (skip_bytes(&code, "\x48\x8d\x05", 3) || skip_bytes(&code, "\x48\x8b\x05", 3)) &&
+	    cursor_read(&code, &displacement, sizeof(displacement)) &&
+	    skip_bytes(&code, "\xff\xd0", 2))
+		return role_at(callees->known, address + displacement);
+	return CALLEE_ORDINARY;
+}
+
 enum callee_role callees_role(const struct callees *callees, uint64_t address,
 			      const struct instruction *call)
 {
 	uint64_t target = address + call->size + call->displacement;
 
 	if (call->kind == INSTRUCTION_INDIRECT_CALL)
-		return role_via_slot(callees, address, MODRM_CALL_VIA_RIP);
+		return role_via_slot(callees, address, MODRM_CALL_VIA_RIP)
+			       ?: role_via_rax(callees, address);
 	return role_at(callees->known, target)
 		       ?: role_via_slot(callees, target, MODRM_JUMP_VIA_RIP);
 }

@@ -224,3 +224,13 @@ def test_unoptimised_real_code_agrees_with_gcov(tmp_path):
         assert sum(shared) > 6000
         assert overall("agree") >= 99.9 and overall("exact") >= 99, table
         assert overall("functions exact") >= 99 and overall("sense right") >= 95, table
+
+
+def test_damaged_unit_is_named_and_the_rest_is_reported(tmp_path):
+    other = compile_program(tmp_path / "other.o", "-c", FLOW[1])
+    run("objcopy", f"--dump-section=.debug_line={tmp_path}/lines", other)
+    lines = (tmp_path / "lines").read_bytes()
+    other.write_bytes(other.read_bytes().replace(lines, lines[:4] + b"\x63" + lines[5:]))
+    found = report(build_and_trace(tmp_path, other, FLOW[0]))
+    assert "damaged debug information, as in" in found.warnings and "other.c" in found.warnings
+    check_comments(found, FLOW[0])

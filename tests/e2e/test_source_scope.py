@@ -253,3 +253,12 @@ def test_explain_lists_inlined_copies(tmp_path):
 ])
 def test_explain_refuses(counts, operands, status, message):
     assert message in ptcov("explain", counts, *operands, status=status).stderr
+
+
+def test_imported_counts_follow_the_scope(tmp_path):
+    (tmp_path / "kept.c").write_text("one\ntwo // LCOV_EXCL_LINE\n")
+    (tmp_path / "in.info").write_text("".join(f"SF:/old/{name}\nDA:1,5\nDA:2,0\nend_of_record\n"
+                                              for name in ("kept.c", "dropped.c")))
+    ptcov("import", "-o", tmp_path / "in.counts", tmp_path / "in.info")
+    found = report(tmp_path / "in.counts", "--path-map", f"/old={tmp_path}", "--exclude", "drop*")
+    assert list(found.files) == [str(tmp_path / "kept.c")] and found.lines("kept.c") == {1: 5}
