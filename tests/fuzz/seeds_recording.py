@@ -1,11 +1,8 @@
 """Small recordings in both formats, with each kind of record that the reader looks into."""
 import struct
-import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
-
-import perf_writer as w  # noqa: E402
+import perf_writer as w
 
 
 def seeds_recording(folder: Path):

@@ -193,9 +193,9 @@ static void trace_op(struct machine *machine, size_t next, bool outcome)
 		count_outcome(&machine->run->proven[machine->at], outcome);
 	if (op == OP_CONDITIONAL || (is_indirect && is_visible(machine, next))) {
 		void *edge = machine_edge(machine->at, next);
+		size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(machine->run->edges, edge));
 
-		g_hash_table_insert(machine->run->edges, edge,
-				    (char *)g_hash_table_lookup(machine->run->edges, edge) + 1);
+		g_hash_table_insert(machine->run->edges, edge, GSIZE_TO_POINTER(count + 1));
 	}
 
 	if (op == OP_SYSCALL) {
