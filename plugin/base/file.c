@@ -60,44 +60,43 @@ static bool write_and_close(FILE *stream, const struct output_file *file, GError
 	return (!fclose(stream) && written) || fail_to_write(file->path, error);
 }
 
-/* Leaves *@aside NULL if the file could only be written in place. */
+static bool is_replaceable(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) ||
+	       (S_ISREG(status.st_mode) && !g_str_has_prefix(path, "/dev/std"));
+}
+
 static bool write_aside(const struct output_file *file, char **aside, GError **error)
 {
 	g_autofree char *name = g_strconcat(file->path, ".XXXXXX", NULL);
-	struct stat status;
-	int fd;
+	int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
 
-	if (!stat(file->path, &status) &&
-	    (!S_ISREG(status.st_mode) || g_str_has_prefix(file->path, "/dev/std")))
-		return write_and_close(fopen(file->path, "ae"), file, error);
-
-	fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return fail_to_write(file->path, error);
 	*aside = g_steal_pointer(&name);
 	return write_and_close(fdopen(fd, "w"), file, error);
 }
 
-bool file_replace_all(const struct output_file *files, size_t count, GError **error)
+static bool replace_together(const struct output_file *files, size_t count, GError **error)
 {
 	g_autofree char *folder = g_path_get_dirname(files[0].path);
 	g_autofree char **aside = g_new0(char *, count);
 	int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	sigset_t stops, before;
+	sigset_t all, before;
 	bool ok = true;
 
 	/* Two runs with one prefix must not end with some files from each. */
-	flock(lock, LOCK_EX);
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	sigaddset(&stops, SIGHUP);
-	pthread_sigmask(SIG_BLOCK, &stops, &before);
+	if (count > 1)
+		flock(lock, LOCK_EX);
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
 
 	for (size_t i = 0; ok && i < count; i++)
 		ok = write_aside(&files[i], &aside[i], error);
 	for (size_t i = 0; i < count; i++) {
-		if (ok && aside[i] && rename(aside[i], files[i].path))
+		if (ok && rename(aside[i], files[i].path))
 			ok = fail_to_write(files[i].path, error);
 		if (!ok && aside[i])
 			unlink(aside[i]);
@@ -108,6 +107,21 @@ bool file_replace_all(const struct output_file *files, size_t count, GError **er
 	if (lock >= 0)
 		close(lock);
 	return ok;
+}
+
+bool file_replace_all(const struct output_file *files, size_t count, GError **error)
+{
+	g_autofree struct output_file *replaced = g_new(struct output_file, count);
+	size_t kept = 0;
+
+	/* A FIFO can wait for ever, so it is written with no lock held and no signal blocked. */
+	for (size_t i = 0; i < count; i++) {
+		if (is_replaceable(files[i].path))
+			replaced[kept++] = files[i];
+		else if (!write_and_close(fopen(files[i].path, "ae"), &files[i], error))
+			return false;
+	}
+	return !kept || replace_together(replaced, kept, error);
 }
 
 bool file_replace(const char *path, const GString *content, GError **error)
