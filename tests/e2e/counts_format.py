@@ -1,9 +1,10 @@
 """Writes counts files and bundles from Documentation/formats.md, without the product's code."""
 import hashlib
 import io
-import subprocess
 import tarfile
 import zlib
+
+BLOCK = 1 << 17
 
 
 def fields(*values):
@@ -40,8 +41,11 @@ def imported(label, *files):
 
 
 def zstd(data):
-    return subprocess.run(["zstd", "-q", f"--stream-size={len(data)}"], input=data, check=True,
-                          capture_output=True).stdout
+    """One frame that states its size, of stored blocks."""
+    starts = range(0, len(data) or 1, BLOCK)
+    blocks = ((data[at:at + BLOCK], at == starts[-1]) for at in starts)
+    return b"\x28\xb5\x2f\xfd\xa0" + len(data).to_bytes(4, "little") + b"".join(
+        (len(block) << 3 | last).to_bytes(3, "little") + block for block, last in blocks)
 
 
 def write_counts(path, *sections, version=1):

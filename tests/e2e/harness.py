@@ -1,5 +1,7 @@
 """What the end-to-end tests share: running commands, building programs, recording them."""
 import os
+import re
+import resource
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PTCOV_BUILD", ROOT / "build"))
 PROGRAMS = ROOT / "tests/programs"
 PTCOV = BUILD / "ptcov-perf"
+SANITIZED = PTCOV.exists() and bool(re.search(b"__[at]san_init", PTCOV.read_bytes()))
 
 
 def run(*command, status=0, **options):
@@ -24,6 +27,16 @@ def run(*command, status=0, **options):
 
 def ptcov(*arguments, **options):
     return run(PTCOV, *arguments, **options)
+
+
+def capped(seconds, megabytes):
+    """A preexec_fn that limits CPU time and, unless a sanitizer needs terabytes, memory."""
+    def limit():
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds * (6 if SANITIZED else 1),) * 2)
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+
+    return limit
 
 
 def compile_program(output, *arguments, compiler="gcc"):

@@ -1,6 +1,5 @@
 """Reading perf.data: bad input, damage, pipes, limits and size, on files written by hand."""
 import os
-import resource
 import signal
 import struct
 import subprocess
@@ -8,10 +7,10 @@ import time
 
 import perf_writer as w
 import pytest
-from harness import PTCOV, compile_program, exported, ptcov
+from harness import PTCOV, SANITIZED, capped, compile_program, exported, ptcov
 
 MIB = 1 << 20
-SANITIZED = b"__asan_init" in PTCOV.read_bytes() or b"__tsan_init" in PTCOV.read_bytes()
+CAP = capped(seconds=10, megabytes=768)
 START_HIGH = 0x7f0000000000
 TRACE = w.period(100, 10) + w.period(200, 10)
 
@@ -263,12 +262,6 @@ def test_an_interrupt_ends_a_silent_pipe_with_what_was_read(spin):
     assert taken(spin) == 3 * 48
 
 
-def limit_resources():
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60) if SANITIZED else (10, 10))
-    if not SANITIZED:
-        resource.setrlimit(resource.RLIMIT_DATA, (768 * MIB, 768 * MIB))
-
-
 def test_100000_mappings_10000_processes_and_512_cpus(spin):
     """Each child inherits every mapping, and replaces one."""
     data = [w.trace_info(), w.execute(10), w.mmap(11, spin)]
@@ -281,12 +274,12 @@ def test_100000_mappings_10000_processes_and_512_cpus(spin):
                  w.leave(now + 50, cpu, pid)]
         trace[cpu] += w.period(now + 10, 1) + b"\x04\x01"
     data += [w.chunk(packets, 0, cpu) for cpu, packets in enumerate(trace)]
-    decode(save(w.as_file(b"".join(data))), "-j2", "--max-loss", 0, preexec_fn=limit_resources)
+    decode(save(w.as_file(b"".join(data))), "-j2", "--max-loss", 0, preexec_fn=CAP)
     assert taken(spin) == 60000
 
 
 def test_one_address_mapped_over_100000_times(spin):
     data = [w.mmap(12 + n, f"/plugin{n % 2}", START_HIGH, inode=0) for n in range(100000)]
     decode(save(w.as_file(w.one_run(spin, TRACE) + b"".join(data))), "-j2", "--max-loss", 0,
-           preexec_fn=limit_resources)
+           preexec_fn=CAP)
     assert taken(spin) == 120
