@@ -7,7 +7,7 @@ PYTHON ?= /usr/bin/python3
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all check unit-tests bench clean
+.PHONY: all unit-tests bench clean
 
 include mk/dependencies.mk
 
@@ -49,9 +49,6 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/unit-support.a $(INTER
 	$(LINK) -o $@ $^ $(DEPENDENCY_LIBS) -lcmocka
 
 unit-tests: $(UNIT_TESTS)
-
-check: all unit-tests
-	PTCOV_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -n auto --dist loadfile tests $(PYTEST_FLAGS)
 
 bench: all
 	scripts/bench

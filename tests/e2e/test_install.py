@@ -16,8 +16,8 @@ NOBODY = 65534
 
 def make(*arguments, **options):
     """Runs make on the build under test, and never rebuilds that while other tests use it."""
-    return run("make", "-s", "-C", ROOT, f"BUILD={BUILD}", "--assume-old=all", *arguments,
-               **options)
+    return run("make", "-s", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}",
+               "--assume-old=all", *arguments, **options)
 
 
 def files_under(folder):

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The tests: plain and under the sanitizers. Each build has a folder of its own.
+
+PYTEST = PTCOV_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -q -p no:cacheprovider \
+	-n auto --dist loadfile $(PYTEST_FLAGS)
+
+.PHONY: check check-asan check-tsan check-threads
+
+check: all unit-tests
+	$(PYTEST) tests
+
+check-asan:
+	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g -fsanitize=address,undefined' check
+
+check-tsan:
+	$(MAKE) BUILD=$(BUILD)/tsan CC=clang-14 CFLAGS='-O1 -g -fsanitize=thread' check-threads
+
+check-threads: all $(BUILD)/unit/test_engines
+	PTCOV_SEEDS=20 $(PYTEST) 'tests/test_units.py::test_unit[test_engines]' \
+		tests/e2e/test_threads.py
+
+ifneq ($(filter -fsanitize=thread,$(CFLAGS)),)
+$(INTERNAL_LIBRARY): $(call objects,tests/tsan/glib_locks.c)
+LINK += -Wl,--wrap=g_mutex_lock,--wrap=g_mutex_unlock,--wrap=g_cond_wait
+endif
