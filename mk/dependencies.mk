@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 MODULES := glib-2.0:libglib2.0-dev libelf:libelf-dev libdw:libdw-dev libzstd:libzstd-dev \
 	zlib:zlib1g-dev libtraceevent:libtraceevent-dev libarchive:libarchive-dev
 HEADERS := intel-pt.h:libipt-dev Zydis/Zydis.h:libzydis-dev Zycore/Types.h:libzycore-dev \
-	perf/perf_dlfilter.h:linux-perf
+	perf/perf_dlfilter.h:linux-perf libiberty/demangle.h:libiberty-dev
 
 MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))
 
@@ -26,7 +26,7 @@ endif
 DEPENDENCY_CPPFLAGS := $(patsubst -I%,-isystem %,$(LIBPERF_CPPFLAGS) \
 	$(shell $(PKG_CONFIG) --cflags $(MODULE_NAMES) 2>/dev/null))
 DEPENDENCY_LIBS := $(LIBPERF_LIBS) $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) \
-	-lipt -lZydis -lm
+	-lipt -lZydis -liberty -lm
 
 .PHONY: dependencies packages
 dependencies: packages

@@ -47,7 +47,7 @@ install: all
 	ln -sf $(notdir $(SHARED_LIBRARY)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libptcov.so"
 	sed -i -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
-		-e 's|@LIBS@|$(filter-out %.a -larchive,$(DEPENDENCY_LIBS))|' \
+		-e 's|@LIBS@|$(filter-out %.a -larchive -liberty,$(DEPENDENCY_LIBS))|' \
 		"$(DESTDIR)$(LIBDIR)/pkgconfig/libptcov.pc"
 	$(REFRESH_LOADER)
 

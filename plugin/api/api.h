@@ -3,7 +3,7 @@
 #define PTCOV_API_API_H
 
 #include "decode/decode.h"
-#include "source/source.h"
+#include "report/view.h"
 
 #include <ptcov.h>
 
@@ -23,6 +23,7 @@ struct ptcov_session {
 	struct image_search search;
 	struct decode_options decode;
 	struct source_options source;
+	struct patch *patch;	   /* or NULL */
 	struct image_store *store; /* made at first use */
 	volatile sig_atomic_t stop;
 
@@ -34,8 +35,16 @@ struct ptcov_session {
 
 DEFINE_AUTO(ptcov_session, ptcov_session_free)
 
-/* Valid until an option is next set. */
+/* Valid until an option that says where binaries are is next set. */
 struct image_store *session_store(struct ptcov_session *session);
+
+/* Maps @counts to source with the session's options, and borrows both. */
+struct view *session_view(struct ptcov_session *session, const struct ptcov_counts *counts,
+			  GError **error);
+
+/* What ptcov_export() writes, for the formats that are one file. */
+GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
+			const char *format, GError **error);
 
 void session_log(struct ptcov_session *session, enum ptcov_log_level level, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
@@ -57,8 +66,8 @@ DEFINE_AUTO(ptcov_target, ptcov_target_free)
 /* The name of the output with @suffix, for a prefix as ptcov_write() takes it. */
 char *output_path(const char *prefix, const char *suffix);
 
-/* Fails if the output with @suffix is the file @input. */
-bool output_spares(const char *prefix, const char *suffix, const char *input, GError **error);
+/* Fails if one of @outputs, a set of enum ptcov_output, is the file @input. */
+bool outputs_spare(const char *prefix, unsigned int outputs, const char *input, GError **error);
 
 /* Fails unless the folder of @prefix is writable: worth knowing before a long decoding. */
 bool output_check(const char *prefix, GError **error);

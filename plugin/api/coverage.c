@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
+struct view *session_view(struct ptcov_session *session, const struct ptcov_counts *counts,
+			  GError **error)
+{
+	return view_new(counts, session_store(session), &session->source, session->patch, error);
+}
+
 struct ptcov_coverage *ptcov_coverage_new(struct ptcov_session *session,
 					  const struct ptcov_counts *counts,
 					  struct ptcov_error **error)
 {
 	int64_t start = g_get_monotonic_time();
 	GError *cause = NULL;
-	struct ptcov_coverage *coverage =
-		source_coverage(counts, session_store(session), &session->source, &cause);
+	AUTO(view) view = session_view(session, counts, &cause);
 
-	if (!api_result(cause, error))
-		session_log(session, PTCOV_LOG_STATS, "mapping to source: %.3f s",
-			    seconds_since(start));
-	return coverage;
+	if (!view || !view_check_not_empty(view, &cause)) {
+		api_result(cause, error);
+		return NULL;
+	}
+	view_warn(view);
+	session_log(session, PTCOV_LOG_STATS, "mapping to source: %.3f s", seconds_since(start));
+	return g_steal_pointer(&view->total);
 }
 
 /* Returns false after the last item. */

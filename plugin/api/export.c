@@ -1,21 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
+#include "base/file.h"
 #include "export/export.h"
+
+GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
+			const char *format, GError **error)
+{
+	const struct export_request request = { format, counts, session_store(session),
+						&session->source, session->patch };
+
+	return export_render(&request, error);
+}
 
 int ptcov_export(struct ptcov_session *session, const struct ptcov_counts *counts,
 		 const char *format, const char *path, struct ptcov_error **error)
 {
-	const struct export_request request = {
-		.format = format,
-		.counts = counts,
-		.store = session_store(session),
-		.source = &session->source,
-	};
+	g_autoptr(GString) content = NULL;
 	GError *cause = NULL;
 
 	if (!strcmp(format, "llvm"))
 		return ptcov_write(session, counts, path, PTCOV_OUTPUT_LLVM, NULL, error);
-	export_write(&request, path, &cause);
+	content = session_export(session, counts, format, &cause);
+	if (content)
+		file_replace(path, content, &cause);
 	return api_result(cause, error);
 }

@@ -11,6 +11,7 @@ struct option {
 	bool (*set)(struct ptcov_session *session, const struct option *option, const char *value,
 		    GError **error);
 	size_t offset; /* of the text or the list that it owns in the session */
+	bool finds_binaries;
 };
 
 static void *field(struct ptcov_session *session, const struct option *option)
@@ -108,26 +109,40 @@ static bool add_path_map(struct ptcov_session *session, const struct option *opt
 				  : refuse(option, value, "OLD=NEW", error);
 }
 
+static bool set_patch(struct ptcov_session *session, const struct option *option G_GNUC_UNUSED,
+		      const char *value, GError **error)
+{
+	struct patch *patch = patch_load(value, error);
+
+	if (!patch)
+		return false;
+	patch_free(session->patch);
+	session->patch = patch;
+	return true;
+}
+
 #define AT(member) offsetof(struct ptcov_session, member)
 
 static const struct option options[] = {
-	{ "symfs", set_text, AT(search.symfs) },
-	{ "binary", add_to_list, AT(search.binaries) },
-	{ "search-dir", add_to_list, AT(search.directories) },
-	{ "include", add_to_list, AT(source.scope.include) },
-	{ "exclude", add_to_list, AT(source.scope.exclude) },
-	{ "path-map", add_path_map, AT(source.scope.path_maps) },
-	{ "object", add_to_list, AT(source.scope.objects) },
-	{ "label", set_text, AT(decode.label) },
-	{ "pid", set_text, AT(decode.selection.pids) },
-	{ "tid", set_text, AT(decode.selection.tids) },
-	{ "comm", set_text, AT(decode.selection.comms) },
-	{ "cpu", set_text, AT(decode.selection.cpus) },
-	{ "time", set_text, AT(decode.selection.time) },
-	{ "jobs", set_jobs, 0 },
-	{ "shard", set_shard, 0 },
-	{ "decoder", set_decoder, 0 },
-	{ "split-by", set_split, 0 },
+	{ "symfs", .set = set_text, .offset = AT(search.symfs), .finds_binaries = true },
+	{ "binary", .set = add_to_list, .offset = AT(search.binaries), .finds_binaries = true },
+	{ "search-dir", .set = add_to_list, .offset = AT(search.directories),
+	  .finds_binaries = true },
+	{ "include", .set = add_to_list, .offset = AT(source.scope.include) },
+	{ "exclude", .set = add_to_list, .offset = AT(source.scope.exclude) },
+	{ "path-map", .set = add_path_map, .offset = AT(source.scope.path_maps) },
+	{ "object", .set = add_to_list, .offset = AT(source.scope.objects) },
+	{ "label", .set = set_text, .offset = AT(decode.label) },
+	{ "pid", .set = set_text, .offset = AT(decode.selection.pids) },
+	{ "tid", .set = set_text, .offset = AT(decode.selection.tids) },
+	{ "comm", .set = set_text, .offset = AT(decode.selection.comms) },
+	{ "cpu", .set = set_text, .offset = AT(decode.selection.cpus) },
+	{ "time", .set = set_text, .offset = AT(decode.selection.time) },
+	{ "patch", .set = set_patch },
+	{ "jobs", .set = set_jobs },
+	{ "shard", .set = set_shard },
+	{ "decoder", .set = set_decoder },
+	{ "split-by", .set = set_split },
 };
 
 int ptcov_session_set(struct ptcov_session *session, const char *name, const char *value,
@@ -140,7 +155,7 @@ int ptcov_session_set(struct ptcov_session *session, const char *name, const cha
 		option++;
 	if (option == options + G_N_ELEMENTS(options))
 		fail(&cause, ERROR_USAGE, "%s: no such option; see libptcov(3)", name);
-	else if (option->set(session, option, value, &cause))
+	else if (option->set(session, option, value, &cause) && option->finds_binaries)
 		g_clear_pointer(&session->store, image_store_free);
 	return api_result(cause, error);
 }
@@ -166,6 +181,7 @@ void ptcov_session_free(struct ptcov_session *session)
 	if (!session)
 		return;
 	image_store_free(session->store);
+	patch_free(session->patch);
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
 		if (options[i].set == set_text)
 			g_free(*(char **)field(session, &options[i]));

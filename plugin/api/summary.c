@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "counts/describe.h"
+#include "report/points.h"
 
 #include <inttypes.h>
 
@@ -24,33 +25,17 @@ void summarise_counts(struct ptcov_session *session, const struct ptcov_counts *
 		    executed, images, images == 1 ? "binary" : "binaries");
 }
 
-struct share {
-	enum ptcov_item_kind kind;
-	size_t covered, total;
-};
-
-static int add_item(const struct ptcov_item *item, void *context)
-{
-	struct share *share = context;
-
-	share->covered += (item->count > 0) + (item->false_count > 0);
-	share->total += share->kind == PTCOV_BRANCH ? 2 : 1;
-	return 0;
-}
-
 void summarise_coverage(struct ptcov_session *session, const struct ptcov_coverage *coverage)
 {
-	struct share lines = { .kind = PTCOV_LINE }, functions = { .kind = PTCOV_FUNCTION },
-		     branches = { .kind = PTCOV_BRANCH };
+	const struct summary summary = summary_of_coverage(coverage);
+	const struct ratio *of = summary.of;
 
-	ptcov_coverage_walk(coverage, lines.kind, add_item, &lines);
-	ptcov_coverage_walk(coverage, functions.kind, add_item, &functions);
-	ptcov_coverage_walk(coverage, branches.kind, add_item, &branches);
-	session_log(
-		session, PTCOV_LOG_SUMMARY,
-		"Covered %zu of %zu lines, %zu of %zu functions and %zu of %zu branch outcomes.",
-		lines.covered, lines.total, functions.covered, functions.total, branches.covered,
-		branches.total);
+	session_log(session, PTCOV_LOG_SUMMARY,
+		    "Covered %" PRIu64 " of %" PRIu64 " lines, %" PRIu64 " of %" PRIu64
+		    " functions and %" PRIu64 " of %" PRIu64 " branch outcomes%s.",
+		    of[POINT_LINE].covered, of[POINT_LINE].total, of[POINT_FUNCTION].covered,
+		    of[POINT_FUNCTION].total, of[POINT_BRANCH].covered, of[POINT_BRANCH].total,
+		    session->patch ? " of the patch" : "");
 }
 
 void summarise_loss(struct ptcov_session *session, const struct ptcov_counts *counts)

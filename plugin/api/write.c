@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/summary.h"
 
-#include "base/file.h"
+#include "base/each.h"
+#include "base/spare.h"
 #include "llvm/llvm.h"
 
 #include <errno.h>
@@ -28,59 +29,50 @@ bool output_check(const char *prefix, GError **error)
 		    g_strerror(errno));
 }
 
-static bool spares(const char *output, const char *input, GError **error)
-{
-	return !file_is_same(output, input) ||
-	       fail(error, ERROR_USAGE,
-		    "%s: this output would overwrite an input; choose another prefix", output);
-}
+static const struct {
+	const char *suffix;
+	enum ptcov_output kind;
+} output_files[] = {
+	{ ".counts", PTCOV_OUTPUT_COUNTS },
+	{ ".covmap", PTCOV_OUTPUT_LLVM },
+	{ ".profdata", PTCOV_OUTPUT_LLVM },
+};
 
-bool output_spares(const char *prefix, const char *suffix, const char *input, GError **error)
+bool outputs_spare(const char *prefix, unsigned int outputs, const char *input, GError **error)
 {
-	g_autofree char *output = output_path(prefix, suffix);
+	for (size_t i = 0; i < G_N_ELEMENTS(output_files); i++) {
+		g_autofree char *path = outputs & output_files[i].kind
+						? output_path(prefix, output_files[i].suffix)
+						: NULL;
 
-	return spares(output, input, error);
-}
-
-static bool spares_images(const struct ptcov_counts *counts, const char *path, GError **error)
-{
-	for (size_t i = 0; i < counts->images->len; i++)
-		if (!spares(path, ((const struct counts_image *)counts->images->pdata[i])->path,
-			    error))
+		if (!spare_input(input, path, error))
 			return false;
+	}
 	return true;
 }
 
-/* Writes those of @files that have content. */
-static bool replace(const struct ptcov_counts *counts, struct output_file *files, size_t count,
-		    GError **error)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (files[i].content && !spares_images(counts, files[i].path, error))
-			return false;
-		if (files[i].content)
-			files[kept++] = files[i];
-	}
-	return !kept || file_replace_all(files, kept, error);
-}
-
-/* Writes the counts if @with_counts, and llvm-cov's files if @llvm has them. */
-static bool write_files(const struct ptcov_counts *counts, const char *prefix, bool with_counts,
+static bool write_files(const struct ptcov_counts *counts, const char *prefix, unsigned int outputs,
 			const struct llvm_files *llvm, GError **error)
 {
-	g_autofree char *counts_path = output_path(prefix, ".counts");
-	g_autofree char *mapping_path = output_path(prefix, ".covmap");
-	g_autofree char *profile_path = output_path(prefix, ".profdata");
-	g_autoptr(GString) content = with_counts ? counts_serialize(counts) : NULL;
-	struct output_file files[] = {
-		{ counts_path, content },
-		{ mapping_path, llvm->mapping },
-		{ profile_path, llvm->profile },
-	};
+	g_autoptr(GString) saved = outputs & PTCOV_OUTPUT_COUNTS ? counts_serialize(counts) : NULL;
+	const GString *contents[G_N_ELEMENTS(output_files)] = { saved, llvm->mapping,
+								llvm->profile };
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	struct output_file files[G_N_ELEMENTS(output_files)];
 
-	return replace(counts, files, G_N_ELEMENTS(files), error);
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
+		if (!outputs_spare(prefix, outputs, image->path, error))
+			return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(output_files); i++) {
+		char *path;
+
+		if (!contents[i])
+			continue;
+		path = output_path(prefix, output_files[i].suffix);
+		files[paths->len] = (struct output_file){ path, contents[i] };
+		g_ptr_array_add(paths, path);
+	}
+	return !paths->len || file_replace_all(files, paths->len, error);
 }
 
 /* Fills @llvm and returns the coverage in it, or fails and leaves it empty. */
@@ -123,7 +115,7 @@ int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts
 		summarise_coverage(session, mapped);
 	summarise_loss(session, counts);
 	start = g_get_monotonic_time();
-	if (write_files(counts, prefix, outputs & PTCOV_OUTPUT_COUNTS, &llvm, &cause)) {
+	if (write_files(counts, prefix, outputs, &llvm, &cause)) {
 		session_log(session, PTCOV_LOG_STATS, "writing: %.3f s", seconds_since(start));
 		summarise_files(session, prefix, outputs & PTCOV_OUTPUT_COUNTS, mapped,
 				llvm.instrumented);

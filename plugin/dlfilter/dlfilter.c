@@ -91,16 +91,6 @@ static int set_option(struct plugin *plugin, const char *argument, struct ptcov_
 			  error);
 }
 
-static bool check_outputs(const struct plugin *plugin, GError **error)
-{
-	static const char *const suffixes[] = { ".counts", ".covmap", ".profdata" };
-
-	for (size_t i = 0; plugin->input && i < G_N_ELEMENTS(suffixes); i++)
-		if (!output_spares(plugin->prefix, suffixes[i], plugin->input, error))
-			return false;
-	return output_check(plugin->prefix, error);
-}
-
 static int configure(struct plugin *plugin, void *perf, struct ptcov_error **error)
 {
 	int count = 0;
@@ -114,7 +104,8 @@ static int configure(struct plugin *plugin, void *perf, struct ptcov_error **err
 	for (int i = 1; i < count; i++)
 		if (set_option(plugin, arguments[i], error))
 			return -1;
-	check_outputs(plugin, &cause);
+	if (!plugin->input || outputs_spare(plugin->prefix, plugin->outputs, plugin->input, &cause))
+		output_check(plugin->prefix, &cause);
 	return api_result(cause, error);
 }
 

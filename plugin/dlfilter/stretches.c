@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dlfilter/stretches.h"
 
-#include "base/number.h"
+#include "base/array.h"
 #include "decode/instruction.h"
 
 struct stretches {
@@ -138,12 +138,6 @@ static void tally(GHashTable *by_address, const struct known_stretch *known)
 	}
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(((const struct instruction_count *)a)->address,
-		       ((const struct instruction_count *)b)->address);
-}
-
 GArray *stretches_instructions(const struct stretches *stretches, uint64_t *misfits)
 {
 	g_autoptr(GHashTable) by_address =
@@ -164,6 +158,6 @@ GArray *stretches_instructions(const struct stretches *stretches, uint64_t *misf
 	g_hash_table_iter_init(&iterator, by_address);
 	while (g_hash_table_iter_next(&iterator, &entry, NULL))
 		g_array_append_vals(instructions, entry, 1);
-	g_array_sort(instructions, compare_addresses);
+	g_array_sort(instructions, array_compare_addresses);
 	return instructions;
 }

@@ -2,7 +2,6 @@
 #include "export/formats.h"
 
 #include "base/append.h"
-#include "base/file.h"
 #include "llvm/llvm.h"
 
 #include <string.h>
@@ -47,12 +46,18 @@ bool export_check_format(const char *format, GError **error)
 static bool render(const struct format *format, const struct export_request *request, GString *out,
 		   GError **error)
 {
+	const struct source_scope *scope = &request->source->scope;
 	AUTO(view) view = NULL;
 
-	if (!format->by_source && request->patch)
+	if (format->by_address && request->patch)
 		return fail(error, ERROR_USAGE,
-			    "--patch does not apply to the %s format; use lcov, or 'report --html'",
+			    "--patch does not apply to the %s format, which has no lines; use lcov",
 			    format->name);
+	if (format->by_address && (scope->include || scope->exclude || scope->objects))
+		warning_emit(request->source->warnings,
+			     "--include, --exclude and --object do not apply to the %s format, "
+			     "which holds all that ran",
+			     format->name);
 	if (format->by_address)
 		return format->by_address(request, out, error);
 	if (!format->by_source)
@@ -61,6 +66,7 @@ static bool render(const struct format *format, const struct export_request *req
 	view = view_new(request->counts, request->store, request->source, request->patch, error);
 	if (!view || !view_check_not_empty(view, error))
 		return false;
+	view_warn(view);
 	format->by_source(view, out);
 	return true;
 }
@@ -71,11 +77,4 @@ GString *export_render(const struct export_request *request, GError **error)
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	return format && render(format, request, out, error) ? g_steal_pointer(&out) : NULL;
-}
-
-bool export_write(const struct export_request *request, const char *path, GError **error)
-{
-	g_autoptr(GString) content = export_render(request, error);
-
-	return content && file_replace(path, content, error);
 }

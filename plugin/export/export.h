@@ -22,7 +22,4 @@ bool export_check_format(const char *format, GError **error);
 /* The contents of the file. Refuses "llvm", whose two files ptcov_write() makes. */
 GString *export_render(const struct export_request *request, GError **error);
 
-/* Replaces the file at @path with them. */
-bool export_write(const struct export_request *request, const char *path, GError **error);
-
 #endif /* PTCOV_EXPORT_EXPORT_H */

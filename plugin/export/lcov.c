@@ -9,11 +9,13 @@
 /*
  * genhtml 2 refuses a file whose function or branch records disagree with its lines, summed over
  * the tests. True counts can: a snapshot sees a function's lines but not its entry, and a line can
- * end before its branch. Such records are left out rather than changed.
+ * end before its branch. No count is changed: a function inside another, such as a lambda, is
+ * written at the line of that one, and other such records are left out.
  */
 struct agreement {
-	GHashTable *function_lines, *branch_lines; /* where records may be written */
-	bool written;				   /* some test has every record of the file */
+	GHashTable *function_lines; /* a function's line to the one at which it may be written */
+	GHashTable *branch_lines;   /* where records may be written */
+	bool written;		    /* some test has every record of the file */
 };
 
 struct lcov {
@@ -33,11 +35,11 @@ static void free_agreement(void *pointer)
 }
 
 /* To genhtml, functions on one line are one, and it ends where the next begins. */
-static size_t agree_on_functions(const struct coverage_file *file, GHashTable *agreed)
+static void agree_on_starts(const struct coverage_file *file, GHashTable *agreed)
 {
 	const struct coverage_function *functions = (void *)file->functions->data;
 	const struct coverage_line *lines = (void *)file->lines->data;
-	size_t next_line = file->lines->len, left_out = 0;
+	size_t next_line = file->lines->len;
 	bool has_lines = false, a_line_ran = false;
 
 	for (size_t end = file->functions->len, first; end; end = first) {
@@ -53,9 +55,27 @@ static size_t agree_on_functions(const struct coverage_file *file, GHashTable *a
 		if (has_lines && entered == a_line_ran) {
 			g_hash_table_add(agreed, GUINT_TO_POINTER(start));
 			has_lines = a_line_ran = false;
-		} else {
-			left_out += end - first;
 		}
+	}
+}
+
+static size_t agree_on_functions(const struct coverage_file *file, GHashTable *agreed)
+{
+	const struct coverage_function *outer = NULL;
+	size_t left_out = 0;
+
+	agree_on_starts(file, agreed);
+	FOR_EACH(const struct coverage_function, function, file->functions) {
+		void *line = GUINT_TO_POINTER(function->line);
+		void *place = g_hash_table_lookup(agreed, line);
+		bool is_inner = outer && function->line <= outer->end_line;
+
+		if (place == line && (!is_inner || !outer->count))
+			outer = function;
+		else if (!place && is_inner && outer->count)
+			g_hash_table_insert(agreed, line, GUINT_TO_POINTER(outer->line));
+		else if (!place)
+			left_out++;
 	}
 	return left_out;
 }
@@ -121,10 +141,11 @@ static void append_functions(GString *out, const struct coverage_file *file, GHa
 	FOR_EACH(const struct coverage_function, function, file->functions) {
 		g_autofree char *name = function_name(function, taken);
 		uint64_t count = as_zero ? 0 : function->count;
+		void *line = g_hash_table_lookup(agreed, GUINT_TO_POINTER(function->line));
 
-		if (!g_hash_table_contains(agreed, GUINT_TO_POINTER(function->line)))
+		if (!line)
 			continue;
-		g_string_append_printf(out, "FN:%u,%s\n", function->line, name);
+		g_string_append_printf(out, "FN:%u,%s\n", GPOINTER_TO_UINT(line), name);
 		g_string_append_printf(counts, "FNDA:%" PRIu64 ",%s\n", count, name);
 		ratio_add(&ratio, count);
 	}

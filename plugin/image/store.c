@@ -64,6 +64,9 @@ struct image_store *image_store_new(const struct image_search *search,
 					       g_strdupv(search->directories) };
 	if (warnings)
 		store->warnings = *warnings;
+	if (store->search.symfs && !g_file_test(store->search.symfs, G_FILE_TEST_IS_DIR))
+		warning_emit(&store->warnings, "%s: not a folder; check --symfs",
+			     store->search.symfs);
 	store->binaries = catalog_new(store->search.binaries, &store->warnings);
 	store->directories = catalog_new(store->search.directories, &store->warnings);
 	g_mutex_init(&store->lock);

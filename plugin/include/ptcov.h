@@ -85,9 +85,9 @@ void ptcov_session_free(struct ptcov_session *session);
 /**
  * ptcov_session_set() - Set an option.
  * @name: That of an option of ptcov-perf, without the dashes: symfs, jobs, decoder, shard, label,
- *	split-by, pid, tid, comm, cpu or time; or one that adds up when it is set again: binary,
- *	search-dir, include, exclude, path-map or object.
- * @value: Spelled as on the command line. It is copied.
+ *	split-by, pid, tid, comm, cpu, time or patch; or one that adds up when it is set again:
+ *	binary, search-dir, include, exclude, path-map or object.
+ * @value: Spelled as on the command line. It is copied, and a patch is read at once.
  */
 int ptcov_session_set(struct ptcov_session *session, const char *name, const char *value,
 		      struct ptcov_error **error);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/import.h"
 
-#include "base/file.h"
+#include "base/spare.h"
 #include "llvm/describe.h"
 
 #include <string.h>
@@ -28,7 +28,7 @@ bool import_files(const struct import *import, char **paths, const char *output,
 	g_autoptr(GBytes) bytes = NULL;
 	AUTO(profile_sum) sum = NULL;
 
-	if (!check_not_output(paths[0], output, error) || !(bytes = file_map(paths[0], error)))
+	if (!spare_input(paths[0], output, error) || !(bytes = file_map(paths[0], error)))
 		return false;
 	if (profile_recognise(bytes))
 		return fail(

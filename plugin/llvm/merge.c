@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/merge.h"
 
-#include "base/file.h"
+#include "base/spare.h"
 #include "llvm/read.h"
 
 #include <errno.h>
@@ -16,15 +16,6 @@ struct merge {
 	GError **error;
 };
 
-bool check_not_output(const char *path, const char *output, GError **error)
-{
-	if (output && file_is_same(path, output))
-		return fail(error, ERROR_USAGE,
-			    "%s: is both an input and the output; choose another name with -o",
-			    path);
-	return true;
-}
-
 static void warn_of_skipped(struct merge *merge)
 {
 	if (merge->skipped)
@@ -37,7 +28,7 @@ static bool add_file(struct merge *merge, const char *path, uint64_t weight)
 	AUTO(profile) profile = NULL;
 	GError *error = NULL;
 
-	if (!check_not_output(path, merge->inputs->output, merge->error))
+	if (!spare_input(path, merge->inputs->output, merge->error))
 		return false;
 	profile = profile_load(path, &merge->names, &error);
 	if (profile) {
@@ -104,7 +95,7 @@ static bool add_list(struct merge *merge, const char *path)
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct input input;
 
-	if (!bytes || !check_not_output(path, merge->inputs->output, merge->error))
+	if (!bytes || !spare_input(path, merge->inputs->output, merge->error))
 		return false;
 	for (input = input_of(path, bytes, NULL, NULL); input_line(&input, line);) {
 		if (strchr(line->str, ',') ? add_weighted(merge, line->str)

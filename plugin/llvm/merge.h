@@ -14,9 +14,6 @@ struct merge_inputs {
 	const struct warning_sink *warnings;
 };
 
-/* Fails if the input @path is @output, which may be NULL. */
-bool check_not_output(const char *path, const char *output, GError **error);
-
 /* Fails if no profile was read. An empty file, as a crash leaves it, is only warned of. */
 struct profile_sum *profile_sum_files(const struct merge_inputs *inputs, GError **error);
 

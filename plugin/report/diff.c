@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "counts/describe.h"
+#include "report/names.h"
 #include "report/points.h"
 
 #include <inttypes.h>
@@ -58,7 +58,7 @@ static void append_branch(const struct point *point, GString *out)
 static void append_difference(const char *path, const struct difference *difference, GString *out)
 {
 	const struct point *point = &difference->point;
-	g_autofree char *name = point->function ? text_printable(point->function->name) : NULL;
+	g_autofree char *name = point->function ? name_for_people(point->function->name) : NULL;
 
 	g_string_append_printf(out, "%s:%u", path, point->line);
 	if (point->branch)
@@ -91,8 +91,7 @@ static void append_side(const struct diff_side *side, const struct view *other, 
 		out, "Only in %s (functions: %zu, lines: %zu, branch directions: %zu)\n", name,
 		totals[POINT_FUNCTION], totals[POINT_LINE], totals[POINT_BRANCH]);
 	g_string_append(out, rows->str);
-	counts_describe_trace(side->view->counts, out);
-	counts_describe_loss(side->view->counts, out);
+	view_describe(side->view, out);
 }
 
 static void warn_of_other_builds(const struct view *first, const struct view *second)

@@ -2,6 +2,7 @@
 #include "report/labels.h"
 
 #include "base/text.h"
+#include "report/names.h"
 #include "report/paths.h"
 #include "report/points.h"
 
@@ -111,39 +112,6 @@ static bool probe_line(const struct view *view, const char *path, uint32_t line,
 	return true;
 }
 
-/* "::ns::name" for a C++ linkage name made of plain identifiers, or else NULL. */
-static char *qualified_name(const char *linkage_name)
-{
-	g_autoptr(GString) name = g_string_new(NULL);
-	const char *rest = linkage_name + strlen("_Z");
-	bool nested;
-
-	if (!g_str_has_prefix(linkage_name, "_Z"))
-		return NULL;
-	nested = *rest == 'N';
-	rest += strspn(rest, "NrVKROL");
-	do {
-		char *identifier;
-		size_t length = strtoul(rest, &identifier, 10);
-
-		if (!g_ascii_isdigit(*rest) || strnlen(identifier, length) != length)
-			return NULL;
-		g_string_append_printf(name, "::%.*s", (int)length, identifier);
-		rest = identifier + length;
-		rest += nested && *rest == 'L';
-	} while (nested && g_ascii_isdigit(*rest));
-	/* Template arguments or an ABI tag may follow. A constructor or an operator has no name. */
-	return !nested || (*rest && strchr("EIB", *rest)) ? g_strdup(name->str) : NULL;
-}
-
-static bool is_named(const struct coverage_function *function, const char *name)
-{
-	g_autofree char *qualified = qualified_name(function->name);
-	g_autofree char *tail = qualified ? g_strconcat("::", name, NULL) : NULL;
-
-	return !strcmp(function->name, name) || (qualified && g_str_has_suffix(qualified, tail));
-}
-
 /* Whether no other function has a share in the lines of @function, as instances and lambdas do. */
 static bool owns_its_lines(const struct coverage_file *file,
 			   const struct coverage_function *function)
@@ -160,7 +128,7 @@ static bool probe_function(const struct view *view, const char *name, GArray *pr
 {
 	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files)
 		FOR_EACH(const struct coverage_function, function, file->functions)
-			if (is_named(function, name))
+			if (name_matches(function->name, name))
 				add_probe(probes, (struct probe){ file, function->line,
 								  owns_its_lines(file, function)
 									  ? function->end_line
@@ -171,18 +139,16 @@ static bool probe_function(const struct view *view, const char *name, GArray *pr
 			     name, probes->len);
 	return probes->len ||
 	       fail(error, ERROR_NOT_FOUND,
-		    "%s: no such function has code; give FILE:LINE or the linkage name", name);
+		    "%s: no such function has code; check the name, or give FILE:LINE", name);
 }
 
 GPtrArray *labels_covering(const struct view *view, const char *place, GError **error)
 {
 	g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(struct probe));
-	const char *colon = strrchr(place, ':');
-	g_autofree char *path = colon ? g_strndup(place, colon - place) : NULL;
-	guint64 line;
-	bool found = colon && g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT32_MAX, &line, NULL)
-			     ? probe_line(view, path, line, probes, error)
-			     : probe_function(view, place, probes, error);
+	uint32_t line = 0;
+	g_autofree char *path = g_strndup(place, place_split(place, &line));
+	bool found = *path ? probe_line(view, path, line, probes, error)
+			   : probe_function(view, place, probes, error);
 
 	return found ? labels_that_ran(view, probes, error) : NULL;
 }
@@ -221,6 +187,13 @@ GPtrArray *labels_touched(const struct view *view, const struct patch *patch, en
 	FOR_EACH_POINTER(const struct patch_file, changed, patch->files[side]) {
 		g_autoptr(GPtrArray) files = path_index_find(index, changed->path);
 
+		if (!files->len && path_is_included(changed->path)) {
+			warning_emit(
+				view->warnings,
+				"%s: a header without code may affect any label, so all are selected",
+				changed->path);
+			return labels_of_view(view, error);
+		}
 		if (!files->len)
 			warning_emit(view->warnings,
 				     "%s: it has no code in the counts, so which labels its change "

@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/patch.h"
 
+#include "base/array.h"
+
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define MAX_PATCH_SIZE (256 << 20)
 
 struct parser {
 	struct patch *patch;
@@ -15,7 +21,7 @@ struct parser {
 
 /* Where a hunk stands on one side. */
 struct hunk_side {
-	GArray *changes;
+	struct patch_file *file;
 	uint32_t next, left;
 };
 
@@ -48,8 +54,9 @@ static char *header_path(const char *line)
 	const char *name = line + strlen("+++ "), *end = name + 1;
 	g_autofree char *quoted = NULL;
 
+	/* git and GNU diff quote a name that has a backslash, so this one is a Windows path. */
 	if (*name != '"')
-		return g_strchomp(g_strndup(name, strcspn(name, "\t")));
+		return g_strdelimit(g_strchomp(g_strndup(name, strcspn(name, "\t"))), "\\", '/');
 	while (*end && *end != '"' && (*end != '\\' || end[1]))
 		end += *end == '\\' ? 2 : 1;
 	quoted = g_strndup(name + 1, end - name - 1);
@@ -84,24 +91,34 @@ static void free_file(void *pointer)
 	struct patch_file *file = pointer;
 
 	g_array_unref(file->changes);
+	g_array_unref(file->digests);
 	g_free(file->path);
 	g_free(file);
 }
 
-static const char *add_file(GPtrArray *files, const char *path, bool has_prefix, GArray *changes)
+static struct patch_file *new_file(const char *path, bool has_prefix)
 {
-	struct patch_file *file;
+	struct patch_file *file = g_new(struct patch_file, 1);
 
-	if (is_absent(path))
-		return NULL;
-	if (has_prefix)
+	if (has_prefix && !is_absent(path))
 		path = strchr(path, '/') + 1;
 	while (g_str_has_prefix(path, "./"))
 		path += 2;
-	file = g_new(struct patch_file, 1);
-	*file = (struct patch_file){ g_strdup(path), g_array_ref(changes) };
-	g_ptr_array_add(files, file);
-	return file->path;
+	*file = (struct patch_file){ g_strdup(path),
+				     g_array_new(FALSE, FALSE, sizeof(struct patch_change)),
+				     g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
+	return file;
+}
+
+/* Of letters and digits only, which survive a change of encoding, line ends or indentation. */
+static uint32_t line_digest(const char *text, size_t length)
+{
+	uint32_t digest = 0;
+
+	for (size_t i = 0; i < length; i++)
+		if (g_ascii_isalnum(text[i]))
+			digest = digest * 131 + text[i];
+	return digest;
 }
 
 static bool read_number(const char **text, uint32_t *number)
@@ -140,7 +157,7 @@ static bool read_range(const char **text, const char *prefix, struct hunk_side *
 /* Notes a change of @length lines at the side's next line. */
 static void note_change(struct hunk_side *side, uint32_t length)
 {
-	GArray *changes = side->changes;
+	GArray *changes = side->file->changes;
 	struct patch_change change = { side->next, length };
 	struct patch_change *last =
 		changes->len ? &g_array_index(changes, struct patch_change, changes->len - 1)
@@ -152,8 +169,10 @@ static void note_change(struct hunk_side *side, uint32_t length)
 		g_array_append_val(changes, change);
 }
 
-static bool read_hunk_line(char kind, struct hunk_side sides[PATCH_SIDES])
+static bool read_hunk_line(const char *line, struct hunk_side sides[PATCH_SIDES])
 {
+	uint32_t digest = line_digest(line, strlen(line));
+	char kind = *line;
 	/* Editors strip the lone space of an empty context line. */
 	bool context = kind == ' ' || !kind;
 
@@ -166,6 +185,8 @@ static bool read_hunk_line(char kind, struct hunk_side sides[PATCH_SIDES])
 			return false;
 		if (!context)
 			note_change(&sides[side], has_line);
+		if (!context && has_line)
+			g_array_append_val(sides[side].file->digests, digest);
 		sides[side].next += has_line;
 		sides[side].left -= has_line;
 	}
@@ -181,7 +202,7 @@ static bool read_hunk(struct parser *parser, struct hunk_side sides[PATCH_SIDES]
 		return refuse(parser, "a hunk header that is malformed, out of order or a merge's",
 			      error);
 	while (sides[PATCH_OLD].left || sides[PATCH_NEW].left)
-		if (!next_line(parser) || !read_hunk_line(*parser->line, sides))
+		if (!next_line(parser) || !read_hunk_line(parser->line, sides))
 			return refuse(parser, "the hunk is not as long as its header says", error);
 	while (next_line(parser) && (*parser->line == '\\' || !*parser->line))
 		;
@@ -191,18 +212,11 @@ static bool read_hunk(struct parser *parser, struct hunk_side sides[PATCH_SIDES]
 	return true;
 }
 
-static bool read_file(struct parser *parser, const char *old_header, GError **error)
+static bool read_hunks(struct parser *parser, struct hunk_side sides[PATCH_SIDES], GError **error)
 {
-	g_autoptr(GArray) old_changes = g_array_new(FALSE, FALSE, sizeof(struct patch_change));
-	g_autoptr(GArray) new_changes = g_array_new(FALSE, FALSE, sizeof(struct patch_change));
-	struct hunk_side sides[PATCH_SIDES] = { { old_changes, 1, 0 }, { new_changes, 1, 0 } };
-	g_autofree char *old = header_path(old_header), *new = header_path(parser->line);
-	bool has_prefix = have_side_prefixes(old, new);
-	const char *path;
+	char *path = sides[PATCH_NEW].file->path;
 
-	add_file(parser->patch->files[PATCH_OLD], old, has_prefix, old_changes);
-	path = add_file(parser->patch->files[PATCH_NEW], new, has_prefix, new_changes);
-	if (path && !g_hash_table_add(parser->seen, (char *)path))
+	if (!is_absent(path) && !g_hash_table_add(parser->seen, path))
 		return refuse(parser,
 			      "a file is changed a second time, as in a series of commits, "
 			      "so its earlier line numbers no longer hold",
@@ -215,6 +229,23 @@ static bool read_file(struct parser *parser, const char *old_header, GError **er
 		if (!read_hunk(parser, sides, error))
 			return false;
 	return true;
+}
+
+static bool read_file(struct parser *parser, const char *old_header, GError **error)
+{
+	g_autofree char *old = header_path(old_header), *new = header_path(parser->line);
+	bool has_prefix = have_side_prefixes(old, new);
+	struct hunk_side sides[PATCH_SIDES] = { { new_file(old, has_prefix), 1, 0 },
+						{ new_file(new, has_prefix), 1, 0 } };
+	bool ok = read_hunks(parser, sides, error);
+
+	for (size_t side = 0; side < PATCH_SIDES; side++) {
+		if (is_absent(sides[side].file->path))
+			free_file(sides[side].file);
+		else
+			g_ptr_array_add(parser->patch->files[side], sides[side].file);
+	}
+	return ok;
 }
 
 static bool read_files(struct parser *parser, GError **error)
@@ -278,6 +309,37 @@ struct patch *patch_parse(const char *name, GBytes *bytes, GError **error)
 	return read_files(&parser, error) ? g_steal_pointer(&patch) : NULL;
 }
 
+/* Reads rather than maps, as a diff often comes through a pipe. */
+static GBytes *read_patch(const char *path, GError **error)
+{
+	g_autoptr(GByteArray) text = g_byte_array_new();
+	FILE *stream = fopen(path, "re");
+	uint8_t block[BUFSIZ];
+	size_t size;
+	bool ok;
+
+	while (stream && text->len <= MAX_PATCH_SIZE && (size = fread(block, 1, BUFSIZ, stream)))
+		g_byte_array_append(text, block, size);
+	if (!stream || ferror(stream))
+		ok = fail(error, ERROR_IO, "%s: %s; check the path and its permissions", path,
+			  g_strerror(errno));
+	else
+		ok = text->len <= MAX_PATCH_SIZE ||
+		     fail(error, ERROR_LIMIT,
+			  "%s: over 256 MiB; leave generated files out of the diff", path);
+	if (stream)
+		fclose(stream);
+	return ok ? g_byte_array_free_to_bytes(g_steal_pointer(&text)) : NULL;
+}
+
+struct patch *patch_load(const char *path, GError **error)
+{
+	const char *name = strcmp(path, "-") != 0 ? path : "/dev/stdin";
+	g_autoptr(GBytes) text = read_patch(name, error);
+
+	return text ? patch_parse(name, text, error) : NULL;
+}
+
 void patch_free(struct patch *patch)
 {
 	if (!patch)
@@ -300,4 +362,28 @@ bool patch_file_has_line(const struct patch_file *file, uint32_t line)
 {
 	return file->changes->len && bsearch(&line, file->changes->data, file->changes->len,
 					     sizeof(struct patch_change), compare_line_to_change);
+}
+
+uint32_t patch_file_misfit(const struct patch_file *file, GBytes *source)
+{
+	size_t left, checked = 0;
+	const char *text = g_bytes_get_data(source, &left) ?: "";
+	uint32_t next = 1;
+
+	FOR_EACH(const struct patch_change, change, file->changes) {
+		for (; change->length && next < change->line + change->length; next++) {
+			const char *end = memchr(text, '\n', left);
+			size_t length = end ? (size_t)(end + 1 - text) : left;
+
+			if (!length)
+				return MAX(next, change->line);
+			if (next >= change->line &&
+			    line_digest(text, length) !=
+				    g_array_index(file->digests, uint32_t, checked++))
+				return next;
+			text += length;
+			left -= length;
+		}
+	}
+	return 0;
 }

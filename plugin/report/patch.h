@@ -22,6 +22,7 @@ struct patch_change {
 struct patch_file {
 	char *path;	 /* without git's a/ or b/ */
 	GArray *changes; /* struct patch_change, in order */
+	GArray *digests; /* uint32_t, of the text of each changed line */
 };
 
 /* A unified diff. */
@@ -32,10 +33,16 @@ struct patch {
 
 /* Takes UTF-8 or, after a byte-order mark, UTF-16, with any line ends. @name is for messages. */
 struct patch *patch_parse(const char *name, GBytes *bytes, GError **error);
+
+/* The same for a file or a pipe; "-" is standard input. */
+struct patch *patch_load(const char *path, GError **error);
 void patch_free(struct patch *patch);
 DEFINE_AUTO(patch, patch_free)
 
 /* Whether @line is one of the changed lines. */
 bool patch_file_has_line(const struct patch_file *file, uint32_t line);
+
+/* The first changed line that @source does not have in that place, or 0. */
+uint32_t patch_file_misfit(const struct patch_file *file, GBytes *source);
 
 #endif /* PTCOV_REPORT_PATCH_H */

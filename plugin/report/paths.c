@@ -106,3 +106,34 @@ size_t paths_common_length(const struct ptcov_coverage *coverage)
 			length = i + 1;
 	return length;
 }
+
+static bool has_extension(const char *path, const char *const *extensions)
+{
+	const char *dot = strrchr(path, '.');
+	g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
+
+	return g_strv_contains(extensions, extension);
+}
+
+bool path_is_compiled(const char *path)
+{
+	return has_extension(
+		path, (const char *[]){ "c", "cc", "cpp", "cxx", "c++", "rs", "go", "s", NULL });
+}
+
+bool path_is_included(const char *path)
+{
+	return has_extension(path, (const char *[]){ "h", "hh", "hpp", "hxx", "h++", "inc", "inl",
+						     "ipp", "tcc", "def", NULL });
+}
+
+size_t place_split(const char *place, uint32_t *line)
+{
+	const char *colon = strrchr(place, ':');
+	guint64 number;
+
+	if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT32_MAX, &number, NULL))
+		return 0;
+	*line = number;
+	return colon - place;
+}

@@ -21,4 +21,11 @@ GPtrArray *path_index_find(const struct path_index *index, const char *path);
 /* The length of the folder that all paths begin with, its last slash included. */
 size_t paths_common_length(const struct ptcov_coverage *coverage);
 
+/* Whether the extension of @path is that of a source file, or of a header. */
+bool path_is_compiled(const char *path);
+bool path_is_included(const char *path);
+
+/* Reads FILE:LINE and returns the length of FILE, or 0 if @place is something else. */
+size_t place_split(const char *place, uint32_t *line);
+
 #endif /* PTCOV_REPORT_PATHS_H */

@@ -2,7 +2,6 @@
 #include "report/report.h"
 
 #include "base/text.h"
-#include "counts/describe.h"
 #include "report/paths.h"
 
 #include <inttypes.h>
@@ -193,8 +192,7 @@ static void append_notes(const struct view *view, enum report_style style, GStri
 
 		g_string_append_printf(notes, "Files are in %s\n", printable);
 	}
-	counts_describe_trace(view->counts, notes);
-	counts_describe_loss(view->counts, notes);
+	view_describe(view, notes);
 
 	g_string_append_c(out, '\n');
 	if (style != REPORT_MARKDOWN) {

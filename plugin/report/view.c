@@ -1,17 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/view.h"
 
+#include "base/file.h"
+#include "base/text.h"
+#include "counts/describe.h"
 #include "report/paths.h"
 #include "report/points.h"
+
+#define FILES_NAMED 10
+
+/* Adds a caveat on @paths, if there are any. */
+static void add_caveat(const struct view *view, const GPtrArray *paths, const char *text)
+{
+	GString *caveat;
+
+	if (!paths->len)
+		return;
+	caveat = g_string_new(NULL);
+	for (size_t i = 0; i < MIN(paths->len, FILES_NAMED); i++)
+		g_string_append_printf(caveat, "%s%s", i ? ", " : "", (char *)paths->pdata[i]);
+	if (paths->len > FILES_NAMED)
+		g_string_append_printf(caveat, " and %u more", paths->len - FILES_NAMED);
+	g_string_append_printf(caveat, ": %s", text);
+	g_ptr_array_add(view->caveats, g_string_free(caveat, FALSE));
+}
+
+/* A diff of another version names the wrong lines, and nothing in the figures would show it. */
+static void check_fit(const struct view *view)
+{
+	g_autoptr(GPtrArray) misfits = g_ptr_array_new_with_free_func(g_free);
+
+	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files) {
+		const struct patch_file *changed = g_hash_table_lookup(view->patched, file->path);
+		g_autoptr(GBytes) source = changed ? file_map(file->path, NULL) : NULL;
+		uint32_t line = source ? patch_file_misfit(changed, source) : 0;
+
+		if (line)
+			g_ptr_array_add(misfits, g_strdup_printf("%s:%u", changed->path, line));
+	}
+	add_caveat(view, misfits,
+		   "the source differs from what the patch adds, so the wrong lines may be "
+		   "counted; make the diff from the tree that was built");
+}
 
 static GHashTable *match_patch(const struct view *view, const struct patch *patch)
 {
 	GHashTable *patched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	AUTO(path_index) index = path_index_new(view->total);
+	g_autoptr(GPtrArray) unknown = g_ptr_array_new();
 
 	FOR_EACH_POINTER(struct patch_file, file, patch->files[PATCH_NEW]) {
 		g_autoptr(GPtrArray) sources = path_index_find(index, file->path);
 
+		if (!sources->len && file->digests->len && path_is_compiled(file->path))
+			g_ptr_array_add(unknown, file->path);
 		if (sources->len > 1)
 			warning_emit(view->warnings,
 				     "%s: %s fits %u source files, and all are reported; "
@@ -25,6 +67,9 @@ static GHashTable *match_patch(const struct view *view, const struct patch *patc
 				g_hash_table_insert(patched, g_strdup(source->path), file);
 		}
 	}
+	add_caveat(view, unknown,
+		   "changed by the patch but not counted, as no binary in the report has code "
+		   "from there; --object adds a binary that no test ran");
 	return patched;
 }
 
@@ -86,10 +131,15 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 	if (!map)
 		return NULL;
 	view = g_new(struct view, 1);
-	*view = (struct view){ counts, options->warnings, source_map_coverage(map, NULL), map,
-			       NULL };
-	if (patch)
+	*view = (struct view){ .counts = counts,
+			       .warnings = options->warnings,
+			       .total = source_map_coverage(map, NULL),
+			       .map = map,
+			       .caveats = g_ptr_array_new_with_free_func(g_free) };
+	if (patch) {
 		view->patched = match_patch(view, patch);
+		check_fit(view);
+	}
 	view->total = restrict_to_patch(view, view->total);
 	return view;
 }
@@ -99,7 +149,8 @@ void view_free(struct view *view)
 	if (!view)
 		return;
 	g_clear_pointer(&view->patched, g_hash_table_unref);
-	coverage_free(view->total);
+	g_clear_pointer(&view->total, coverage_free);
+	g_ptr_array_unref(view->caveats);
 	source_map_free(view->map);
 	g_free(view);
 }
@@ -123,4 +174,21 @@ bool view_check_not_empty(const struct view *view, GError **error)
 	return fail(
 		error, ERROR_EMPTY,
 		"the patch changes no source file that has code; check its paths, or --path-map");
+}
+
+void view_describe(const struct view *view, GString *out)
+{
+	FOR_EACH_POINTER(const char, caveat, view->caveats) {
+		g_autofree char *printable = text_printable(caveat);
+
+		g_string_append_printf(out, "Warning: %s.\n", printable);
+	}
+	counts_describe_trace(view->counts, out);
+	counts_describe_loss(view->counts, out);
+}
+
+void view_warn(const struct view *view)
+{
+	FOR_EACH_POINTER(const char, caveat, view->caveats)
+		warning_emit(view->warnings, "%s", caveat);
 }

@@ -13,6 +13,7 @@ struct view {
 
 	struct source_map *map;
 	GHashTable *patched; /* a source path to its struct patch_file; NULL without a patch */
+	GPtrArray *caveats;  /* messages on how the patch fits the sources */
 };
 
 /* Borrows its arguments. @patch may be NULL. */
@@ -27,5 +28,11 @@ struct ptcov_coverage *view_of_label(const struct view *view, const char *label)
 
 /* Fails, with the cause, if there is nothing to report. */
 bool view_check_not_empty(const struct view *view, GError **error);
+
+/* Appends printable lines on what the figures lack: the caveats and the trace loss. */
+void view_describe(const struct view *view, GString *out);
+
+/* For outputs with no room for them: gives the caveats as warnings. */
+void view_warn(const struct view *view);
 
 #endif /* PTCOV_REPORT_VIEW_H */

@@ -27,6 +27,11 @@ def test_help_fits_a_screen_and_ends_with_an_example(commands):
         assert set(options) <= set(ptcov(*command, "--help-all").stdout.split()), command
 
 
+def test_help_is_also_a_word():
+    for command in ([], ["profile", "show"]):
+        assert ptcov("help", *command).stdout == ptcov(*command, "--help").stdout
+
+
 def test_top_level_help_lists_the_commands():
     assert set(re.split(r"[\s,]+", ptcov("-h").stdout)) >= {
         "export", "record", "info", "profile", "merge", "report", "explain", "diff", "who-covers",

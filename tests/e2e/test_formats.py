@@ -91,10 +91,10 @@ def test_lcov_leaves_out_what_genhtml_2_refuses(tmp_path):
     counts = write_counts(tmp_path / "c", totals(), imported(
         "", source_file("/a.c", lines, functions, branches), source_file("/b.c", [(1, 0)])))
     result = ptcov("export", "-f", "lcov", counts)
-    assert re.findall("^FN:(.*)", result.stdout, re.M) == ["1,outer", "7,unused"]
+    assert re.findall("^FN:(.*)", result.stdout, re.M) == ["1,outer", "1,lambda", "7,unused"]
     assert re.findall("^BRDA:(.*)", result.stdout, re.M) == ["1,0,0,1", "1,0,1,0", "7,0,0,-",
                                                              "7,0,1,-"]
-    assert "left out 5 " in result.stderr and result.stdout.count("\nDA:") == len(lines) + 1
+    assert "left out 4 " in result.stderr and result.stdout.count("\nDA:") == len(lines) + 1
 
 
 def test_lcov_test_names_stay_apart(tmp_path):

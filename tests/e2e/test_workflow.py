@@ -57,13 +57,21 @@ def gcov(tmp_path_factory):
     return json.loads(run("gcov", "-jtb", folder / "till.gcda").stdout)["files"][0]
 
 
+@pytest.fixture(scope="module")
+def names(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("names")
+    program = compile_program(folder / "names", "workflow/names.cpp", compiler="g++")
+    return [counted(folder, label, program, *arguments, decoding=["--label", label])
+            for label, arguments in (("int", ""), ("long", "1"))]
+
+
 def write_patch(path, *hunks, name="workflow/till.c"):
     path.write_text(f"--- a/{name}\n+++ b/{name}\n" + "".join(hunks))
     return path
 
 
 def replacing(line):
-    return f"@@ -{line} +{line} @@\n-old\n+new\n"
+    return f"@@ -{line} +{line} @@\n-old\n+{SOURCE.read_text().splitlines()[line - 1]}\n"
 
 
 def test_merge_is_the_sum_in_any_order(till, tmp_path):
@@ -201,6 +209,38 @@ def test_patch_keeps_added_lines(till, tmp_path, encoding, newline):
     ptcov("report", till.all, "--patch", patch, "--fail-under-lines", "51", status=3)
 
 
+def test_patch_restricts_llvm_covs_files(till, tmp_path):
+    patch = write_patch(tmp_path / "p", replacing(line_of("large")), replacing(line_of("unused")))
+    ptcov("export", "--format=llvm", till.all, f"--patch={patch}", "-o", "one", cwd=tmp_path)
+    summary = ptcov(till.all, "--patch", patch, "-o", "two", cwd=tmp_path).stdout
+    assert "Covered 1 of 2 lines" in summary
+    for prefix in ("one", "two"):
+        shown = run("llvm-cov-14", "export", "-format=lcov", f"{prefix}.covmap",
+                    f"-instr-profile={prefix}.profdata", cwd=tmp_path).stdout
+        assert re.findall("^DA:(.*)", shown, re.M) == [f"{line_of('large')},4",
+                                                       f"{line_of('unused')},0"]
+    assert (tmp_path / "two.counts").read_bytes() == till.all.read_bytes()
+
+
+def test_a_patch_of_another_version_is_noticed(till, tmp_path):
+    line = line_of("large")
+    fitting = write_patch(tmp_path / "p", replacing(line))
+    assert "Warning" not in ptcov("report", till.all, "--patch", fitting).stdout
+    for start, named in ((line + 1, line + 1), (999, 999)):
+        moved = write_patch(tmp_path / "p", replacing(line).replace(f"+{line} @", f"+{start} @"))
+        report = ptcov("report", till.all, "--patch", moved, status=None).stdout
+        assert f"Warning: workflow/till.c:{named}: the source differs" in report
+
+
+def test_a_changed_source_that_no_test_links_is_named(till, tmp_path):
+    patch = "".join(write_patch(tmp_path / "p", replacing(line_of("large")), name=name).read_text()
+                    for name in ("workflow\\till.c", "README", "new.c"))
+    message = "new.c: changed by the patch but not counted"
+    report = ptcov("report", till.all, "--patch", "-", "-f", "markdown", input=patch).stdout
+    assert f"- Warning: {message}" in report and "**1/1 100.0%**" in report
+    assert message in ptcov("export", "-f", "lcov", till.all, "--patch=-", input=patch).stderr
+
+
 def test_an_empty_patch_passes_only_on_request(till, tmp_path):
     patch = write_patch(tmp_path / "p", replacing(1), name="README").read_text()
     command = ["report", till.all, "--patch", "-"]
@@ -217,6 +257,34 @@ def test_an_empty_patch_passes_only_on_request(till, tmp_path):
     ("refund", "refund"), ("main", "both large refund small"), ("audit", "")])
 def test_who_covers(till, place, labels):
     assert ptcov("who-covers", place, till.all).stdout.split() == labels.split()
+
+
+@pytest.mark.parametrize("place, labels", [
+    ("shop::Box<int>::operator<", "int"), ("Box::operator<", "int"), ("Box<long>::Box", "long"),
+    ("shop::Box::Box", "int long"), ("get", "long"), ("shop::name", "long"),
+    ("price", "int long"), ("price(int)", "int"), ("shop::price(char const*)", "long"),
+    ("_ZN4shop5priceEi", "int")])
+def test_who_covers_takes_names_as_people_write_them(names, place, labels):
+    assert ptcov("who-covers", place, *names).stdout.split() == labels.split()
+
+
+def test_diff_demangles(names):
+    assert ": function shop::Box<long>::get() const, 1 time\n" in ptcov("diff", *names).stdout
+
+
+def test_report_lcov_and_llvm_cov_agree_on_totals(names, tmp_path):
+    """With instances of a template, and a lambda that never runs in a function that does."""
+    row = re.search("^Total.*", ptcov("report", *names).stdout, re.M)[0]
+    totals = re.findall(r"(\d+)/(\d+)", row)
+    assert totals[1] == ("8", "9")
+    assert not ptcov("export", "-f", "lcov", *names, "-o", tmp_path / "info").stderr
+    summary = run("lcov", "--summary", tmp_path / "info", "--rc", "lcov_branch_coverage=1").stdout
+    assert re.findall(r"\((\d+) of (\d+)", summary) == totals
+    ptcov(*names, cwd=tmp_path)
+    shown = json.loads(run("llvm-cov-14", "export", "ptcov.covmap", "-instr-profile=ptcov.profdata",
+                           cwd=tmp_path).stdout)["data"][0]["totals"]
+    assert [(str(shown[kind]["covered"]), str(shown[kind]["count"]))
+            for kind in ("lines", "functions", "branches")] == totals
 
 
 @pytest.mark.parametrize("place, message", [
@@ -239,6 +307,28 @@ def test_select_by_patch(till, tmp_path, hunk, flags, labels):
     patch = write_patch(tmp_path / "p", hunk)
     result = ptcov("select", "--patch", patch, *flags.split(), till.all)
     assert result.stdout.split() == labels.split()
+
+
+@pytest.mark.parametrize("name, labels", [("limits.h", sorted(ORDERS)), ("Makefile", [])])
+def test_select_for_a_file_without_code(till, tmp_path, name, labels):
+    patch = write_patch(tmp_path / "p", replacing(1), name=name)
+    result = ptcov("select", "--patch", patch, till.all)
+    assert result.stdout.split() == labels and f"warning: {name}: " in result.stderr
+
+
+def test_every_command_reads_operands_like_the_main_job(till, tmp_path):
+    recording = till.folder / "large.data"
+    with open(recording, "rb") as piped:
+        assert line_counts("-", "-j1", stdin=piped)[line_of("large")] == 3
+    ptcov("merge", recording, "--search-dir", tmp_path, "-o", tmp_path / "sum")
+    assert exported(tmp_path / "sum", "insns") == Recording(recording).tally("insns")
+    assert "ptcov.counts: No such file" in ptcov("report", cwd=tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize("flags, message", [("--symfs=nowhere", "nowhere: not a folder"),
+                                            ("--include=till.c", "do not apply to the insns")])
+def test_an_option_without_effect_is_warned_of(till, flags, message):
+    assert message in ptcov("export", "-f", "insns", till.all, flags).stderr
 
 
 def test_split_by_thread_and_ptwrite(tmp_path):

@@ -22,6 +22,7 @@ static const struct patch_case {
 	{ "no prefix", "--- b/x.c\n+++ b/x.c\n" ONE_LINE, "-b/x.c 1+1;+b/x.c 1+1;" },
 	{ "two trees", "--- old/x.c\t2020\n+++ new/x.c\t2021\n" ONE_LINE, "-x.c 1+1;+x.c 1+1;" },
 	{ "rename", "--- a/x.c\n+++ b/d/y z.c\t\n" ONE_LINE, "-x.c 1+1;+d/y z.c 1+1;" },
+	{ "backslashes", "--- a\\d\\x.c\n+++ b\\d\\x.c\n" ONE_LINE, "-d/x.c 1+1;+d/x.c 1+1;" },
 	{ "quoted name", "--- /dev/null\n+++ \"b/\\303\\251\\\".c\"\n" ONE_LINE, "+é\".c 1+1;" },
 	{ "lines like names", NAMES "@@ -1 +1 @@\n--- a/y\n+++ b/y\n", "-x.c 1+1;+x.c 1+1;" },
 	{ "stripped context", NAMES "@@ -1,2 +1,2 @@\n\n-a\n+b\n", "-x.c 2+1;+x.c 2+1;" },

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "bundle/bundle.h"
 #include "inputs.h"
-#include "source_flags.h"
 
 static char *output;
 
@@ -16,7 +15,7 @@ static const GOptionEntry entries[] = {
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { entries, image_search_entries, NULL };
+	const GOptionEntry *const groups[] = { entries, search_entries, jobs_entries, NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	AUTO_INPUTS inputs = { .output = output ?: "ptcov.tar.zst" };
 	char *input = *operands ?: "perf.data";

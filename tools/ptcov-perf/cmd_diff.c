@@ -3,42 +3,35 @@
 
 #include "inputs.h"
 #include "report/diff.h"
-#include "source_flags.h"
-
-static char *patch;
-
-static const GOptionEntry entries[] = {
-	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &patch,
-	  "Compare only the lines that this diff adds", "FILE" },
-	G_OPTION_ENTRY_NULL,
-};
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { entries, image_search_entries, source_scope_entries,
-					       NULL };
+	const GOptionEntry *const groups[] = { patch_entries, search_entries, scope_entries,
+					       jobs_entries, NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	g_autoptr(GString) out = g_string_new(NULL);
-	AUTO_INPUTS good = { .patch_path = patch };
-	AUTO_INPUTS bad = { 0 };
+	AUTO_INPUTS inputs = { 0 };
+	AUTO(ptcov_counts) good_counts = NULL;
+	AUTO(view) good = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (g_strv_length(operands) != 2)
 		return cli_usage_error(command, "name two counts files");
-	status = inputs_map(&good, (char *[]){ operands[0], NULL }, true);
+	status = inputs_map(&inputs, (char *[]){ operands[0], NULL });
 	if (status)
 		return status;
-	/* A patch from a pipe can be read only once. */
-	bad.patch = g_steal_pointer(&good.patch);
-	status = inputs_map(&bad, operands + 1, true);
+	good_counts = g_steal_pointer(&inputs.counts);
+	good = g_steal_pointer(&inputs.view);
+	status = inputs_map(&inputs, operands + 1);
 	if (status)
 		return status;
-	if (!good.view->total->files->len && !view_check_not_empty(bad.view, &error))
+	if (!good->total->files->len && !view_check_not_empty(inputs.view, &error))
 		return cli_fail(error);
-	report_diff((struct diff_side[]){ { operands[0], good.view }, { operands[1], bad.view } },
+
+	report_diff((struct diff_side[]){ { operands[0], good }, { operands[1], inputs.view } },
 		    out);
-	return inputs_write(&good, out);
+	return inputs_write(&inputs, out);
 }
 
 static const struct command diff = {

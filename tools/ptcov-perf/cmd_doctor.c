@@ -21,7 +21,7 @@ static int run(const struct command *command, int argc, char **argv)
 static const struct command doctor_command = {
 	.name = "doctor",
 	.operands = "",
-	.summary = "Check that this machine can record, and say what to change",
+	.summary = "Check that this machine can record, and say what to change.",
 	.example = "ptcov-perf doctor",
 	.run = run,
 };

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 #include "inputs.h"
-#include "source_flags.h"
 
+#include "report/paths.h"
 #include "source/explain.h"
-
-#include <string.h>
 
 static char *label;
 
@@ -18,20 +16,19 @@ static const GOptionEntry entries[] = {
 /* Cuts ":LINE" off @operand. */
 static bool parse_place(char *operand, struct line_question *question)
 {
-	char *colon = strrchr(operand, ':');
-	guint64 line;
+	uint32_t line;
+	size_t length = place_split(operand, &line);
 
-	if (!colon || colon == operand ||
-	    !g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT32_MAX, &line, NULL))
+	if (!length)
 		return false;
-	*colon = 0;
+	operand[length] = 0;
 	*question = (struct line_question){ operand, line, label };
 	return true;
 }
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { entries, source_scope_entries, image_search_entries,
+	const GOptionEntry *const groups[] = { entries, scope_entries, search_entries, jobs_entries,
 					       NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);

@@ -3,62 +3,57 @@
 
 #include "export/export.h"
 #include "inputs.h"
-#include "source_flags.h"
 
-static char *format, *output, *patch;
+static char *format, *output;
 
 static const GOptionEntry entries[] = {
 	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format, EXPORT_FORMATS, "FORMAT" },
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
 	  "Write to FILE; for llvm, the prefix of its two files", "FILE" },
-	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &patch, "Keep only the lines that this diff adds",
-	  "FILE" },
 	G_OPTION_ENTRY_NULL,
 };
 
-static int write_llvm(const struct inputs *inputs, char **operands)
+static int write_llvm(char **operands)
 {
-	const char *prefix = output ?: "ptcov";
+	AUTO_INPUTS inputs = { .prefix = output ?: "ptcov", .outputs = PTCOV_OUTPUT_LLVM };
 	AUTO(ptcov_error) error = NULL;
-	g_autoptr(GError) cause = NULL;
+	int status = inputs_load(&inputs, operands);
 
-	for (; *operands; operands++)
-		if (!output_spares(prefix, ".covmap", *operands, &cause) ||
-		    !output_spares(prefix, ".profdata", *operands, &cause))
-			return cli_fail(cause);
-	if (ptcov_write(inputs->session, inputs->counts, prefix, PTCOV_OUTPUT_LLVM, NULL, &error))
+	if (!status && ptcov_export(inputs.session, inputs.counts, format, inputs.prefix, &error))
 		return cli_session_fail(error);
-	return STATUS_DONE;
+	return status;
 }
 
-static int write_one_file(const struct inputs *inputs)
+static int write_one_file(char **operands)
 {
-	struct export_request request = { format, inputs->counts, session_store(inputs->session),
-					  &inputs->session->source, inputs->patch };
+	AUTO_INPUTS inputs = { .output = output };
+	g_autoptr(GString) content = NULL;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GString) content = export_render(&request, &error);
+	int status = inputs_load(&inputs, operands);
 
+	if (status)
+		return status;
+	content = session_export(inputs.session, inputs.counts, format, &error);
 	if (!content)
 		return cli_fail(error);
-	inputs_print_loss(inputs);
-	return inputs_write(inputs, content);
+	inputs_print_loss(&inputs);
+	return inputs_write(&inputs, content);
 }
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { entries, image_search_entries, source_scope_entries,
-					       NULL };
+	const GOptionEntry *const groups[] = { entries,	      patch_entries, search_entries,
+					       scope_entries, jobs_entries,  NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
-	bool two_files = !g_strcmp0(format, "llvm") && !patch && g_strcmp0(output, "-") != 0;
-	AUTO_INPUTS inputs = { .output = two_files ? NULL : output, .patch_path = patch };
 	g_autoptr(GError) error = NULL;
 
 	if (!format)
 		return cli_usage_error(command, "choose a --format: " EXPORT_FORMATS);
 	if (!export_check_format(format, &error))
 		return cli_usage_error(command, "%s", error->message);
-	return inputs_load(&inputs, operands)
-		       ?: (two_files ? write_llvm(&inputs, operands) : write_one_file(&inputs));
+	if (!strcmp(format, "llvm") && g_strcmp0(output, "-") != 0)
+		return write_llvm(operands);
+	return write_one_file(operands);
 }
 
 static const struct command export = {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 #include "inputs.h"
-#include "source_flags.h"
 
 #include "info/info.h"
 
@@ -15,16 +14,20 @@ static const GOptionEntry entries[] = {
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { image_search_entries, entries, NULL };
+	const GOptionEntry *const groups[] = { search_entries, entries, NULL };
 	g_auto(GStrv) paths = cli_parse(command, argc, argv, groups);
-	AUTO(image_store) store = image_store_new(&image_search_flags, NULL);
-	const struct info_options options = { store, &cli_warnings, all_blocks };
+	struct info_options options = { .warnings = &cli_warnings, .all_blocks = all_blocks };
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
+	AUTO(image_store) store = NULL;
 	const char *path;
 
 	if (g_strv_length(paths) != 1)
 		return cli_usage_error(command, "info takes one file");
+	store = image_store_new(&(struct image_search){ session_flags.symfs, session_flags.binaries,
+							session_flags.directories },
+				NULL);
+	options.store = store;
 	path = cli_unbundle(paths[0], store, &error);
 	if (!path || !info_describe(path, &options, out, &error) || !cli_write(NULL, out, &error))
 		return cli_fail(error);
@@ -34,7 +37,7 @@ static int run(const struct command *command, int argc, char **argv)
 static const struct command command = {
 	.name = "info",
 	.operands = "FILE",
-	.summary = "Describe a recording, a counts file or an LLVM profile",
+	.summary = "Describe a recording, a counts file or an LLVM profile.",
 	.example = "ptcov-perf info perf.data",
 	.run = run,
 };

@@ -12,7 +12,7 @@ static const GOptionEntry entries[] = {
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { entries, NULL };
+	const GOptionEntry *const groups[] = { entries, search_entries, jobs_entries, NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	AUTO_INPUTS inputs = { .output = output };
 	AUTO(ptcov_error) error = NULL;

@@ -10,7 +10,7 @@ static int run(const struct command *command, int argc, char **argv)
 static const struct command command = {
 	.name = "profile",
 	.operands = "show|merge ...",
-	.summary = "Show or merge LLVM profiles of any format and version",
+	.summary = "Show or merge LLVM profiles of any format and version.",
 	.example = "ptcov-perf profile show default.profraw",
 	.run = run,
 };

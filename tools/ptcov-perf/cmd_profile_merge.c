@@ -57,7 +57,7 @@ static int run(const struct command *command, int argc, char **argv)
 static const struct command command = {
 	.name = "profile merge",
 	.operands = "FILE...",
-	.summary = "Add up LLVM profiles of any format and version",
+	.summary = "Add up LLVM profiles of any format and version.",
 	.example = "ptcov-perf profile merge --sparse -o all.profdata *.profraw",
 	.run = run,
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm_flags.h"
 
+#include "base/spare.h"
 #include "llvm/describe.h"
-#include "llvm/merge.h"
 
 static char *output, *function;
 static gboolean cutoffs;
@@ -30,7 +30,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 	if (g_strv_length(paths) != 1)
 		return cli_usage_error(command, "show takes one profile");
-	if (!check_not_output(paths[0], output, &error) ||
+	if (!spare_input(paths[0], output, &error) ||
 	    !profile_show(paths[0], &options, out, &error) || !cli_write(output, out, &error))
 		return cli_fail(error);
 	return STATUS_DONE;
@@ -39,7 +39,7 @@ static int run(const struct command *command, int argc, char **argv)
 static const struct command command = {
 	.name = "profile show",
 	.operands = "FILE",
-	.summary = "List the functions and counters of an LLVM profile",
+	.summary = "List the functions and counters of an LLVM profile.",
 	.example = "ptcov-perf profile show --function main default.profraw",
 	.run = run,
 };

@@ -48,25 +48,6 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-/* perf's manual writes "-m,64M" as one word, which GLib would take for a row of flags. */
-static void parse(const struct command *command, int argc, char **argv)
-{
-	g_autoptr(GPtrArray) words = g_ptr_array_new();
-	bool own = true;
-
-	for (int i = 0; i < argc; i++) {
-		bool split = own && g_str_has_prefix(argv[i], "-m") && argv[i][2];
-
-		if (split)
-			g_ptr_array_add(words, "-m");
-		g_ptr_array_add(words, argv[i] + (split ? 2 : 0));
-		own = own && strcmp(argv[i], "--") != 0;
-	}
-	g_ptr_array_add(words, NULL);
-	request.command = cli_parse(command, words->len - 1, (char **)words->pdata,
-				    (const GOptionEntry *[]){ entries, NULL });
-}
-
 static int print_settings(void)
 {
 	g_autoptr(GString) out = g_string_new("Settings for --set, with their defaults:\n");
@@ -95,7 +76,7 @@ static int run(const struct command *command, int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	int status;
 
-	parse(command, argc, argv);
+	request.command = cli_parse(command, argc, argv, (const GOptionEntry *[]){ entries, NULL });
 	if (help_emulator)
 		return print_settings();
 	if (!request.command[0])
@@ -113,7 +94,7 @@ static int run(const struct command *command, int argc, char **argv)
 static const struct command record_command = {
 	.name = "record",
 	.operands = "-- COMMAND [ARGUMENT...]",
-	.summary = "Record a command with perf, or with the emulator",
+	.summary = "Record a command with perf, or with the emulator.",
 	.example = "ptcov-perf record -o app.data -- ./app --self-test",
 	.run = run,
 };

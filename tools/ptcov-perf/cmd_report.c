@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "html.h"
 #include "inputs.h"
 #include "report/report.h"
-#include "source_flags.h"
 
 #include <unistd.h>
 
 static struct {
-	char *fail_under[POINT_KINDS], *patch, *format, *colour, *html, *output;
+	char *fail_under[POINT_KINDS], *format, *colour, *html, *output;
 	gboolean per_file, allow_empty_patch;
 } flags;
 
@@ -22,8 +20,6 @@ static const GOptionEntry entries[] = {
 	  "The same for branch directions", "PERCENT" },
 	{ "per-file", 0, 0, G_OPTION_ARG_NONE, &flags.per_file, "Hold each file to the thresholds",
 	  NULL },
-	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &flags.patch,
-	  "Count only the lines that this diff adds", "FILE" },
 	{ "allow-empty-patch", 0, 0, G_OPTION_ARG_NONE, &flags.allow_empty_patch,
 	  "Pass if the diff adds no code", NULL },
 	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &flags.format, "The table's format",
@@ -74,7 +70,7 @@ static bool choose_thresholds(struct thresholds *thresholds, GError **error)
 	}
 	thresholds->per_file = flags.per_file;
 	thresholds->empty_passes = flags.allow_empty_patch;
-	if (flags.allow_empty_patch && !flags.patch)
+	if (flags.allow_empty_patch && !session_flags.patch)
 		return fail(error, ERROR_USAGE, "--allow-empty-patch needs --patch");
 	return !flags.per_file || thresholds_are_set(thresholds) ||
 	       fail(error, ERROR_USAGE, "--per-file needs a threshold, such as --fail-under-lines");
@@ -95,10 +91,10 @@ static int judge(const struct view *view, const struct thresholds *thresholds)
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { entries, image_search_entries, source_scope_entries,
-					       NULL };
+	const GOptionEntry *const groups[] = { patch_entries, entries,	    search_entries,
+					       scope_entries, jobs_entries, NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
-	AUTO_INPUTS inputs = { .output = flags.output, .patch_path = flags.patch };
+	AUTO_INPUTS inputs = { .output = flags.output };
 	g_autoptr(GString) table = g_string_new(NULL);
 	enum report_style style = REPORT_PLAIN;
 	g_autoptr(GError) error = NULL;
@@ -107,17 +103,14 @@ static int run(const struct command *command, int argc, char **argv)
 
 	if (!choose_style(&style, &error) || !choose_thresholds(&thresholds, &error))
 		return cli_usage_error(command, "%s", error->message);
-	status = inputs_map(&inputs, operands, true);
+	status = inputs_map(&inputs, operands);
 	if (status)
 		return status;
 	report_table(inputs.view, style, table);
 	status = inputs_write(&inputs, table);
-	if (status)
-		return status;
-	if (flags.html && inputs.view->total->files->len &&
-	    !cli_write_html(flags.html, inputs.view->total, inputs.counts, &error))
-		return cli_fail(error);
-	return judge(inputs.view, &thresholds);
+	if (!status && flags.html && inputs.view->total->files->len)
+		status = inputs_write_html(&inputs, inputs.view->total, flags.html);
+	return status ?: judge(inputs.view, &thresholds);
 }
 
 static const struct command report = {

@@ -3,7 +3,6 @@
 
 #include "inputs.h"
 #include "report/labels.h"
-#include "source_flags.h"
 
 static char *patch;
 static gboolean applied, minimal;
@@ -20,23 +19,26 @@ static const GOptionEntry entries[] = {
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { entries, image_search_entries, source_scope_entries,
+	const GOptionEntry *const groups[] = { entries, search_entries, scope_entries, jobs_entries,
 					       NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	g_autoptr(GPtrArray) labels = NULL, fewer = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
-	AUTO_INPUTS inputs = { .patch_path = patch };
+	AUTO_INPUTS inputs = { 0 };
+	AUTO(patch) diff = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (!patch && (applied || !minimal))
 		return cli_usage_error(command, applied ? "--applied needs --patch"
 							: "give --patch FILE, --minimal or both");
-	status = inputs_map(&inputs, operands, false);
+	diff = patch ? patch_load(patch, &error) : NULL;
+	if (error)
+		return cli_fail(error);
+	status = inputs_map(&inputs, operands);
 	if (status)
 		return status;
-	labels = patch ? labels_touched(inputs.view, inputs.patch, applied ? PATCH_NEW : PATCH_OLD,
-					&error)
+	labels = patch ? labels_touched(inputs.view, diff, applied ? PATCH_NEW : PATCH_OLD, &error)
 		       : labels_of_view(inputs.view, &error);
 	if (!labels)
 		return cli_fail(error);

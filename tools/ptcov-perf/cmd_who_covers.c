@@ -3,11 +3,10 @@
 
 #include "inputs.h"
 #include "report/labels.h"
-#include "source_flags.h"
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { image_search_entries, source_scope_entries, NULL };
+	const GOptionEntry *const groups[] = { search_entries, scope_entries, jobs_entries, NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	g_autoptr(GString) out = g_string_new(NULL);
 	AUTO_INPUTS inputs = { 0 };
@@ -17,7 +16,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 	if (!*operands)
 		return cli_usage_error(command, "name a line as FILE:LINE, or a function");
-	status = inputs_map(&inputs, operands + 1, false);
+	status = inputs_map(&inputs, operands + 1);
 	if (status)
 		return status;
 	labels = labels_covering(inputs.view, *operands, &error);

@@ -2,24 +2,27 @@
 #include "inputs.h"
 
 #include "base/each.h"
-#include "base/file.h"
+#include "base/spare.h"
 #include "bundle/bundle.h"
-#include "cli.h"
 #include "counts/describe.h"
+#include "export/html.h"
+#include "perfdata/series.h"
 #include "scratch.h"
-#include "source_flags.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#define MAX_PATCH_SIZE (256 << 20)
+#define RECORDING_MAGIC "PERFILE2"
 
 const char *cli_unbundle(const char *path, struct image_store *store, GError **error)
 {
 	g_autofree char *folder = NULL, *inside = NULL;
 
-	if (store)
-		image_store_leave_root(store);
+	image_store_leave_root(store);
 	if (!strcmp(path, "-") || !bundle_recognise(path))
 		return path;
 	folder = cli_scratch_folder(error);
@@ -27,77 +30,124 @@ const char *cli_unbundle(const char *path, struct image_store *store, GError **e
 	return g_intern_string(inside);
 }
 
-static bool spare(const struct inputs *inputs, const char *input, GError **error)
+bool inputs_spare(const struct inputs *inputs, const char *input, GError **error)
 {
-	return !inputs->output || !file_is_same(inputs->output, input) ||
-	       fail(error, ERROR_USAGE,
-		    "%s: this output would overwrite an input; choose another name with -o",
-		    inputs->output);
+	if (!strcmp(input, "-"))
+		input = "/dev/stdin";
+	return spare_input(input, inputs->output, error) &&
+	       outputs_spare(inputs->prefix, inputs->outputs, input, error);
 }
 
 static bool spare_all(const struct inputs *inputs, char *const *paths, GError **error)
 {
 	for (; paths && *paths; paths++)
-		if (!spare(inputs, *paths, error))
+		if (!inputs_spare(inputs, *paths, error))
 			return false;
 	return true;
 }
 
-/* Reads rather than maps, as a diff often comes through a pipe. */
-static GBytes *read_patch(const char *path, GError **error)
+int inputs_open(struct inputs *inputs)
 {
-	g_autoptr(GByteArray) text = g_byte_array_new();
-	FILE *stream = fopen(path, "re");
-	uint8_t block[BUFSIZ];
-	size_t size;
-	bool ok;
+	AUTO(ptcov_error) error = NULL;
+	g_autoptr(GError) cause = NULL;
 
-	while (stream && text->len <= MAX_PATCH_SIZE && (size = fread(block, 1, BUFSIZ, stream)))
-		g_byte_array_append(text, block, size);
-	if (!stream || ferror(stream))
-		ok = fail(error, ERROR_IO, "%s: %s; check the path and its permissions", path,
-			  g_strerror(errno));
-	else
-		ok = text->len <= MAX_PATCH_SIZE ||
-		     fail(error, ERROR_LIMIT,
-			  "%s: over 256 MiB; leave generated files out of the diff", path);
-	if (stream)
-		fclose(stream);
-	return ok ? g_byte_array_free_to_bytes(g_steal_pointer(&text)) : NULL;
+	if (inputs->session)
+		return STATUS_DONE;
+	inputs->session = cli_session_new(&error);
+	if (!inputs->session)
+		return cli_session_fail(error);
+	if (!spare_all(inputs, session_flags.binaries, &cause) ||
+	    !spare_all(inputs, session_flags.objects, &cause) ||
+	    !spare_all(inputs, (char *[]){ session_flags.patch, NULL }, &cause))
+		return cli_fail(cause);
+	return STATUS_DONE;
 }
 
-static bool load_patch(struct inputs *inputs, GError **error)
+/* Worth knowing before the first of many operands has been decoded. */
+static bool operands_exist(const struct inputs *inputs, char *const *operands, GError **error)
 {
-	const char *path = strcmp(inputs->patch_path, "-") != 0 ? inputs->patch_path : "/dev/stdin";
-	g_autoptr(GBytes) text = spare(inputs, path, error) ? read_patch(path, error) : NULL;
-
-	inputs->patch = text ? patch_parse(path, text, error) : NULL;
-	return inputs->patch;
+	for (; *operands; operands++)
+		if (strcmp(*operands, "-") != 0 && !series_exists(*operands) &&
+		    access(*operands, F_OK) && errno == ENOENT)
+			return fail(error, ERROR_NOT_FOUND, "%s: %s; %s", *operands,
+				    g_strerror(errno),
+				    inputs->expects_recordings
+					    ? "record with 'perf record -e intel_pt//u PROGRAM', "
+					      "or see 'ptcov-perf --help'"
+					    : "name a recording, or the counts that "
+					      "'ptcov-perf perf.data' writes");
+	return true;
 }
 
-static bool is_recording(const char *path)
+static bool is_pipe(const char *path)
 {
-	g_autoptr(GBytes) bytes = file_map(path, NULL);
+	struct stat status;
 
-	/* perf record --kcore and --threads write a folder. */
+	return !strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode));
+}
+
+static bool is_recording(const struct inputs *inputs, const char *path)
+{
+	g_autoptr(GBytes) bytes = is_pipe(path) ? NULL : file_map(path, NULL);
+	size_t length = strlen(RECORDING_MAGIC);
+
+	/* Only recordings come as pipes, folders and series of files. */
 	if (!bytes)
-		return g_file_test(path, G_FILE_TEST_IS_DIR);
-	return g_bytes_get_size(bytes) >= 8 &&
-	       !memcmp(g_bytes_get_data(bytes, NULL), "PERFILE2", 8);
+		return true;
+	if (inputs->expects_recordings)
+		return !counts_recognise(bytes);
+	return g_bytes_get_size(bytes) >= length &&
+	       !memcmp(g_bytes_get_data(bytes, NULL), RECORDING_MAGIC, length);
+}
+
+static struct ptcov_session *volatile reading_session;
+
+static void stop_reading(int number G_GNUC_UNUSED)
+{
+	if (reading_session)
+		ptcov_session_stop(reading_session);
+}
+
+/* What a pipe held cannot be read again, so the first signal ends it and keeps the counts. */
+static void stop_on_signal(struct ptcov_session *session)
+{
+	struct sigaction action = { .sa_handler = stop_reading, .sa_flags = SA_RESETHAND };
+
+	reading_session = session;
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+}
+
+static struct ptcov_counts *read_operand(struct inputs *inputs, const char *operand,
+					 struct ptcov_error **error)
+{
+	struct ptcov_session *session = inputs->session;
+	GError *cause = NULL;
+	const char *path = cli_unbundle(operand, session_store(session), &cause);
+
+	if (api_result(cause, error))
+		return NULL;
+	inputs->last_path = path;
+	if (is_pipe(path))
+		stop_on_signal(session);
+	if (is_recording(inputs, path))
+		return ptcov_decode(session, path, error);
+
+	for (const GOptionEntry *option = trace_entries; option->long_name; option++)
+		if (*(char **)option->arg_data)
+			warning_emit(
+				&cli_warnings,
+				"%s: --%s does not apply to counts; decode the recording again",
+				operand, option->long_name);
+	return ptcov_counts_load(path, error);
 }
 
 static int add_operand(struct inputs *inputs, const char *operand)
 {
-	AUTO(ptcov_counts) counts = NULL;
 	AUTO(ptcov_error) error = NULL;
+	AUTO(ptcov_counts) counts = read_operand(inputs, operand, &error);
 	g_autoptr(GError) cause = NULL;
-	const char *path = cli_unbundle(operand, session_store(inputs->session), &cause);
 
-	if (!path)
-		return cli_fail(cause);
-	inputs->last_path = path;
-	counts = is_recording(path) ? ptcov_decode(inputs->session, path, &error)
-				    : ptcov_counts_load(path, &error);
 	if (!counts)
 		return cli_session_fail(error);
 	if (!inputs->counts) {
@@ -112,41 +162,40 @@ static int add_operand(struct inputs *inputs, const char *operand)
 int inputs_load(struct inputs *inputs, char *const *operands)
 {
 	static char *const default_operands[] = { "ptcov.counts", NULL };
-	AUTO(ptcov_error) error = NULL;
-	g_autoptr(GError) cause = NULL;
-	int status = STATUS_DONE;
+	g_autoptr(GError) error = NULL;
+	int status = inputs_open(inputs);
 
-	if (!*operands)
-		operands = default_operands;
-	inputs->session = cli_session_new(false);
-	if (cli_session_set(inputs->session, image_search_entries, &error) ||
-	    cli_session_set(inputs->session, source_scope_entries, &error))
-		return cli_session_fail(error);
-	if (!spare_all(inputs, operands, &cause) ||
-	    !spare_all(inputs, image_search_flags.binaries, &cause) ||
-	    !spare_all(inputs, source_flags.scope.objects, &cause) ||
-	    (inputs->patch_path && !load_patch(inputs, &cause)))
-		return cli_fail(cause);
-	for (; *operands && !status; operands++)
-		status = add_operand(inputs, *operands);
 	if (status)
 		return status;
+	if (!*operands)
+		operands = default_operands;
+	if (!operands_exist(inputs, operands, &error) || !spare_all(inputs, operands, &error) ||
+	    (inputs->outputs && !output_check(inputs->prefix, &error)))
+		return cli_fail(error);
+
+	for (; *operands; operands++) {
+		if (inputs->counts && inputs->session->stop) {
+			inputs->counts->watch |= WATCH_INTERRUPTED;
+			break;
+		}
+		status = add_operand(inputs, *operands);
+		if (status)
+			return status;
+	}
 	FOR_EACH_POINTER(const struct counts_image, image, inputs->counts->images)
-		if (!spare(inputs, image->path, &cause))
-			return cli_fail(cause);
+		if (!spare_input(image->path, inputs->output, &error))
+			return cli_fail(error);
 	return STATUS_DONE;
 }
 
-int inputs_map(struct inputs *inputs, char *const *operands, bool only_added)
+int inputs_map(struct inputs *inputs, char *const *operands)
 {
 	g_autoptr(GError) error = NULL;
 	int status = inputs_load(inputs, operands);
 
 	if (status)
 		return status;
-	inputs->view =
-		view_new(inputs->counts, session_store(inputs->session), &inputs->session->source,
-			 only_added ? inputs->patch : NULL, &error);
+	inputs->view = session_view(inputs->session, inputs->counts, &error);
 	return inputs->view ? STATUS_DONE : cli_fail(error);
 }
 
@@ -155,6 +204,17 @@ int inputs_write(const struct inputs *inputs, const GString *content)
 	g_autoptr(GError) error = NULL;
 
 	return cli_write(inputs->output, content, &error) ? STATUS_DONE : cli_fail(error);
+}
+
+int inputs_write_html(const struct inputs *inputs, const struct ptcov_coverage *coverage,
+		      const char *folder)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *scratch = cli_scratch_folder(&error);
+
+	if (!scratch || !export_html(coverage, inputs->counts, scratch, folder, &error))
+		return cli_fail(error);
+	return STATUS_DONE;
 }
 
 void inputs_print_loss(const struct inputs *inputs)
@@ -173,7 +233,7 @@ void inputs_print_loss(const struct inputs *inputs)
 void inputs_clear(struct inputs *inputs)
 {
 	view_free(inputs->view);
-	patch_free(inputs->patch);
+	reading_session = NULL;
 	ptcov_counts_free(inputs->counts);
 	ptcov_session_free(inputs->session);
 }

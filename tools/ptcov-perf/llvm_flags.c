@@ -21,13 +21,11 @@ char **llvm_flags_parse(const struct command *command, int argc, char **argv,
 			const GOptionEntry *entries)
 {
 	g_auto(GStrv) words = g_new0(char *, argc + 1);
-	g_autofree char **shuffled = NULL;
 	bool in_options = true;
 
 	for (int i = 0; i < argc; i++) {
 		in_options &= strcmp(argv[i], "--") != 0;
 		words[i] = in_options ? respell(argv[i], entries) : g_strdup(argv[i]);
 	}
-	shuffled = g_memdup2(words, (argc + 1) * sizeof(*words));
-	return cli_parse(command, argc, shuffled, (const GOptionEntry *[]){ entries, NULL });
+	return cli_parse(command, argc, words, (const GOptionEntry *[]){ entries, NULL });
 }

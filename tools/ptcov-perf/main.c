@@ -63,7 +63,10 @@ static int dispatch(int argc, char **argv)
 	g_autoptr(GPtrArray) commands = cli_commands();
 	const struct command *command = find_command(commands, "");
 	const char *nearest;
+	bool help = argc > 1 && !strcmp(argv[1], "help") && access(argv[1], F_OK);
 
+	argc -= help;
+	argv += help;
 	for (; argc > 1 && *argv[1]; argc--, argv++) {
 		g_autofree char *name =
 			g_strjoin(*command->name ? " " : "", command->name, argv[1], NULL);
@@ -77,6 +80,8 @@ static int dispatch(int argc, char **argv)
 	if (nearest)
 		return cli_usage_error(command, "%s: no such command or file; did you mean '%s'?",
 				       argv[1], nearest);
+	if (help)
+		return command->run(command, 2, (char *[]){ argv[0], "--help", NULL });
 	return command->run(command, argc, argv);
 }
 

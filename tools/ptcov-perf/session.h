@@ -4,15 +4,24 @@
 
 #include "api/api.h"
 
-/* A library session that prints its messages; with @stats, the time of each stage too. */
-struct ptcov_session *cli_session_new(bool stats);
+/* The options that go to a library session under their own names. A command picks its groups. */
+extern const GOptionEntry search_entries[]; /* where binaries are */
+extern const GOptionEntry scope_entries[];  /* which code is reported */
+extern const GOptionEntry patch_entries[];
+extern const GOptionEntry jobs_entries[];
+extern const GOptionEntry decoder_entries[];
+extern const GOptionEntry trace_entries[]; /* which have no effect on a counts file */
 
-/* Sets the parsed values of @group, whose options are texts or lists that a session knows. */
-int cli_session_set(struct ptcov_session *session, const GOptionEntry *group,
-		    struct ptcov_error **error);
+extern struct session_flags {
+	char *symfs, **binaries, **directories;
+	char **include, **exclude, **path_maps, **objects;
+	char *patch, *jobs, *decoder;
+	char *shard, *label, *split, *pid, *tid, *comm, *cpu, *time;
+	gboolean stats;
+} session_flags;
 
-/* Shows progress on standard error if that is a terminal, until the next message. */
-void cli_session_show_progress(struct ptcov_session *session);
+/* A session with the parsed options, which prints its messages and, on a terminal, its progress. */
+struct ptcov_session *cli_session_new(struct ptcov_error **error);
 
 /* Like cli_fail(), for the library's errors. */
 int cli_session_fail(const struct ptcov_error *error);

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "html.h"
+#include "export/html.h"
 
 #include "base/each.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "counts/describe.h"
-#include "scratch.h"
 #include "llvm/llvm.h"
 
 #include <errno.h>
@@ -173,14 +172,13 @@ static bool publish(const char *from, const char *to, const GString *note, GErro
 	return true;
 }
 
-bool cli_write_html(const char *folder, const struct ptcov_coverage *coverage,
-		    const struct ptcov_counts *counts, GError **error)
+bool export_html(const struct ptcov_coverage *coverage, const struct ptcov_counts *counts,
+		 const char *scratch, const char *folder, GError **error)
 {
 	g_autofree char *program = find_llvm_cov(error);
-	g_autofree char *scratch = program ? cli_scratch_folder(error) : NULL;
-	g_autofree char *pages = scratch ? g_build_filename(scratch, "html", NULL) : NULL;
+	g_autofree char *pages = g_build_filename(scratch, "html", NULL);
 	g_autoptr(GString) note = loss_note(counts);
 
-	return scratch && prepare(scratch, coverage, error) &&
+	return program && prepare(scratch, coverage, error) &&
 	       run_llvm_cov(program, scratch, error) && publish(pages, folder, note, error);
 }

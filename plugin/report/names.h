@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_REPORT_NAMES_H
+#define PTCOV_REPORT_NAMES_H
+
+#include <stdbool.h>
+
+/* A C++ or Rust linkage name demangled, or any other as it is; printable. Use g_free(). */
+char *name_for_people(const char *linkage_name);
+
+/*
+ * Whether @wanted is @linkage_name or what it stands for, with or without its scopes, template
+ * arguments and parameters.
+ */
+bool name_matches(const char *linkage_name, const char *wanted);
+
+#endif /* PTCOV_REPORT_NAMES_H */
