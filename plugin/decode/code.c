@@ -3,6 +3,8 @@
 
 #include "counts/counts.h"
 
+#include <string.h>
+
 /* Regions start on granules, so that one table look-up finds the region of a location. */
 #define GRANULE_BITS 16
 #define GRANULES (1u << (32 - GRANULE_BITS))
@@ -122,11 +124,30 @@ uint8_t code_region_decode_shape(const struct code_region *region, location_t lo
 	return shape;
 }
 
+/* A branch without prefixes ends in its displacement, which spares decoding it again. */
+static bool read_displacement(const struct code_region *region, location_t location,
+			      struct instruction *instruction)
+{
+	size_t available;
+	const uint8_t *code =
+		image_code_at(region->image, code_region_address(region, location), &available);
+
+	instruction->size = shape_size(code_region_shape(region, location));
+	if (instruction->size == 2) {
+		instruction->displacement = code[1] - (code[1] & 0x80) * 2;
+		return true;
+	}
+	if (instruction->size < 5 || (code[0] != 0x0f && (code[0] & 0xfe) != 0xe8))
+		return decode_at(region, location, instruction);
+	memcpy(&instruction->displacement, code + instruction->size - 4, 4);
+	return true;
+}
+
 location_t code_region_target(const struct code_region *region, location_t location)
 {
 	struct instruction instruction;
 
-	if (!decode_at(region, location, &instruction))
+	if (!read_displacement(region, location, &instruction))
 		return NOWHERE;
 	return code_region_step(region, location,
 				(int64_t)instruction.size + instruction.displacement);

@@ -173,11 +173,13 @@ static inline void count_path(struct edge_table *shared, const struct edge_path 
 	shared->listed_count = table.listed_count;
 }
 
-void edge_table_take_phrase(struct edge_table *table, struct graph *graph,
-			    const struct phrase *phrase, size_t slot)
+static void take_phrase(struct edge_table *table, struct graph *graph, struct phrase *phrase,
+			size_t slot)
 {
 	struct edge_path *path = &table->paths[slot];
 
+	if (!phrase->hits)
+		return;
 	if (G_UNLIKELY(!path->key)) {
 		struct phrase_replay replay;
 		struct transition transition;
@@ -193,17 +195,44 @@ void edge_table_take_phrase(struct edge_table *table, struct graph *graph,
 		end_path(table, graph, path);
 	}
 	count_path(table, path, phrase->hits);
+	phrase->hits = 0;
 }
 
-void edge_table_forget_phrase(struct edge_table *table, size_t slot)
+/* Fetches the entry of the path that is due later, and the steps of the one that is due sooner. */
+static void prefetch_paths(const struct edge_table *table, size_t sooner, size_t later)
 {
+	const char *steps = (const char *)&g_array_index(table->steps, struct edge_step,
+							 table->paths[sooner].first);
+
+	__builtin_prefetch(&table->paths[later]);
+	for (int line = 0; line < 3; line++)
+		__builtin_prefetch(steps + 64 * line);
+}
+
+void edge_table_take_phrases(struct edge_table *table, struct graph *graph,
+			     struct phrase_book *book)
+{
+	struct phrase *const *listed = book->with_hits;
+
+	for (size_t i = 0; i < book->with_hits_count; i++) {
+		if (i + 2 * LOOKAHEAD < book->with_hits_count)
+			prefetch_paths(table, listed[i + LOOKAHEAD] - book->slots,
+				       listed[i + 2 * LOOKAHEAD] - book->slots);
+		take_phrase(table, graph, listed[i], listed[i] - book->slots);
+	}
+	book->with_hits_count = 0;
+}
+
+void edge_table_forget_phrase(struct edge_table *table, struct graph *graph, struct phrase *phrase,
+			      size_t slot)
+{
+	take_phrase(table, graph, phrase, slot);
 	table->paths[slot].key = 0;
 }
 
-static struct edge_path *path_of(const struct edge_table *table, const struct memo *memo,
-				 size_t listed)
+static size_t path_index(const struct memo *memo, size_t listed)
 {
-	return &table->paths[PHRASE_SLOTS + (memo->with_hits[listed] - memo->slots)];
+	return PHRASE_SLOTS + (memo->with_hits[listed] - memo->slots);
 }
 
 void edge_table_take(struct edge_table *table, struct memo *memo)
@@ -216,14 +245,11 @@ void edge_table_take(struct edge_table *table, struct memo *memo)
 
 	for (size_t i = 0; i < count; i++) {
 		struct transition *transition = memo->with_hits[i], again;
-		struct edge_path *path = path_of(table, memo, i);
+		struct edge_path *path = &table->paths[path_index(memo, i)];
 
-		if (i + 2 * LOOKAHEAD < count) {
-			__builtin_prefetch(path_of(table, memo, i + 2 * LOOKAHEAD));
-			__builtin_prefetch(
-				&g_array_index(table->steps, struct edge_step,
-					       path_of(table, memo, i + LOOKAHEAD)->first));
-		}
+		if (i + 2 * LOOKAHEAD < count)
+			prefetch_paths(table, path_index(memo, i + LOOKAHEAD),
+				       path_index(memo, i + 2 * LOOKAHEAD));
 		if (G_UNLIKELY(path->key != transition->key)) {
 			start_path(table, memo->graph, path, transition->key);
 			transition_walk(memo->graph, transition->key, 1, &again);

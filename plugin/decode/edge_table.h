@@ -93,10 +93,12 @@ static inline void edge_table_add(struct edge_table *table, location_t from, loc
 /* Moves the counts of conditional branches here from @memo, which lists its hits, and its graph. */
 void edge_table_take(struct edge_table *table, struct memo *memo);
 
-/* Adds the hits of @phrase, which is in slot number @slot. */
-void edge_table_take_phrase(struct edge_table *table, struct graph *graph,
-			    const struct phrase *phrase, size_t slot);
-void edge_table_forget_phrase(struct edge_table *table, size_t slot);
+/* Moves the hits of all phrases here. */
+void edge_table_take_phrases(struct edge_table *table, struct graph *graph,
+			     struct phrase_book *book);
+/* Moves the hits of @phrase here, before another takes its @slot. */
+void edge_table_forget_phrase(struct edge_table *table, struct graph *graph, struct phrase *phrase,
+			      size_t slot);
 
 void edge_table_reset(struct edge_table *table);
 

@@ -38,30 +38,12 @@ struct fast {
 	hit_loop *run_hits;
 };
 
-/* Passes the hits of @phrase on to its transitions, or to its edges. */
-static void flush_phrase(struct fast *fast, struct phrase *phrase)
-{
-	struct phrase_replay replay;
-	struct transition transition;
-
-	if (!phrase->hits)
-		return;
-	if (fast->results->edges) {
-		edge_table_take_phrase(fast->results->edges, &fast->graph, phrase,
-				       phrase - fast->book.slots);
-	} else {
-		for (phrase_replay_start(&replay, phrase); !phrase_replay_is_over(&replay);) {
-			memo_take(&fast->memo, replay.at.key, phrase->hits, &transition);
-			position_apply(&replay.at, &transition);
-		}
-	}
-	phrase->hits = 0;
-}
-
 static void flush_phrases(struct fast *fast)
 {
-	while (fast->book.with_hits_count)
-		flush_phrase(fast, fast->book.with_hits[--fast->book.with_hits_count]);
+	if (fast->results->edges)
+		edge_table_take_phrases(fast->results->edges, &fast->graph, &fast->book);
+	else
+		phrase_book_flush(&fast->book, &fast->memo);
 }
 
 static void flush(struct fast *fast)
@@ -252,10 +234,12 @@ static enum progress learn_phrase(struct fast *fast, struct lane *lane,
 			return STUCK;
 	}
 	if (phrase_draft_finish(&draft, &lane->at)) {
-		flush_phrase(fast, slot);
-		*slot = draft.phrase;
 		if (fast->results->edges)
-			edge_table_forget_phrase(fast->results->edges, slot - fast->book.slots);
+			edge_table_forget_phrase(fast->results->edges, &fast->graph, slot,
+						 slot - fast->book.slots);
+		else
+			phrase_flush(slot, &fast->memo);
+		*slot = draft.phrase;
 	}
 	if (fast->book.with_hits_count > PHRASE_SLOTS)
 		flush_phrases(fast);

@@ -222,3 +222,23 @@ void phrase_replay_start(struct phrase_replay *replay, const struct phrase *phra
 	memcpy(replay->at.top - PHRASE_CALLS, &phrase->returns, sizeof(calls_t));
 	position_go_to(&replay->at, words[KEY_REST] >> 32);
 }
+
+void phrase_flush(struct phrase *phrase, struct memo *memo)
+{
+	struct phrase_replay replay;
+	struct transition transition;
+
+	if (!phrase->hits)
+		return;
+	for (phrase_replay_start(&replay, phrase); !phrase_replay_is_over(&replay);) {
+		memo_take(memo, replay.at.key, phrase->hits, &transition);
+		position_apply(&replay.at, &transition);
+	}
+	phrase->hits = 0;
+}
+
+void phrase_book_flush(struct phrase_book *book, struct memo *memo)
+{
+	while (book->with_hits_count)
+		phrase_flush(book->with_hits[--book->with_hits_count], memo);
+}

@@ -67,6 +67,10 @@ bool phrase_draft_finish(struct phrase_draft *draft, const struct position *at);
 
 struct phrase *phrase_book_slot(const struct phrase_book *book, const struct phrase_key *key);
 
+/* These pass hits on to the transitions. */
+void phrase_flush(struct phrase *phrase, struct memo *memo);
+void phrase_book_flush(struct phrase_book *book, struct memo *memo);
+
 /* A made-up flow that consists of one phrase, to go through its transitions again. */
 struct phrase_replay {
 	struct position at;
