@@ -46,7 +46,7 @@ void edge_table_init(struct edge_table *table, const struct code_space *code,
 		g_hash_table_insert(table->biases, (void *)target->images[i].image,
 				    GSIZE_TO_POINTER(target->images[i].bias));
 	resize(table, FIRST_SLOTS);
-	forget_paths(table, PHRASE_SLOTS);
+	forget_paths(table, PHRASE_SLOTS_FOR_EDGES);
 	table->counts[0] = EDGE_LISTED; /* so that it never is */
 }
 
@@ -232,7 +232,7 @@ void edge_table_forget_phrase(struct edge_table *table, struct graph *graph, str
 
 static size_t path_index(const struct memo *memo, size_t listed)
 {
-	return PHRASE_SLOTS + (memo->with_hits[listed] - memo->slots);
+	return PHRASE_SLOTS_FOR_EDGES + (memo->with_hits[listed] - memo->slots);
 }
 
 void edge_table_take(struct edge_table *table, struct memo *memo)
@@ -240,8 +240,9 @@ void edge_table_take(struct edge_table *table, struct memo *memo)
 	const size_t count = memo->with_hits_count;
 
 	take_graph(table, memo->graph, false);
-	if (table->path_count != PHRASE_SLOTS + memo->slot_count || table->steps->len > MOST_STEPS)
-		forget_paths(table, PHRASE_SLOTS + memo->slot_count);
+	if (table->path_count != PHRASE_SLOTS_FOR_EDGES + memo->slot_count ||
+	    table->steps->len > MOST_STEPS)
+		forget_paths(table, PHRASE_SLOTS_FOR_EDGES + memo->slot_count);
 
 	for (size_t i = 0; i < count; i++) {
 		struct transition *transition = memo->with_hits[i], again;

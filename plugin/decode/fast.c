@@ -241,7 +241,7 @@ static enum progress learn_phrase(struct fast *fast, struct lane *lane,
 			phrase_flush(slot, &fast->memo);
 		*slot = draft.phrase;
 	}
-	if (fast->book.with_hits_count > PHRASE_SLOTS)
+	if (fast->book.with_hits_count > fast->book.slot_count)
 		flush_phrases(fast);
 	return GOING;
 }
@@ -360,6 +360,7 @@ struct engine *fast_engine_new(const struct code_space *code, struct engine_resu
 		.lane_count = labelled ? 1 : LANES,
 		/* Between changes of label, few phrases would be hit twice. */
 		.uses_phrases = !labelled || results->edges,
+		.book.slot_count = results->edges ? PHRASE_SLOTS_FOR_EDGES : PHRASE_SLOTS,
 		.book.use_avx2 = vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2(),
 		.run_hits = hit_loop_for(vectors),
 	};

@@ -23,7 +23,7 @@ G_STATIC_ASSERT(sizeof(struct phrase) == 128 && KEY_REST == PHRASE_KEY_WORDS - 1
 
 void phrase_book_clear(struct phrase_book *book)
 {
-	pages_free(book->slots, PHRASE_SLOTS * sizeof(*book->slots));
+	pages_free(book->slots, book->slot_count * sizeof(*book->slots));
 	g_free(book->with_hits);
 }
 
@@ -71,8 +71,8 @@ inline struct phrase *phrase_book_slot(const struct phrase_book *book, const str
 #pragma GCC unroll 7
 	for (int i = 0; i < PHRASE_KEY_WORDS; i++)
 		hash = (hash << 23 | hash >> 41) + key->words[i];
-	return &book->slots[(hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >>
-			    (64 - PHRASE_SLOT_BITS)];
+	hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+	return &book->slots[hash >> 40 & (book->slot_count - 1)];
 }
 
 static inline bool matches(const struct phrase *phrase, const struct phrase_key *key,
@@ -158,10 +158,10 @@ bool phrase_book_follow(struct phrase_book *book, struct lane *lane, struct phra
 	if (!is_at_event(&lane->at))
 		return false;
 	if (!book->slots) {
-		book->slots = pages_alloc(PHRASE_SLOTS * sizeof(*book->slots));
+		book->slots = pages_alloc(book->slot_count * sizeof(*book->slots));
 		/* Room for every slot, and for as many again that were listed before an eviction.
 		 */
-		book->with_hits = g_new(struct phrase *, 2 * PHRASE_SLOTS + 2);
+		book->with_hits = g_new(struct phrase *, 2 * book->slot_count + 2);
 	}
 	return book->use_avx2 ? follow_avx2(book, lane, missing) : follow(book, lane, missing);
 }

@@ -32,14 +32,16 @@ struct phrase {
 /* A cache of phrases of a fixed size. */
 struct phrase_book {
 	struct phrase *slots; /* NULL until it is needed */
+	size_t slot_count;
 	struct phrase **with_hits;
 	size_t with_hits_count;
 	uint64_t hits;
 	bool use_avx2;
 };
 
-#define PHRASE_SLOT_BITS 15
-#define PHRASE_SLOTS (1u << PHRASE_SLOT_BITS)
+/* A book's size. Page faults count in a single run; a fuzzer lives long and wants fewer misses. */
+#define PHRASE_SLOTS (1u << 15)
+#define PHRASE_SLOTS_FOR_EDGES (1u << 17)
 
 void phrase_book_clear(struct phrase_book *book);
 
