@@ -42,9 +42,9 @@ struct image_store *session_store(struct ptcov_session *session);
 struct view *session_view(struct ptcov_session *session, const struct ptcov_counts *counts,
 			  GError **error);
 
-/* What ptcov_export() writes, for the formats that are one file. */
+/* What ptcov_export() writes to @path, if any, for the formats that are one file. */
 GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
-			const char *format, GError **error);
+			const char *format, const char *path, GError **error);
 
 void session_log(struct ptcov_session *session, enum ptcov_log_level level, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -5,10 +5,11 @@
 #include "export/export.h"
 
 GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
-			const char *format, GError **error)
+			const char *format, const char *path, GError **error)
 {
-	const struct export_request request = { format, counts, session_store(session),
-						&session->source, session->patch };
+	const struct export_request request = {
+		format, counts, session_store(session), &session->source, session->patch, path
+	};
 
 	return export_render(&request, error);
 }
@@ -21,7 +22,7 @@ int ptcov_export(struct ptcov_session *session, const struct ptcov_counts *count
 
 	if (!strcmp(format, "llvm"))
 		return ptcov_write(session, counts, path, PTCOV_OUTPUT_LLVM, NULL, error);
-	content = session_export(session, counts, format, &cause);
+	content = session_export(session, counts, format, path, &cause);
 	if (content)
 		file_replace(path, content, &cause);
 	return api_result(cause, error);

@@ -98,6 +98,29 @@ static struct ptcov_coverage *build_llvm(struct ptcov_session *session,
 	return g_steal_pointer(&coverage);
 }
 
+static bool has_earlier_outputs(const char *prefix)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(output_files); i++) {
+		g_autofree char *path = output_path(prefix, output_files[i].suffix);
+
+		if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			return true;
+	}
+	return false;
+}
+
+/* Counts that cannot be mapped are worth keeping, but not in place of a set that could be. */
+static void write_aside(struct ptcov_session *session, const struct ptcov_counts *counts,
+			const char *prefix, GError **error)
+{
+	g_autofree char *path = output_path(prefix, ".counts.new");
+	g_autoptr(GString) saved = counts_serialize(counts);
+
+	if (file_replace(path, saved, error))
+		session_log(session, PTCOV_LOG_SUMMARY,
+			    "Wrote %s, and left the earlier files as they were.", path);
+}
+
 int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts,
 		const char *prefix, unsigned int outputs, struct ptcov_coverage **coverage,
 		struct ptcov_error **error)
@@ -115,7 +138,9 @@ int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts
 		summarise_coverage(session, mapped);
 	summarise_loss(session, counts);
 	start = g_get_monotonic_time();
-	if (write_files(counts, prefix, outputs, &llvm, &cause)) {
+	if (unmapped && (outputs & PTCOV_OUTPUT_COUNTS) && has_earlier_outputs(prefix)) {
+		write_aside(session, counts, prefix, &cause);
+	} else if (write_files(counts, prefix, outputs, &llvm, &cause)) {
 		session_log(session, PTCOV_LOG_STATS, "writing: %.3f s", seconds_since(start));
 		summarise_files(session, prefix, outputs & PTCOV_OUTPUT_COUNTS, mapped,
 				llvm.instrumented);

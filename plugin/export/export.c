@@ -64,7 +64,8 @@ static bool render(const struct format *format, const struct export_request *req
 		return fail(error, ERROR_USAGE,
 			    "the llvm format is two files; name them with -o PREFIX");
 	view = view_new(request->counts, request->store, request->source, request->patch, error);
-	if (!view || !view_check_not_empty(view, error))
+	if (!view || !view_check_not_empty(view, error) ||
+	    !view_spares_sources(view, request->output, error))
 		return false;
 	view_warn(view);
 	format->by_source(view, out);

@@ -14,6 +14,7 @@ struct export_request {
 	struct image_store *store;
 	const struct source_options *source;
 	const struct patch *patch; /* or NULL: keep only the lines that it adds */
+	const char *output;	   /* or NULL: the file to be written, which must not be a source */
 };
 
 /* Fails if @format is unknown. */

@@ -256,7 +256,8 @@ enum ptcov_output {
  * @coverage: Unless it is NULL, receives the coverage that was written, or NULL.
  *
  * The files are replaced together or not at all. The exception is that if the counts cannot be
- * mapped to source, the call fails but still writes them.
+ * mapped to source, the call fails but still writes them: as PREFIX.counts.new, if one of the
+ * files is there from before.
  */
 int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts,
 		const char *prefix, unsigned int outputs, struct ptcov_coverage **coverage,

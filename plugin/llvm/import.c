@@ -4,6 +4,7 @@
 #include "base/spare.h"
 #include "llvm/describe.h"
 
+#include <elf.h>
 #include <string.h>
 
 const char *import_function_name(const char *name)
@@ -18,6 +19,26 @@ const char *import_function_name(const char *name)
 	return colon + 1;
 }
 
+static bool import_tracefiles(const struct import *import, char **paths, const char *output,
+			      GError **error)
+{
+	for (; *paths; paths++) {
+		g_autoptr(GBytes) bytes =
+			spare_input(*paths, output, error) ? file_map(*paths, error) : NULL;
+
+		if (!bytes)
+			return false;
+		if (profile_recognise(bytes))
+			return fail(error, ERROR_USAGE,
+				    "%s: is a profile, which has no lines; name the binary first, "
+				    "then its profiles",
+				    *paths);
+		if (!import_tracefile(import, *paths, bytes, error))
+			return false;
+	}
+	return true;
+}
+
 bool import_files(const struct import *import, char **paths, const char *output, GError **error)
 {
 	const struct merge_inputs profiles = {
@@ -30,13 +51,13 @@ bool import_files(const struct import *import, char **paths, const char *output,
 
 	if (!spare_input(paths[0], output, error) || !(bytes = file_map(paths[0], error)))
 		return false;
-	if (profile_recognise(bytes))
-		return fail(
-			error, ERROR_USAGE,
-			"%s: is a profile, which has no lines; name the binary first, then its profiles",
-			paths[0]);
+	if (g_bytes_get_size(bytes) < SELFMAG ||
+	    memcmp(g_bytes_get_data(bytes, NULL), ELFMAG, SELFMAG) != 0)
+		return import_tracefiles(import, paths, output, error);
 	if (!paths[1])
-		return import_tracefile(import, paths[0], bytes, error);
+		return fail(error, ERROR_USAGE,
+			    "%s: is a binary, which has no counts; name its profiles after it",
+			    paths[0]);
 	sum = profile_sum_files(&profiles, error);
 	return sum && import_instrumented(import, paths[0], bytes, sum, error);
 }

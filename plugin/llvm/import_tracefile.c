@@ -334,7 +334,7 @@ bool import_tracefile(const struct import *import, const char *path, GBytes *byt
 		.functions = functions,
 		.outcomes = outcomes,
 	};
-	bool ok = read_entries(&trace) && add_to_counts(&trace);
+	bool ok = input_check_lines(&trace.input) && read_entries(&trace) && add_to_counts(&trace);
 
 	g_free(trace.test_name);
 	return ok;

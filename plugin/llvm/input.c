@@ -8,6 +8,7 @@
 
 #define BLOCK_SIZE_MAX (1U << 30)
 #define DEFLATE_RATIO_MAX 1032
+#define LINE_SIZE_MAX (16U << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct input input_of(const char *path, GBytes *bytes, const char *remedy, GError **error)
@@ -121,6 +122,21 @@ static const char *line_end(const char *text, const char *limit)
 	if (limit - text > 1 && text[0] == '\r' && text[1] == '\n')
 		text++;
 	return MIN(text + 1, limit);
+}
+
+bool input_check_lines(const struct input *input)
+{
+	const char *start = (const char *)input_here(input), *limit = start + input_left(input);
+
+	for (const char *end; limit - start > LINE_SIZE_MAX; start = end + 1) {
+		end = memrchr(start, '\n', LINE_SIZE_MAX) ?: memrchr(start, '\r', LINE_SIZE_MAX);
+		if (!end)
+			return fail(
+				input->error, ERROR_LIMIT,
+				"%s: a line is over 16 MiB long; check that it is the right file",
+				input->path);
+	}
+	return true;
 }
 
 bool input_line(struct input *input, GString *line)

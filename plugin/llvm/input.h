@@ -45,6 +45,9 @@ bool input_skip_padding(struct input *input, uint64_t size, const char *what);
 /* Reads LLVM's "uleb size, uleb compressed size or 0, bytes". */
 GBytes *input_block(struct input *input, const char *what);
 
+/* Fails if a line is too long to be worth reading. */
+bool input_check_lines(const struct input *input);
+
 /*
  * Reads the next line that is not blank or a comment into @line, without the space around it.
  * Returns false, and sets no error, at the end.

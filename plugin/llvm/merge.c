@@ -97,7 +97,10 @@ static bool add_list(struct merge *merge, const char *path)
 
 	if (!bytes || !spare_input(path, merge->inputs->output, merge->error))
 		return false;
-	for (input = input_of(path, bytes, NULL, NULL); input_line(&input, line);) {
+	input = input_of(path, bytes, NULL, merge->error);
+	if (!input_check_lines(&input))
+		return false;
+	while (input_line(&input, line)) {
 		if (strchr(line->str, ',') ? add_weighted(merge, line->str)
 					   : add_path(merge, line->str, 1))
 			continue;

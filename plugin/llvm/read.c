@@ -186,7 +186,7 @@ static bool read_any(struct input *input, struct profile *profile, struct name_c
 	if (is_raw_magic(GUINT64_SWAP_LE_BE(magic)))
 		return refuse_feature(input, "a raw profile from a big-endian machine");
 	if (looks_like_text(*input))
-		return read_text(input, profile);
+		return input_check_lines(input) && read_text(input, profile);
 	input->remedy = "name a .profraw, .profdata or .proftext file";
 	return input_fail(input, "not an LLVM instrumentation profile");
 }

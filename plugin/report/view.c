@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/view.h"
 
-#include "base/file.h"
+#include "base/spare.h"
 #include "base/text.h"
 #include "counts/describe.h"
 #include "report/paths.h"
@@ -126,6 +126,7 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 		      GError **error)
 {
 	struct source_map *map = source_map_new(counts, store, options, error);
+	g_autoptr(GPtrArray) left_out = map ? source_map_left_out(map) : NULL;
 	struct view *view;
 
 	if (!map)
@@ -136,6 +137,8 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 			       .total = source_map_coverage(map, NULL),
 			       .map = map,
 			       .caveats = g_ptr_array_new_with_free_func(g_free) };
+	add_caveat(view, left_out, "not counted, for want of the binary or its debug information");
+	view->warned = view->caveats->len;
 	if (patch) {
 		view->patched = match_patch(view, patch);
 		check_fit(view);
@@ -189,6 +192,14 @@ void view_describe(const struct view *view, GString *out)
 
 void view_warn(const struct view *view)
 {
-	FOR_EACH_POINTER(const char, caveat, view->caveats)
-		warning_emit(view->warnings, "%s", caveat);
+	for (size_t i = view->warned; i < view->caveats->len; i++)
+		warning_emit(view->warnings, "%s", (char *)view->caveats->pdata[i]);
+}
+
+bool view_spares_sources(const struct view *view, const char *output, GError **error)
+{
+	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files)
+		if (!spare_input(file->path, output, error))
+			return false;
+	return true;
 }

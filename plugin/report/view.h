@@ -13,7 +13,8 @@ struct view {
 
 	struct source_map *map;
 	GHashTable *patched; /* a source path to its struct patch_file; NULL without a patch */
-	GPtrArray *caveats;  /* messages on how the patch fits the sources */
+	GPtrArray *caveats;  /* messages on code that the figures lack */
+	size_t warned;	     /* how many of them source mapping has given as warnings */
 };
 
 /* Borrows its arguments. @patch may be NULL. */
@@ -34,5 +35,8 @@ void view_describe(const struct view *view, GString *out);
 
 /* For outputs with no room for them: gives the caveats as warnings. */
 void view_warn(const struct view *view);
+
+/* Fails if @output, which may be NULL, is one of the source files. */
+bool view_spares_sources(const struct view *view, const char *output, GError **error);
 
 #endif /* PTCOV_REPORT_VIEW_H */

@@ -161,7 +161,7 @@ def test_labels(tmp_path):
     ("SF:/a.c\nBRDA:1,0\nend_of_record\n", "expected BRDA"),
     ("SF:/a.c\nSF:/b.c\n", "end_of_record is missing"),
     ("DA:1,1\n", "SF is missing"),
-    ("\x7fELF\0", "a binary and its profile"),
+    ("\x7fBIN\0", "a binary and its profile"),
     ("", "holds no counts"),
 ])
 def test_bad_tracefile(tmp_path, text, message):
@@ -175,7 +175,7 @@ def test_wrong_binary_or_profile(tmp_path, unit, traced):
     (tmp_path / "other").write_text("elsewhere\n1\n1\n1\n")
     assert "none of its functions" in fails(*out, binary, tmp_path / "other")
     assert "-fcoverage-mapping" in fails(*out, traced.with_name("plain"), raw)
-    assert "name the binary first" in fails(*out, SAMPLE, raw)
+    assert "or a binary and its profile" in fails(*out, SAMPLE, raw)
     assert "name the binary first" in fails(*out, raw, binary, status=2)
     for victim in binary, raw:
         fails("import", "-o", victim, binary, raw, status=2)
@@ -199,3 +199,20 @@ def test_a_negative_difference_is_zero(tmp_path, unit):
     result = ptcov("import", "-o", tmp_path / "out", binary, tmp_path / "raced")
     assert edits == 1 and "below zero" in result.stderr
     assert our_sources(tmp_path / "out")[SAMPLE].lines[line_of("2 * x")] == 0
+
+
+def test_several_tracefiles_add_up(tmp_path):
+    path = tracefile(tmp_path, "SF:/a.c\nDA:1,2\nend_of_record\n")
+    ptcov("import", path, path, "-o", tmp_path / "sum")
+    assert "DA:1,4\n" in ptcov("export", "-f", "lcov", tmp_path / "sum").stdout
+
+
+def test_a_binary_needs_its_profile(tmp_path):
+    assert "name its profiles" in ptcov("import", "/bin/sh", cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["import", "profile merge -j2 -f"])
+def test_an_endless_line_is_refused(tmp_path, command):
+    with open(tmp_path / "huge", "wb") as huge:
+        huge.truncate(1 << 36)
+    assert "over 16 MiB" in fails(*command.split(), tmp_path / "huge", "-o", tmp_path / "out")

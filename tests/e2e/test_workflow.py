@@ -373,6 +373,36 @@ def test_an_output_never_replaces_an_input(till, tmp_path, command):
     assert open(counts, "rb").read() == till.all.read_bytes()
 
 
+@pytest.mark.parametrize("command", ["report", "export -f lcov"])
+def test_an_output_never_replaces_a_source(till, tmp_path, command):
+    source = shutil.copy(SOURCE, tmp_path)
+    result = ptcov(*command.split(), till.all, "--path-map", f"{SOURCE.parent}={tmp_path}",
+                   "-o", source, status=2)
+    assert "overwrite an input" in result.stderr and open(source).read() == SOURCE.read_text()
+
+
+@pytest.fixture
+def gone(tmp_path):
+    """The recording and the counts of a program that has been deleted."""
+    program = compile_program(tmp_path / "gone", SOURCE, "-O1")
+    counts = counted(tmp_path, "gone", program, "l", flags=["-N"])
+    program.unlink()
+    return counts
+
+
+def test_a_report_names_the_binary_that_it_lacks(till, gone):
+    report = ptcov("report", till.all, gone, "-f", "markdown").stdout
+    assert re.search("- Warning: .*/gone: not counted, for want of the binary", report)
+
+
+def test_counts_that_cannot_be_mapped_leave_earlier_outputs_alone(till, gone, tmp_path):
+    ptcov(till.all, cwd=tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.glob("ptcov.*")}
+    assert "Wrote ptcov.counts.new" in ptcov("gone.data", cwd=tmp_path, status=1).stdout
+    assert len(before) == 3 and all(path.read_bytes() == old for path, old in before.items())
+    assert "/gone: not found" in ptcov("info", tmp_path / "ptcov.counts.new").stdout
+
+
 @pytest.mark.parametrize("flags, packed", [
     ("", "run.data"), ("", "run.counts"), ("-Wl,--build-id=none", "run.data"),
     ("-gsplit-dwarf", "run.counts")])

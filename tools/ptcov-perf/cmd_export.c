@@ -33,7 +33,7 @@ static int write_one_file(char **operands)
 
 	if (status)
 		return status;
-	content = session_export(inputs.session, inputs.counts, format, &error);
+	content = session_export(inputs.session, inputs.counts, format, output, &error);
 	if (!content)
 		return cli_fail(error);
 	inputs_print_loss(&inputs);

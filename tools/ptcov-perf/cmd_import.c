@@ -35,7 +35,7 @@ static int run(const struct command *command, int argc, char **argv)
 
 static const struct command command = {
 	.name = "import",
-	.operands = "BINARY PROFILE... | TRACEFILE",
+	.operands = "BINARY PROFILE... | TRACEFILE...",
 	.summary = "Turn clang, rustc or lcov coverage into a counts file.",
 	.example = "ptcov-perf import -o unit.counts ./unit-tests default.profraw",
 	.run = run,

@@ -8,7 +8,7 @@
 static char *output, *failure_mode;
 static char **weighted, **lists;
 static gboolean text, sparse;
-static int version;
+static int version, threads;
 
 static const GOptionEntry entries[] = {
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to FILE", "FILE" },
@@ -22,6 +22,8 @@ static const GOptionEntry entries[] = {
 	  "Fail if any input is unreadable, or only if all are", "any|all" },
 	{ "indexed-version", 0, 0, G_OPTION_ARG_INT, &version,
 	  "Write version N (7 to 13) of the indexed format", "N" },
+	/* Taken for the sake of scripts written for llvm-profdata; one thread is enough. */
+	{ "num-threads", 'j', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT, &threads, NULL, NULL },
 	IMPLIED("instr"),
 	IMPLIED("binary"),
 	G_OPTION_ENTRY_NULL,

@@ -196,7 +196,9 @@ int inputs_map(struct inputs *inputs, char *const *operands)
 	if (status)
 		return status;
 	inputs->view = session_view(inputs->session, inputs->counts, &error);
-	return inputs->view ? STATUS_DONE : cli_fail(error);
+	if (!inputs->view || !view_spares_sources(inputs->view, inputs->output, &error))
+		return cli_fail(error);
+	return STATUS_DONE;
 }
 
 int inputs_write(const struct inputs *inputs, const GString *content)
