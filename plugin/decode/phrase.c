@@ -45,18 +45,19 @@ static inline bool make_key(struct phrase_key *key, const struct flow_event *nex
 	const uint32_t start = next[-1].outcomes;
 	const uint32_t length = next[PHRASE_TARGETS - 1].outcomes - start;
 	const uint32_t first = MIN(length, FIRST_OUTCOMES);
-	uint64_t ends = -(start * UINT64_C(0x0101010101010101));
+	uint64_t ends = 0;
 	uint32_t tags = 0;
 
-#pragma GCC unroll 4
-	for (int i = 0; i < PHRASE_TARGETS; i += 2) {
-		tags |= next[i].tag | next[i + 1].tag;
-		key->words[i / 2] = next[i].location | (uint64_t)next[i + 1].location << 32;
-		ends += ((uint64_t)next[i].outcomes << (8 * i)) +
-			((uint64_t)next[i + 1].outcomes << (8 * i + 8));
+#pragma GCC unroll 8
+	for (int i = PHRASE_TARGETS - 1; i >= 0; i--) {
+		tags |= next[i].tag;
+		ends = ends << 8 | (next[i].outcomes - start);
 	}
 	if (tags || length > MOST_OUTCOMES)
 		return false;
+#pragma GCC unroll 4
+	for (int i = 0; i < PHRASE_TARGETS; i += 2)
+		key->words[i / 2] = next[i].location | (uint64_t)next[i + 1].location << 32;
 	key->words[KEY_ENDS] = ends;
 	key->words[KEY_FIRST_OUTCOMES] = low_bits(outcomes_from(outcomes, start), first);
 	key->words[KEY_REST] = low_bits(outcomes_from(outcomes, start + first), length - first) |
