@@ -55,8 +55,7 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 	case 0xeb:
 		return INSTRUCTION_JUMP;
 	case 0xe8:
-		/* A call to the next instruction only fetches its address: nothing returns there.
-		 */
+		/* A call to the next instruction only fetches its address. */
 		return decoded->raw.imm[0].value.s ? INSTRUCTION_CALL : INSTRUCTION_JUMP;
 	case 0xc2:
 	case 0xc3:

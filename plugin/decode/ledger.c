@@ -54,8 +54,7 @@ static void add_counts(struct ledger_entry *sum, const struct ledger_entry *entr
 	sum->not_taken += entry->not_taken;
 }
 
-/* A radix sort: on large programs, sorting by comparison took as long as a tenth of the decoding.
- */
+/* A radix sort, since a large program has a million entries. */
 static void sort_entries(struct ledger_entry *entries, size_t count)
 {
 	g_autofree struct ledger_entry *spare = g_new(struct ledger_entry, count);

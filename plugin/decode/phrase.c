@@ -160,8 +160,7 @@ bool phrase_book_follow(struct phrase_book *book, struct lane *lane, struct phra
 		return false;
 	if (!book->slots) {
 		book->slots = pages_alloc(book->slot_count * sizeof(*book->slots));
-		/* Room for every slot, and for as many again that were listed before an eviction.
-		 */
+		/* An eviction can list a slot a second time. */
 		book->with_hits = g_new(struct phrase *, 2 * book->slot_count + 2);
 	}
 	return book->use_avx2 ? follow_avx2(book, lane, missing) : follow(book, lane, missing);
