@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The plugin's entry points. Unlike the library it prints, since perf has no way to do that for it.
- */
+/* The plugin's entry points. Unlike the library it prints, since perf cannot do that for it. */
 #include "api/api.h"
 #include "dlfilter/samples.h"
 

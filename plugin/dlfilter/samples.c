@@ -30,8 +30,7 @@ struct samples {
 	const char *vmlinux;
 	GHashTable *objects; /* a set of struct object */
 	struct object *recent;
-	/* For each CPU, or each thread if there are no CPUs: the target of its last branch, or 0.
-	 */
+	/* For each CPU or, without CPUs, each thread: the target of its last branch, or 0. */
 	GHashTable *targets;
 	struct loss loss;
 	bool saw_branch, saw_jump;

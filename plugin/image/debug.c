@@ -129,8 +129,7 @@ static int find_by_libdw(struct finder *finder, const struct image_id *id, const
 	errno = 0;
 	fd = dwfl_standard_find_debuginfo(finder->debug.module, NULL, NULL, 0, file, link, crc,
 					  &found);
-	/* libdw has verified a file that it names, but trusts whatever a debuginfod server sends.
-	 */
+	/* libdw has verified a file that it names, but trusts whatever debuginfod sends. */
 	if (fd < 0 || found)
 		return fd;
 	path = path_of_descriptor(fd);

@@ -15,8 +15,7 @@ struct image_debug {
 	Dwarf *dwarf; /* with its dwz file attached; NULL if there is none */
 	/* Why @dwarf is NULL, as "FILE: cause; remedy": none found, stale or damaged. */
 	char *absence;
-	/* The paths of the separate debug file and the dwz file, if used. --search-dir finds both.
-	 */
+	/* The paths of the separate debug file and the dwz file, if used. */
 	GPtrArray *files;
 
 	Dwfl *session;

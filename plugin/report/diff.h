@@ -9,8 +9,7 @@ struct diff_side {
 	const struct view *view;
 };
 
-/* Appends the functions, lines and branch directions that only one side ran, and each one's loss.
- */
+/* Appends the functions, lines and branch directions that only one side ran, and the loss. */
 void report_diff(const struct diff_side sides[2], GString *out);
 
 #endif /* PTCOV_REPORT_DIFF_H */

@@ -110,13 +110,13 @@ static struct patch_file *new_file(const char *path, bool has_prefix)
 	return file;
 }
 
-/* Of letters and digits only, which survive a change of encoding, line ends or indentation. */
+/* Of what survives a change of line ends, indentation or encoding, which may leave '?'. */
 static uint32_t line_digest(const char *text, size_t length)
 {
 	uint32_t digest = 0;
 
 	for (size_t i = 0; i < length; i++)
-		if (g_ascii_isalnum(text[i]))
+		if (g_ascii_isgraph(text[i]) && text[i] != '?')
 			digest = digest * 131 + text[i];
 	return digest;
 }
@@ -171,8 +171,8 @@ static void note_change(struct hunk_side *side, uint32_t length)
 
 static bool read_hunk_line(const char *line, struct hunk_side sides[PATCH_SIDES])
 {
-	uint32_t digest = line_digest(line, strlen(line));
 	char kind = *line;
+	uint32_t digest = kind ? line_digest(line + 1, strlen(line + 1)) : 0;
 	/* Editors strip the lone space of an empty context line. */
 	bool context = kind == ' ' || !kind;
 

@@ -7,6 +7,8 @@
 #include "report/paths.h"
 #include "report/points.h"
 
+#include <sys/stat.h>
+
 #define FILES_NAMED 10
 
 /* Adds a caveat on @paths, if there are any. */
@@ -25,10 +27,36 @@ static void add_caveat(const struct view *view, const GPtrArray *paths, const ch
 	g_ptr_array_add(view->caveats, g_string_free(caveat, FALSE));
 }
 
-/* A diff of another version names the wrong lines, and nothing in the figures would show it. */
-static void check_fit(const struct view *view)
+/* In seconds, or 0 if there is no such file. */
+static double modified_at(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) ? 0 : status.st_mtim.tv_sec + status.st_mtim.tv_nsec / 1e9;
+}
+
+static double latest_build(const struct ptcov_counts *counts, struct image_store *store)
+{
+	double latest = 0;
+
+	FOR_EACH_POINTER(const struct counts_image, counted, counts->images) {
+		const struct image *image =
+			image_store_find(store, counted->path, &counted->id, NULL);
+
+		if (image)
+			latest = MAX(latest, modified_at(image->path));
+	}
+	return latest;
+}
+
+/*
+ * A diff or a build of another version puts the counts on the wrong lines, and nothing in the
+ * figures would show it. gcc records no checksum of a source, so times are all that we have.
+ */
+static void check_versions(const struct view *view, double built_at)
 {
 	g_autoptr(GPtrArray) misfits = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) newer = g_ptr_array_new();
 
 	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files) {
 		const struct patch_file *changed = g_hash_table_lookup(view->patched, file->path);
@@ -37,10 +65,15 @@ static void check_fit(const struct view *view)
 
 		if (line)
 			g_ptr_array_add(misfits, g_strdup_printf("%s:%u", changed->path, line));
+		else if (source && built_at && modified_at(file->path) > built_at)
+			g_ptr_array_add(newer, changed->path);
 	}
 	add_caveat(view, misfits,
 		   "the source differs from what the patch adds, so the wrong lines may be "
 		   "counted; make the diff from the tree that was built");
+	add_caveat(view, newer,
+		   "newer than every binary that ran, so the counts may be from before the "
+		   "patch; if so, build and record again");
 }
 
 static GHashTable *match_patch(const struct view *view, const struct patch *patch)
@@ -141,7 +174,7 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 	view->warned = view->caveats->len;
 	if (patch) {
 		view->patched = match_patch(view, patch);
-		check_fit(view);
+		check_versions(view, latest_build(counts, store));
 	}
 	view->total = restrict_to_patch(view, view->total);
 	return view;

@@ -232,6 +232,20 @@ def test_a_patch_of_another_version_is_noticed(till, tmp_path):
         assert f"Warning: workflow/till.c:{named}: the source differs" in report
 
 
+def test_a_patch_that_differs_by_one_sign_is_noticed(till, tmp_path):
+    patch = write_patch(tmp_path / "p", replacing(line_of("large")).replace(";", "!;"))
+    assert "the source differs" in ptcov("report", till.all, "--patch", patch).stdout
+
+
+def test_a_build_from_before_the_patch_is_noticed(till, tmp_path):
+    edited = shutil.copy(SOURCE, tmp_path)
+    os.utime(edited, (0, till.program.stat().st_mtime + 1))
+    patch = write_patch(tmp_path / "p", replacing(line_of("large")), name="till.c")
+    report = ptcov("report", till.all, "--patch", patch, "--path-map",
+                   f"{SOURCE.parent}={tmp_path}").stdout
+    assert "Warning: till.c: newer than every binary" in report
+
+
 def test_a_changed_source_that_no_test_links_is_named(till, tmp_path):
     patch = "".join(write_patch(tmp_path / "p", replacing(line_of("large")), name=name).read_text()
                     for name in ("workflow\\till.c", "README", "new.c"))
