@@ -61,13 +61,14 @@ static char *reduce_format(struct cursor format)
 	g_autofree char *text = g_strndup((const char *)format.data, format.size);
 	g_autoptr(GRegex) regex = g_regex_new(
 		"\\A(name: sched_switch\nID: \\d{1,9}\nformat:\n)(?s:.*?)"
-		"(\tfield:\\w{1,16} next_pid;\toffset:\\d{1,4};\tsize:4;\tsigned:[01];\n)",
+		"\tfield:\\w{1,16}( next_pid;\toffset:\\d{1,4};\tsize:4;\tsigned:[01];\n)",
 		G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
 	if (!g_regex_match(regex, text, 0, &match))
 		return NULL;
-	return g_match_info_expand_references(match, "\\1\\2\n\\2\nprint fmt: \"\"\n", NULL);
+	return g_match_info_expand_references(
+		match, "\\1\tfield:int\\2\n\tfield:int\\2\nprint fmt: \"\"\n", NULL);
 }
 
 struct sched_switch *sched_switch_new(struct cursor tracing_data)
