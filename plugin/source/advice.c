@@ -164,6 +164,10 @@ bool source_map_fail_empty(const struct source_map *map, GError **error)
 		return fail(error, ERROR_EMPTY,
 			    "%s. 'ptcov-perf export --format insns' gives coverage by address",
 			    finish_list(&problems));
+	FOR_EACH_POINTER(const struct missing_image, missing, map->counts->missing)
+		if (!mapped.count && !is_system_image(missing->path))
+			return fail(error, ERROR_EMPTY, "%s; then decode the recording again",
+				    missing->reason);
 	if (scope->include || scope->exclude)
 		return fail(error, ERROR_EMPTY,
 			    "--include and --exclude match no code; check the patterns against the "

@@ -218,11 +218,3 @@ struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *l
 		add_imported(map, coverage, label);
 	return coverage;
 }
-
-struct ptcov_coverage *source_coverage(const struct ptcov_counts *counts, struct image_store *store,
-				       const struct source_options *options, GError **error)
-{
-	AUTO(source_map) map = source_map_new(counts, store, options, error);
-
-	return map ? source_map_coverage(map, NULL) : NULL;
-}

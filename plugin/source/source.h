@@ -38,8 +38,4 @@ struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *l
 /* A new array of the borrowed paths of the user's binaries that gave nothing to report. */
 GPtrArray *source_map_left_out(const struct source_map *map);
 
-/* The coverage of all labels in one call. */
-struct ptcov_coverage *source_coverage(const struct ptcov_counts *counts, struct image_store *store,
-				       const struct source_options *options, GError **error);
-
 #endif /* PTCOV_SOURCE_SOURCE_H */

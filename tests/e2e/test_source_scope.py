@@ -3,7 +3,7 @@ import re
 import shutil
 
 import pytest
-from harness import compile_program, ptcov, run
+from harness import compile_program, ptcov, record, run
 from source_support import (FLOW, SOURCES, build_and_trace, check_comments, line_of, report,
                             trace)
 
@@ -262,3 +262,12 @@ def test_imported_counts_follow_the_scope(tmp_path):
     ptcov("import", "-o", tmp_path / "in.counts", tmp_path / "in.info")
     found = report(tmp_path / "in.counts", "--path-map", f"/old={tmp_path}", "--exclude", "drop*")
     assert list(found.files) == [str(tmp_path / "kept.c")] and found.lines("kept.c") == {1: 5}
+
+
+def test_missing_program_is_the_cause_of_an_empty_report(tmp_path):
+    program = compile_program(tmp_path / "program", *FLOW)
+    recording = record(tmp_path / "perf.data", program)
+    program.unlink()
+    result = ptcov(recording.path, "-o", tmp_path / "out", status=1)
+    last = result.stderr.splitlines()[-1]
+    assert str(program) in last and "decode the recording again" in last
