@@ -5,9 +5,8 @@
 #include "base/auto.h"
 #include "base/error.h"
 #include "base/loss.h"
+#include "counts/coverage.h"
 #include "image/image.h"
-
-struct ptcov_coverage;
 
 /* One instruction that ran. */
 struct instruction_count {

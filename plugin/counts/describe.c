@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "counts/coverage.h"
 #include "counts/model.h"
-#include "source/coverage.h"
 
 #include <inttypes.h>
 

@@ -7,7 +7,7 @@
 #include "llvm/flatten.h"
 
 #include "base/number.h"
-#include "source/coverage.h"
+#include "counts/coverage.h"
 
 struct mark {
 	uint32_t line;

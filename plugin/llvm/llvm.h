@@ -3,8 +3,8 @@
 #define PTCOV_LLVM_LLVM_H
 
 #include "counts/counts.h"
+#include "counts/coverage.h"
 #include "image/store.h"
-#include "source/coverage.h"
 
 /* The contents of the two files that llvm-cov reads. Write the profile last. */
 struct llvm_files {

@@ -2,7 +2,7 @@
 #ifndef PTCOV_LLVM_OWNERSHIP_H
 #define PTCOV_LLVM_OWNERSHIP_H
 
-#include "source/coverage.h"
+#include "counts/coverage.h"
 
 #define OWNERSHIP_END UINT32_MAX
 

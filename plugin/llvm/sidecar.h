@@ -2,7 +2,7 @@
 #ifndef PTCOV_LLVM_SIDECAR_H
 #define PTCOV_LLVM_SIDECAR_H
 
-#include "source/coverage.h"
+#include "counts/coverage.h"
 #include "llvm/profile.h"
 
 /*

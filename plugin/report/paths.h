@@ -2,7 +2,7 @@
 #ifndef PTCOV_REPORT_PATHS_H
 #define PTCOV_REPORT_PATHS_H
 
-#include "source/coverage.h"
+#include "counts/coverage.h"
 
 /* Finds source files by the paths that people and diffs give, which lack the build's folder. */
 struct path_index;

@@ -3,7 +3,7 @@
 #define PTCOV_REPORT_POINTS_H
 
 #include "base/each.h"
-#include "source/coverage.h"
+#include "counts/coverage.h"
 
 enum point_kind {
 	POINT_LINE,

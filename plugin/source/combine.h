@@ -2,7 +2,7 @@
 #ifndef PTCOV_SOURCE_COMBINE_H
 #define PTCOV_SOURCE_COMBINE_H
 
-#include "source/coverage.h"
+#include "counts/coverage.h"
 
 /*
  * coverage_merge() for counts from another tool, which starts a function on another line and puts

@@ -3,8 +3,8 @@
 #define PTCOV_SOURCE_SOURCE_H
 
 #include "counts/counts.h"
+#include "counts/coverage.h"
 #include "image/store.h"
-#include "source/coverage.h"
 
 /* Which code a report is about. Each list ends with NULL and may itself be NULL. */
 struct source_scope {

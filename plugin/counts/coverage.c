@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "source/coverage.h"
+#include "counts/coverage.h"
 
 #include "base/number.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PTCOV_SOURCE_COVERAGE_H
-#define PTCOV_SOURCE_COVERAGE_H
+#ifndef PTCOV_COUNTS_COVERAGE_H
+#define PTCOV_COUNTS_COVERAGE_H
 
 #include "base/auto.h"
 
@@ -58,4 +58,4 @@ void coverage_settle(struct ptcov_coverage *coverage);
 /* Adds @other by source position. The result is settled. */
 void coverage_merge(struct ptcov_coverage *coverage, const struct ptcov_coverage *other);
 
-#endif /* PTCOV_SOURCE_COVERAGE_H */
+#endif /* PTCOV_COUNTS_COVERAGE_H */
