@@ -70,12 +70,20 @@ void clock_start(struct clock *clock, const struct trace_config *config, const s
 		clock->period.to = TIME_END;
 }
 
-static uint64_t mtc_tsc(struct clock *clock, uint64_t payload)
+static void take_tma(struct clock *clock, uint64_t payload)
+{
+	clock->ctc = clock->tma_ctc = payload & 0xffff;
+	clock->tma_tsc = clock->tsc - (payload >> 24 & 0x1ff);
+	clock->aligned = clock->tsc && clock->config->tsc_ctc_denominator;
+	clock->seen_mtc = false;
+}
+
+/* Like perf and libipt, this counts on from the last TMA across an overflow. */
+static inline struct stamp take_mtc(struct clock *clock, uint64_t payload)
 {
 	const struct trace_config *config = clock->config;
 	unsigned int shift = config->mtc_period & 15;
-	/* A TMA has only 16 bits of the crystal clock, so the first MTC's higher ones say nothing.
-	 */
+	/* A TMA has 16 bits of the crystal clock, so the first MTC's higher ones say nothing. */
 	uint64_t known = clock->seen_mtc ? 0xff : 0xff & (0xffff >> shift);
 	uint64_t tick = clock->ctc >> shift;
 
@@ -90,61 +98,72 @@ static uint64_t mtc_tsc(struct clock *clock, uint64_t payload)
 		clock->seen_mtc = true;
 	}
 	if (clock->ctc <= clock->tma_ctc)
-		return clock->tsc;
-	return clock->tma_tsc + (clock->ctc - clock->tma_ctc) * config->tsc_ctc_numerator /
-					config->tsc_ctc_denominator;
+		return (struct stamp){ clock->tsc, 0 };
+	return (struct stamp){ clock->tma_tsc, clock->ctc - clock->tma_ctc };
 }
 
-/* Reads on to the next packet that tells the time, and returns its TSC value or 0 at the end. */
-static uint64_t read_time(struct clock *clock)
+/* Reads on to the next packet that tells the time. */
+static inline struct stamp read_time(struct clock *clock)
 {
-	for (;;) {
-		struct packet packet = packet_next(&clock->reader);
+	struct packet_reader *reader = &clock->reader;
 
-		switch (packet.type) {
-		case PACKET_TSC:
+	for (;;) {
+		struct packet packet;
+
+		/* Most are MTCs, often in a row. */
+		if (reader->offset < reader->size && reader->data[reader->offset] != OPCODE_MTC)
+			packet_skip_flow(reader);
+		if (reader->offset + 1 < reader->size &&
+		    reader->data[reader->offset] == OPCODE_MTC) {
+			reader->offset += 2;
+			if (clock->aligned)
+				return take_mtc(clock, reader->data[reader->offset - 1]);
+			continue;
+		}
+
+		packet = packet_next(reader);
+		if (packet.type == PACKET_TSC) {
 			clock->tsc = whole_tsc(packet.payload, clock->slice->reference);
 			clock->aligned = false;
-			return clock->tsc;
-		case PACKET_TMA:
-			clock->ctc = clock->tma_ctc = packet.payload & 0xffff;
-			clock->tma_tsc = clock->tsc - (packet.payload >> 24 & 0x1ff);
-			clock->aligned = clock->tsc && clock->config->tsc_ctc_denominator;
-			clock->seen_mtc = false;
-			break;
-		case PACKET_MTC:
-			if (clock->aligned)
-				return mtc_tsc(clock, packet.payload);
-			break;
-		case PACKET_OVF:
-			/* MTCs were dropped too, and their counter may have wrapped. */
-			clock->aligned = false;
-			break;
-		case PACKET_INVALID:
-		case PACKET_INCOMPLETE:
-			clock->reader.offset = clock->reader.size;
-			return 0;
-		default:
-			break;
+			return (struct stamp){ clock->tsc, 0 };
+		}
+		if (packet.type == PACKET_TMA)
+			take_tma(clock, packet.payload);
+		if (!packet.size) {
+			reader->offset = reader->size;
+			return (struct stamp){ 0 };
 		}
 	}
+}
+
+static uint64_t time_within(const struct trace_config *config, struct stamp stamp,
+			    struct interval bounds)
+{
+	uint64_t time;
+
+	if (stamp.ticks)
+		stamp.tsc += stamp.ticks * config->tsc_ctc_numerator / config->tsc_ctc_denominator;
+	time = trace_config_time(config, stamp.tsc);
+	return CLAMP(time, bounds.from, bounds.to);
 }
 
 struct interval clock_at(struct clock *clock, size_t offset)
 {
 	struct interval time = clock->period;
+	struct stamp last = clock->last, next = clock->next;
 
 	if (!clock->config->timed)
 		return marked_interval(clock->slice, offset);
 
 	while (clock->reader.offset <= offset && clock->reader.offset < clock->reader.size) {
-		clock->last = clock->next;
-		clock->next = read_time(clock);
+		last = next;
+		next = read_time(clock);
 	}
-	if (clock->last)
-		time.from =
-			CLAMP(trace_config_time(clock->config, clock->last), time.from, time.to);
-	if (clock->next)
-		time.to = CLAMP(trace_config_time(clock->config, clock->next), time.from, time.to);
+	clock->last = last;
+	clock->next = next;
+	if (last.tsc)
+		time.from = time_within(clock->config, last, time);
+	if (next.tsc)
+		time.to = time_within(clock->config, next, time);
 	return time;
 }

@@ -11,6 +11,11 @@ struct interval {
 	uint64_t from, to;
 };
 
+/* What a timing packet said: so many ticks of the crystal clock after a TSC value. 0 for none. */
+struct stamp {
+	uint64_t tsc, ticks;
+};
+
 /*
  * Bounds the time at which a packet of one PSB period was written. It reads the timing packets
  * by itself, and only as far as it is asked, so that most periods never pay for them.
@@ -21,8 +26,8 @@ struct clock {
 	struct interval period; /* from this PSB to the next */
 
 	struct packet_reader reader; /* just after the packet that gave @next */
-	uint64_t last, next;	     /* TSC values; 0 if there is none */
-	uint64_t tsc;		     /* of the last TSC packet */
+	struct stamp last, next;
+	uint64_t tsc; /* of the last TSC packet */
 	/* Since the last TMA: its TSC, its crystal clock, and the crystal clock at the last MTC. */
 	uint64_t tma_tsc, tma_ctc, ctc;
 	bool aligned, seen_mtc;

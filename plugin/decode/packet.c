@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/packet.h"
 
+#include <string.h>
+
 #define LONGEST_CYC 10
+
+/* By compression; 0 if that is invalid. */
+static const uint8_t address_sizes[8] = { 1, 3, 5, 7, 7, 0, 9, 0 };
 
 static const struct packet invalid = { .type = PACKET_INVALID };
 static const struct packet incomplete = { .type = PACKET_INCOMPLETE };
@@ -135,13 +140,12 @@ static struct packet read_cyc(const struct packet_reader *reader, const uint8_t 
 
 static struct packet read_address(enum packet_type type, const uint8_t *at, size_t left)
 {
-	static const uint8_t sizes[8] = { 1, 3, 5, 7, 7, 0, 9, 0 };
 	unsigned int compression = at[0] >> 5;
 	struct packet packet;
 
-	if (!sizes[compression])
+	if (!address_sizes[compression])
 		return invalid;
-	packet = sized(type, at, left, 1, sizes[compression]);
+	packet = sized(type, at, left, 1, address_sizes[compression]);
 	packet.detail = compression;
 	return packet;
 }
@@ -194,7 +198,7 @@ static struct packet read_packet(struct packet_reader *reader, const uint8_t *at
 	}
 
 	switch (at[0]) {
-	case 0x59:
+	case OPCODE_MTC:
 		return sized(PACKET_MTC, at, left, 1, 2);
 	case 0x19:
 		return sized(PACKET_TSC, at, left, 1, 8);
@@ -233,4 +237,39 @@ struct packet packet_next(struct packet_reader *reader)
 	if (reader->block_item_size && ends_block(packet.type))
 		reader->block_item_size = 0;
 	return packet;
+}
+
+static unsigned int flow_packet_size(uint8_t opcode)
+{
+	const uint32_t has_address = 1u << 0x0d | 1u << 0x11 | 1u << 0x01 | 1u << 0x1d;
+
+	if (!(opcode & 1))
+		return opcode != 0x02;
+	return has_address >> (opcode & 0x1f) & 1 ? address_sizes[opcode >> 5] : 0;
+}
+
+/* Counts the leading bytes, of the 8 at @at, that are a PAD or a short TNT. */
+static unsigned int count_single_bytes(const uint8_t *at)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t word, others;
+
+	memcpy(&word, at, sizeof(word));
+	others = word & ones;
+	word ^= 0x02 * ones;
+	others |= (word - ones) & ~word & 0x80 * ones; /* exact for the first zero byte */
+	return others ? __builtin_ctzll(others) / 8 : 8;
+}
+
+void packet_skip_flow(struct packet_reader *reader)
+{
+	size_t at = reader->offset;
+	unsigned int size = !reader->block_item_size;
+
+	while (size && at + 8 + address_sizes[6] < reader->size) {
+		at += count_single_bytes(reader->data + at);
+		size = flow_packet_size(reader->data[at]);
+		at += size;
+	}
+	reader->offset = at;
 }

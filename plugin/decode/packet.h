@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define PSB_SIZE 16
+#define OPCODE_MTC 0x59
 
 enum packet_type {
 	PACKET_PAD,
@@ -50,6 +51,25 @@ struct packet_reader {
 
 /* Reads the packet at the offset, and steps over it unless it is invalid or incomplete. */
 struct packet packet_next(struct packet_reader *reader);
+
+/* Steps over PAD, short TNT and address packets, which is all that a reader of times does not need.
+ */
+void packet_skip_flow(struct packet_reader *reader);
+
+/* Steps over PAD and MTC packets, of which a stay in the kernel leaves long runs. */
+static inline void packet_skip_idle(struct packet_reader *reader)
+{
+	size_t at = reader->offset;
+
+	while (at + 1 < reader->size && (!reader->data[at] || reader->data[at] == OPCODE_MTC))
+		at += reader->data[at] ? 2 : 1;
+	reader->offset = at;
+}
+
+static inline bool packet_has_address(const struct packet *packet)
+{
+	return packet->type >= PACKET_TIP && packet->type <= PACKET_FUP && packet->detail;
+}
 
 /* The address in an IP packet whose compression is not 0. */
 static inline uint64_t packet_address(const struct packet *packet, uint64_t last_ip)
