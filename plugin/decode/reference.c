@@ -104,10 +104,36 @@ static void commit(struct reference *reference, size_t count)
 	reference->idle_branches = 0;
 }
 
+/*
+ * Erratum BDM64: an abort at the other end of the last conditional branch shows that its outcome
+ * was misreported. If the reported way leads there too, neither way is proven.
+ */
+static void mend_last_outcome(struct reference *reference, location_t aborted_at)
+{
+	size_t count = reference->steps_with_packet;
+	struct step *step = count ? &g_array_index(reference->steps, struct step, count - 1) : NULL;
+	location_t next, target;
+
+	if (!step || step->outcome == NO_OUTCOME)
+		return;
+	next = step->location + step->size;
+	target = code_region_target(code_space_region(reference->code, step->location),
+				    step->location);
+	if (target == next || aborted_at != (step->outcome == TAKEN ? next : target))
+		return;
+	if (reference->steps->len > count)
+		step->outcome = NO_OUTCOME;
+	else
+		step->outcome = step->outcome == TAKEN ? NOT_TAKEN : TAKEN;
+	g_array_set_size(reference->steps, count);
+}
+
 static void reach_event(struct reference *reference)
 {
 	const struct flow_event *event = reference->event++;
 
+	if (event->kind == FLOW_ABORT)
+		mend_last_outcome(reference, event->location);
 	commit(reference, reference->steps->len);
 	if (event->kind == FLOW_ENTER || event->kind == FLOW_PTWRITE)
 		reference->label = reference->flow->labels->pdata[event->label];

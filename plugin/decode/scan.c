@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/scan.h"
 
+#define OPCODE_INT3 0xcc
+#define OPCODE_INT 0xcd
+
 void scanner_init(struct scanner *scanner, struct target *target, enum decode_vectors vectors)
 {
 	*scanner = (struct scanner){
@@ -89,6 +92,33 @@ static void lose_the_way(struct scanner *scanner, enum loss_cause cause, size_t 
 	enter_unknown_code(scanner, &(struct place){ .cause = cause }, at);
 }
 
+static bool is_software_interrupt(const struct code_region *region, location_t location,
+				  unsigned int size)
+{
+	size_t left;
+	const uint8_t *code =
+		image_code_at(region->image, code_region_address(region, location), &left);
+
+	return code && *code == (size == 1 ? OPCODE_INT3 : OPCODE_INT);
+}
+
+/*
+ * A CPU reports an int instruction like an interrupt that came before it. If the next run begins
+ * just after the instruction, it has run.
+ */
+static void credit_software_interrupt(struct flow *flow, const struct code_region *region,
+				      location_t resumed)
+{
+	struct flow_event *last = &flow->events[flow->event_count - 1];
+	unsigned int size = resumed - last->location;
+
+	if (last->kind == FLOW_STOP && (size == 1 || size == 2) &&
+	    is_software_interrupt(region, last->location, size)) {
+		last->kind = FLOW_SYSTEM;
+		last->location = NOWHERE;
+	}
+}
+
 /* Starts a run at @ip, if that is known code. */
 static void enter(struct scanner *scanner, uint64_t ip, size_t at)
 {
@@ -102,6 +132,8 @@ static void enter(struct scanner *scanner, uint64_t ip, size_t at)
 	if (scanner->doubt == NO_DOUBT && scanner->stack_space &&
 	    scanner->stack_space != scanner->locator.space)
 		scanner->doubt = LOSS_AMBIGUOUS;
+	if (scanner->doubt == NO_DOUBT && scanner->flow->event_count)
+		credit_software_interrupt(scanner->flow, place.region, place_location(&place, ip));
 	emit_labelled(scanner, FLOW_ENTER, place_location(&place, ip), at)->doubt = scanner->doubt;
 	scanner->stack_space = scanner->locator.space;
 	scanner->doubt = NO_DOUBT;
@@ -418,6 +450,7 @@ static void scan_packets(struct scanner *scanner)
 		    !(scanner->status_fup | scanner->aborting | reader->block_item_size))
 			scanner->scan_common_packets(scanner);
 
+		packet_skip_idle(reader);
 		at = reader->offset;
 		packet = packet_next(reader);
 		if (packet.size && packet.type != PACKET_PSB)

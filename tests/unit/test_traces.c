@@ -19,8 +19,12 @@
 #define N "\x04"
 #define SIX_T "\xfe"
 
-/* 0: nop; 1: jnz 0; 3: jmp *%rax; 5: syscall; 7: jmp 7; 9: ret; a: REX2 nop; d: syscall */
-static const char code[] = "\x90\x75\xfd\xff\xe0\x0f\x05\xeb\xfe\xc3\xd5\x00\x90\x0f\x05";
+/*
+ * 0: nop; 1: jnz 0; 3: jmp *%rax; 5: syscall; 7: jmp 7; 9: ret; a: REX2 nop; d: syscall;
+ * f: int $0x80; 11: int3; 12: syscall
+ */
+static const char code[] = "\x90\x75\xfd\xff\xe0\x0f\x05\xeb\xfe\xc3\xd5\x00\x90\x0f\x05"
+			   "\xcd\x80\xcc\x0f\x05";
 
 static const struct trace_case {
 	const char *name;
@@ -36,6 +40,20 @@ static const struct trace_case {
 	{ "the instruction at an interrupt has not run",
 	  BYTES(START ENABLE("\x00") T FUP("\x01") DISABLE),
 	  { 2, 1 },
+	  LOSS_CAUSES },
+	{ "an int instruction has run if tracing resumes after it",
+	  BYTES(START ENABLE("\x0f") FUP("\x0f") DISABLE ENABLE("\x11") FUP("\x11")
+			DISABLE ENABLE("\x12") DISABLE),
+	  { [0xf] = 1, [0x11] = 1, [0x12] = 1 },
+	  LOSS_CAUSES },
+	{ "an interrupt before an int instruction does not count it twice",
+	  BYTES(START ENABLE("\x0f") FUP("\x0f") DISABLE ENABLE("\x0f") FUP("\x0f")
+			DISABLE ENABLE("\x11") FUP("\x11") DISABLE),
+	  { [0xf] = 1 },
+	  LOSS_CAUSES },
+	{ "another thread's return does not credit an interrupted syscall",
+	  BYTES(START ENABLE("\x0d") FUP("\x0d") DISABLE ENABLE("\x0f") DISABLE),
+	  { [0xf] = 1 },
 	  LOSS_CAUSES },
 	{ "nothing counts after the last packet",
 	  BYTES(START ENABLE("\x00") T),
