@@ -26,6 +26,7 @@ void evidence_restart(struct evidence *evidence, uint64_t period_start)
 {
 	evidence->period_start = period_start;
 	evidence->load_order_lost = false;
+	evidence->ahead.until = 0;
 	evidence_forget_stops(evidence);
 	g_hash_table_remove_all(evidence->entered);
 }
@@ -112,8 +113,12 @@ static bool goes_on_from_stop(const struct resumption *resumption, const struct 
 /* An unseen interrupt at just this address would be a coincidence; an unseen system call not. */
 static bool may_go_on_from_stop(const struct resumption *resumption, const struct reading *reading)
 {
-	return stop_of(resumption, reading) ? goes_on_from_stop(resumption, reading)
-					    : follows_system_call(reading, resumption->address);
+	uint64_t stop = stop_of(resumption, reading);
+
+	/* int $0x80 is reported as a stop before it. */
+	return stop && stop != resumption->address - 2
+		       ? goes_on_from_stop(resumption, reading)
+		       : follows_system_call(reading, resumption->address);
 }
 
 /* If @found holds for some reading, keeps those for which @kept does. */
@@ -157,23 +162,65 @@ static bool awaits_initialiser(const struct evidence *evidence, const struct rea
 	       !has_run(evidence, reading);
 }
 
-/* The dynamic loader enters each library at DT_INIT before any other code of it can run. */
+/* Finds which comes first from @address on: the DT_FINI of @old, or the DT_INIT of @fresh. */
+static void look_ahead(struct evidence *evidence, const struct reading *old,
+		       const struct reading *fresh, uint64_t address, struct packet_reader rest)
+{
+	uint64_t fini = address - elf_address(old, address) + old->place.region->image->fini;
+	uint64_t init = address - elf_address(fresh, address) + fresh->place.region->image->init;
+	struct packet packet = packet_next(&rest);
+
+	while (packet.size && packet.type != PACKET_OVF &&
+	       (packet.type != PACKET_TIP || (address != fini && address != init))) {
+		packet = packet_next(&rest);
+		if (packet_has_address(&packet))
+			address = packet_address(&packet, address);
+	}
+	evidence->ahead.mapped_at = old->mapping.mapped_at;
+	evidence->ahead.until = rest.offset;
+	evidence->ahead.finalised = packet.type == PACKET_TIP && address == fini;
+}
+
+static bool awaits_finaliser(struct evidence *evidence, const struct reading *readings,
+			     uint64_t address, struct packet_reader rest)
+{
+	if (!readings->place.region || !readings->place.region->image->fini)
+		return false;
+	if (rest.offset >= evidence->ahead.until ||
+	    evidence->ahead.mapped_at != readings->mapping.mapped_at)
+		look_ahead(evidence, &readings[0], &readings[1], address, rest);
+	return evidence->ahead.finalised;
+}
+
+static const struct reading *lose_load_order(struct evidence *evidence)
+{
+	evidence->load_order_lost = true;
+	return NULL;
+}
+
+/*
+ * The dynamic loader enters a library at DT_INIT, and at DT_FINI before it unmaps it. What runs
+ * between one's DT_FINI and the next one's DT_INIT, such as an IFUNC resolver, could be either's.
+ */
 const struct reading *evidence_pick_mapping(struct evidence *evidence,
 					    const struct reading *readings, size_t count,
-					    uint64_t address)
+					    uint64_t address, struct packet_reader rest)
 {
+	const struct reading *old = &readings[0], *fresh = &readings[1];
+
 	if (evidence->load_order_lost)
 		return NULL;
 	for (size_t i = 1; i < count; i++)
 		if (!awaits_initialiser(evidence, &readings[i]))
-			goto lost;
+			return lose_load_order(evidence);
 
-	if (awaits_initialiser(evidence, &readings[0]) || !is_initialiser(&readings[1], address))
-		return &readings[0];
-	/* The oldest may have been mapped just before the period, and be the one to initialise. */
-	if (has_run(evidence, &readings[0]) || !is_initialiser(&readings[0], address))
-		return &readings[1];
-lost:
-	evidence->load_order_lost = true;
-	return NULL;
+	if ((awaits_initialiser(evidence, old) && is_initialiser(old, address)) ||
+	    awaits_finaliser(evidence, readings, address, rest))
+		return old;
+	if (!is_initialiser(fresh, address))
+		return NULL;
+	/* The old one may be the one to initialise: mapped just before the period, or once more. */
+	if ((!has_run(evidence, old) || old->mapping.repeated) && is_initialiser(old, address))
+		return lose_load_order(evidence);
+	return fresh;
 }

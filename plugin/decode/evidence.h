@@ -37,6 +37,13 @@ struct evidence {
 	GHashTable *stops;   /* by tid: the address at which it was interrupted, or a system call */
 	GHashTable *entered; /* the times of the mappings whose code has run */
 	bool load_order_lost;
+
+	/* The last look ahead: up to this offset, whether that mapping is yet to be finalised. */
+	struct {
+		uint64_t mapped_at;
+		size_t until;
+		bool finalised;
+	} ahead;
 };
 
 void evidence_init(struct evidence *evidence);
@@ -48,14 +55,16 @@ void evidence_note_stop(struct evidence *evidence, int32_t tid, uint64_t address
 void evidence_forget_stops(struct evidence *evidence);
 void evidence_note_entered(struct evidence *evidence, const struct mapping *mapping);
 
-/* Drops the readings of @address, where a thread resumes at @time, that the trace speaks against.
- */
+/* A thread resumes at @address and @time. Drops the readings that the trace speaks against. */
 void evidence_narrow_threads(const struct evidence *evidence, GArray *readings, uint64_t address,
 			     struct interval time);
 
-/* Of the mappings that one thread had at @address, oldest first: the one that runs, or NULL. */
+/*
+ * Of the mappings that one thread had at @address, oldest first: the one that runs, or NULL. @rest
+ * reads the period from the packet that names @address.
+ */
 const struct reading *evidence_pick_mapping(struct evidence *evidence,
 					    const struct reading *readings, size_t count,
-					    uint64_t address);
+					    uint64_t address, struct packet_reader rest);
 
 #endif /* PTCOV_DECODE_EVIDENCE_H */

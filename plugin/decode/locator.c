@@ -361,6 +361,9 @@ static bool find_lasting(struct locator *locator, uint64_t address, struct place
 static struct place find_by_time(struct locator *locator, uint64_t address, size_t offset)
 {
 	struct interval time = time_at(locator, offset);
+	struct packet_reader rest = { .data = locator->slice->data,
+				      .size = locator->clock.reader.size,
+				      .offset = offset };
 	const struct reading *chosen;
 
 	if (!gather_readings(locator, address, time, false))
@@ -377,15 +380,16 @@ static struct place find_by_time(struct locator *locator, uint64_t address, size
 		chosen = reading_at(locator, 0);
 	else if (locator->readings->len && (locator->settled || locator->stints->len == 1))
 		chosen = evidence_pick_mapping(&locator->evidence, reading_at(locator, 0),
-					       locator->readings->len, address);
+					       locator->readings->len, address, rest);
 	else
 		chosen = NULL;
 	if (!chosen)
 		return no_place(address, LOSS_AMBIGUOUS);
 
 	evidence_note_entered(&locator->evidence, &chosen->mapping);
+	/* Intervals include both ends, so this leaves behind what it replaced. */
 	if (locator->settled || stints_share_space(locator))
-		locator->earliest = MAX(locator->earliest, chosen->mapping.mapped_at);
+		locator->earliest = MAX(locator->earliest, chosen->mapping.mapped_at + 1);
 	return chosen->place;
 }
 

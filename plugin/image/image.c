@@ -61,6 +61,8 @@ static void read_dynamic(struct image *image, struct cursor dynamic, size_t word
 	       tag != DT_NULL) {
 		if (tag == DT_INIT)
 			image->init = value;
+		if (tag == DT_FINI)
+			image->fini = value;
 		if (tag == DT_FLAGS_1 && (value & DF_1_PIE))
 			image->is_program = true;
 	}

@@ -29,7 +29,7 @@ struct image {
 	bool is_64_bit;		       /* the instruction set, not the ELF class */
 	bool is_program;	       /* an executable, and not a library */
 	uint64_t entry;		       /* e_entry, or 0 */
-	uint64_t init;		       /* DT_INIT, or 0 */
+	uint64_t init, fini;	       /* DT_INIT and DT_FINI, or 0 */
 	struct code_segment *segments; /* by address, without overlap */
 	size_t segment_count;
 	GBytes *contents; /* the whole file */

@@ -153,7 +153,7 @@ static struct node *join(const struct edit *edit, struct node *low, struct node 
 }
 
 /* Narrows @around, if given, to the mapping that holds @address or to the hole that it lies in. */
-static const struct node *look_up(const struct node *node, uint64_t address, struct mapping *around)
+static struct node *look_up(struct node *node, uint64_t address, struct mapping *around)
 {
 	uint64_t start = 0, end = UINT64_MAX;
 
@@ -229,12 +229,15 @@ void address_space_map(struct space_pool *pool, struct address_space *space,
 		       const struct mapping *mapping)
 {
 	struct era era = { mapping->mapped_at, last_era(space)->root };
-	const struct node *first = look_up(era.root, mapping->start, NULL);
+	struct node *first = look_up(era.root, mapping->start, NULL);
 	const struct mapping *oldest = mapping;
 	struct mapping fresh = *mapping;
 
-	if (first && first->mapping.end >= fresh.end && same_contents(&first->mapping, &fresh))
+	if (first && first->mapping.end >= fresh.end && same_contents(&first->mapping, &fresh)) {
+		/* Other eras may share the node. To them this only weakens the evidence. */
+		first->mapping.repeated = true;
 		return;
+	}
 	if (replaces(era.root, mapping, &oldest)) {
 		g_array_append_val(space->eras, era);
 		space->owner = ++pool->owners;
@@ -298,8 +301,11 @@ size_t address_space_find(const struct address_space *space, uint64_t address, u
 		/* Mappings and holes only shrink, so their last extent held throughout. */
 		era = last_unchanged(space, address, era, last);
 		node = look_up(era_at(space, era)->root, address, &around);
-		if (node && node->mapping.mapped_at <= to &&
-		    !(count && same_contents(&found[count - 1], &node->mapping)))
+		if (!node || node->mapping.mapped_at > to)
+			continue;
+		if (count && same_contents(&found[count - 1], &node->mapping))
+			found[count - 1].repeated = true;
+		else
 			found[count++] = node->mapping;
 	}
 	for (size_t i = 0; i < count; i++)

@@ -37,6 +37,7 @@ struct mapping {
 	uint64_t file_offset;
 	uint64_t mapped_at; /* time */
 	int32_t tid;	    /* the thread that made it */
+	bool repeated;	    /* the same bytes were mapped here again later */
 	const struct mapped_file *file;
 };
 
