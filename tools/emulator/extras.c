@@ -40,16 +40,29 @@ void extras_commit(struct unit *unit, uint64_t ip)
 }
 
 /* Nothing is really undone: an abort falls back to the very instruction that it stopped at. */
+static void abort_transaction(struct unit *unit, uint64_t ip)
+{
+	mark_transaction(unit, MODE_TSX_ABORT, ip);
+	packets_ip(&unit->packets, PACKET_TIP, ip);
+}
+
+bool extras_abort_at_branch(struct unit *unit, uint64_t ip)
+{
+	if (!unit->in_transaction || !unit->packets.settings->knobs.bdm64 || !coin(unit))
+		return false;
+	packets_tnt(&unit->packets, true);
+	abort_transaction(unit, ip);
+	return true;
+}
+
 static void transact(struct unit *unit, uint64_t ip)
 {
-	if (!unit->in_transaction) {
+	if (!unit->in_transaction)
 		mark_transaction(unit, MODE_TSX_INSIDE, ip);
-	} else if (coin(unit)) {
+	else if (coin(unit))
 		extras_commit(unit, ip);
-	} else {
-		mark_transaction(unit, MODE_TSX_ABORT, ip);
-		packets_ip(&unit->packets, PACKET_TIP, ip);
-	}
+	else
+		abort_transaction(unit, ip);
 }
 
 static void pebs_block(struct unit *unit, uint64_t ip)

@@ -2,7 +2,7 @@
 #ifndef PTCOV_EMULATOR_EXTRAS_H
 #define PTCOV_EMULATOR_EXTRAS_H
 
-/* Packets that say nothing about control flow. Each is written only if the settings ask for it. */
+/* Packets that leave the control flow as it is. Each is written only if the settings ask for it. */
 
 #include "emulator/unit.h"
 
@@ -21,5 +21,11 @@ void extras_sleep(struct unit *unit);
 
 /* PIP and VMCS, for a PSB+. */
 void extras_paging(struct unit *unit);
+
+/*
+ * Erratum BDM64: may end a transaction just after a branch that fell through to @ip, and report
+ * that branch as taken. Returns whether it did.
+ */
+bool extras_abort_at_branch(struct unit *unit, uint64_t ip);
 
 #endif /* PTCOV_EMULATOR_EXTRAS_H */

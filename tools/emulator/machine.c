@@ -86,6 +86,7 @@ static struct process *process_new(const struct process *parent)
 
 	process->mappings = parent ? g_array_copy(parent->mappings)
 				   : g_array_new(FALSE, FALSE, sizeof(struct mapping));
+	process->has_had_threads = false;
 	return process;
 }
 
@@ -95,7 +96,7 @@ static struct task *task_new(struct machine *machine, struct task_id id, struct 
 	struct task *task = g_new0(struct task, 1);
 
 	task->machine = machine;
-	task->id = id;
+	task->id = task->recorded = id;
 	task->parent = parent;
 	g_strlcpy(task->comm, comm, sizeof(task->comm));
 	g_tree_insert(machine->tasks, GINT_TO_POINTER(id.tid), task);
@@ -127,11 +128,19 @@ static struct origin tracking_origin(struct task *task)
 struct task *task_fork(struct task *parent, struct task_id id)
 {
 	const struct origin origin = tracking_origin(parent);
-	struct task *child = task_new(parent->machine, id, parent->id, parent->comm);
+	struct machine *machine = parent->machine;
+	struct task *child = task_new(machine, id, parent->recorded, parent->comm);
 
-	child->process = id.pid == parent->id.pid ? g_rc_box_acquire(parent->process)
-						  : process_new(parent->process);
-	record_task(&origin, PERF_RECORD_FORK, id, parent->id);
+	if (id.pid == parent->id.pid) {
+		child->process = g_rc_box_acquire(parent->process);
+		child->process->has_had_threads = true;
+		child->recorded.pid = parent->recorded.pid;
+	} else {
+		child->process = process_new(parent->process);
+		child->recorded.pid = child->recorded.tid = machine->free_pid ?: id.pid;
+		machine->free_pid = 0;
+	}
+	record_task(&origin, PERF_RECORD_FORK, child->recorded, child->parent);
 	return child;
 }
 
@@ -153,6 +162,7 @@ void task_exec(struct task *task, const char *comm)
 			cpu_switch(task->cpu, machine, NULL);
 		g_tree_remove(machine->tasks, GINT_TO_POINTER(task->id.tid));
 		task->id.tid = task->id.pid;
+		task->recorded.tid = task->recorded.pid;
 		g_tree_insert(machine->tasks, GINT_TO_POINTER(task->id.tid), task);
 	}
 	write_comm(task, comm, true);
@@ -175,11 +185,13 @@ void task_exit(struct task *task)
 	if (!machine->settings->system_wide)
 		cpu_stop_trace(schedule(task), machine, 0);
 	origin = tracking_origin(task);
-	record_task(&origin, PERF_RECORD_EXIT, task->id, task->parent);
+	record_task(&origin, PERF_RECORD_EXIT, task->recorded, task->parent);
 	task->exited = true;
 	cpu_switch(task->cpu, machine, NULL);
 
 	machine->latest = NULL;
+	if (machine->settings->knobs.reuse_pids && !task->process->has_had_threads)
+		machine->free_pid = task->recorded.pid;
 	if (machine->first_task == task)
 		machine->first_task = NULL;
 	g_tree_remove(machine->tasks, GINT_TO_POINTER(task->id.tid));

@@ -13,11 +13,13 @@
 struct process {
 	GArray *mappings; /* the executable ones */
 	struct filter_ranges ranges;
+	bool has_had_threads;
 };
 
 struct task {
 	struct machine *machine;
-	struct task_id id, parent;
+	struct task_id id;
+	struct task_id recorded, parent; /* the ids in the records */
 	char comm[COMM_SIZE];
 	struct process *process; /* shared between threads, with a reference count */
 	struct cpu *cpu;	 /* NULL while it does not run */
@@ -63,6 +65,7 @@ struct machine {
 	struct cpu *cpus, *cpus_end;
 	struct task *first_task; /* NULL once it has exited */
 	int32_t first_pid;
+	int32_t free_pid; /* to reuse, or 0 */
 
 	struct task *latest;  /* the task that did something last */
 	struct task *running; /* the same, if it is in user mode and its CPU is up to date */

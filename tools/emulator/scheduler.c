@@ -52,7 +52,7 @@ struct origin cpu_origin(struct cpu *cpu, struct machine *machine, const struct 
 	return (struct origin){
 		.out = is_watched(cpu, machine) ? cpu->records : machine->unwatched,
 		.event = event,
-		.task = cpu->task ? cpu->task->id : IDLE_TASK,
+		.task = cpu->task ? cpu->task->recorded : IDLE_TASK,
 		.cpu = cpu->index,
 		.tsc = machine->now,
 	};
@@ -138,7 +138,7 @@ static struct task_id id_of(const struct task *task)
 	if (!task)
 		return IDLE_TASK;
 	/* A thread that has exited has no ids left by its last switch. */
-	return task->exited && task->id.tid != task->id.pid ? RELEASED_TASK : task->id;
+	return task->exited && task->id.tid != task->id.pid ? RELEASED_TASK : task->recorded;
 }
 
 /* The task on @cpu is about to give way to @other, or has just taken over from it. */

@@ -32,9 +32,9 @@ static gboolean describe_task(void *key G_GNUC_UNUSED, void *value, void *data)
 
 	if (task->machine->settings->request->per_thread && task != task->machine->first_task)
 		return FALSE;
-	origin->task = task->id;
+	origin->task = task->recorded;
 	if (mappings->len)
-		record_task(origin, PERF_RECORD_FORK, task->id, task->parent);
+		record_task(origin, PERF_RECORD_FORK, task->recorded, task->parent);
 	record_comm(origin, task->comm, false);
 	for (unsigned int i = 0; task->id.pid == task->id.tid && i < mappings->len; i++)
 		record_mmap(origin, &g_array_index(mappings, struct mapping, i));

@@ -7,6 +7,7 @@
 #define DEFAULT_CONFIG                                                                             \
 	(CONFIG_PT | CONFIG_TSC | CONFIG_MTC | CONFIG_BRANCH | 3ULL << 14 | 3ULL << 24)
 #define DEFAULT_AUX_SIZE (4 << 20)
+#define MODEL_BROADWELL 0x3d
 #define MODEL_GOLDMONT 0x5c
 #define MODEL_SKYLAKE 0x5e
 #define MODEL_ALDER_LAKE 0x97
@@ -188,6 +189,8 @@ static enum switch_mode choose_switch_mode(const struct settings *settings)
 
 static uint64_t choose_model(const struct knobs *knobs)
 {
+	if (knobs->bdm64)
+		return MODEL_BROADWELL;
 	if (knobs->apl11 || knobs->apl12)
 		return MODEL_GOLDMONT;
 	/* No recording from a Skylake has a deferred TIP. */

@@ -42,12 +42,12 @@ enum switch_mode {
 
 /* What the machine does of its own accord. The table in knobs.c explains each. */
 struct knobs {
-	uint64_t seed, cpus, model, hybrid, cycles, migrate, switch_mode;
+	uint64_t seed, cpus, model, hybrid, cycles, migrate, switch_mode, reuse_pids;
 	uint64_t interrupt_every, switch_every, sample_every, window_every, sample_size;
 	uint64_t overflow_every, truncate_every, lost_every, lose_mmap, attach_after, kill_after;
 	uint64_t keep_returns, defer_tips, long_tnt, all_ip_forms;
 	uint64_t tsx, pebs, trig, vmx;
-	uint64_t bdm70, skd007, skd010, skl014, apl11, apl12;
+	uint64_t bdm64, bdm70, skd007, skd010, skl014, apl11, apl12;
 };
 
 struct settings {

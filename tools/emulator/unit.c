@@ -61,8 +61,10 @@ void unit_run_until(struct unit *unit, uint64_t until)
 
 	for (; unit->next_mtc <= until; unit->next_mtc += mtc_ticks(unit)) {
 		packets->clock = unit->next_mtc;
-		if (unit->overflow == OVERFLOW_DROPPING)
+		if (unit->overflow == OVERFLOW_DROPPING) {
+			unit->dropped_mtcs++;
 			continue;
+		}
 		packets_cyc(packets);
 		packets_plain(packets, PACKET_MTC, unit->next_mtc / mtc_ticks(unit), 1);
 	}
@@ -185,6 +187,7 @@ void unit_begin_overflow(struct unit *unit)
 {
 	packets_flush(&unit->packets);
 	unit->overflow = OVERFLOW_DROPPING;
+	unit->dropped_mtcs = 0;
 	unit->in_transaction = false;
 }
 
@@ -193,6 +196,8 @@ static void write_overflow(struct unit *unit)
 	if (knobs_of(unit)->skd007 && configured(unit, CONFIG_CYC))
 		packets_plain(&unit->packets, CUT_CYC, 0, 0);
 	packets_extended(&unit->packets, PACKET_OVF, 0, 0);
+	if (unit->dropped_mtcs >= UINT8_MAX)
+		write_time(unit); /* the next MTC will have wrapped */
 	unit->packets.needs_whole_ip = true;
 	unit->overflow = OVERFLOW_NONE;
 	unit->return_depth = 0;
@@ -391,6 +396,8 @@ void unit_branch(struct unit *unit, const struct block *block, uint64_t to)
 
 	switch (block->end) {
 	case END_CONDITIONAL:
+		if (to == block->next_address && extras_abort_at_branch(unit, to))
+			break;
 		write_outcome(unit, to != block->next_address);
 		break;
 	case END_CALL:

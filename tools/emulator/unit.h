@@ -21,6 +21,7 @@ struct unit {
 	bool stopped; /* by a tracestop filter, until the driver starts it again */
 	bool in_transaction;
 	enum overflow overflow;
+	unsigned int dropped_mtcs;
 	enum mode mode, announced_mode; /* the latter is 0 if due again */
 	const struct filter_ranges *ranges;
 	uint64_t address_space; /* for PIP */
