@@ -103,6 +103,13 @@ def test_options_reach_perf(on_host):
         "/bin/true", "-m,1"]
 
 
+def test_attaching_needs_no_command_and_per_thread_gets_times(on_host):
+    result = on_host({}, "record", "--dry-run", "-p", "12,34", "--per-thread", "-m,8M")
+    assert shlex.split(result.stdout) == [
+        "perf", "record", "-e", "intel_pt//u", "--pid=12,34", "--mmap-pages=,8M", "--per-thread",
+        "--timestamp", "-o", "perf.data"]
+
+
 @pytest.mark.parametrize("changes, subject, message", [
     (cpuinfo("AuthenticAMD", ""), "Intel PT", "not Intel's.*--emulate"),
     (cpuinfo("GenuineIntel", "hypervisor"), "Intel PT", "virtual machine.*bare metal"),
@@ -123,6 +130,8 @@ def test_record_and_doctor_name_the_obstacle(on_host, changes, subject, message)
     ({}, ["-e", "intel_pt//"], 1, "paranoid=1"),
     ({PMU + "nr_addr_filters": "0\n"}, ["--program-only"], 1, "no address filters"),
     ({}, ["--program-only", "perf"], 2, "not a binary"),
+    ({}, ["-p", "1", "--program-only"], 2, "do not go together"),
+    ({}, ["-p", "1", "--emulate"], 2, "attach-after"),
     ({}, ["--tally", "counts"], 2, "need --emulate"),
 ])
 def test_record_refuses(on_host, changes, arguments, status, message):

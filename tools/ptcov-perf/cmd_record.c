@@ -28,6 +28,7 @@ static const GOptionEntry entries[] = {
 	{ "event", 'e', 0, TEXTS, &request.events, "Record this event (intel_pt//u)", "EVENT" },
 	{ "filter", 0, 0, TEXT, &request.filter, "Trace only 'filter * @ FILE', say", "FILTER" },
 	{ "mmap-pages", 'm', 0, TEXT, &request.mmap_pages, "Buffer sizes, such as ,64M", "SIZES" },
+	{ "pid", 'p', 0, TEXT, &request.pids, "Attach, until COMMAND ends or Ctrl-C", "LIST" },
 	{ "all-cpus", 'a', 0, FLAG, &request.all_cpus, "Trace whole CPUs", NULL },
 	{ "cpu", 'C', 0, TEXT, &request.cpu_list, "Trace these CPUs only", "LIST" },
 	{ "cgroup", 'G', 0, TEXT, &request.cgroup, "Trace a control group", "NAME" },
@@ -79,7 +80,10 @@ static int run(const struct command *command, int argc, char **argv)
 	request.command = cli_parse(command, argc, argv, (const GOptionEntry *[]){ entries, NULL });
 	if (help_emulator)
 		return print_settings();
-	if (!request.command[0])
+	if (emulate && request.pids)
+		return cli_usage_error(command,
+				       "--emulate cannot attach; use --set attach-after=N");
+	if (!request.command[0] && !request.pids)
 		return cli_usage_error(command, "name the command to record, after --");
 	if (!emulate && (request.engine || request.tally || request.knobs))
 		return cli_usage_error(command, "--engine, --tally and --set need --emulate");

@@ -63,9 +63,13 @@ char **hardware_command(const struct record_request *request, const struct warni
 	}
 	if (!request->mmap_pages)
 		tuned.mmap_pages = buffers = choose_buffers(&host, warnings);
+	/* Otherwise nothing orders an exec or an mmap against the trace. */
+	tuned.timestamp |= request->per_thread;
 	g_strv_builder_add_many(words, "perf", "record", NULL);
 	request_add_perf_options(&tuned, words);
-	g_strv_builder_add_many(words, "-o", request->output, "--", NULL);
+	g_strv_builder_add_many(words, "-o", request->output, NULL);
+	if (request->command[0])
+		g_strv_builder_add(words, "--");
 	g_strv_builder_addv(words, (const char **)request->command);
 	return g_strv_builder_end(words);
 }

@@ -37,6 +37,12 @@ bool request_complete(struct record_request *request, GError **error)
 {
 	if (!request->output)
 		request->output = g_strdup("perf.data");
+	if (request->pids && request->program_only)
+		return fail(
+			error, ERROR_USAGE,
+			"--program-only and --pid do not go together; name the binary with --filter");
+	if (!request->command[0])
+		return true;
 	request->program = g_find_program_in_path(request->command[0]);
 	if (!request->program)
 		return fail(error, ERROR_NOT_FOUND,
@@ -57,6 +63,7 @@ void request_add_perf_options(const struct record_request *request, GStrvBuilder
 	} values[] = {
 		{ "--filter", request->filter },
 		{ "--cgroup", request->cgroup },
+		{ "--pid", request->pids },
 		{ "--cpu", request->cpu_list },
 		{ "--mmap-pages", request->mmap_pages },
 		{ "--switch-output", request->switch_output },

@@ -7,7 +7,7 @@
 /* The command line of "record". Names are those of perf record's options. */
 struct record_request {
 	char **command;
-	char *program; /* the path of command[0] */
+	char *program; /* the path of command[0]; NULL if there is none, with @pids */
 	gboolean program_only;
 	char *output;
 	char **events;
@@ -15,6 +15,7 @@ struct record_request {
 	char *mmap_pages;
 	char *cpu_list;
 	char *cgroup;
+	char *pids;
 	char *switch_output;
 	gboolean all_cpus, per_thread, timestamp, snapshot, aux_sample, compress, kcore;
 	gboolean buildid_mmap, no_buildid_cache, no_switch_events;
