@@ -16,6 +16,7 @@
 #define READ_AHEAD ((size_t)16 << 10)
 #define PIPE_CAPACITY (1 << 20)
 #define STOP_CHECK_MS 100
+#define STOP_GRACE (2 * G_USEC_PER_SEC)
 
 static bool map_file(struct intake *input, GError **error)
 {
@@ -79,12 +80,22 @@ void intake_close(struct intake *input)
 	g_free(input->name);
 }
 
+/* Ctrl-C reaches perf too, which only then writes the trace that its buffers hold. */
+static bool may_read_on(struct intake *input)
+{
+	if (!input->stopped && input->stop && *input->stop) {
+		input->stopped = true;
+		input->deadline = g_get_monotonic_time() + STOP_GRACE;
+	}
+	return !input->stopped || g_get_monotonic_time() < input->deadline;
+}
+
 static ssize_t read_pipe(struct intake *input, uint8_t *into, size_t size)
 {
 	struct pollfd readable = { .fd = input->fd, .events = POLLIN };
 
 	/* The signal may go to another thread, so the wait has to end by itself. */
-	while (!(input->stopped = input->stop && *input->stop)) {
+	while (may_read_on(input)) {
 		ssize_t got = poll(&readable, 1, STOP_CHECK_MS);
 
 		if (!got)

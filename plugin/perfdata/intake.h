@@ -18,11 +18,12 @@ struct intake {
 	GBytes *map;	 /* NULL for a pipe */
 	uint64_t offset; /* of the next byte */
 	int failure;	 /* the errno of a failed read, which counts as the end */
-	bool stopped;	 /* a pipe was ended by the stop flag */
+	bool stopped;	 /* the stop flag was seen while a pipe was read */
 
 	int fd;
 	uint64_t end;
 	const volatile sig_atomic_t *stop;
+	int64_t deadline; /* once stopped */
 	uint8_t *buffer;
 	size_t head, tail;
 };

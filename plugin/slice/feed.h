@@ -27,7 +27,7 @@ struct feed;
 /*
  * @path is a perf.data file or directory, a FIFO, or "-" for standard input. Fails, with the
  * remedy, on anything that holds no Intel PT control flow. Once *@stop is set (it may be NULL), a
- * pipe reads as if it had ended.
+ * pipe is read for at most two more seconds.
  */
 struct feed *feed_open(const char *path, const volatile sig_atomic_t *stop,
 		       const struct warning_sink *warnings, GError **error);
