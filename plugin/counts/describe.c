@@ -23,11 +23,11 @@ static const struct {
 	[LOSS_CUT_FILE] = { "cut_file", "the recording is cut short",
 			    "copy it again, or record again and let perf finish" },
 	[LOSS_NO_PSB] = { "no_psb", "trace before a synchronisation point (PSB) was skipped",
-			  "this follows a gap or starts a snapshot; a larger -m makes it rarer" },
+			  "this follows a gap, or fills a small snapshot; use a larger -m" },
 	[LOSS_BAD_PACKET] = { "bad_packet", "bad packets could not be decoded",
 			      "the recording may be damaged, so copy it or record it again" },
 	[LOSS_MISMATCH] = { "mismatch", "the trace does not fit the code",
-			    "give the binaries that ran with --symfs; "
+			    "if a binary is not the one that ran, its counts are wrong, so give the right one with --symfs; "
 			    "code that changes itself cannot be decoded" },
 	[LOSS_MISSING_IMAGE] = { "missing_image", "code ran in files that are missing",
 				 "give them with --symfs, --binary or --search-dir" },
@@ -36,7 +36,7 @@ static const struct {
 	[LOSS_UNMAPPED] = { "unmapped", "code ran at addresses with no recorded mapping",
 			    "record from the program's start, with 'ptcov-perf record'" },
 	[LOSS_AMBIGUOUS] = { "ambiguous", "timestamps cannot tell which thread or mapping ran",
-			     "record with 'ptcov-perf record', and keep tsc and mtc on" },
+			     "record with 'ptcov-perf record', keep tsc and mtc on, and add -T to --per-thread" },
 	[LOSS_KERNEL] = { "kernel", "kernel or guest code was skipped",
 			  "record with intel_pt//u to leave it out" },
 };
@@ -50,9 +50,11 @@ static const struct {
 	{ WATCH_SAMPLED, "sampled",
 	  "Sampled trace: only part of the run was seen, so a count of 0 proves nothing." },
 	{ WATCH_ATTACHED, "attached",
-	  "Attached to running processes: their start-up was not seen." },
+	  "Attached to processes or CPUs: earlier start-up was not seen, nor were other CPUs with -C." },
 	{ WATCH_FILTERED, "filtered",
 	  "An address filter was set: code outside it was not traced, and is not reported." },
+	{ WATCH_PAUSED, "paused",
+	  "A tracestop filter or an aux-action could stop the trace, so a count of 0 proves nothing." },
 	{ WATCH_UNTRACED_CHILDREN, "untraced_children",
 	  "The program started threads or children that were not traced; "
 	  "record without --per-thread." },
@@ -70,6 +72,19 @@ static bool is_gap(enum loss_cause cause)
 	       cause == LOSS_CUT_FILE;
 }
 
+/* Dropped records come in thousands, and the trace that they spoil is tallied by itself. */
+static uint64_t count_gaps(const struct loss *loss)
+{
+	uint64_t gaps = 0;
+
+	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
+		uint64_t events = is_gap(cause) ? loss->by_cause[cause].events : 0;
+
+		gaps = saturating_add(gaps, cause == LOSS_SIDEBAND ? !!events : events);
+	}
+	return gaps;
+}
+
 const char *loss_cause_name(enum loss_cause cause)
 {
 	return causes[cause].name;
@@ -83,23 +98,24 @@ const char *watch_flag_name(unsigned int flag)
 	return NULL;
 }
 
-double counts_loss_percent(const struct ptcov_counts *counts)
+/* The share of the trace that was not decoded, if @unrecorded more bytes fell into gaps. */
+static double lost_percent(const struct ptcov_counts *counts, double unrecorded)
 {
 	__auto_type by_cause = counts->loss.by_cause;
 	double total = (double)counts->trace_bytes - (double)by_cause[LOSS_KERNEL].bytes;
-	double lost = 0;
+	double lost = unrecorded;
 
-	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
-		double gaps = is_gap(cause) ? (double)by_cause[cause].events : 0;
+	/* An event that cost no whole byte still lost something: --max-loss 0 must fail. */
+	for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
+		if (cause != LOSS_KERNEL)
+			lost += MAX((double)by_cause[cause].bytes,
+				    by_cause[cause].events && !is_gap(cause));
+	return lost > 0 ? 100 * lost / MAX(total + unrecorded, lost) : 0;
+}
 
-		if (cause == LOSS_KERNEL)
-			continue;
-		/* An event that cost no whole byte still lost something: --max-loss 0 must fail. */
-		lost += MAX((double)by_cause[cause].bytes + gaps * UNKNOWN_GAP_BYTES,
-			    by_cause[cause].events > 0);
-		total += gaps * UNKNOWN_GAP_BYTES;
-	}
-	return lost > 0 ? 100 * lost / MAX(total, lost) : 0;
+double counts_loss_percent(const struct ptcov_counts *counts)
+{
+	return lost_percent(counts, (double)count_gaps(&counts->loss) * UNKNOWN_GAP_BYTES);
 }
 
 static GString *size_text(uint64_t bytes)
@@ -119,11 +135,12 @@ static void describe_cause(const struct loss *loss, enum loss_cause cause, GStri
 
 	if (!events && !bytes)
 		return;
-	if (!bytes && is_gap(cause))
+	if (!bytes)
 		g_string_assign(size, "size unknown");
-	g_string_append_printf(out, "%s: %s (%" PRIu64 " time%s, %s); %s.\n",
+	g_string_append_printf(out, "%s: %s (%" PRIu64 " %s%s, %s); %s.\n",
 			       cause == LOSS_KERNEL ? "Not counted" : "Lost", causes[cause].cause,
-			       events, events == 1 ? "" : "s", size->str, causes[cause].remedy);
+			       events, cause == LOSS_SIDEBAND ? "record" : "time",
+			       events == 1 ? "" : "s", size->str, causes[cause].remedy);
 }
 
 static void describe_missing(const GPtrArray *images, size_t limit, GString *out)
@@ -193,14 +210,26 @@ void counts_describe_loss(const struct ptcov_counts *counts, GString *out)
 void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
 {
 	g_autoptr(GString) size = size_text(counts->trace_bytes);
-	double percent = counts_loss_percent(counts);
+	uint64_t gaps = count_gaps(&counts->loss);
+	double percent = lost_percent(counts, 0);
 
+	g_string_append(out, "Trace loss: ");
+	/* Counts from perf's own decoder, or imported ones. */
+	if (!counts->trace_bytes) {
+		g_string_append(out, gaps || percent > 0 ? "some, of a trace of unknown size.\n"
+							 : "none.\n");
+		return;
+	}
+	if (gaps)
+		g_string_append_printf(out, "%" PRIu64 " gap%s of unknown size%s", gaps,
+				       gaps == 1 ? "" : "s", percent > 0 ? ", and " : "");
 	if (percent <= 0)
-		g_string_append_printf(out, "Trace loss: none of %s.\n", size->str);
+		g_string_append(out, gaps ? ", in" : "none of");
 	else if (percent < 0.01)
-		g_string_append_printf(out, "Trace loss: under 0.01%% of %s.\n", size->str);
+		g_string_append(out, "under 0.01% of");
 	else
-		g_string_append_printf(out, "Trace loss: %.2f%% of %s.\n", percent, size->str);
+		g_string_append_printf(out, "%.2f%% of", percent);
+	g_string_append_printf(out, " %s.\n", size->str);
 }
 
 static void describe_image(const struct ptcov_counts *counts, const struct counts_image *image,

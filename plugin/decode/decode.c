@@ -174,6 +174,11 @@ static struct ptcov_counts *finish(struct job *job, const struct feed_totals *to
 		options->stats->collecting +=
 			(double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 	}
+	if (options->split == SPLIT_PTWRITE && !labeller_has_ptwrites(job->target->labeller))
+		warning_emit(options->warnings,
+			     "%s: holds no ptwrite to split by; have the program execute one, and "
+			     "record with `-e intel_pt/ptw/u`",
+			     job->name);
 	/* One share of a recording may well be empty. */
 	if (!counted && options->shard_total <= 1 && !fail_as_empty(job, counts, error))
 		return NULL;

@@ -177,3 +177,8 @@ void labeller_close_ptwrites(struct labeller *labeller)
 	g_array_sort(labeller->ptwrites, compare_ptwrites);
 	labeller->noting_ptwrites = false;
 }
+
+bool labeller_has_ptwrites(const struct labeller *labeller)
+{
+	return labeller->ptwrites->len;
+}

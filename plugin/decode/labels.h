@@ -43,5 +43,6 @@ void labeller_open_ptwrites(struct labeller *labeller);
 void labeller_note_ptwrite(struct labeller *labeller, int32_t tid, const struct moment *moment,
 			   uint64_t operand);
 void labeller_close_ptwrites(struct labeller *labeller);
+bool labeller_has_ptwrites(const struct labeller *labeller);
 
 #endif /* PTCOV_DECODE_LABELS_H */

@@ -169,6 +169,9 @@ int ptcov_counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *o
 
 /**
  * ptcov_counts_loss_percent() - The share of the trace that was lost, from 0 to 100.
+ *
+ * Each gap of unknown size, such as an overflow, is taken as 16 KiB, so that only a run without
+ * loss gives 0.
  */
 double ptcov_counts_loss_percent(const struct ptcov_counts *counts);
 

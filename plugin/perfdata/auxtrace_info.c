@@ -72,6 +72,16 @@ static bool read_filters(struct trace_config *config, struct cursor *rest, uint6
 	return config->filters;
 }
 
+/* Linux 6.13 calls the word after aux_sample_size aux_action: start paused, pause, resume. */
+static bool has_aux_action(const struct perf_event_attr *attr)
+{
+	uint32_t action;
+
+	memcpy(&action, (const char *)attr + offsetof(struct perf_event_attr, aux_sample_size) + 4,
+	       4);
+	return action;
+}
+
 static void survey_events(struct metadata *metadata)
 {
 	const GPtrArray *attrs = metadata->events.attrs;
@@ -85,6 +95,7 @@ static void survey_events(struct metadata *metadata)
 			metadata->has_times = false;
 		if (attr->sample_type & PERF_SAMPLE_AUX)
 			metadata->sampled = true;
+		metadata->pauses |= has_aux_action(attr);
 		/* With --switch-events there are switches although perf asked for none itself. */
 		if (attr->context_switch && metadata->switches == SWITCHES_NONE)
 			metadata->switches = SWITCHES_TASK;

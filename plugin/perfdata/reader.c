@@ -80,6 +80,18 @@ static bool fail_without_trace(const struct reader *reader, GError **error)
 		    reader->name);
 }
 
+static bool describes_trace_later(struct container *container)
+{
+	struct record record;
+
+	while (container->input.map && container_next(container, &record)) {
+		g_bytes_unref(record.payload.owner);
+		if (record.header.type == PERF_RECORD_AUXTRACE_INFO)
+			return true;
+	}
+	return false;
+}
+
 /* perf describes the trace before it writes any record of the kernel's kinds. */
 static bool read_preamble(struct reader *reader, GError **error)
 {
@@ -98,6 +110,12 @@ static bool read_preamble(struct reader *reader, GError **error)
 		if (!metadata_read_record(&reader->metadata, &record))
 			reader->container.flaw = "a record is damaged";
 	}
+	if (describes_trace_later(&reader->container))
+		return fail(
+			error, ERROR_UNSUPPORTED,
+			"%s: recorded with --overwrite or --tail-synthesize, which do not keep the "
+			"mappings of the whole run; record without them, with -S for snapshots",
+			reader->name);
 	return fail_without_trace(reader, error);
 }
 

@@ -60,12 +60,23 @@ static bool overwrites(const struct feed *feed)
 	return metadata_of(feed)->snapshots || metadata_of(feed)->sampled;
 }
 
+static unsigned int filter_watch(const GArray *filters)
+{
+	unsigned int watch = 0;
+
+	for (guint i = 0; filters && i < filters->len; i++)
+		watch |= g_array_index(filters, struct address_filter, i).kind == FILTER_STOP
+				 ? WATCH_PAUSED
+				 : WATCH_FILTERED;
+	return watch;
+}
+
 static unsigned int initial_watch(const struct metadata *metadata)
 {
 	return (metadata->snapshots ? WATCH_SNAPSHOT : 0) |
 	       (metadata->sampled ? WATCH_SAMPLED : 0) |
 	       (metadata->trace_event->enable_on_exec ? 0 : WATCH_ATTACHED) |
-	       (metadata->config.filters ? WATCH_FILTERED : 0) |
+	       filter_watch(metadata->config.filters) | (metadata->pauses ? WATCH_PAUSED : 0) |
 	       (metadata->emulated ? WATCH_EMULATED : 0);
 }
 
@@ -455,6 +466,13 @@ void feed_totals(const struct feed *feed, struct feed_totals *totals)
 		.watch = feed->watch,
 		.identity = feed->reader->digest,
 	};
+	/* A window begins where it can be decoded: what precedes that is as unwatched as the rest.
+	 */
+	if (overwrites(feed) && feed->next_index) {
+		totals->trace_bytes -= totals->loss.by_cause[LOSS_NO_PSB].bytes;
+		totals->loss.by_cause[LOSS_NO_PSB].bytes =
+			totals->loss.by_cause[LOSS_NO_PSB].events = 0;
+	}
 	if (feed->read_all && totals->expected_bytes)
 		totals->expected_bytes = totals->trace_bytes;
 }

@@ -67,6 +67,7 @@ BAD_INPUT = {
     "cut before the trace": (w.as_file(RUN)[:500], "truncated or damaged before any trace"),
     "no Intel PT": (w.as_file(w.execute(10) + w.ROUND), "perf record -e intel_pt//u"),
     "no Intel PT in a pipe": (w.as_pipe(w.execute(10) + w.ROUND), "perf record -e intel_pt//u"),
+    "--tail-synthesize": (w.as_file(w.execute(10) + w.ROUND + w.trace_info()), "--overwrite"),
     "another tracer": (w.as_file(w.trace_info(kind=2)), "another kind of hardware trace"),
     "no trace": (w.as_file(w.trace_info() + w.execute(10) + w.ROUND), "there is no trace"),
     "no snapshot": (w.as_file(w.trace_info(snapshot=True) + w.ROUND), "SIGUSR2"),
@@ -260,6 +261,21 @@ def test_an_interrupt_ends_a_silent_pipe_with_what_was_read(spin):
         process.wait(timeout=60)
         assert b"interrupted" in process.stderr.read()
     assert taken(spin) == 3 * 48
+
+
+def test_what_perf_writes_after_an_interrupt_is_counted(spin):
+    with start("-", stdin=subprocess.PIPE) as process:
+        process.stdin.write(w.as_pipe(w.record(99, bytes(60000)) * 40))
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.2)
+        assert b"interrupted" in process.communicate(w.one_run(spin, TRACE))[1]
+    assert taken(spin) == 120
+
+
+def test_an_event_that_pauses_the_trace_is_told(spin):
+    starts_paused = w.attr()[:116] + b"\1" + w.attr()[117:]
+    assert "aux-action" in decode(save(w.as_file(w.one_run(spin, TRACE), event=starts_paused)))
 
 
 def test_100000_mappings_10000_processes_and_512_cpus(spin):

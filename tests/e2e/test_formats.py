@@ -139,7 +139,8 @@ def test_a_failed_threshold_and_the_loss_are_both_told(tmp_path):
                           imported("", source_file("/a.c", [(1, 1), (2, 0)])))
     result = ptcov("report", counts, "--fail-under-lines", "60", status=3)
     assert "under 60%" in result.stderr and "trace was lost" in result.stderr
-    for text in ("Trace loss: 37.50%", "size unknown", "-m", "8.0 KiB", "--symfs", "Snapshot"):
+    for text in ("Trace loss: 1 gap of unknown size, and 16.67% of 48.0 KiB", "-m",
+                 "(2 times, 8.0 KiB)", "--symfs", "Snapshot"):
         assert text in result.stdout and text in ptcov("export", "-f", "lcov", counts).stderr
     assert json.loads(export("json", counts))["trace"] == {
         "bytes": 49152, "loss_percent": 37.5, "missing_shards": 0, "missing_images": [],

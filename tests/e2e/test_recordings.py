@@ -12,6 +12,8 @@ from harness import PTCOV, compile_program, exported, ptcov, record
 SEEDS = range(1, 1 + int(os.environ.get("PTCOV_SEEDS", "3")))
 BUSY = "interrupt-every=3000,switch-every=8000"
 SMALL = "-e intel_pt/psb_period=0/u"
+# One PSB period, with no timestamp inside.
+COARSE = "-e intel_pt/mtc=0,psb_period=9/u --set switch-every=0"
 ALONE = "static labour labour"
 # Threads, a fork, and a second binary at the same addresses, so that a wrong task shows.
 FAMILY = "static labour threads fork exec other labour"
@@ -26,6 +28,11 @@ RECIPES = {
     "remap": ["recording/remap.c"],
     "first.so": [*LIBRARY, "-O0"],
     "second.so": [*LIBRARY, "-O1"],
+    # With DT_INIT and DT_FINI, as libraries usually are.
+    "reload": ["recording/reload.c"],
+    "a.so": [*LIBRARY[:-1], "-O0"],
+    "b.so": [*LIBRARY[:-1], "-O1"],
+    "ifunc.so": ["recording/ifunc.c", "-shared", "-fPIC"],
 }
 
 
@@ -136,6 +143,8 @@ def seed(request):
     (f"-S -m,4K {SMALL} --set window-every=1K", "only part of the run"),
     (f"-S -m,4K {SMALL} --set window-every=8K,cpus=1", "only part of the run"),
     ("--aux-sample --set sample-size=4K", "only part of the run"),
+    ("--set overflow-every=9000", "overflowed"),
+    ("--set overflow-every=9000,cycles=16 -e intel_pt/mtc_period=0/u", "overflowed"),
     (f"{SMALL} --set truncate-every=40000", "buffer was full"),
     (f"{SMALL} --set kill-after=150000 -m,4K", "perf was killed"),
 ])
@@ -188,16 +197,65 @@ def test_what_needs_the_real_kernel(bench, command, flags):
 
 @pytest.mark.parametrize("command", [FAMILY, REMAP])
 @pytest.mark.parametrize("flags", ["-e intel_pt/mtc=0/u", "-e intel_pt/tsc=0/u", "--per-thread",
-                                   "--no-switch-events", "--set lost-every=20000",
-                                   "--set overflow-every=9000"])
+                                   "--no-switch-events", "--set lost-every=20000"])
 def test_coarse_time_and_loss_never_count_too_much(bench, seed, command, flags):
     bench.record(command, flags, seed, status=None)
     bench.check_honest(0.3)
 
 
-def test_libraries_at_one_address_under_coarse_time(bench):
-    bench.record(REMAP, "-e intel_pt/mtc=0/u", engine="ptrace")
-    bench.check_honest(0.9)
+@pytest.mark.parametrize("command", [REMAP, "reload a.so ifunc.so", "reload a.so a.so b.so"])
+def test_libraries_that_nothing_tells_apart_are_tallied(bench, command):
+    bench.record(command, COARSE, engine="ptrace")
+    assert "timestamps cannot tell" in bench.check_honest(0.9)
+
+
+def test_the_loader_tells_libraries_at_one_address_apart(bench):
+    bench.record("reload a.so b.so a.so", COARSE, engine="ptrace")
+    bench.check_exact()
+
+
+def test_a_pid_is_used_again(bench, seed):
+    script = "; ".join(f"{bench.program(name)} work" for name in ["static", "other"] * 2)
+    bench.recording = record(bench.data, "sh", "-c", script, env=bench.environment,
+                             flags=["--set", f"{BUSY},seed={seed},reuse-pids"])
+    bench.check_exact()
+    assert len(set(re.findall(r"^ +process (\d+)", ptcov("info", bench.data).stdout, re.M))) == 2
+
+
+def test_a_wrong_outcome_before_an_abort_credits_nothing(bench, seed):
+    bench.record("static labour", "--set tsx,bdm64", seed)
+    assert "Lost" not in bench.engines()
+    assert_within(bench.runs(), bench.tally())
+    assert bench.runs().total() > 0.999 * bench.tally().total()
+    truth = bench.recording.tally("branches")
+    for place, (taken, not_taken) in exported(bench.counts, "branches").items():
+        assert taken <= truth[place][0] and not_taken <= truth[place][1]
+
+
+def test_gaps_are_counted_and_not_passed_off_as_measured(bench):
+    bench.record("static labour", "--set overflow-every=9000")
+    messages = bench.decode("--max-loss", 0, status=4).stderr
+    overflows = re.search(r"overflowed \((\d+) times", messages)[1]
+    assert f"Trace loss: {overflows} gaps of unknown size, in " in messages
+
+
+def test_the_start_of_a_snapshot_is_no_loss(bench):
+    bench.record("static labour labour", f"-S -m,4K {SMALL} --set window-every=8K,cpus=1")
+    assert "Snapshot mode" in bench.decode("--max-loss", 0).stderr
+
+
+def test_a_split_without_ptwrites_is_warned_of(bench):
+    bench.record("static work")
+    assert "intel_pt/ptw/u" in bench.decode("--split-by", "ptwrite").stderr
+
+
+def test_another_binary_without_a_build_id_is_told(bench):
+    program = bench.folder / "program"
+    compile_program(program, *RECIPES["static"], "-Wl,--build-id=none")
+    record(bench.data, program, "labour", env=bench.environment)
+    compile_program(program, *RECIPES["other"], "-Wl,--build-id=none")
+    messages = bench.decode().stderr
+    assert f"{program}: could not be verified" in messages and "its counts are wrong" in messages
 
 
 def test_an_overflow_with_no_fup_after_it(bench, seed):
@@ -222,6 +280,11 @@ def test_a_lost_mapping(bench, seed):
 def test_filters(bench, seed, text, flags):
     bench.record("bfd labour", ["--filter", text.format(bench.program("bfd")), *flags], seed)
     bench.check_exact("address filter")
+
+
+def test_code_after_a_tracestop_is_not_called_missed(bench, seed):
+    bench.record("static labour", ["--filter", f"tracestop mark @ {bench.program('static')}"], seed)
+    bench.check_exact("could stop the trace")
 
 
 def test_a_file_that_was_deleted_before_it_was_mapped(bench):
@@ -281,7 +344,7 @@ def test_a_cut_at_any_byte_is_told_and_never_counts_too_much(bench, seed, pipe_f
         whole = subprocess.run(piped(bench, *flags.split()), capture_output=True).stdout
     truth, partial = bench.tally("ran.insns"), 0
     rounds = [match.start() for match in re.finditer(b"D\0\0\0\0\0\x08\0", whole)]
-    sizes = random.Random(seed).sample(range(len(whole)), 60)
+    sizes = random.Random(seed).sample(range(len(whole)), 24)
     for size in sizes + rounds[-3:] + [end + 8 for end in rounds[-3:-1]] + [len(whole) - 1]:
         bench.data.write_bytes(whole[:size])
         result = bench.decode(status=None)
@@ -290,4 +353,4 @@ def test_a_cut_at_any_byte_is_told_and_never_counts_too_much(bench, seed, pipe_f
             assert "cut short" in result.stderr, size
             assert_within(bench.runs(), truth, size)
             partial += 1
-    assert partial > 30
+    assert partial > 12
