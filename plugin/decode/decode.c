@@ -121,6 +121,11 @@ static bool fail_as_empty(const struct job *job, const struct ptcov_counts *coun
 	g_auto(GStrv) lines = NULL;
 	g_autofree char *causes = NULL;
 
+	if (counts->watch & WATCH_SELECTED && !counts_loss_percent(counts))
+		return fail(error, ERROR_EMPTY,
+			    "%s: nothing could be decoded: no code ran in the selected part; "
+			    "'ptcov-perf info' lists the threads, CPUs and times",
+			    job->name);
 	counts_describe_loss(counts, loss);
 	lines = g_strsplit(g_strstrip(loss->str), "\n", -1);
 	for (char **line = lines; *line; line++)

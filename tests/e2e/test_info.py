@@ -46,7 +46,7 @@ def test_a_recording(tmp_path, spin):
                  f"block 1: {len(first)} bytes, 0.000000100 to 0.000000200"]:
         assert line in lines
     for words in ["missing: /gone", "overflowed (1 time", "was full (1 time",
-                  "context switches (5 times"]:
+                  "context switches (5 records"]:
         assert any(words in line for line in lines)
 
 

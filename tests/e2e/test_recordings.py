@@ -264,6 +264,11 @@ def test_an_overflow_with_no_fup_after_it(bench, seed):
     assert "overflowed" in bench.check_honest(0.8)
 
 
+def test_an_exec_that_nothing_dates_is_tallied(bench, seed):
+    bench.record("static labour exec other labour", "--per-thread --set switch-every=0", seed)
+    assert "add -T to --per-thread" in bench.check_honest(0)
+
+
 def test_generated_code_is_tallied_and_passed(bench, seed):
     bench.record("static jit labour", seed=seed)
     assert "anonymous memory" in bench.check_honest(0.99)
@@ -325,6 +330,11 @@ def test_selections_part_the_run(bench, flag, values):
         assert "selected" in bench.decode(flag, value).stderr
         total += bench.runs()
     assert len(values) > 1 and total == bench.tally()
+
+
+def test_a_selection_that_matches_nothing_says_so(bench):
+    bench.record("static work")
+    assert "no code ran in the selected part" in bench.decode("--comm", "absent", status=1).stderr
 
 
 def test_a_time_range(bench):

@@ -112,7 +112,9 @@ static int check_loss(const struct ptcov_counts *counts, double max_loss)
 
 	if (lost <= max_loss)
 		return STATUS_DONE;
-	fprintf(stderr, "ptcov-perf: %.3g%% of the trace was lost, and --max-loss allows %g%%\n",
+	fprintf(stderr,
+		"ptcov-perf: %.3g%% of the trace was lost, taking any gap of unknown size as 16 KiB; "
+		"--max-loss allows %g%%\n",
 		lost, max_loss);
 	return STATUS_LOSS;
 }
