@@ -19,3 +19,9 @@ $(BUILD)/replay/%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/replay.c) $(FUZ
 
 $(BUILD)/write_packet_seeds: $(call objects,tests/fuzz/write_packet_seeds.c) $(FUZZ_LIBRARIES)
 	$(LINK) -o $@ $^ $(DEPENDENCY_LIBS)
+
+# Packets begin with one or two bytes, which mutation finds unaided, and tracing the decoder's
+# comparisons takes a quarter of the time.
+ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
+$(BUILD)/obj/plugin/decode/%.o: ALL_CFLAGS += -fno-sanitize-coverage=trace-cmp
+endif

@@ -77,7 +77,7 @@ struct raw_target {
 };
 
 /* Decodes a bare packet stream. @name is for messages. */
-struct ptcov_counts *decode_raw(const char *name, GBytes *trace, const struct raw_target *target,
+struct ptcov_counts *decode_raw(const char *name, GBytes *trace, const struct raw_target *raw,
 				const struct decode_options *options, GError **error);
 
 #endif /* PTCOV_DECODE_DECODE_H */
