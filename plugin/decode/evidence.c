@@ -8,9 +8,10 @@
 
 #define IN_SYSTEM_CALL 1 /* stands in for an address */
 
-void evidence_init(struct evidence *evidence)
+void evidence_init(struct evidence *evidence, const struct trace_config *config)
 {
 	*evidence = (struct evidence){
+		.kernel_exit_time = config->has_times ? KERNEL_EXIT_TIME : 0,
 		.stops = g_hash_table_new(NULL, NULL),
 		.entered = g_hash_table_new(NULL, NULL),
 	};
@@ -84,8 +85,8 @@ static bool spans_short_time(const struct resumption *resumption, const struct r
 {
 	struct interval time = resumption->time;
 
-	return time.to - time.from < KERNEL_EXIT_TIME && reading->stint->from <= time.from &&
-	       reading->stint->to >= time.to;
+	return time.to - time.from < resumption->evidence->kernel_exit_time &&
+	       reading->stint->from <= time.from && reading->stint->to >= time.to;
 }
 
 static bool starts_new_program(const struct resumption *resumption, const struct reading *reading)

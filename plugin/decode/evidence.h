@@ -33,6 +33,7 @@ struct reading {
  * coarse to order a switch, an exec or an mmap against the trace.
  */
 struct evidence {
+	uint64_t kernel_exit_time; /* in the timeline's units */
 	uint64_t period_start;
 	GHashTable *stops;   /* by tid: the address at which it was interrupted, or a system call */
 	GHashTable *entered; /* the times of the mappings whose code has run */
@@ -46,7 +47,7 @@ struct evidence {
 	} ahead;
 };
 
-void evidence_init(struct evidence *evidence);
+void evidence_init(struct evidence *evidence, const struct trace_config *config);
 void evidence_clear(struct evidence *evidence);
 void evidence_restart(struct evidence *evidence, uint64_t period_start);
 

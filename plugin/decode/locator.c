@@ -15,7 +15,7 @@ void locator_init(struct locator *locator, struct target *target)
 		.readings = g_array_new(FALSE, FALSE, sizeof(struct reading)),
 		.files = g_hash_table_new(NULL, NULL),
 	};
-	evidence_init(&locator->evidence);
+	evidence_init(&locator->evidence, target->config);
 }
 
 void locator_clear(struct locator *locator)

@@ -13,7 +13,7 @@ void append_time(const struct feed *feed, uint64_t time, GString *out)
 {
 	if (!time || time == TIME_END)
 		g_string_append(out, time ? "end" : "start");
-	else if (!feed_reader(feed)->metadata.has_times)
+	else if (!feed_reader(feed)->metadata.config.has_times)
 		g_string_append_printf(out, "record %" PRIu64, time);
 	else
 		g_string_append_printf(out, "%" PRIu64 ".%09" PRIu64, time / NANOSECONDS,

@@ -39,8 +39,7 @@ bool looks_like_text(struct input input)
 	uint64_t hash;
 
 	input.cursor.size = MIN(input.cursor.size, RECOGNITION_WINDOW);
-	if (memchr(input_here(&input), 0, input_left(&input)) ||
-	    !input_line(&input, line))
+	if (memchr(input_here(&input), 0, input_left(&input)) || !input_line(&input, line))
 		return false;
 	return find_flag(line->str) || (input_line(&input, line) && parse_u64(line->str, 0, &hash));
 }

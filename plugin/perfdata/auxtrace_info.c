@@ -86,13 +86,13 @@ static void survey_events(struct metadata *metadata)
 {
 	const GPtrArray *attrs = metadata->events.attrs;
 
-	metadata->has_times = true;
+	metadata->config.has_times = true;
 	for (guint i = 0; i < attrs->len; i++) {
 		const struct perf_event_attr *attr = attrs->pdata[i];
 
 		if ((attr->mmap || attr->mmap2 || attr->context_switch) &&
 		    !(attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME))
-			metadata->has_times = false;
+			metadata->config.has_times = false;
 		if (attr->sample_type & PERF_SAMPLE_AUX)
 			metadata->sampled = true;
 		metadata->pauses |= has_aux_action(attr);
@@ -119,7 +119,7 @@ static void set_clocks(struct metadata *metadata, const struct intel_pt_info *in
 	config->time_shift = info->time_shift;
 	config->time_mult = info->time_mult;
 	config->time_zero = info->time_zero;
-	config->timed = metadata->has_times && config_has(config, CONFIG_TSC) &&
+	config->timed = metadata->config.has_times && config_has(config, CONFIG_TSC) &&
 			!metadata->trace_event->use_clockid;
 }
 

@@ -225,9 +225,9 @@ static uint64_t set_time(struct reader *reader, const struct sample *sample, str
 	if (sample->synthetic)
 		return before;
 
-	item->has_time = sample->has_time || !reader->metadata.has_times;
+	item->has_time = sample->has_time || !reader->metadata.config.has_times;
 	if (item->has_time)
-		*last = reader->metadata.has_times ? sample->time : reader->records;
+		*last = reader->metadata.config.has_times ? sample->time : reader->records;
 	item->time = *last;
 	return before;
 }

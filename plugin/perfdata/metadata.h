@@ -46,8 +46,7 @@ struct metadata {
 	bool per_cpu;
 	bool snapshots;
 	bool sampled;
-	bool pauses;	/* some event pauses or resumes the trace */
-	bool has_times; /* side-band records carry a time */
+	bool pauses; /* some event pauses or resumes the trace */
 };
 
 void metadata_init(struct metadata *metadata);

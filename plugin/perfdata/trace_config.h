@@ -25,6 +25,8 @@ struct trace_config {
 	uint8_t cpu_stepping;
 	uint64_t event_config; /* the intel_pt event's config bits */
 
+	/* Whether side-band records carry a time. If not, their numbers stand for it. */
+	bool has_times;
 	/* Whether TSC packets can be compared with the times of side-band records. */
 	bool timed;
 	uint16_t time_shift;

@@ -67,10 +67,10 @@ int inputs_open(struct inputs *inputs)
 static bool operands_exist(const struct inputs *inputs, char *const *operands, GError **error)
 {
 	for (; *operands; operands++)
-		if (strcmp(*operands, "-") != 0 && !series_exists(*operands) &&
-		    access(*operands, F_OK) && errno == ENOENT)
+		if (strcmp(*operands, "-") != 0 && access(*operands, F_OK) && errno == ENOENT &&
+		    !series_exists(*operands))
 			return fail(error, ERROR_NOT_FOUND, "%s: %s; %s", *operands,
-				    g_strerror(errno),
+				    g_strerror(ENOENT),
 				    inputs->expects_recordings
 					    ? "record with 'perf record -e intel_pt//u PROGRAM', "
 					      "or see 'ptcov-perf --help'"
