@@ -9,8 +9,8 @@
 /*
  * genhtml 2 refuses a file whose function or branch records disagree with its lines, summed over
  * the tests. True counts can: a snapshot sees a function's lines but not its entry, and a line can
- * end before its branch. No count is changed: a function inside another, such as a lambda, is
- * written at the line of that one, and other such records are left out.
+ * end before its branch. No count is changed. A function is written at its first line that has a
+ * count or, like a lambda, at that of the function around it. Other such records are left out.
  */
 struct agreement {
 	GHashTable *function_lines; /* a function's line to the one at which it may be written */
@@ -53,7 +53,8 @@ static void agree_on_starts(const struct coverage_file *file, GHashTable *agreed
 			a_line_ran |= lines[next_line - 1].count > 0;
 		}
 		if (has_lines && entered == a_line_ran) {
-			g_hash_table_add(agreed, GUINT_TO_POINTER(start));
+			g_hash_table_insert(agreed, GUINT_TO_POINTER(start),
+					    GUINT_TO_POINTER(lines[next_line].line));
 			has_lines = a_line_ran = false;
 		}
 	}
@@ -62,20 +63,23 @@ static void agree_on_starts(const struct coverage_file *file, GHashTable *agreed
 static size_t agree_on_functions(const struct coverage_file *file, GHashTable *agreed)
 {
 	const struct coverage_function *outer = NULL;
+	void *outer_place = NULL;
 	size_t left_out = 0;
 
 	agree_on_starts(file, agreed);
 	FOR_EACH(const struct coverage_function, function, file->functions) {
 		void *line = GUINT_TO_POINTER(function->line);
 		void *place = g_hash_table_lookup(agreed, line);
-		bool is_inner = outer && function->line <= outer->end_line;
+		bool is_inner = outer && outer->count && function->line <= outer->end_line;
 
-		if (place == line && (!is_inner || !outer->count))
+		if (place && !is_inner) {
 			outer = function;
-		else if (!place && is_inner && outer->count)
-			g_hash_table_insert(agreed, line, GUINT_TO_POINTER(outer->line));
-		else if (!place)
+			outer_place = place;
+		} else if (!place && is_inner) {
+			g_hash_table_insert(agreed, line, outer_place);
+		} else if (!place) {
 			left_out++;
+		}
 	}
 	return left_out;
 }
