@@ -52,8 +52,7 @@ static struct ratio *branches_by_line(const struct coverage_file *file)
 	FOR_EACH(const struct coverage_branch, branch, file->branches) {
 		size_t index = first_line_from(file, branch->line);
 
-		if (index == file->lines->len ||
-		    g_array_index(file->lines, struct coverage_line, index).line != branch->line)
+		if (index == file->lines->len || line_number_at(file, index) != branch->line)
 			continue;
 		ratio_add(&ratios[index], branch->true_count);
 		ratio_add(&ratios[index], branch->false_count);

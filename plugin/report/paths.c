@@ -127,13 +127,22 @@ bool path_is_included(const char *path)
 						     "ipp", "tcc", "def", NULL });
 }
 
+/* Returns the length of what comes before ":NUMBER" in @length bytes of @place, or 0. */
+static size_t cut_number(const char *place, size_t length, uint32_t *number)
+{
+	g_autofree char *text = g_strndup(place, length);
+	const char *colon = strrchr(text, ':');
+	guint64 value;
+
+	if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT32_MAX, &value, NULL))
+		return 0;
+	*number = value;
+	return colon - text;
+}
+
 size_t place_split(const char *place, uint32_t *line)
 {
-	const char *colon = strrchr(place, ':');
-	guint64 number;
+	size_t length = cut_number(place, strlen(place) - g_str_has_suffix(place, ":"), line);
 
-	if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT32_MAX, &number, NULL))
-		return 0;
-	*line = number;
-	return colon - place;
+	return cut_number(place, length, line) ?: length;
 }

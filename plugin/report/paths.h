@@ -25,7 +25,7 @@ size_t paths_common_length(const struct ptcov_coverage *coverage);
 bool path_is_compiled(const char *path);
 bool path_is_included(const char *path);
 
-/* Reads FILE:LINE and returns the length of FILE, or 0 if @place is something else. */
+/* Reads FILE:LINE[:COLUMN][:], as compilers print it. Returns the length of FILE, or 0. */
 size_t place_split(const char *place, uint32_t *line);
 
 #endif /* PTCOV_REPORT_PATHS_H */

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void add_point(GArray *points, struct point point)
@@ -114,4 +115,16 @@ size_t first_line_from(const struct coverage_file *file, uint64_t line)
 			high = middle;
 	}
 	return low;
+}
+
+double ratio_percent(struct ratio ratio)
+{
+	return 100.0 * (double)ratio.covered / (double)ratio.total;
+}
+
+char *ratio_percent_text(struct ratio ratio)
+{
+	uint64_t tenths = 1000 * ratio.covered / ratio.total;
+
+	return g_strdup_printf("%" PRIu64 ".%" PRIu64 "%%", tenths / 10, tenths % 10);
 }

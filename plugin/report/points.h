@@ -42,6 +42,10 @@ static inline void ratio_add(struct ratio *ratio, uint64_t count)
 	ratio->total++;
 }
 
+/* These need a total above 0. The text is rounded down, so that only everything is 100%. */
+double ratio_percent(struct ratio ratio);
+char *ratio_percent_text(struct ratio ratio);
+
 struct summary {
 	struct ratio of[POINT_KINDS];
 };
@@ -55,6 +59,11 @@ bool file_ran(const struct coverage_file *file);
 
 /* "lines", "functions" or "branches". */
 const char *point_kind_name(enum point_kind kind);
+
+static inline uint32_t line_number_at(const struct coverage_file *file, size_t index)
+{
+	return g_array_index(file->lines, struct coverage_line, index).line;
+}
 
 /* The index of the first of @file's lines at or after @line. */
 size_t first_line_from(const struct coverage_file *file, uint64_t line);

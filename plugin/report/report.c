@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/paths.h"
+#include "report/points.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,22 +23,9 @@ struct row {
 	struct summary summary;
 };
 
-static double ratio_percent(struct ratio ratio)
-{
-	return 100.0 * (double)ratio.covered / (double)ratio.total;
-}
-
-/* Rounds down, so that only everything is 100%. */
-static char *percent_text(struct ratio ratio)
-{
-	uint64_t tenths = 1000 * ratio.covered / ratio.total;
-
-	return g_strdup_printf("%" PRIu64 ".%" PRIu64 "%%", tenths / 10, tenths % 10);
-}
-
 static char *ratio_text(struct ratio ratio, enum report_style style)
 {
-	g_autofree char *percent = ratio.total ? percent_text(ratio) : g_strdup("-");
+	g_autofree char *percent = ratio.total ? ratio_percent_text(ratio) : g_strdup("-");
 
 	return g_strdup_printf("%" PRIu64 "/%" PRIu64 " %*s", ratio.covered, ratio.total,
 			       style == REPORT_MARKDOWN ? 0 : (int)strlen("100.0%"), percent);
@@ -216,56 +204,4 @@ void report_table(const struct view *view, enum report_style style, GString *out
 	else
 		append_text_table(rows, style == REPORT_COLOUR, out);
 	append_notes(view, style, out);
-}
-
-bool thresholds_are_set(const struct thresholds *thresholds)
-{
-	for (size_t kind = 0; kind < POINT_KINDS; kind++)
-		if (thresholds->percent[kind] >= 0)
-			return true;
-	return false;
-}
-
-static void check_ratio(const char *name, enum point_kind kind, struct ratio ratio, double required,
-			GPtrArray *failures)
-{
-	g_autofree char *percent = NULL;
-
-	if (!ratio.total || ratio_percent(ratio) >= required)
-		return;
-	percent = percent_text(ratio);
-	g_ptr_array_add(failures, g_strdup_printf("%s: %s of %s ran (%" PRIu64 " of %" PRIu64
-						  "), which is under %.10g%%",
-						  name, percent, point_kind_name(kind),
-						  ratio.covered, ratio.total, required));
-}
-
-GPtrArray *thresholds_check(const struct thresholds *thresholds, const struct view *view)
-{
-	GPtrArray *failures = g_ptr_array_new_with_free_func(g_free);
-	struct summary total = summary_of_coverage(view->total);
-
-	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
-		double required = thresholds->percent[kind];
-
-		for (size_t i = 0; thresholds->per_file && i < view->total->files->len; i++) {
-			const struct coverage_file *file = view->total->files->pdata[i];
-
-			check_ratio(file->path, kind, summary_of_file(file).of[kind], required,
-				    failures);
-		}
-		check_ratio("total", kind, total.of[kind], required, failures);
-		if (required >= 0 && !thresholds->empty_passes && !total.of[kind].total)
-			g_ptr_array_add(failures,
-					g_strdup_printf("total: there are no %s, and 0 of 0 "
-							"meets no threshold",
-							point_kind_name(kind)));
-	}
-	if (failures->len &&
-	    (counts_loss_percent(view->counts) > 0 || counts_missing_shards(view->counts)))
-		g_ptr_array_add(
-			failures,
-			g_strdup("trace was lost or is missing, so code may have run unseen; "
-				 "cure the loss before adding tests"));
-	return failures;
 }

@@ -110,8 +110,7 @@ static bool has_line_in(const struct coverage_file *file, uint32_t first, uint32
 {
 	size_t index = first_line_from(file, first);
 
-	return index < file->lines->len &&
-	       g_array_index(file->lines, struct coverage_line, index).line <= last;
+	return index < file->lines->len && line_number_at(file, index) <= last;
 }
 
 static void copy_added(struct coverage_file *to, const struct coverage_file *from,

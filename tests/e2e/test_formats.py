@@ -84,14 +84,15 @@ def test_html_is_safe_linked_and_repeatable(odd, tmp_path, llvm_cov):
 
 
 def test_lcov_leaves_out_what_genhtml_2_refuses(tmp_path):
-    lines = [(1, 1), (2, 0), (3, 1), (5, 1), (7, 0)]
+    lines = [(1, 1), (2, 0), (3, 1), (5, 1), (7, 0), (11, 1)]
     functions = [("outer", 1, 3, 1), ("lambda", 2, 2, 0), ("unseen_entry", 5, 5, 0),
-                 ("unused", 7, 7, 0), ("bare", 20, 20, 1)]
+                 ("unused", 7, 7, 0), ("optimised", 9, 12, 1), ("bare", 20, 20, 1)]
     branches = [(1, 0, 0, 1, 1, 0), (3, 0, 0, 1, 0, 0), (4, 0, 0, 1, 1, 1), (7, 0, 0, 1, 0, 0)]
     counts = write_counts(tmp_path / "c", totals(), imported(
         "", source_file("/a.c", lines, functions, branches), source_file("/b.c", [(1, 0)])))
     result = ptcov("export", "-f", "lcov", counts)
-    assert re.findall("^FN:(.*)", result.stdout, re.M) == ["1,outer", "1,lambda", "7,unused"]
+    assert re.findall("^FN:(.*)", result.stdout, re.M) == ["1,outer", "1,lambda", "7,unused",
+                                                           "11,optimised"]
     assert re.findall("^BRDA:(.*)", result.stdout, re.M) == ["1,0,0,1", "1,0,1,0", "7,0,0,-",
                                                              "7,0,1,-"]
     assert "left out 4 " in result.stderr and result.stdout.count("\nDA:") == len(lines) + 1
@@ -112,6 +113,16 @@ def test_a_thousand_labels(tmp_path):
     counts = lines_counts(tmp_path / "c", {f"t{n:03}": [1, 2 + n % 100] for n in range(1000)})
     assert ptcov("who-covers", "a.c:9", counts).stdout.split() == [f"t{n}07" for n in range(10)]
     assert ptcov("select", "--minimal", counts).stdout.split() == [f"t{n:03}" for n in range(100)]
+
+
+@pytest.mark.parametrize("name, line, labels", [("a.h", 1, "inline other"), ("a.h", 4, "inline"),
+                                                ("a.c", 1, "other")])
+def test_a_macro_in_a_header_may_affect_any_label(tmp_path, name, line, labels):
+    counts = write_counts(tmp_path / "c", totals(), *(
+        imported(label, source_file(path, [(3, 1), (4, 1)], [(label, 3, 5, 1)]))
+        for label, path in [("inline", "/a.h"), ("other", "/a.c")]))
+    patch = f"--- a/{name}\n+++ b/{name}\n@@ -{line} +{line} @@\n-old\n+new\n"
+    assert ptcov("select", "--patch=-", counts, input=patch).stdout.split() == labels.split()
 
 
 def test_questions_about_labels_need_labels(tmp_path):

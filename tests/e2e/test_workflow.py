@@ -268,6 +268,7 @@ def test_an_empty_patch_passes_only_on_request(till, tmp_path):
 
 @pytest.mark.parametrize("place, labels", [
     (f"till.c:{line_of('large')}", "both large"), (f"{SOURCE}:{line_of('small')}", "both small"),
+    (f"till.c:{line_of('small')}:2:", "both small"),
     ("refund", "refund"), ("main", "both large refund small"), ("audit", "")])
 def test_who_covers(till, place, labels):
     assert ptcov("who-covers", place, till.all).stdout.split() == labels.split()

@@ -3,6 +3,7 @@
 
 #include "inputs.h"
 #include "report/report.h"
+#include "report/thresholds.h"
 
 #include <unistd.h>
 

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_REPORT_THRESHOLDS_H
+#define PTCOV_REPORT_THRESHOLDS_H
+
+#include "report/points.h"
+#include "report/view.h"
+
+struct thresholds {
+	double percent[POINT_KINDS]; /* negative for none */
+	bool per_file;
+	bool empty_passes; /* otherwise 0 of 0 in total meets no threshold */
+};
+
+bool thresholds_are_set(const struct thresholds *thresholds);
+
+/* A new array with a message for each threshold that is not met. */
+GPtrArray *thresholds_check(const struct thresholds *thresholds, const struct view *view);
+
+#endif /* PTCOV_REPORT_THRESHOLDS_H */
