@@ -80,12 +80,11 @@ static struct ptcov_coverage *build_llvm(struct ptcov_session *session,
 					 const struct ptcov_counts *counts, struct llvm_files *llvm,
 					 struct ptcov_error **error)
 {
-	const struct llvm_trace trace = { counts, NULL, session_store(session),
-					  &session->warnings };
+	const struct llvm_trace trace = { counts, session_store(session), &session->warnings };
 	AUTO(ptcov_coverage) coverage =
 		ptcov_coverage_new(session, counts, error) ?: coverage_new();
 
-	llvm_files_build_traced(llvm, coverage, &trace);
+	llvm_files_build(llvm, coverage, &trace);
 	if (*error && !llvm->instrumented) {
 		llvm_files_clear(llvm);
 		return NULL;

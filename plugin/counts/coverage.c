@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/coverage.h"
 
+#include "base/each.h"
 #include "base/number.h"
 
 #include <string.h>
@@ -148,21 +149,50 @@ void coverage_settle(struct ptcov_coverage *coverage)
 	g_ptr_array_sort(coverage->files, compare_files);
 }
 
+void coverage_file_append(struct coverage_file *file, const struct coverage_file *from)
+{
+	g_array_append_vals(file->lines, from->lines->data, from->lines->len);
+	g_array_append_vals(file->branches, from->branches->data, from->branches->len);
+	FOR_EACH(const struct coverage_function, function, from->functions) {
+		struct coverage_function copy = *function;
+
+		copy.name = g_strdup(copy.name);
+		g_array_append_val(file->functions, copy);
+	}
+}
+
 void coverage_merge(struct ptcov_coverage *coverage, const struct ptcov_coverage *other)
 {
-	for (size_t i = 0; i < other->files->len; i++) {
-		const struct coverage_file *from = other->files->pdata[i];
-		struct coverage_file *to = coverage_file(coverage, from->path);
-
-		g_array_append_vals(to->lines, from->lines->data, from->lines->len);
-		g_array_append_vals(to->branches, from->branches->data, from->branches->len);
-		for (size_t k = 0; k < from->functions->len; k++) {
-			struct coverage_function function =
-				g_array_index(from->functions, struct coverage_function, k);
-
-			function.name = g_strdup(function.name);
-			g_array_append_val(to->functions, function);
-		}
-	}
+	FOR_EACH_POINTER(const struct coverage_file, from, other->files)
+		coverage_file_append(coverage_file(coverage, from->path), from);
 	coverage_settle(coverage);
+}
+
+const struct coverage_file *coverage_find(const struct ptcov_coverage *coverage, const char *path)
+{
+	return g_hash_table_lookup(coverage->files_by_path, path);
+}
+
+size_t first_line_from(const struct coverage_file *file, uint64_t line)
+{
+	size_t low = 0, high = file->lines->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (g_array_index(file->lines, struct coverage_line, middle).line < line)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct coverage_line *coverage_line_at(const struct coverage_file *file, uint32_t line)
+{
+	size_t index = first_line_from(file, line);
+
+	if (index == file->lines->len || line_number_at(file, index) != line)
+		return NULL;
+	return &g_array_index(file->lines, struct coverage_line, index);
 }

@@ -29,8 +29,8 @@ struct coverage_branch {
 
 /*
  * The arrays are sorted by position, then name, and hold each key once. Which keys they hold
- * depends on the binaries and on what was watched, never on what ran. Instances of a template are
- * separate functions that share their lines.
+ * depends on the binaries and on what was watched, not on what ran, unless traced and imported
+ * counts meet. Instances of a template are separate functions that share their lines.
  */
 struct coverage_file {
 	char *path;	   /* normalised */
@@ -52,10 +52,25 @@ DEFINE_AUTO(ptcov_coverage, coverage_free)
 /* Finds or adds a file. Append to its arrays in any order, then call coverage_settle(). */
 struct coverage_file *coverage_file(struct ptcov_coverage *coverage, const char *path);
 
+/* Appends copies of the lines, functions and branches of @from. */
+void coverage_file_append(struct coverage_file *file, const struct coverage_file *from);
+
 /* Sorts everything, adds up entries with equal keys and drops empty files. */
 void coverage_settle(struct ptcov_coverage *coverage);
 
 /* Adds @other by source position. The result is settled. */
 void coverage_merge(struct ptcov_coverage *coverage, const struct ptcov_coverage *other);
+
+/* These read a settled coverage. The first two return NULL for what it lacks. */
+const struct coverage_file *coverage_find(const struct ptcov_coverage *coverage, const char *path);
+const struct coverage_line *coverage_line_at(const struct coverage_file *file, uint32_t line);
+
+/* The index of the first of @file's lines at or after @line. */
+size_t first_line_from(const struct coverage_file *file, uint64_t line);
+
+static inline uint32_t line_number_at(const struct coverage_file *file, size_t index)
+{
+	return g_array_index(file->lines, struct coverage_line, index).line;
+}
 
 #endif /* PTCOV_COUNTS_COVERAGE_H */

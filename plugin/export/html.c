@@ -46,7 +46,7 @@ static char *link_safe_path(const char *path, const struct ptcov_coverage *taken
 	g_autofree char *printable = text_printable(absolute);
 	GString *safe = g_string_new(g_strdelimit(printable, "\"'<>&#?%\\:,", '_'));
 
-	while (g_hash_table_contains(taken->files_by_path, safe->str))
+	while (coverage_find(taken, safe->str))
 		g_string_append_c(safe, '_');
 	return g_string_free(safe, FALSE);
 }
@@ -64,15 +64,6 @@ static bool mirror_source(const char *path, const char *link, GError **error)
 	       file_replace(link, empty, error);
 }
 
-static void copy_file(struct coverage_file *to, const struct coverage_file *from)
-{
-	g_array_append_vals(to->lines, from->lines->data, from->lines->len);
-	g_array_append_vals(to->branches, from->branches->data, from->branches->len);
-	g_array_append_vals(to->functions, from->functions->data, from->functions->len);
-	FOR_EACH(struct coverage_function, function, to->functions)
-		function->name = g_strdup(function->name);
-}
-
 /* Puts llvm-cov's two files, and the sources under their safe paths, into @scratch. */
 static bool prepare(const char *scratch, const struct ptcov_coverage *coverage, GError **error)
 {
@@ -86,12 +77,12 @@ static bool prepare(const char *scratch, const struct ptcov_coverage *coverage, 
 		g_autofree char *path = link_safe_path(file->path, shown);
 		g_autofree char *link = g_build_filename(scratch, "sources", path, NULL);
 
-		copy_file(coverage_file(shown, path), file);
+		coverage_file_append(coverage_file(shown, path), file);
 		if (!mirror_source(file->path, link, error))
 			return false;
 	}
 	coverage_settle(shown);
-	llvm_files_build(&files, shown);
+	llvm_files_build(&files, shown, NULL);
 	ok = file_replace(mapping, files.mapping, error) &&
 	     file_replace(profile, files.profile, error);
 	llvm_files_clear(&files);

@@ -87,18 +87,16 @@ static size_t agree_on_functions(const struct coverage_file *file, GHashTable *a
 static size_t agree_on_branches(const struct coverage_file *file, GHashTable *agreed)
 {
 	const struct coverage_branch *branches = (void *)file->branches->data;
-	const struct coverage_line *lines = (void *)file->lines->data;
 	size_t left_out = 0;
 
 	for (size_t first = 0, end; first < file->branches->len; first = end) {
 		uint32_t line = branches[first].line;
-		size_t index = first_line_from(file, line);
+		const struct coverage_line *counted = coverage_line_at(file, line);
 		bool evaluated = false;
 
 		for (end = first; end < file->branches->len && branches[end].line == line; end++)
 			evaluated |= branches[end].true_count || branches[end].false_count;
-		if (index < file->lines->len && lines[index].line == line &&
-		    evaluated == (lines[index].count > 0))
+		if (counted && evaluated == (counted->count > 0))
 			g_hash_table_add(agreed, GUINT_TO_POINTER(line));
 		else
 			left_out += end - first;
@@ -206,8 +204,7 @@ static void append_record(GString *out, const char *test, const struct coverage_
 static void append_test(struct lcov *lcov, const char *test, const struct ptcov_coverage *coverage)
 {
 	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files) {
-		const struct coverage_file *whole =
-			g_hash_table_lookup(lcov->view->total->files_by_path, file->path);
+		const struct coverage_file *whole = coverage_find(lcov->view->total, file->path);
 		struct agreement *agreement = g_hash_table_lookup(lcov->agreements, file->path);
 
 		if (!whole || !file_ran(file))

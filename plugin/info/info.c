@@ -6,6 +6,7 @@
 #include "counts/describe.h"
 #include "info/parts.h"
 #include "llvm/describe.h"
+#include "llvm/read.h"
 
 static void describe_file(const struct mapped_file *file, struct image_store *store, GString *out)
 {

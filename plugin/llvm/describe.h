@@ -4,9 +4,6 @@
 
 #include "base/error.h"
 
-/* Whether @bytes start like an LLVM profile: indexed, raw or text. */
-bool profile_recognise(GBytes *bytes);
-
 /* Appends printable lines: the format, the kind of instrumentation and the totals. */
 bool profile_describe(const char *path, GString *out, GError **error);
 

@@ -2,7 +2,7 @@
 #include "llvm/import.h"
 
 #include "base/spare.h"
-#include "llvm/describe.h"
+#include "llvm/read.h"
 
 #include <elf.h>
 #include <string.h>
@@ -19,45 +19,56 @@ const char *import_function_name(const char *name)
 	return colon + 1;
 }
 
-static bool import_tracefiles(const struct import *import, char **paths, const char *output,
-			      GError **error)
+static GBytes *load_input(const char *path, const char *output, GError **error)
 {
-	for (; *paths; paths++) {
-		g_autoptr(GBytes) bytes =
-			spare_input(*paths, output, error) ? file_map(*paths, error) : NULL;
-
-		if (!bytes)
-			return false;
-		if (profile_recognise(bytes))
-			return fail(error, ERROR_USAGE,
-				    "%s: is a profile, which has no lines; name the binary first, "
-				    "then its profiles",
-				    *paths);
-		if (!import_tracefile(import, *paths, bytes, error))
-			return false;
-	}
-	return true;
+	return spare_input(path, output, error) ? load_file(path, error) : NULL;
 }
 
-bool import_files(const struct import *import, char **paths, const char *output, GError **error)
+static bool add_tracefile(const struct import *import, const char *path, GBytes *bytes,
+			  GError **error)
+{
+	if (profile_recognise(bytes))
+		return fail(error, ERROR_USAGE,
+			    "%s: is a profile, which has no lines; name the binary first, "
+			    "then its profiles",
+			    path);
+	return import_tracefile(import, path, bytes, error);
+}
+
+static bool add_binary(const struct import *import, char **paths, GBytes *bytes, const char *output,
+		       GError **error)
 {
 	const struct merge_inputs profiles = {
 		.paths = paths + 1,
 		.output = output,
 		.warnings = import->warnings,
 	};
-	g_autoptr(GBytes) bytes = NULL;
 	AUTO(profile_sum) sum = NULL;
 
-	if (!spare_input(paths[0], output, error) || !(bytes = file_map(paths[0], error)))
-		return false;
-	if (g_bytes_get_size(bytes) < SELFMAG ||
-	    memcmp(g_bytes_get_data(bytes, NULL), ELFMAG, SELFMAG) != 0)
-		return import_tracefiles(import, paths, output, error);
 	if (!paths[1])
 		return fail(error, ERROR_USAGE,
 			    "%s: is a binary, which has no counts; name its profiles after it",
 			    paths[0]);
 	sum = profile_sum_files(&profiles, error);
 	return sum && import_instrumented(import, paths[0], bytes, sum, error);
+}
+
+static bool is_elf(GBytes *bytes)
+{
+	const void *magic = g_bytes_get_region(bytes, 1, 0, SELFMAG);
+
+	return magic && !memcmp(magic, ELFMAG, SELFMAG);
+}
+
+bool import_files(const struct import *import, char **paths, const char *output, GError **error)
+{
+	for (; *paths; paths++) {
+		g_autoptr(GBytes) bytes = load_input(*paths, output, error);
+
+		if (bytes && is_elf(bytes))
+			return add_binary(import, paths, bytes, output, error);
+		if (!bytes || !add_tracefile(import, *paths, bytes, error))
+			return false;
+	}
+	return true;
 }

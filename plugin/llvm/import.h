@@ -20,7 +20,7 @@ bool import_instrumented(const struct import *import, const char *path, GBytes *
 /* Adds an lcov tracefile. */
 bool import_tracefile(const struct import *import, const char *path, GBytes *bytes, GError **error);
 
-/* One path is a tracefile; more are a binary and its profiles. None may be @output. */
+/* @paths are tracefiles up to a binary, and its profiles after it. None may be @output. */
 bool import_files(const struct import *import, char **paths, const char *output, GError **error);
 
 /* @name without the "FILE:" that LLVM puts before a static function's. */

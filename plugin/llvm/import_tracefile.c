@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The format is that of geninfo(1), as lcov 1 and 2, gcovr, grcov and llvm-cov write it. */
+#include "base/each.h"
 #include "base/number.h"
 #include "counts/coverage.h"
 #include "llvm/import.h"
@@ -56,7 +57,7 @@ static bool parse_span(struct tracefile *trace, char **rest, struct coverage_fun
 {
 	if (!parse_line(trace, next_field(rest), &function->line))
 		return false;
-	function->end_line = function->line;
+	function->end_line = 0;
 	return !*rest || !g_ascii_isdigit(*g_strchug(*rest)) ||
 	       parse_line(trace, next_field(rest), &function->end_line);
 }
@@ -66,7 +67,6 @@ static bool add_function(struct tracefile *trace, struct coverage_function funct
 	if (!name || !*g_strchug(name))
 		return input_fail(&trace->input, "a function has no name");
 	function.name = g_strdup(import_function_name(name));
-	function.end_line = MAX(function.line, function.end_line);
 	g_array_append_val(trace->file->functions, function);
 	g_hash_table_insert(trace->functions, g_strdup(name),
 			    GUINT_TO_POINTER(trace->file->functions->len));
@@ -292,16 +292,38 @@ static bool read_entries(struct tracefile *trace)
 	return !trace->file || input_fail(&trace->input, "the file ends before end_of_record");
 }
 
+/* lcov 1 does not say where a function ends. Like lcov 2, take the last line before the next. */
+static void find_end_lines(struct coverage_file *file)
+{
+	struct coverage_function *functions = (void *)file->functions->data;
+	uint64_t next_start = UINT64_MAX;
+
+	for (size_t i = file->functions->len; i--;) {
+		struct coverage_function *function = &functions[i];
+		size_t after = first_line_from(file, next_start);
+
+		if (!function->end_line && after)
+			function->end_line = line_number_at(file, after - 1);
+		function->end_line = MAX(function->line, function->end_line);
+		if (i && functions[i - 1].line != function->line)
+			next_start = function->line;
+	}
+}
+
 static bool add_to_counts(const struct tracefile *trace)
 {
 	GHashTableIter iterator;
 	bool has_counts = false;
-	void *label, *coverage;
+	void *label, *value;
 
 	g_hash_table_iter_init(&iterator, trace->by_label);
-	while (g_hash_table_iter_next(&iterator, &label, &coverage)) {
+	while (g_hash_table_iter_next(&iterator, &label, &value)) {
+		struct ptcov_coverage *coverage = value;
+
 		coverage_settle(coverage);
-		has_counts |= ((struct ptcov_coverage *)coverage)->files->len != 0;
+		FOR_EACH_POINTER(struct coverage_file, file, coverage->files)
+			find_end_lines(file);
+		has_counts |= coverage->files->len != 0;
 		counts_add_imported(trace->import->counts, label, coverage);
 	}
 	if (trace->has_relative_paths)

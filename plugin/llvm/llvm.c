@@ -4,8 +4,8 @@
 #include "llvm/rebuild.h"
 #include "llvm/sidecar.h"
 
-void llvm_files_build_traced(struct llvm_files *files, const struct ptcov_coverage *coverage,
-			     const struct llvm_trace *trace)
+void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage,
+		      const struct llvm_trace *trace)
 {
 	AUTO(profile) profile = profile_new();
 	AUTO(profile_sum) sum = NULL;
@@ -15,11 +15,6 @@ void llvm_files_build_traced(struct llvm_files *files, const struct ptcov_covera
 	if (!sum)
 		profile_sort(profile);
 	files->profile = profile_write_indexed(sum ? profile_sum_finish(sum) : profile);
-}
-
-void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage)
-{
-	llvm_files_build_traced(files, coverage, NULL);
 }
 
 void llvm_files_clear(struct llvm_files *files)

@@ -16,23 +16,20 @@ struct llvm_files {
 /* What was traced. */
 struct llvm_trace {
 	const struct ptcov_counts *counts;
-	const char *label; /* NULL for all */
 	struct image_store *store;
 	const struct warning_sink *warnings;
 };
 
-void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage);
-
 /*
- * The same, and the profile also gets the counters of each traced binary that has a coverage
- * mapping of its own, as the binary would have written them. @coverage may be empty.
+ * With a @trace, the profile also gets the counters of each traced binary that has a coverage
+ * mapping of its own, as the binary would have written them. @coverage may then be empty.
  */
-void llvm_files_build_traced(struct llvm_files *files, const struct ptcov_coverage *coverage,
-			     const struct llvm_trace *trace);
+void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage,
+		      const struct llvm_trace *trace);
 
 void llvm_files_clear(struct llvm_files *files);
 
-/* The same profile in LLVM's text format. */
+/* The profile of the mapping, in LLVM's text format. */
 GString *llvm_profile_text(const struct ptcov_coverage *coverage);
 
 #endif /* PTCOV_LLVM_LLVM_H */

@@ -91,7 +91,7 @@ static bool add_weighted(struct merge *merge, const char *entry)
 
 static bool add_list(struct merge *merge, const char *path)
 {
-	g_autoptr(GBytes) bytes = file_map(path, merge->error);
+	g_autoptr(GBytes) bytes = load_file(path, merge->error);
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct input input;
 

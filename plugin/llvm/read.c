@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/read.h"
 
-#include "base/file.h"
-#include "llvm/describe.h"
+#include "base/load.h"
 #include "llvm/layout.h"
 
 #define KNOWN_FLAGS                                                                                \
@@ -204,7 +203,7 @@ struct profile *profile_parse(const char *path, GBytes *bytes, struct name_cache
 
 struct profile *profile_load(const char *path, struct name_cache *cache, GError **error)
 {
-	g_autoptr(GBytes) bytes = file_map(path, error);
+	g_autoptr(GBytes) bytes = load_file(path, error);
 
 	return bytes ? profile_parse(path, bytes, cache, error) : NULL;
 }

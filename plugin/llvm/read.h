@@ -13,6 +13,9 @@ struct name_cache {
 
 void name_cache_clear(struct name_cache *cache);
 
+/* Whether @bytes start like an LLVM profile: indexed, raw or text. */
+bool profile_recognise(GBytes *bytes);
+
 /* Reads a profile of any format. @cache may be NULL. An empty file fails with ERROR_EMPTY. */
 struct profile *profile_parse(const char *path, GBytes *bytes, struct name_cache *cache,
 			      GError **error);

@@ -25,8 +25,7 @@ static int compare_differences(const void *left, const void *right)
 static GArray *differences_in(const struct coverage_file *file, const struct ptcov_coverage *other)
 {
 	g_autoptr(GArray) ours = points_of_file(file);
-	g_autoptr(GArray) theirs =
-		points_of_file(g_hash_table_lookup(other->files_by_path, file->path));
+	g_autoptr(GArray) theirs = points_of_file(coverage_find(other, file->path));
 	GArray *differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
 	size_t next = 0;
 

@@ -27,8 +27,7 @@ void labels_list(const GPtrArray *labels, GString *out)
 
 static bool probe_ran(const struct probe *probe, const struct ptcov_coverage *coverage)
 {
-	const struct coverage_file *file =
-		g_hash_table_lookup(coverage->files_by_path, probe->file->path);
+	const struct coverage_file *file = coverage_find(coverage, probe->file->path);
 	const struct coverage_line *lines;
 
 	if (!file)

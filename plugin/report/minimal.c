@@ -42,8 +42,7 @@ static uint64_t *bits_of(const struct universe *universe, const struct ptcov_cov
 
 	for (size_t i = 0; i < universe->points->len; i++) {
 		const struct coverage_file *file = universe->total->files->pdata[i];
-		g_autoptr(GArray) own =
-			points_of_file(g_hash_table_lookup(coverage->files_by_path, file->path));
+		g_autoptr(GArray) own = points_of_file(coverage_find(coverage, file->path));
 		const GArray *points = universe->points->pdata[i];
 		size_t next = 0;
 

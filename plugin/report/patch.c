@@ -2,9 +2,8 @@
 #include "report/patch.h"
 
 #include "base/array.h"
+#include "base/load.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -309,35 +308,16 @@ struct patch *patch_parse(const char *name, GBytes *bytes, GError **error)
 	return read_files(&parser, error) ? g_steal_pointer(&patch) : NULL;
 }
 
-/* Reads rather than maps, as a diff often comes through a pipe. */
-static GBytes *read_patch(const char *path, GError **error)
-{
-	g_autoptr(GByteArray) text = g_byte_array_new();
-	FILE *stream = fopen(path, "re");
-	uint8_t block[BUFSIZ];
-	size_t size;
-	bool ok;
-
-	while (stream && text->len <= MAX_PATCH_SIZE && (size = fread(block, 1, BUFSIZ, stream)))
-		g_byte_array_append(text, block, size);
-	if (!stream || ferror(stream))
-		ok = fail(error, ERROR_IO, "%s: %s; check the path and its permissions", path,
-			  g_strerror(errno));
-	else
-		ok = text->len <= MAX_PATCH_SIZE ||
-		     fail(error, ERROR_LIMIT,
-			  "%s: over 256 MiB; leave generated files out of the diff", path);
-	if (stream)
-		fclose(stream);
-	return ok ? g_byte_array_free_to_bytes(g_steal_pointer(&text)) : NULL;
-}
-
 struct patch *patch_load(const char *path, GError **error)
 {
-	const char *name = strcmp(path, "-") != 0 ? path : "/dev/stdin";
-	g_autoptr(GBytes) text = read_patch(name, error);
+	g_autoptr(GBytes) text = load_file(path, error);
 
-	return text ? patch_parse(name, text, error) : NULL;
+	if (text && g_bytes_get_size(text) > MAX_PATCH_SIZE) {
+		fail(error, ERROR_LIMIT, "%s: over 256 MiB; leave generated files out of the diff",
+		     path);
+		return NULL;
+	}
+	return text ? patch_parse(load_path(path), text, error) : NULL;
 }
 
 void patch_free(struct patch *patch)

@@ -51,7 +51,7 @@ static bool matches_higher_up(const struct path_index *index, const char *path, 
 		g_autofree char *higher =
 			path[i] == '/' ? g_strdup_printf("%.*s/%s", (int)i, path, tail) : NULL;
 
-		if (higher && g_hash_table_contains(index->coverage->files_by_path, higher))
+		if (higher && coverage_find(index->coverage, higher))
 			return true;
 	}
 	return false;
@@ -72,7 +72,7 @@ GPtrArray *path_index_find(const struct path_index *index, const char *path)
 {
 	const GPtrArray *namesakes = g_hash_table_lookup(index->by_name, basename(path));
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-	void *exact = g_hash_table_lookup(index->coverage->files_by_path, absolute);
+	const struct coverage_file *exact = coverage_find(index->coverage, absolute);
 	g_autofree char *current = g_get_current_dir();
 	/* If the file is here and has no code, its namesakes further down are other files. */
 	g_autofree char *excluded =
@@ -80,7 +80,7 @@ GPtrArray *path_index_find(const struct path_index *index, const char *path)
 	GPtrArray *found = g_ptr_array_new();
 
 	if (exact)
-		g_ptr_array_add(found, exact);
+		g_ptr_array_add(found, (void *)exact);
 	for (size_t i = 0; !exact && namesakes && i < namesakes->len; i++) {
 		struct coverage_file *file = namesakes->pdata[i];
 

@@ -102,21 +102,6 @@ const char *point_kind_name(enum point_kind kind)
 	return names[kind];
 }
 
-size_t first_line_from(const struct coverage_file *file, uint64_t line)
-{
-	size_t low = 0, high = file->lines->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(file->lines, struct coverage_line, middle).line < line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 double ratio_percent(struct ratio ratio)
 {
 	return 100.0 * (double)ratio.covered / (double)ratio.total;

@@ -60,12 +60,4 @@ bool file_ran(const struct coverage_file *file);
 /* "lines", "functions" or "branches". */
 const char *point_kind_name(enum point_kind kind);
 
-static inline uint32_t line_number_at(const struct coverage_file *file, size_t index)
-{
-	return g_array_index(file->lines, struct coverage_line, index).line;
-}
-
-/* The index of the first of @file's lines at or after @line. */
-size_t first_line_from(const struct coverage_file *file, uint64_t line);
-
 #endif /* PTCOV_REPORT_POINTS_H */

@@ -13,6 +13,7 @@ struct source_map {
 	struct slots slots;
 	/* All that was imported and is in scope, at zero. */
 	struct ptcov_coverage *imported_keys;
+	struct ptcov_coverage *one_sided; /* as in one_sided.h, or NULL */
 };
 
 /* As source_map_new(), but an empty map is no failure, and @focus, if any, is watched for. */

@@ -3,11 +3,13 @@
 
 #include "base/each.h"
 #include "source/combine.h"
+#include "source/one_sided.h"
 
 void source_map_free(struct source_map *map)
 {
 	if (!map)
 		return;
+	coverage_free(map->one_sided);
 	coverage_free(map->imported_keys);
 	slots_clear(&map->slots);
 	g_ptr_array_unref(map->binaries);
@@ -168,6 +170,54 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 	return g_steal_pointer(&map);
 }
 
+GArray *source_map_instructions(const struct source_map *map, const struct binary *binary,
+				const char *label)
+{
+	if (!binary->traced || !binary->pieces->len)
+		return g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
+	return counts_instructions(map->counts, binary->traced, label);
+}
+
+static struct ptcov_coverage *traced_coverage(struct source_map *map, const char *label)
+{
+	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots.keys->len);
+
+	for (size_t i = 0; i < map->binaries->len; i++) {
+		const struct binary *binary = map->binaries->pdata[i];
+		g_autoptr(GArray) instructions = source_map_instructions(map, binary, label);
+
+		if (instructions->len)
+			slots_add(values, binary, count_span_of(instructions));
+	}
+	return slots_coverage(&map->slots, values);
+}
+
+static struct ptcov_coverage *imported_coverage(const struct source_map *map, const char *label)
+{
+	AUTO(ptcov_coverage) imported = counts_imported(map->counts, label);
+	struct ptcov_coverage *scoped = imported_in_scope(imported, map->context.sources, true);
+
+	coverage_merge(scoped, map->imported_keys);
+	return scoped;
+}
+
+static void find_one_sided(struct source_map *map)
+{
+	AUTO(ptcov_coverage) traced = traced_coverage(map, NULL);
+	AUTO(ptcov_coverage) imported = imported_coverage(map, NULL);
+	size_t lines = 0;
+
+	map->one_sided = one_sided_find(traced, imported);
+	FOR_EACH_POINTER(const struct coverage_file, file, map->one_sided->files)
+		lines += file->lines->len;
+	if (lines)
+		warning_emit(
+			map->context.options->warnings,
+			"left out %zu line%s that only the trace or only the import takes for code, "
+			"where only the other ran; report either alone to see its own lines",
+			lines, lines == 1 ? "" : "s");
+}
+
 struct source_map *source_map_new(const struct ptcov_counts *counts, struct image_store *store,
 				  const struct source_options *options, GError **error)
 {
@@ -180,41 +230,20 @@ struct source_map *source_map_new(const struct ptcov_counts *counts, struct imag
 		return NULL;
 	}
 	source_map_advise(map);
+	if (map->imported_keys->files->len && map->slots.keys->len)
+		find_one_sided(map);
 	return g_steal_pointer(&map);
-}
-
-GArray *source_map_instructions(const struct source_map *map, const struct binary *binary,
-				const char *label)
-{
-	if (!binary->traced || !binary->pieces->len)
-		return g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
-	return counts_instructions(map->counts, binary->traced, label);
-}
-
-static void add_imported(const struct source_map *map, struct ptcov_coverage *coverage,
-			 const char *label)
-{
-	AUTO(ptcov_coverage) imported = counts_imported(map->counts, label);
-	AUTO(ptcov_coverage) scoped = imported_in_scope(imported, map->context.sources, true);
-
-	coverage_merge(scoped, map->imported_keys);
-	coverage_add_imported(coverage, scoped);
 }
 
 struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *label)
 {
-	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots.keys->len);
-	struct ptcov_coverage *coverage;
+	struct ptcov_coverage *coverage = traced_coverage(map, label);
+	AUTO(ptcov_coverage) imported =
+		map->imported_keys->files->len ? imported_coverage(map, label) : NULL;
 
-	for (size_t i = 0; i < map->binaries->len; i++) {
-		const struct binary *binary = map->binaries->pdata[i];
-		g_autoptr(GArray) instructions = source_map_instructions(map, binary, label);
-
-		if (instructions->len)
-			slots_add(values, binary, count_span_of(instructions));
-	}
-	coverage = slots_coverage(&map->slots, values);
-	if (map->imported_keys->files->len)
-		add_imported(map, coverage, label);
+	if (imported)
+		coverage_add_imported(coverage, imported);
+	if (map->one_sided)
+		one_sided_drop(coverage, map->one_sided);
 	return coverage;
 }

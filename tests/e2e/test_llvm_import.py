@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, compile_program, ptcov, record, run
+from harness import PROGRAMS, PTCOV, compile_program, ptcov, record, run
 from llvm_tools import (NEWEST, VERSIONS, build, fails, llvm_lcov, our_sources, profdata, programs,
                         raw_profile)
 
@@ -76,14 +76,46 @@ def test_one_report_from_both_worlds(tmp_path, unit, traced):
     ptcov("merge", "-o", tmp_path / "both.counts", tmp_path / "imported.counts", traced)
     both = our_sources(tmp_path / "both.counts")[SAMPLE]
 
+    # Only the traced run gets to this label, and only clang takes it for code.
+    unwatched = line_of("case 2:")
     assert both.lines == {line: sum(source.lines.get(line, 0) for source in alone)
-                          for line in alone[0].lines | alone[1].lines}
+                          for line in alone[0].lines | alone[1].lines if line != unwatched}
     assert both.functions == [("classify", 2 + 3), ("main", 2), ("never_called", 0),
                               ("twice", 2 + 3), ("unused", 0)]
     for line, outcomes in both.outcomes.items():
         assert len(outcomes) <= max(len(source.outcomes[line]) for source in alone)
     assert sorted(both.outcomes[line_of("i < rounds")]) in ([2, 5 + 9], [1, 5])
     assert "sample.c" in ptcov("report", tmp_path / "both.counts").stdout
+
+
+def test_a_line_that_one_tool_cannot_see_is_no_miss(tmp_path):
+    """Each tool runs one function whole, so only the third has lines that were missed."""
+    source = PROGRAMS / "llvm/halves.c"
+    binary = build(tmp_path / "unit", NEWEST, source.name)
+    ptcov("import", "-o", tmp_path / "unit.counts", binary, raw_profile(binary))
+    recording = record(tmp_path / "perf.data", compile_program(tmp_path / "plain", source), 1)
+    operands = tmp_path / "unit.counts", recording.path
+    text = source.read_text().splitlines()
+    for counts in operands:
+        assert 0 in [count for line, count in our_sources(counts)[str(source)].lines.items()
+                     if line < text.index("int neither(void)")]
+    missed = [text[line - 1].strip()
+              for line, count in our_sources(*operands)[str(source)].lines.items() if not count]
+    assert missed == ["int neither(void)", "{", "return 3;", "}"]
+    assert "only the import takes for code" in ptcov("report", *operands).stderr
+
+
+def test_a_function_without_an_end_line_holds_its_lines(tmp_path):
+    text = "SF:/a.c\nFN:1,f\nFN:1,alias\nFN:6,g\nDA:1,0\nDA:3,0\nDA:6,0\nDA:8,0\nend_of_record\n"
+    ptcov("import", "-", input=text, cwd=tmp_path)
+    [file] = json.loads(ptcov("export", "-f", "json", tmp_path / "imported.counts").stdout)["files"]
+    assert [function["end_line"] for function in file["functions"]] == [3, 3, 8]
+
+
+def test_profiles_come_through_pipes(unit):
+    raw = unit[1]
+    piped = run("bash", "-c", '"$0" profile merge --text - <(cat "$1") <"$1"', PTCOV, raw).stdout
+    assert piped == profdata(min(VERSIONS), "merge", "-text", raw, raw)
 
 
 def test_agrees_with_gcov(tmp_path):

@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	all = counts_imported(counts, NULL);
 	unlabelled = counts_imported(counts, "");
 	coverage_add_imported(unlabelled, all);
-	llvm_files_build(&files, unlabelled);
+	llvm_files_build(&files, unlabelled, NULL);
 	llvm_files_clear(&files);
 	return 0;
 }

@@ -32,8 +32,6 @@ const char *cli_unbundle(const char *path, struct image_store *store, GError **e
 
 bool inputs_spare(const struct inputs *inputs, const char *input, GError **error)
 {
-	if (!strcmp(input, "-"))
-		input = "/dev/stdin";
 	return spare_input(input, inputs->output, error) &&
 	       outputs_spare(inputs->prefix, inputs->outputs, input, error);
 }
