@@ -18,6 +18,7 @@ enum loss_cause {
 	LOSS_UNMAPPED,	    /* code at an address that no recorded mapping covers */
 	LOSS_AMBIGUOUS,	    /* the timestamps cannot tell which mapping or thread it was */
 	LOSS_KERNEL,	    /* kernel or guest code: skipped by design, so no part of --max-loss */
+	LOSS_PERF_GAP,	    /* the plugin saw perf's decoder lose the trace; size unknown */
 	LOSS_CAUSES
 };
 

@@ -39,6 +39,8 @@ static const struct {
 			     "record with 'ptcov-perf record', keep tsc and mtc on, and add -T to --per-thread" },
 	[LOSS_KERNEL] = { "kernel", "kernel or guest code was skipped",
 			  "record with intel_pt//u to leave it out" },
+	[LOSS_PERF_GAP] = { "perf_gap", "perf's decoder lost the trace",
+			    "see the errors that it prints with --itrace=be" },
 };
 
 static const struct {
@@ -69,7 +71,7 @@ static const struct {
 static bool is_gap(enum loss_cause cause)
 {
 	return cause == LOSS_OVERFLOW || cause == LOSS_TRUNCATED || cause == LOSS_SIDEBAND ||
-	       cause == LOSS_CUT_FILE;
+	       cause == LOSS_CUT_FILE || cause == LOSS_PERF_GAP;
 }
 
 /* Dropped records come in thousands, and the trace that they spoil is tallied by itself. */
@@ -214,7 +216,7 @@ void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
 	double percent = lost_percent(counts, 0);
 
 	g_string_append(out, "Trace loss: ");
-	/* Counts from perf's own decoder, or imported ones. */
+	/* Imported counts, or the plugin's from a pipe. */
 	if (!counts->trace_bytes) {
 		g_string_append(out, gaps || percent > 0 ? "some, of a trace of unknown size.\n"
 							 : "none.\n");

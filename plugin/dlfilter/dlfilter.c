@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The plugin's entry points. Unlike the library it prints, since perf cannot do that for it. */
 #include "api/api.h"
+#include "dlfilter/recording.h"
 #include "dlfilter/samples.h"
 
 #include <errno.h>
@@ -14,7 +15,8 @@ struct plugin {
 	char *prefix;
 	unsigned int outputs; /* enum ptcov_output */
 	char *vmlinux;
-	char *input;
+	bool is_selected; /* perf decodes only some CPUs or times */
+	struct ptcov_counts *counts;
 };
 
 static void plugin_free(struct plugin *plugin)
@@ -23,7 +25,7 @@ static void plugin_free(struct plugin *plugin)
 	ptcov_session_free(plugin->session);
 	g_free(plugin->prefix);
 	g_free(plugin->vmlinux);
-	g_free(plugin->input);
+	ptcov_counts_free(plugin->counts);
 	g_free(plugin);
 }
 
@@ -44,11 +46,12 @@ static void read_perf_options(struct plugin *plugin)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_autoptr(GPtrArray) words = g_ptr_array_new();
-	g_autofree char *line = NULL, *symfs = NULL, *ignored = NULL;
+	g_autofree char *line = NULL, *symfs = NULL, *cpus = NULL, *times = NULL, *ignored = NULL;
 	const GOptionEntry entries[] = {
 		{ "symfs", 0, 0, G_OPTION_ARG_FILENAME, &symfs, NULL, NULL },
 		{ "vmlinux", 'k', 0, G_OPTION_ARG_FILENAME, &plugin->vmlinux, NULL, NULL },
-		{ "input", 'i', 0, G_OPTION_ARG_FILENAME, &plugin->input, NULL, NULL },
+		{ "cpu", 'C', 0, G_OPTION_ARG_FILENAME, &cpus, NULL, NULL },
+		{ "time", 0, 0, G_OPTION_ARG_FILENAME, &times, NULL, NULL },
 		{ "dlarg", 0, 0, G_OPTION_ARG_FILENAME, &ignored, NULL, NULL },
 		G_OPTION_ENTRY_NULL,
 	};
@@ -65,6 +68,7 @@ static void read_perf_options(struct plugin *plugin)
 	g_option_context_set_help_enabled(context, FALSE);
 	g_option_context_set_ignore_unknown_options(context, TRUE);
 	g_option_context_parse(context, &argc, &argv, NULL);
+	plugin->is_selected = cpus || times;
 	if (symfs)
 		ptcov_session_set(plugin->session, "symfs", symfs, NULL);
 }
@@ -90,20 +94,29 @@ static int set_option(struct plugin *plugin, const char *argument, struct ptcov_
 			  error);
 }
 
-static int configure(struct plugin *plugin, void *perf, struct ptcov_error **error)
+static bool is_option(const char *argument)
+{
+	const char *name = argument + strspn(argument, "-");
+
+	return name[strspn(name, G_CSET_a_2_z "-")] == '=' || !strcmp(name, "counts-only");
+}
+
+static int configure(struct plugin *plugin, void *perf, const char *input,
+		     struct ptcov_error **error)
 {
 	int count = 0;
 	char **arguments = perf_dlfilter_fns.args(perf, &count);
+	bool has_prefix = count && !is_option(arguments[0]);
 	GError *cause = NULL;
 
-	plugin->prefix = g_strdup(count ? arguments[0] : "ptcov");
+	plugin->prefix = g_strdup(has_prefix ? arguments[0] : "ptcov");
 	plugin->outputs = PTCOV_OUTPUT_COUNTS | PTCOV_OUTPUT_LLVM;
 	ptcov_session_on_log(plugin->session, print_log, NULL);
 	read_perf_options(plugin);
-	for (int i = 1; i < count; i++)
+	for (int i = has_prefix; i < count; i++)
 		if (set_option(plugin, arguments[i], error))
 			return -1;
-	if (!plugin->input || outputs_spare(plugin->prefix, plugin->outputs, plugin->input, &cause))
+	if (!input || outputs_spare(plugin->prefix, plugin->outputs, input, &cause))
 		output_check(plugin->prefix, &cause);
 	return api_result(cause, error);
 }
@@ -111,14 +124,23 @@ static int configure(struct plugin *plugin, void *perf, struct ptcov_error **err
 int start(void **data, void *ctx)
 {
 	struct plugin *plugin = g_new0(struct plugin, 1);
+	g_autofree char *input = recording_find();
 	AUTO(ptcov_error) error = NULL;
 
 	plugin->session = ptcov_session_new();
-	if (configure(plugin, ctx, &error)) {
+	if (configure(plugin, ctx, input, &error)) {
 		print_error(error);
 		plugin_free(plugin);
 		return -EINVAL;
 	}
+	/* Now, since perf closes the recording before it calls stop(). */
+	plugin->counts = recording_survey(input, session_store(plugin->session));
+	plugin->counts->watch |= plugin->is_selected ? WATCH_SELECTED : 0;
+	if (!plugin->counts->trace_bytes)
+		warning_emit(
+			&plugin->session->warnings,
+			"the recording could not be read a second time, so the counts will not "
+			"tell of filters, snapshots or truncation; give perf a file");
 	plugin->samples = samples_new(session_store(plugin->session), plugin->vmlinux);
 	*data = plugin;
 	return 0;
@@ -134,17 +156,11 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 static int finish(struct plugin *plugin, struct ptcov_error **error)
 {
 	struct ptcov_session *session = plugin->session;
-	AUTO(ptcov_counts) counts = NULL;
 	GError *cause = NULL;
 
-	counts = samples_counts(plugin->samples, session->decode.label ?: "", &cause);
-	if (api_result(cause, error))
-		return -1;
-	if (counts->loss.by_cause[LOSS_MISMATCH].events)
-		warning_emit(&session->warnings,
-			     "the trace has gaps, whose size and cause a plugin cannot see; "
-			     "perf prints its errors with --itrace=be");
-	return ptcov_write(session, counts, plugin->prefix, plugin->outputs, NULL, error);
+	if (!samples_count(plugin->samples, plugin->counts, session->decode.label ?: "", &cause))
+		return api_result(cause, error);
+	return ptcov_write(session, plugin->counts, plugin->prefix, plugin->outputs, NULL, error);
 }
 
 int stop(void *data, void *ctx G_GNUC_UNUSED)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dlfilter/samples.h"
 
+#include "base/each.h"
 #include "dlfilter/stretches.h"
 #include "image/debug.h"
 
@@ -32,7 +33,8 @@ struct samples {
 	struct object *recent;
 	/* For each CPU or, without CPUs, each thread: the target of its last branch, or 0. */
 	GHashTable *targets;
-	struct loss loss;
+	struct loss loss; /* its events are stretches */
+	uint64_t stretches, gaps;
 	bool saw_branch, saw_jump;
 };
 
@@ -175,6 +177,7 @@ static void count_stretch(struct samples *samples, uint64_t from,
 	const uint8_t *code;
 	size_t size = 0;
 
+	samples->stretches++;
 	if (!object) {
 		loss_add(&samples->loss, LOSS_UNMAPPED, from != sample->ip, 0);
 		return;
@@ -209,10 +212,9 @@ static void count_gap(struct samples *samples, uint64_t from, void *perf)
 					? find_object(samples, &place)
 					: NULL;
 
+	samples->gaps++;
 	if (object && !object->image)
 		object->entries++;
-	else
-		loss_add(&samples->loss, LOSS_MISMATCH, 1, 0);
 }
 
 static uint64_t *last_target(struct samples *samples, const struct perf_dlfilter_sample *sample)
@@ -245,6 +247,18 @@ void samples_add(struct samples *samples, const struct perf_dlfilter_sample *sam
 	*target = sample->flags & FLAG(TRACE_END) ? 0 : sample->addr;
 }
 
+/* The survey's entry knows what an address filter watched. */
+static struct counts_image *image_in(struct ptcov_counts *counts, const struct object *object)
+{
+	const struct image *image = object->image;
+
+	FOR_EACH_POINTER(struct counts_image, known, counts->images)
+		if (!object->is_kernel && !image_id_compare(&known->id, &image->id))
+			return known;
+	return counts_add_image(counts, &image->id, object->is_kernel ? image->path : object->name,
+				image->is_program, NULL);
+}
+
 /* Returns whether anything was counted. */
 static bool add_object(struct ptcov_counts *counts, const struct object *object, const char *label)
 {
@@ -265,11 +279,8 @@ static bool add_object(struct ptcov_counts *counts, const struct object *object,
 					      &counts->loss.by_cause[LOSS_MISMATCH].events);
 	for (size_t i = 0; i < instructions->len; i++)
 		g_array_index(instructions, struct instruction_count, i).address -= object->bias;
-	counts_add(counts,
-		   counts_add_image(counts, &image->id,
-				    object->is_kernel ? image->path : object->name,
-				    image->is_program, NULL),
-		   label, (struct instruction_count *)instructions->data, instructions->len);
+	counts_add(counts, image_in(counts, object), label,
+		   (struct instruction_count *)instructions->data, instructions->len);
 	return instructions->len;
 }
 
@@ -290,19 +301,39 @@ static bool check(const struct samples *samples, const struct ptcov_counts *coun
 			       "give it the binaries with --symfs");
 }
 
-struct ptcov_counts *samples_counts(struct samples *samples, const char *label, GError **error)
+static void add_loss(const struct samples *samples, struct ptcov_counts *counts)
 {
-	AUTO(ptcov_counts) counts = counts_new();
+	static const enum loss_cause unsized[] = { LOSS_MISMATCH, LOSS_MISSING_IMAGE,
+						   LOSS_UNMAPPED };
+	static const enum loss_cause surveyed[] = { LOSS_OVERFLOW, LOSS_TRUNCATED, LOSS_CUT_FILE,
+						    LOSS_BAD_PACKET };
+	__auto_type by_cause = counts->loss.by_cause;
+	double stretch_bytes = (double)counts->trace_bytes / (double)MAX(samples->stretches, 1);
+	uint64_t gaps = samples->gaps;
+
+	loss_add_all(&counts->loss, &samples->loss);
+	for (size_t i = 0; i < G_N_ELEMENTS(unsized); i++)
+		by_cause[unsized[i]].bytes =
+			(uint64_t)(stretch_bytes * (double)by_cause[unsized[i]].events);
+	/* These explain a gap each. */
+	for (size_t i = 0; i < G_N_ELEMENTS(surveyed); i++)
+		gaps -= MIN(gaps, by_cause[surveyed[i]].events);
+	loss_add(&counts->loss, LOSS_PERF_GAP, gaps, 0);
+}
+
+bool samples_count(struct samples *samples, struct ptcov_counts *counts, const char *label,
+		   GError **error)
+{
 	GHashTableIter iterator;
 	bool counted = false;
 	void *entry;
 
-	counts->loss = samples->loss;
 	g_hash_table_iter_init(&iterator, samples->targets);
 	while (g_hash_table_iter_next(&iterator, NULL, &entry))
-		loss_add(&counts->loss, LOSS_MISMATCH, *(uint64_t *)entry != 0, 0);
+		samples->gaps += *(uint64_t *)entry != 0;
 	g_hash_table_iter_init(&iterator, samples->objects);
 	while (g_hash_table_iter_next(&iterator, &entry, NULL))
 		counted |= add_object(counts, entry, label);
-	return check(samples, counts, counted, error) ? g_steal_pointer(&counts) : NULL;
+	add_loss(samples, counts);
+	return check(samples, counts, counted, error);
 }

@@ -21,7 +21,11 @@ void samples_free(struct samples *samples);
 /* @perf is the context that came with @sample. */
 void samples_add(struct samples *samples, const struct perf_dlfilter_sample *sample, void *perf);
 
-/* Fails, with the cause, if there is nothing to count. */
-struct ptcov_counts *samples_counts(struct samples *samples, const char *label, GError **error);
+/*
+ * Adds the samples to @counts, which hold what recording_survey() found. Fails, with the cause, if
+ * there is nothing to count.
+ */
+bool samples_count(struct samples *samples, struct ptcov_counts *counts, const char *label,
+		   GError **error);
 
 #endif /* PTCOV_DLFILTER_SAMPLES_H */

@@ -71,21 +71,7 @@ static void add_block(struct block_survey *survey, struct trace_source source, s
 		g_array_append_val(queue->kept, block);
 }
 
-static void check_packets(struct packet_reader reader, struct loss *loss)
-{
-	while (reader.offset < reader.size) {
-		enum packet_type type = packet_next(&reader).type;
-
-		if (type == PACKET_OVF)
-			loss_add(loss, LOSS_OVERFLOW, 1, 0);
-		if (type == PACKET_INVALID)
-			loss_add(loss, LOSS_BAD_PACKET, 1, reader.size - reader.offset);
-		if (type == PACKET_INVALID || type == PACKET_INCOMPLETE)
-			return;
-	}
-}
-
-void block_survey_add(struct block_survey *survey, const struct slice *slice, struct loss *loss)
+void block_survey_add(struct block_survey *survey, const struct slice *slice)
 {
 	for (size_t start = 0, end; start < slice->size; start = end) {
 		struct clock clock;
@@ -94,7 +80,6 @@ void block_survey_add(struct block_survey *survey, const struct slice *slice, st
 		clock_start(&clock, feed_config(survey->feed), slice, start, end);
 		add_block(survey, (struct trace_source){ slice->cpu, slice->tid },
 			  (struct block){ end - start, clock.period });
-		check_packets((struct packet_reader){ slice->data, end, .offset = start }, loss);
 	}
 }
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "counts/describe.h"
-#include "info/parts.h"
+#include "info/survey.h"
 #include "llvm/describe.h"
 #include "llvm/read.h"
 
@@ -34,19 +34,10 @@ static void describe_files(const GPtrArray *files, struct image_store *store, GS
 		describe_file(files->pdata[i], store, out);
 }
 
-static void describe_loss(const struct feed *feed, const struct loss *in_packets, GString *out)
+static void describe_loss(const struct feed *feed, const struct ptcov_counts *counts, GString *out)
 {
-	AUTO(ptcov_counts) counts = counts_new();
 	g_autoptr(GError) useless = NULL;
-	struct feed_totals totals;
 
-	feed_totals(feed, &totals);
-	counts->trace_bytes = totals.trace_bytes;
-	counts->watch = totals.watch;
-	counts->loss = totals.loss;
-	for (enum loss_cause cause = 0; cause < LOSS_CAUSES; cause++)
-		loss_add(&counts->loss, cause, in_packets->by_cause[cause].events,
-			 in_packets->by_cause[cause].bytes);
 	counts_describe_trace(counts, out);
 	counts_describe_loss(counts, out);
 	if (!metadata_check_control_flow(&feed_reader(feed)->metadata, &useless))
@@ -58,23 +49,15 @@ static bool describe_recording(const char *path, const struct info_options *opti
 {
 	AUTO(feed) feed = feed_inspect(path, options->warnings, error);
 	AUTO(block_survey) blocks = block_survey_new(feed, options->all_blocks);
-	struct loss loss = { 0 };
-	int status;
+	AUTO(ptcov_counts) survey = feed ? survey_feed(feed, blocks, error) : NULL;
 
-	if (!feed)
-		return false;
-	while ((status = feed_read(feed, error)) > 0) {
-		feed_advance(feed);
-		for (struct slice *slice; (slice = feed_next_slice(feed)); slice_free(slice))
-			block_survey_add(blocks, slice, &loss);
-	}
-	if (status < 0)
+	if (!survey)
 		return false;
 	describe_setup(feed_reader(feed), out);
 	describe_tasks(feed, out);
 	describe_files(feed_files(feed), options->store, out);
 	block_survey_describe(blocks, out);
-	describe_loss(feed, &loss, out);
+	describe_loss(feed, survey, out);
 	return true;
 }
 
@@ -92,7 +75,6 @@ bool info_describe(const char *path, const struct info_options *options, GString
 {
 	/* What is not a plain file can only be a recording. */
 	g_autoptr(GBytes) bytes = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
-	g_autofree char *name = text_printable(path);
 
 	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes))
 		return describe_recording(path, options, out, error);
@@ -102,5 +84,5 @@ bool info_describe(const char *path, const struct info_options *options, GString
 		return profile_describe(path, out, error);
 	return fail(error, ERROR_MALFORMED,
 		    "%s: not a perf.data file, a counts file or an LLVM profile; check the path",
-		    name);
+		    path);
 }

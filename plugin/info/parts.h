@@ -19,8 +19,7 @@ struct block_survey *block_survey_new(const struct feed *feed, bool keep_all);
 void block_survey_free(struct block_survey *survey);
 DEFINE_AUTO(block_survey, block_survey_free)
 
-/* Tallies the overflows and bad packets in @slice. */
-void block_survey_add(struct block_survey *survey, const struct slice *slice, struct loss *loss);
+void block_survey_add(struct block_survey *survey, const struct slice *slice);
 void block_survey_describe(const struct block_survey *survey, GString *out);
 
 #endif /* PTCOV_INFO_PARTS_H */

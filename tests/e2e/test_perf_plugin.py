@@ -1,5 +1,7 @@
 """libptcov-dlfilter.so inside the real perf script, against the recorder's tally and our own."""
+import json
 import os
+import re
 import shutil
 import struct
 
@@ -34,7 +36,7 @@ def test_writes_our_files_and_prints_no_samples(recording, tmp_path):
     assert "Lost" not in result.stderr and "llvm-cov show" in result.stderr
     assert marked_counts(tmp_path / "plugin") == {"RUNS": 7, "MISSED": 0}
     ptcov(recording.path, "-o", tmp_path / "ours")
-    assert read_outputs(tmp_path / "plugin")[1:] == read_outputs(tmp_path / "ours")[1:]
+    assert read_outputs(tmp_path / "plugin") == read_outputs(tmp_path / "ours")
     for table in ("insns", "branches"):
         assert exported(tmp_path / "plugin.counts", table) == recording.tally(table)
 
@@ -48,6 +50,26 @@ def test_threads_signals_fork_and_exec(engine, tmp_path):
     assert not (tmp_path / "plugin.profdata").exists()
     for table in ("insns", "branches"):
         assert exported(tmp_path / "plugin.counts", table) == traced.tally(table)
+
+
+def test_code_outside_a_filter_is_not_shown_as_missed(app, tmp_path):
+    traced = record(tmp_path / "perf.data", app, flags=["--filter", f"filter often @ {app}"])
+    assert "An address filter" in perf_script(traced.path, "counts-only", cwd=tmp_path).stderr
+    lcov = ptcov("export", "-f", "lcov", cwd=tmp_path).stdout
+    assert re.findall("^FNDA:(.*)", lcov, re.M) == ["7,often"]
+
+
+def test_overflows_are_named_and_sized_as_ours_are(app, tmp_path):
+    traced = record(tmp_path / "perf.data", app, flags=["--set", "overflow-every=3000"])
+    perf_script(traced.path, tmp_path / "plugin", "counts-only")
+    theirs, ours = (json.loads(ptcov("export", "-f", "json", operand).stdout)["trace"]
+                    for operand in (tmp_path / "plugin.counts", traced.path))
+    assert theirs == ours and ours["loss"]["overflow"]["events"]
+
+
+def test_perfs_own_selection_is_told(recording, tmp_path):
+    flags = ["--itrace=be", "--time", "0.1,"]
+    assert "Only the part" in perf_script(recording.path, flags=flags, cwd=tmp_path).stderr
 
 
 def test_uses_the_symfs_of_perf(tmp_path):

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "info/survey.h"
+
+#include "decode/packet.h"
+
+static void check_packets(struct packet_reader reader, struct loss *loss)
+{
+	while (reader.offset < reader.size) {
+		enum packet_type type = packet_next(&reader).type;
+
+		if (type == PACKET_OVF)
+			loss_add(loss, LOSS_OVERFLOW, 1, 0);
+		if (type == PACKET_INVALID)
+			loss_add(loss, LOSS_BAD_PACKET, 1, reader.size - reader.offset);
+		if (type == PACKET_INVALID || type == PACKET_INCOMPLETE)
+			return;
+	}
+}
+
+static void check_slice(const struct slice *slice, struct loss *loss)
+{
+	for (size_t start = 0, end; start < slice->size; start = end) {
+		end = slice_find_psb(slice->data, slice->size, start + PSB_SIZE);
+		check_packets((struct packet_reader){ slice->data, end, .offset = start }, loss);
+	}
+}
+
+struct ptcov_counts *survey_feed(struct feed *feed, struct block_survey *blocks, GError **error)
+{
+	AUTO(ptcov_counts) counts = counts_new();
+	struct feed_totals totals;
+	int status;
+
+	while ((status = feed_read(feed, error)) > 0) {
+		feed_advance(feed);
+		for (struct slice *slice; (slice = feed_next_slice(feed)); slice_free(slice)) {
+			check_slice(slice, &counts->loss);
+			if (blocks)
+				block_survey_add(blocks, slice);
+		}
+	}
+	if (status < 0)
+		return NULL;
+	feed_totals(feed, &totals);
+	counts->trace_bytes = totals.trace_bytes;
+	counts->watch = totals.watch;
+	loss_add_all(&counts->loss, &totals.loss);
+	return g_steal_pointer(&counts);
+}
