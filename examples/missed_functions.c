@@ -8,10 +8,10 @@
 #include <ptcov.h>
 #include <stdio.h>
 
-static void print_warning(enum ptcov_log_level level, const char *line, void *stream)
+static void print_message(enum ptcov_log_level level, const char *line, void *stream)
 {
-	if (level == PTCOV_LOG_WARNING)
-		fprintf(stream, "warning: %s\n", line);
+	if (level == PTCOV_LOG_WARNING || level == PTCOV_LOG_LOSS)
+		fprintf(stream, "%s\n", line);
 }
 
 static int print_if_missed(const struct ptcov_item *function, void *stream)
@@ -30,19 +30,18 @@ int main(int argc, char **argv)
 	int status = 0;
 
 	if (argc != 3) {
-		fprintf(stderr, "usage: %s PERF_DATA LCOV_FILE\n", argv[0]);
+		fprintf(stderr, "usage: %s PERF_DATA|COUNTS LCOV_FILE\n", argv[0]);
 		return 2;
 	}
 	session = ptcov_session_new();
-	ptcov_session_on_log(session, print_warning, stderr);
+	ptcov_session_on_log(session, print_message, stderr);
 
-	counts = ptcov_decode(session, argv[1], &error);
+	counts = ptcov_read(session, argv[1], &error);
 	if (counts)
 		coverage = ptcov_coverage_new(session, counts, &error);
 	if (coverage && !ptcov_export(session, counts, "lcov", argv[2], &error)) {
 		ptcov_coverage_walk(coverage, PTCOV_FUNCTION, print_if_missed, stdout);
-		fprintf(stderr, "%.2f%% of the trace was lost\n",
-			ptcov_counts_loss_percent(counts));
+		ptcov_log_loss(session, counts);
 	} else {
 		fprintf(stderr, "%s\n", ptcov_error_message(error));
 		status = 1;

@@ -24,6 +24,7 @@ struct ptcov_session {
 	struct decode_options decode;
 	struct source_options source;
 	struct patch *patch;	   /* or NULL */
+	uint64_t trace_options;	   /* a bit for each one that was set and only affects decoding */
 	struct image_store *store; /* made at first use */
 	volatile sig_atomic_t stop;
 
@@ -37,6 +38,9 @@ DEFINE_AUTO(ptcov_session, ptcov_session_free)
 
 /* Valid until an option that says where binaries are is next set. */
 struct image_store *session_store(struct ptcov_session *session);
+
+/* Warns that the options which only affect decoding do not apply to the counts at @path. */
+void session_warn_of_trace_options(struct ptcov_session *session, const char *path);
 
 /* Maps @counts to source with the session's options, and borrows both. */
 struct view *session_view(struct ptcov_session *session, const struct ptcov_counts *counts,

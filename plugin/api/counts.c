@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
+#include "base/each.h"
 #include "base/file.h"
+#include "counts/describe.h"
 
 struct ptcov_counts *ptcov_counts_load(const char *path, struct ptcov_error **error)
 {
@@ -43,23 +45,22 @@ int ptcov_counts_walk(const struct ptcov_counts *counts,
 		      int (*visit)(const struct ptcov_instruction *instruction, void *context),
 		      void *context)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < counts->images->len && !result; i++) {
-		const struct counts_image *image = counts->images->pdata[i];
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
 		g_autoptr(GArray) all = counts_instructions(counts, image, NULL);
+		g_autofree char *id = build_id_text(&image->id.value);
 
-		for (size_t j = 0; j < all->len && !result; j++) {
-			const struct instruction_count *ran =
-				&g_array_index(all, struct instruction_count, j);
+		FOR_EACH(const struct instruction_count, ran, all) {
+			int result =
+				visit(&(struct ptcov_instruction){ image->path, id, ran->address,
+								   ran->count, ran->taken,
+								   ran->not_taken, ran->size },
+				      context);
 
-			result = visit(&(struct ptcov_instruction){ image->path, ran->address,
-								    ran->count, ran->taken,
-								    ran->not_taken },
-				       context);
+			if (result)
+				return result;
 		}
 	}
-	return result;
+	return 0;
 }
 
 void ptcov_counts_free(struct ptcov_counts *counts)

@@ -41,6 +41,7 @@ static bool get_item(const struct coverage_file *file, enum ptcov_item_kind kind
 
 		item->name = function->name;
 		item->line = function->line;
+		item->end_line = function->end_line;
 		item->count = function->count;
 	} else if (kind == PTCOV_BRANCH && index < file->branches->len) {
 		const struct coverage_branch *branch =
@@ -48,6 +49,7 @@ static bool get_item(const struct coverage_file *file, enum ptcov_item_kind kind
 
 		item->line = branch->line;
 		item->column = branch->column;
+		item->source_sense = branch->source_sense;
 		item->count = branch->true_count;
 		item->false_count = branch->false_count;
 	} else {
@@ -71,6 +73,5 @@ int ptcov_coverage_walk(const struct ptcov_coverage *coverage, enum ptcov_item_k
 
 void ptcov_coverage_free(struct ptcov_coverage *coverage)
 {
-	if (coverage)
-		coverage_free(coverage);
+	coverage_free(coverage);
 }

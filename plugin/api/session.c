@@ -11,7 +11,7 @@ struct option {
 	bool (*set)(struct ptcov_session *session, const struct option *option, const char *value,
 		    GError **error);
 	size_t offset; /* of the text or the list that it owns in the session */
-	bool finds_binaries;
+	bool finds_binaries, needs_trace;
 };
 
 static void *field(struct ptcov_session *session, const struct option *option)
@@ -132,17 +132,17 @@ static const struct option options[] = {
 	{ "exclude", .set = add_to_list, .offset = AT(source.scope.exclude) },
 	{ "path-map", .set = add_path_map, .offset = AT(source.scope.path_maps) },
 	{ "object", .set = add_to_list, .offset = AT(source.scope.objects) },
-	{ "label", .set = set_text, .offset = AT(decode.label) },
-	{ "pid", .set = set_text, .offset = AT(decode.selection.pids) },
-	{ "tid", .set = set_text, .offset = AT(decode.selection.tids) },
-	{ "comm", .set = set_text, .offset = AT(decode.selection.comms) },
-	{ "cpu", .set = set_text, .offset = AT(decode.selection.cpus) },
-	{ "time", .set = set_text, .offset = AT(decode.selection.time) },
+	{ "label", .set = set_text, .offset = AT(decode.label), .needs_trace = true },
+	{ "pid", .set = set_text, .offset = AT(decode.selection.pids), .needs_trace = true },
+	{ "tid", .set = set_text, .offset = AT(decode.selection.tids), .needs_trace = true },
+	{ "comm", .set = set_text, .offset = AT(decode.selection.comms), .needs_trace = true },
+	{ "cpu", .set = set_text, .offset = AT(decode.selection.cpus), .needs_trace = true },
+	{ "time", .set = set_text, .offset = AT(decode.selection.time), .needs_trace = true },
 	{ "patch", .set = set_patch },
 	{ "jobs", .set = set_jobs },
-	{ "shard", .set = set_shard },
+	{ "shard", .set = set_shard, .needs_trace = true },
 	{ "decoder", .set = set_decoder },
-	{ "split-by", .set = set_split },
+	{ "split-by", .set = set_split, .needs_trace = true },
 };
 
 int ptcov_session_set(struct ptcov_session *session, const char *name, const char *value,
@@ -153,11 +153,24 @@ int ptcov_session_set(struct ptcov_session *session, const char *name, const cha
 
 	while (option < options + G_N_ELEMENTS(options) && strcmp(option->name, name) != 0)
 		option++;
-	if (option == options + G_N_ELEMENTS(options))
+	if (option == options + G_N_ELEMENTS(options)) {
 		fail(&cause, ERROR_USAGE, "%s: no such option; see libptcov(3)", name);
-	else if (option->set(session, option, value, &cause) && option->finds_binaries)
-		g_clear_pointer(&session->store, image_store_free);
+	} else if (option->set(session, option, value, &cause)) {
+		session->trace_options |= (uint64_t)option->needs_trace << (option - options);
+		if (option->finds_binaries)
+			g_clear_pointer(&session->store, image_store_free);
+	}
 	return api_result(cause, error);
+}
+
+void session_warn_of_trace_options(struct ptcov_session *session, const char *path)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+		if (session->trace_options >> i & 1)
+			warning_emit(
+				&session->warnings,
+				"%s: --%s does not apply to counts; decode the recording again",
+				path, options[i].name);
 }
 
 static void log_warning(const char *message, void *session)

@@ -17,9 +17,7 @@ void summarise_counts(struct ptcov_session *session, const struct ptcov_counts *
 		g_autoptr(GArray) all = counts_instructions(counts, counts->images->pdata[i], NULL);
 
 		images += all->len > 0;
-		for (size_t j = 0; j < all->len; j++)
-			executed = saturating_add(
-				executed, g_array_index(all, struct instruction_count, j).count);
+		executed = saturating_add(executed, instructions_executed(all));
 	}
 	session_log(session, PTCOV_LOG_SUMMARY, "Counted %" PRIu64 " instructions in %zu %s.",
 		    executed, images, images == 1 ? "binary" : "binaries");
@@ -38,18 +36,32 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 		    session->patch ? " of the patch" : "");
 }
 
-void summarise_loss(struct ptcov_session *session, const struct ptcov_counts *counts)
+static size_t log_loss(struct ptcov_session *session, const struct ptcov_counts *counts,
+		       bool with_total)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_auto(GStrv) lines = NULL;
+	size_t lines = 0;
 
-	if (counts->trace_bytes)
+	if (with_total)
 		counts_describe_trace(counts, text);
 	counts_describe_loss(counts, text);
-	lines = g_strsplit(text->str, "\n", 0);
-	for (char **line = lines; *line; line++)
-		if (**line)
-			session_log(session, PTCOV_LOG_LOSS, "%s", *line);
+	for (char *rest = text->str; rest && *rest; lines++)
+		session_log(session, PTCOV_LOG_LOSS, "%s", strsep(&rest, "\n"));
+	return lines;
+}
+
+void summarise_loss(struct ptcov_session *session, const struct ptcov_counts *counts)
+{
+	log_loss(session, counts, counts->trace_bytes);
+}
+
+size_t ptcov_log_loss(struct ptcov_session *session, const struct ptcov_counts *counts)
+{
+	struct ptcov_counts seen = *counts;
+
+	/* An emulated recording lacks nothing for that. */
+	seen.watch &= ~WATCH_EMULATED;
+	return log_loss(session, &seen, counts_loss_percent(counts) > 0);
 }
 
 static void log_command(struct ptcov_session *session, const char *object, const char *profile)

@@ -6,10 +6,11 @@
 #include "image/store.h"
 
 /*
- * Packs the recording or counts file @input with the images of @counts, which came from it, and
- * their debug files. Returns the archive. What is not found is left out with a warning.
+ * Packs the recording or counts file at @path with the images of @counts, which came from it, and
+ * their debug files. Returns the archive. What is not found is left out with a warning. A pipe, a
+ * folder or a series of files is packed as @counts.
  */
-GString *bundle_pack(GBytes *input, const struct ptcov_counts *counts, struct image_store *store,
+GString *bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
 		     const struct warning_sink *warnings, GError **error);
 
 /* Whether @path is a regular file that begins like a bundle, with zstd's magic. */

@@ -5,7 +5,6 @@
 #include "base/each.h"
 #include "base/file.h"
 #include "bundle/layout.h"
-#include "counts/describe.h"
 #include "image/debug.h"
 
 #include <archive.h>
@@ -229,13 +228,26 @@ static GString *write_archive(GTree *members, GError **error)
 	return ok ? g_steal_pointer(&out) : NULL;
 }
 
-GString *bundle_pack(GBytes *input, const struct ptcov_counts *counts, struct image_store *store,
+static GBytes *input_or_counts(const char *path, const struct ptcov_counts *counts,
+			       const struct warning_sink *warnings)
+{
+	GBytes *input = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
+
+	if (input)
+		return input;
+	warning_emit(warnings, "%s: not one plain file, so the bundle holds its counts instead",
+		     path);
+	return g_string_free_to_bytes(counts_serialize(counts));
+}
+
+GString *bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
 		     const struct warning_sink *warnings, GError **error)
 {
 	g_autoptr(GTree) members =
 		g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);
 	g_autoptr(GHashTable) folders =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GBytes) input = input_or_counts(path, counts, warnings);
 	struct packing packing = { members, folders, false, store, warnings };
 
 	place(&packing, counts_recognise(input) ? BUNDLE_COUNTS : BUNDLE_RECORDING, input);

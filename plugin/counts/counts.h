@@ -106,17 +106,11 @@ uint64_t counts_missing_shards(const struct ptcov_counts *counts);
 
 /* The bytes of a counts file. Equal counts give equal bytes. */
 GString *counts_serialize(const struct ptcov_counts *counts);
+/* Whether @bytes begin like a counts file, of any version. */
+bool counts_recognise(GBytes *bytes);
+
 /* @name is for messages. */
 struct ptcov_counts *counts_parse(const char *name, GBytes *bytes, GError **error);
 struct ptcov_counts *counts_load(const char *path, GError **error);
-
-/*
- * The share of the trace that was lost, from 0 to 100, without kernel code. A gap of unknown size
- * is charged as one default PSB period, 16 KiB.
- */
-double counts_loss_percent(const struct ptcov_counts *counts);
-
-/* Appends a printable line, with the remedy, for each kind of loss and each limit on the watch. */
-void counts_describe_loss(const struct ptcov_counts *counts, GString *out);
 
 #endif /* PTCOV_COUNTS_COUNTS_H */

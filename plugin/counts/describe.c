@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/describe.h"
 
+#include "base/array.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "counts/coverage.h"
@@ -234,20 +235,26 @@ void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
 	g_string_append_printf(out, " %s.\n", size->str);
 }
 
+uint64_t instructions_executed(const GArray *instructions)
+{
+	uint64_t executed = 0;
+
+	FOR_EACH(const struct instruction_count, ran, instructions)
+		executed = saturating_add(executed, ran->count);
+	return executed;
+}
+
 static void describe_image(const struct ptcov_counts *counts, const struct counts_image *image,
 			   GString *out)
 {
 	g_autoptr(GArray) instructions = counts_instructions(counts, image, NULL);
 	g_autofree char *path = text_printable(image->path);
 	g_autofree char *id = build_id_text(&image->id.value);
-	uint64_t executed = 0;
 
-	for (size_t i = 0; i < instructions->len; i++)
-		executed = saturating_add(
-			executed, g_array_index(instructions, struct instruction_count, i).count);
 	g_string_append_printf(out, "  %s\n    %s %s, %" PRIu64 " instructions at %u addresses%s\n",
-			       path, image->id.is_digest ? "digest" : "build id", id, executed,
-			       instructions->len, image->watched ? ", filtered" : "");
+			       path, image->id.is_digest ? "digest" : "build id", id,
+			       instructions_executed(instructions), instructions->len,
+			       image->watched ? ", filtered" : "");
 }
 
 static void describe_labels(const struct ptcov_counts *counts, GString *out)

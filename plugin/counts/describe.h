@@ -4,8 +4,17 @@
 
 #include "counts/counts.h"
 
-/* Whether @bytes begin like a counts file, of any version. */
-bool counts_recognise(GBytes *bytes);
+/*
+ * The share of the trace that was lost, from 0 to 100, without kernel code. A gap of unknown size
+ * is charged as one default PSB period, 16 KiB.
+ */
+double counts_loss_percent(const struct ptcov_counts *counts);
+
+/* Appends a printable line, with the remedy, for each kind of loss and each limit on the watch. */
+void counts_describe_loss(const struct ptcov_counts *counts, GString *out);
+
+/* The sum of the counts of @instructions, an array of struct instruction_count. */
+uint64_t instructions_executed(const GArray *instructions);
 
 /* Appends printable lines on the images, the labels and the loss. */
 void counts_describe(const struct ptcov_counts *counts, GString *out);

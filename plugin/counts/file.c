@@ -4,7 +4,6 @@
 #include "base/append.h"
 #include "base/cursor.h"
 #include "base/file.h"
-#include "counts/describe.h"
 
 #include <zstd.h>
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/decode.h"
 
+#include "counts/describe.h"
 #include "decode/collect.h"
 #include "slice/feed.h"
 

@@ -97,7 +97,7 @@ int ptcov_session_set(struct ptcov_session *session, const char *name, const cha
  */
 enum ptcov_log_level {
 	PTCOV_LOG_WARNING, /* the result may not be what was expected */
-	PTCOV_LOG_LOSS,	   /* from ptcov_write(): what the counts lack */
+	PTCOV_LOG_LOSS,	   /* from ptcov_log_loss() and ptcov_write(): what the counts lack */
 	PTCOV_LOG_SUMMARY, /* from ptcov_write(): what was written */
 	PTCOV_LOG_STATS,   /* the time of each stage */
 };
@@ -147,6 +147,16 @@ struct ptcov_counts *ptcov_decode_raw(struct ptcov_session *session,
 				      const void *trace, size_t size, struct ptcov_error **error);
 
 /**
+ * ptcov_read() - Decode a recording or load a counts file, whichever @path is.
+ *
+ * Warns of the options that have no effect on a counts file. A pipe must hold a recording.
+ *
+ * Return: Counts to pass to ptcov_counts_free().
+ */
+struct ptcov_counts *ptcov_read(struct ptcov_session *session, const char *path,
+				struct ptcov_error **error);
+
+/**
  * ptcov_counts_load() - Read a counts file.
  *
  * Return: Counts to pass to ptcov_counts_free().
@@ -171,18 +181,27 @@ int ptcov_counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *o
  * ptcov_counts_loss_percent() - The share of the trace that was lost, from 0 to 100.
  *
  * Each gap of unknown size, such as an overflow, is taken as 16 KiB, so that only a run without
- * loss gives 0.
+ * loss gives 0. What was never watched, as outside a snapshot, is no loss, nor is a missing shard.
  */
 double ptcov_counts_loss_percent(const struct ptcov_counts *counts);
+
+/**
+ * ptcov_log_loss() - Log each way in which counts fall short of the whole run, with its remedy.
+ *
+ * Return: The number of lines, which is 0 only if the whole run was watched and counted.
+ */
+size_t ptcov_log_loss(struct ptcov_session *session, const struct ptcov_counts *counts);
 
 /**
  * struct ptcov_instruction - An instruction that ran. Later versions may append members.
  */
 struct ptcov_instruction {
-	const char *image; /* the recorded path */
-	uint64_t address;  /* the ELF virtual address */
+	const char *image;    /* the recorded path, which several builds may share */
+	const char *image_id; /* in hex: its build id or, without one, a digest of its code */
+	uint64_t address;     /* the ELF virtual address */
 	uint64_t count;
 	uint64_t taken, not_taken; /* of a conditional branch */
+	uint32_t size;		   /* in bytes */
 };
 
 /**
@@ -225,7 +244,9 @@ struct ptcov_item {
 	const char *file;
 	const char *name; /* of a function: its linkage name */
 	uint32_t line;
+	uint32_t end_line;    /* of a function */
 	uint32_t column;      /* of a branch, or 0 */
+	int source_sense;     /* of a branch: if 0, "true" only means that the jump was taken */
 	uint64_t count;	      /* of a branch: how often it was true */
 	uint64_t false_count; /* of a branch */
 };
@@ -270,6 +291,8 @@ int ptcov_write(struct ptcov_session *session, const struct ptcov_counts *counts
  * ptcov_export() - Write counts in another tool's format.
  * @format: As for "ptcov-perf export --format", such as "lcov" or "json".
  * @path: The file to replace or, for "llvm", the prefix.
+ *
+ * Most formats have no room for the loss: call ptcov_log_loss() too.
  */
 int ptcov_export(struct ptcov_session *session, const struct ptcov_counts *counts,
 		 const char *format, const char *path, struct ptcov_error **error);
@@ -365,6 +388,8 @@ const struct ptcov_edge *ptcov_edge_decoder_edges(struct ptcov_edge_decoder *dec
  * ptcov_edge_decoder_fill_map() - Add the edges since the last reset to an AFL-style map.
  * @map: The caller's counters, which stop at 255. It is not cleared first.
  * @size: A power of two.
+ *
+ * An edge's place depends on its addresses and on @size, and may differ in another version.
  */
 int ptcov_edge_decoder_fill_map(struct ptcov_edge_decoder *decoder, uint8_t *map, size_t size,
 				struct ptcov_error **error);

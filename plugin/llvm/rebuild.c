@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/list.h"
+#include "counts/describe.h"
 #include "llvm/increments.h"
 
 /*

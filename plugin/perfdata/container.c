@@ -10,11 +10,17 @@
 
 static const char ends_in_record[] = "the recording ends inside a record";
 
+/* That of a big-endian machine, or of a very old perf. */
+static bool is_foreign_magic(const void *magic)
+{
+	return !memcmp(magic, "2ELIFREP", 8) || !memcmp(magic, "PERFFILE", 8);
+}
+
 bool container_recognise(GBytes *bytes)
 {
 	const void *magic = g_bytes_get_region(bytes, 1, 0, strlen(MAGIC));
 
-	return magic && !memcmp(magic, MAGIC, strlen(MAGIC));
+	return magic && (!memcmp(magic, MAGIC, strlen(MAGIC)) || is_foreign_magic(magic));
 }
 
 static bool check_magic(struct intake *input, GError **error)
@@ -28,7 +34,7 @@ static bool check_magic(struct intake *input, GError **error)
 		return fail(error, ERROR_MALFORMED,
 			    "%s: empty; see whether perf printed an error, and record again",
 			    input->name);
-	if (magic && (!memcmp(magic, "2ELIFREP", 8) || !memcmp(magic, "PERFFILE", 8)))
+	if (magic && is_foreign_magic(magic))
 		return fail(error, ERROR_UNSUPPORTED,
 			    "%s: written by a big-endian machine or a very old perf, which have no "
 			    "Intel PT; record on an Intel machine",

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "counts/describe.h"
 #include "source/map.h"
 #include "source/marks.h"
 

@@ -149,6 +149,9 @@ def test_a_failed_threshold_and_the_loss_are_both_told(tmp_path):
     counts = write_counts(tmp_path / "c", totals(3 * 16384, 1, [(1, 1, 0), (7, 2, 8192)]),
                           imported("", source_file("/a.c", [(1, 1), (2, 0)])))
     result = ptcov("report", counts, "--fail-under-lines", "60", status=3)
+    assert "under 60%" in ptcov("report", counts, "--fail-under-lines", "60", "--max-loss", "37",
+                                status=4).stderr
+    ptcov("report", counts, "--max-loss", "38")
     assert "under 60%" in result.stderr and "trace was lost" in result.stderr
     for text in ("Trace loss: 1 gap of unknown size, and 16.67% of 48.0 KiB", "-m",
                  "(2 times, 8.0 KiB)", "--symfs", "Snapshot"):

@@ -88,7 +88,9 @@ def test_example_new_edges(prefix, tmp_path):
 def test_usable_from_cxx(prefix, tmp_path):
     program = build_against(prefix, ROOT / "tests/programs/library/client.cpp", tmp_path / "client",
                             compiler="g++")
-    assert run(program).stdout == "--jobs: 'many' is not a number from 1 to 1024\n"
+    assert run(program, ROOT / "tests/fixtures/v1.counts").stdout.splitlines() == [
+        "--jobs: 'many' is not a number from 1 to 1024", "/src/other.c:1-2:0 0",
+        "/src/other.c:1-0:5 1"]
 
 
 def test_uninstall_removes_all_that_install_put_under_destdir(tmp_path):

@@ -442,6 +442,18 @@ def test_a_bundle_opens_with_nothing_else(tmp_path, flags, packed):
     assert not list(scratch.iterdir())
 
 
+def test_a_pipe_is_bundled_as_its_counts(till, tmp_path):
+    recording = Recording(till.folder / "large.data")
+    with open(recording.path, "rb") as piped:
+        assert "its counts instead" in ptcov("bundle", "-", stdin=piped, cwd=tmp_path).stderr
+    assert exported(tmp_path / "ptcov.tar.zst", "insns") == recording.tally("insns")
+
+
+def test_another_tools_file_is_sent_to_import(tmp_path):
+    (tmp_path / "a.info").write_text("SF:/a.c\nDA:1,1\nend_of_record\n")
+    assert "'ptcov-perf import'" in ptcov("report", tmp_path / "a.info", status=1).stderr
+
+
 def test_a_killed_command_leaves_no_unpacked_files(till, tmp_path):
     bundle = tmp_path / "b.tar.zst"
     bundle.write_bytes(zstd(bundle_tar({"ptcov.counts": till.all.read_bytes()})))

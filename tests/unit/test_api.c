@@ -104,12 +104,30 @@ static void test_sessions_run_side_by_side_and_their_counts_merge(void **state U
 	assert_int_equal(ptcov_counts_walk(counts, note_instruction, ran), 42);
 	assert_string_equal(ran[0].image, "loop");
 	assert_int_equal(ran[0].count, 6);
+	assert_int_equal(ran[1].size, 2);
 	assert_int_equal(ran[1].taken, 4);
 	assert_int_equal(ran[1].not_taken, 2);
 	assert_int_equal(ran[5].count, 0);
 	assert_true(ptcov_counts_loss_percent(counts) == 0);
 	ptcov_counts_free(counts);
 	ptcov_counts_free(other);
+}
+
+static void test_loss_is_logged_only_if_there_is_some(void **state UNUSED)
+{
+	struct ptcov_session *session = ptcov_session_new();
+	struct ptcov_target *target = target_new();
+	struct ptcov_counts *whole = decode_in_own_session(target), *cut;
+	uint8_t late[sizeof(trace) + 1] = { 0x06 };
+
+	memcpy(late + 1, trace, sizeof(trace));
+	cut = ptcov_decode_raw(session, target, "late", late, sizeof(late), NULL);
+	assert_int_equal(ptcov_log_loss(session, whole), 0);
+	assert_int_equal(ptcov_log_loss(session, cut), 2); /* the total, and its one cause */
+	ptcov_counts_free(whole);
+	ptcov_counts_free(cut);
+	ptcov_target_free(target);
+	ptcov_session_free(session);
 }
 
 static uint64_t edge_count(struct ptcov_edge_decoder *decoder, uint64_t from, uint64_t to)
@@ -167,6 +185,7 @@ int main(void)
 		cmocka_unit_test(test_freeing_accepts_null),
 		cmocka_unit_test(test_code_may_touch_but_not_overlap),
 		cmocka_unit_test(test_sessions_run_side_by_side_and_their_counts_merge),
+		cmocka_unit_test(test_loss_is_logged_only_if_there_is_some),
 		cmocka_unit_test(test_edges_add_up_until_a_reset_and_the_map_saturates),
 		cmocka_unit_test(test_ranges_select_edges_by_their_start),
 	};

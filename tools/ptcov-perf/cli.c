@@ -24,13 +24,7 @@ static void print_warning(const char *message, void *context G_GNUC_UNUSED)
 
 const struct warning_sink cli_warnings = { .emit = print_warning };
 
-int cli_fail(const GError *error)
-{
-	print_message("", error->message);
-	return g_error_matches(error, PTCOV_ERROR, ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
-}
-
-int cli_usage_error(const struct command *command, const char *format, ...)
+int cli_exit_with(enum exit_status status, const char *format, ...)
 {
 	g_autofree char *message = NULL;
 	va_list arguments;
@@ -39,8 +33,19 @@ int cli_usage_error(const struct command *command, const char *format, ...)
 	message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	print_message("", message);
+	return status;
+}
+
+int cli_fail(const GError *error)
+{
+	print_message("", error->message);
+	return g_error_matches(error, PTCOV_ERROR, ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
+}
+
+int cli_point_to_help(const struct command *command, int status)
+{
 	fprintf(stderr, "See 'ptcov-perf %s%s--help'.\n", command->name, *command->name ? " " : "");
-	return STATUS_USAGE;
+	return status;
 }
 
 static int compare_commands(const void *a, const void *b)
@@ -226,12 +231,13 @@ char **cli_parse(const struct command *command, int argc, char **argv,
 	return operands ?: g_new0(char *, 1);
 }
 
-bool cli_parse_percent(const char *text, double *percent)
+bool cli_parse_percent(const char *option, const char *text, double *percent, GError **error)
 {
 	char *end;
 
 	*percent = g_ascii_strtod(text, &end);
-	return end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100;
+	return (end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100) ||
+	       fail(error, ERROR_USAGE, "%s: '%s' is not a percentage from 0 to 100", option, text);
 }
 
 bool cli_write(const char *path, const GString *content, GError **error)

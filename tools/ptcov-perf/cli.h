@@ -41,11 +41,14 @@ char **cli_parse(const struct command *command, int argc, char **argv,
 		 const GOptionEntry *const *groups);
 
 /* Reads a number from 0 to 100, with or without a percent sign. */
-bool cli_parse_percent(const char *text, double *percent);
+bool cli_parse_percent(const char *option, const char *text, double *percent, GError **error);
 
 /* These print one message to standard error and return the exit status to go with it. */
 int cli_fail(const GError *error);
-int cli_usage_error(const struct command *command, const char *format, ...) G_GNUC_PRINTF(2, 3);
+int cli_exit_with(enum exit_status status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+int cli_point_to_help(const struct command *command, int status);
+#define cli_usage_error(command, ...)                                                              \
+	cli_point_to_help(command, cli_exit_with(STATUS_USAGE, __VA_ARGS__))
 
 /* Prints the library's warnings to standard error. */
 extern const struct warning_sink cli_warnings;

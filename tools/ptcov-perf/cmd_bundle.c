@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "base/file.h"
 #include "bundle/bundle.h"
 #include "inputs.h"
 
@@ -20,7 +19,6 @@ static int run(const struct command *command, int argc, char **argv)
 	AUTO_INPUTS inputs = { .output = output ?: "ptcov.tar.zst" };
 	char *input = *operands ?: "perf.data";
 	g_autoptr(GString) archive = NULL;
-	g_autoptr(GBytes) contents = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
 
@@ -30,11 +28,9 @@ static int run(const struct command *command, int argc, char **argv)
 	status = inputs_load(&inputs, (char *[]){ input, NULL });
 	if (status)
 		return status;
-	inputs_print_loss(&inputs);
-	contents = file_map(inputs.last_path, &error);
-	if (contents)
-		archive = bundle_pack(contents, inputs.counts, session_store(inputs.session),
-				      &cli_warnings, &error);
+	ptcov_log_loss(inputs.session, inputs.counts);
+	archive = bundle_pack(inputs.last_path, inputs.counts, session_store(inputs.session),
+			      &cli_warnings, &error);
 	return archive ? inputs_write(&inputs, archive) : cli_fail(error);
 }
 

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/list.h"
-#include "counts/describe.h"
 #include "inputs.h"
+#include "loss.h"
 #include "raw.h"
 
 #include <intel-pt.h>
@@ -12,7 +12,7 @@
 #include <string.h>
 
 static struct {
-	char *prefix, *max_loss, *html;
+	char *prefix, *html;
 	gboolean counts_only, version;
 } flags;
 
@@ -23,8 +23,6 @@ static const GOptionEntry output_entries[] = {
 	  "Write only the counts, which need no debug information", NULL },
 	{ "html", 0, 0, G_OPTION_ARG_FILENAME, &flags.html, "Also write a report to browse",
 	  "DIR" },
-	{ "max-loss", 0, 0, G_OPTION_ARG_FILENAME, &flags.max_loss,
-	  "Exit with 4 if more of the trace was lost", "PERCENT" },
 	G_OPTION_ENTRY_NULL,
 };
 
@@ -45,11 +43,8 @@ static int print_version(void)
 	return STATUS_DONE;
 }
 
-static bool check_flags(const char *prefix, char **operands, double *max_loss, GError **error)
+static bool check_flags(const char *prefix, char **operands, GError **error)
 {
-	if (flags.max_loss && !cli_parse_percent(flags.max_loss, max_loss))
-		return fail(error, ERROR_USAGE,
-			    "--max-loss: '%s' is not a percentage from 0 to 100", flags.max_loss);
 	if (!*prefix || !strcmp(prefix, "-"))
 		return fail(error, ERROR_USAGE,
 			    "-o takes the prefix of the files' names; 'export' writes to a pipe");
@@ -106,34 +101,21 @@ static int write_outputs(const struct inputs *inputs)
 	return flags.html ? inputs_write_html(inputs, coverage, flags.html) : STATUS_DONE;
 }
 
-static int check_loss(const struct ptcov_counts *counts, double max_loss)
-{
-	double lost = ptcov_counts_loss_percent(counts);
-
-	if (lost <= max_loss)
-		return STATUS_DONE;
-	fprintf(stderr,
-		"ptcov-perf: %.3g%% of the trace was lost, taking any gap of unknown size as 16 KiB; "
-		"--max-loss allows %g%%\n",
-		lost, max_loss);
-	return STATUS_LOSS;
-}
-
 static int run(const struct command *command, int argc, char **argv)
 {
 	const GOptionEntry *const groups[] = {
-		output_entries, search_entries, jobs_entries, decoder_entries, scope_entries,
-		patch_entries,	trace_entries,	raw_entries,  other_entries,   NULL,
+		output_entries,	 loss_entries,	search_entries, jobs_entries,
+		decoder_entries, scope_entries, patch_entries,	trace_entries,
+		raw_entries,	 other_entries, NULL,
 	};
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	AUTO_INPUTS inputs = { .prefix = flags.prefix ?: "ptcov", .expects_recordings = true };
 	g_autoptr(GError) error = NULL;
-	double max_loss = 100;
 	int status;
 
 	if (flags.version)
 		return print_version();
-	if (!check_flags(inputs.prefix, operands, &max_loss, &error))
+	if (!check_flags(inputs.prefix, operands, &error))
 		return cli_usage_error(command, "%s", error->message);
 	if (!*operands)
 		list_append(&operands, "perf.data");
@@ -142,7 +124,7 @@ static int run(const struct command *command, int argc, char **argv)
 	status = raw_flags.trace ? load_raw(&inputs) : inputs_load(&inputs, operands);
 	if (!status)
 		status = write_outputs(&inputs);
-	return status ?: check_loss(inputs.counts, max_loss);
+	return status ?: loss_check(inputs.counts);
 }
 
 static const struct command main_job = {

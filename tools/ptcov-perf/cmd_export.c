@@ -36,7 +36,7 @@ static int write_one_file(char **operands)
 	content = session_export(inputs.session, inputs.counts, format, output, &error);
 	if (!content)
 		return cli_fail(error);
-	inputs_print_loss(&inputs);
+	ptcov_log_loss(inputs.session, inputs.counts);
 	return inputs_write(&inputs, content);
 }
 

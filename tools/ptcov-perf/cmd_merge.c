@@ -24,7 +24,7 @@ static int run(const struct command *command, int argc, char **argv)
 	status = inputs_load(&inputs, operands);
 	if (status)
 		return status;
-	inputs_print_loss(&inputs);
+	ptcov_log_loss(inputs.session, inputs.counts);
 	return ptcov_counts_save(inputs.counts, output, &error) ? cli_session_fail(error)
 								: STATUS_DONE;
 }

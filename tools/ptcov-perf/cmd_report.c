@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include "inputs.h"
+#include "loss.h"
 #include "report/report.h"
 #include "report/thresholds.h"
 
@@ -61,13 +62,12 @@ static bool choose_style(enum report_style *style, GError **error)
 static bool choose_thresholds(struct thresholds *thresholds, GError **error)
 {
 	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
+		g_autofree char *option = g_strconcat("--fail-under-", point_kind_name(kind), NULL);
 		const char *text = flags.fail_under[kind];
 
 		thresholds->percent[kind] = -1;
-		if (text && !cli_parse_percent(text, &thresholds->percent[kind]))
-			return fail(error, ERROR_USAGE,
-				    "--fail-under-%s: '%s' is not a percentage from 0 to 100",
-				    point_kind_name(kind), text);
+		if (text && !cli_parse_percent(option, text, &thresholds->percent[kind], error))
+			return false;
 	}
 	thresholds->per_file = flags.per_file;
 	thresholds->empty_passes = flags.allow_empty_patch;
@@ -86,14 +86,17 @@ static int judge(const struct view *view, const struct thresholds *thresholds)
 			     : cli_fail(error);
 
 	FOR_EACH_POINTER(char, message, failures)
-		cli_fail(&(GError){ .message = message });
-	return failures->len ? STATUS_THRESHOLD : status;
+		status = cli_exit_with(STATUS_THRESHOLD, "%s", message);
+	/* With too much loss, the figures decide nothing. */
+	return loss_check(view->counts) ?: status;
 }
 
 static int run(const struct command *command, int argc, char **argv)
 {
-	const GOptionEntry *const groups[] = { patch_entries, entries,	    search_entries,
-					       scope_entries, jobs_entries, NULL };
+	const GOptionEntry *const groups[] = { patch_entries, entries,
+					       loss_entries,  search_entries,
+					       scope_entries, jobs_entries,
+					       NULL };
 	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
 	AUTO_INPUTS inputs = { .output = flags.output };
 	g_autoptr(GString) table = g_string_new(NULL);

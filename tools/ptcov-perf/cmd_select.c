@@ -44,7 +44,7 @@ static int run(const struct command *command, int argc, char **argv)
 		return cli_fail(error);
 	if (minimal)
 		fewer = labels_minimal(inputs.view, labels);
-	inputs_print_loss(&inputs);
+	ptcov_log_loss(inputs.session, inputs.counts);
 	if (!labels->len)
 		warning_emit(&cli_warnings, "no label ran what %s changes", patch);
 	labels_list(fewer ?: labels, out);

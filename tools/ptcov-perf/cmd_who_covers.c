@@ -22,7 +22,7 @@ static int run(const struct command *command, int argc, char **argv)
 	labels = labels_covering(inputs.view, *operands, &error);
 	if (!labels)
 		return cli_fail(error);
-	inputs_print_loss(&inputs);
+	ptcov_log_loss(inputs.session, inputs.counts);
 	if (!labels->len)
 		warning_emit(&cli_warnings, "no label ran %s", *operands);
 	labels_list(labels, out);

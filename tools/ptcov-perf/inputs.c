@@ -4,7 +4,6 @@
 #include "base/each.h"
 #include "base/spare.h"
 #include "bundle/bundle.h"
-#include "counts/describe.h"
 #include "export/html.h"
 #include "perfdata/series.h"
 #include "scratch.h"
@@ -15,8 +14,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define RECORDING_MAGIC "PERFILE2"
 
 const char *cli_unbundle(const char *path, struct image_store *store, GError **error)
 {
@@ -84,20 +81,6 @@ static bool is_pipe(const char *path)
 	return !strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode));
 }
 
-static bool is_recording(const struct inputs *inputs, const char *path)
-{
-	g_autoptr(GBytes) bytes = is_pipe(path) ? NULL : file_map(path, NULL);
-	size_t length = strlen(RECORDING_MAGIC);
-
-	/* Only recordings come as pipes, folders and series of files. */
-	if (!bytes)
-		return true;
-	if (inputs->expects_recordings)
-		return !counts_recognise(bytes);
-	return g_bytes_get_size(bytes) >= length &&
-	       !memcmp(g_bytes_get_data(bytes, NULL), RECORDING_MAGIC, length);
-}
-
 static struct ptcov_session *volatile reading_session;
 
 static void stop_reading(int number G_GNUC_UNUSED)
@@ -128,32 +111,20 @@ static struct ptcov_counts *read_operand(struct inputs *inputs, const char *oper
 	inputs->last_path = path;
 	if (is_pipe(path))
 		stop_on_signal(session);
-	if (is_recording(inputs, path))
-		return ptcov_decode(session, path, error);
-
-	for (const GOptionEntry *option = trace_entries; option->long_name; option++)
-		if (*(char **)option->arg_data)
-			warning_emit(
-				&cli_warnings,
-				"%s: --%s does not apply to counts; decode the recording again",
-				operand, option->long_name);
-	return ptcov_counts_load(path, error);
+	return ptcov_read(session, path, error);
 }
 
 static int add_operand(struct inputs *inputs, const char *operand)
 {
 	AUTO(ptcov_error) error = NULL;
 	AUTO(ptcov_counts) counts = read_operand(inputs, operand, &error);
-	g_autoptr(GError) cause = NULL;
 
 	if (!counts)
 		return cli_session_fail(error);
-	if (!inputs->counts) {
+	if (!inputs->counts)
 		inputs->counts = g_steal_pointer(&counts);
-	} else if (ptcov_counts_merge(inputs->counts, counts, &error)) {
-		fail(&cause, ERROR_MISMATCH, "%s: %s", operand, ptcov_error_message(error));
-		return cli_fail(cause);
-	}
+	else if (ptcov_counts_merge(inputs->counts, counts, &error))
+		return cli_exit_with(STATUS_FAILED, "%s: %s", operand, ptcov_error_message(error));
 	return STATUS_DONE;
 }
 
@@ -215,19 +186,6 @@ int inputs_write_html(const struct inputs *inputs, const struct ptcov_coverage *
 	if (!scratch || !export_html(coverage, inputs->counts, scratch, folder, &error))
 		return cli_fail(error);
 	return STATUS_DONE;
-}
-
-void inputs_print_loss(const struct inputs *inputs)
-{
-	g_autoptr(GString) text = g_string_new(NULL);
-	struct ptcov_counts seen = *inputs->counts;
-
-	/* That alone is no loss, and not worth a line on every run. */
-	seen.watch &= ~WATCH_EMULATED;
-	if (counts_loss_percent(&seen) > 0)
-		counts_describe_trace(&seen, text);
-	counts_describe_loss(&seen, text);
-	fputs(text->str, stderr);
 }
 
 void inputs_clear(struct inputs *inputs)

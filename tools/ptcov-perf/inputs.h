@@ -16,7 +16,7 @@ struct inputs {
 	const char *output;	 /* a file, or NULL for standard output */
 	const char *prefix;	 /* for ptcov_write(), */
 	unsigned int outputs;	 /* and the enum ptcov_output to write there */
-	bool expects_recordings; /* what to take a file of no known kind for */
+	bool expects_recordings; /* what to suggest for an operand that is missing */
 
 	struct ptcov_session *session;
 	struct ptcov_counts *counts;
@@ -29,9 +29,6 @@ void inputs_clear(struct inputs *inputs);
 
 /* Fails if an output would overwrite @input. */
 bool inputs_spare(const struct inputs *inputs, const char *input, GError **error);
-
-/* For outputs with no room for it: prints any loss to standard error. */
-void inputs_print_loss(const struct inputs *inputs);
 
 /* The rest print any error and return an exit status. */
 

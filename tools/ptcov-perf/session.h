@@ -10,7 +10,7 @@ extern const GOptionEntry scope_entries[];  /* which code is reported */
 extern const GOptionEntry patch_entries[];
 extern const GOptionEntry jobs_entries[];
 extern const GOptionEntry decoder_entries[];
-extern const GOptionEntry trace_entries[]; /* which have no effect on a counts file */
+extern const GOptionEntry trace_entries[]; /* which part of a trace counts, and how */
 
 extern struct session_flags {
 	char *symfs, **binaries, **directories;
