@@ -54,6 +54,20 @@ def test_nothing_far_is_suggested_and_a_file_is_no_slip(tmp_path):
     assert "\x1b" not in ptcov("--\x1b[2J", status=2).stderr
 
 
+@pytest.mark.parametrize("typed, message", [
+    (["report", "--allow-empty-patch=false"], "takes no value"), (["--html", ""], "path is empty"),
+    (["report", "--output="], "path is empty"), (["-j=0"], "'0' is not a number")])
+def test_a_value_is_never_taken_for_another(typed, message, tmp_path):
+    assert message in ptcov(*typed, status=2, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("flag", ["-sparse=false", "--sparse=0", "-sparse=TRUE", "-sparse"])
+def test_llvms_flags_take_a_truth_value(flag, tmp_path):
+    (tmp_path / "in").write_text("ran\n1\n1\n1\nidle\n2\n1\n0\n")
+    words = ["merge", "-text", flag, "-o=-", tmp_path / "in"]
+    assert ptcov("profile", *words).stdout == run("llvm-profdata-14", *words).stdout
+
+
 def test_version_names_ours_and_libipts():
     header = run("gcc", "-E", "-dM", "-include", "intel-pt.h", "-x", "c", "/dev/null").stdout
     libipt = ".".join(re.search(rf"LIBIPT_VERSION_{part} (\d+)", header)[1]

@@ -149,6 +149,19 @@ def test_json_and_lcov_agree_with_gcov(till, gcov):
         assert sum(map(int, re.findall(f"^DA:{line},(.*)", lcov, re.M))) == count
 
 
+def test_diff_cover_reads_our_cobertura(till, gcov, tmp_path):
+    (tmp_path / "src").mkdir()
+    shutil.copy(SOURCE, tmp_path / "src")
+    ptcov("export", "-f", "cobertura", till.all, "--path-map", f"{SOURCE.parent}={tmp_path}/src",
+          "-o", tmp_path / "ours.xml")
+    run("sh", "-ec", "git init -qb main; git -c user.name=t -c user.email=t@example.org commit "
+        "-qm start --allow-empty; git add src; "
+        "diff-cover ours.xml --compare-branch main --json-report json", cwd=tmp_path)
+    seen = json.loads((tmp_path / "json").read_text())["src_stats"]["src/till.c"]
+    for line in gcov["lines"]:
+        assert line["line_number"] in seen["covered_lines" if line["count"] else "violation_lines"]
+
+
 def test_drcov_blocks_are_the_instructions_that_ran(till, tmp_path):
     ptcov("export", "--format", "drcov", "-o", tmp_path / "log", till.runs["both"])
     head, count, table = re.split(rb"BB Table: (\d+) bbs\n", (tmp_path / "log").read_bytes(), 1)

@@ -134,7 +134,7 @@ static GOptionEntry taking_bytes(GOptionEntry option)
 		option.arg = G_OPTION_ARG_FILENAME;
 	else if (option.arg == G_OPTION_ARG_STRING_ARRAY)
 		option.arg = G_OPTION_ARG_FILENAME_ARRAY;
-	else if (option.arg == G_OPTION_ARG_CALLBACK && !(option.flags & G_OPTION_FLAG_NO_ARG))
+	else if (option.arg == G_OPTION_ARG_CALLBACK)
 		option.flags |= G_OPTION_FLAG_FILENAME;
 	return option;
 }
@@ -157,40 +157,58 @@ static GArray *add_options(GOptionContext *context, const GOptionEntry *const *g
 	return shown;
 }
 
-/* The option that @word begins with, if that is one that takes a value. */
-static const GOptionEntry *option_with_value(const GOptionEntry *const *groups, const char *word)
+/* The option that @word names. @value gets what is joined to the name, or NULL. */
+static const GOptionEntry *find_option(const GOptionEntry *const *groups, const char *word,
+				       const char **value)
 {
+	bool is_long = g_str_has_prefix(word, "--");
+	size_t length = is_long ? strcspn(word, "=") : strlen("-x");
+
 	if (word[0] != '-' || !word[1])
 		return NULL;
+	*value = word[length] ? word + length + (word[length] == '=') : NULL;
 	for (; *groups; groups++)
 		for (const GOptionEntry *option = *groups; option->long_name; option++)
-			if (word[1] == '-' ? !strcmp(word + 2, option->long_name)
-					   : word[1] == option->short_name)
-				return option->arg == G_OPTION_ARG_NONE ||
-						       (option->flags & G_OPTION_FLAG_NO_ARG)
-					       ? NULL
-					       : option;
+			if (is_long ? strlen(option->long_name) == length - 2 &&
+					      g_str_has_prefix(word + 2, option->long_name)
+				    : word[1] == option->short_name)
+				return option;
 	return NULL;
 }
 
-/* A copy of @argv in which -j1 is --jobs=1, since GLib does not know the first spelling. */
-static char **spell_out(int argc, char **argv, const GOptionEntry *const *groups)
+static bool takes_path(const GOptionEntry *option)
 {
-	char **words = g_new0(char *, argc + 1);
+	return !g_strcmp0(option->arg_description, "FILE") ||
+	       !g_strcmp0(option->arg_description, "DIR");
+}
 
-	for (int i = 0; i < argc; i++)
-		words[i] = g_strdup(argv[i]);
-	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
-		const GOptionEntry *option = option_with_value(groups, argv[i]);
+/* Does what GLib does not: it knows no -j1, and takes --flag=false for --flag. */
+static bool spell_out(char **words, const GOptionEntry *const *groups, GError **error)
+{
+	for (char **word = words + 1; *word && strcmp(*word, "--") != 0; word++) {
+		const char *value = NULL;
+		const GOptionEntry *option = find_option(groups, *word, &value);
 
-		if (option && argv[i][1] != '-' && argv[i][2]) {
-			g_free(words[i]);
-			words[i] = g_strdup_printf("--%s=%s", option->long_name, argv[i] + 2);
-		} else if (option && !(option->flags & G_OPTION_FLAG_OPTIONAL_ARG)) {
-			i++;
+		if (!option || option->arg == G_OPTION_ARG_NONE) {
+			if (option && strchr(*word, '='))
+				return fail(error, ERROR_USAGE,
+					    "--%s takes no value; give it or leave it out",
+					    option->long_name);
+			continue;
+		}
+		if (takes_path(option) && !g_strcmp0(value ?: word[1], ""))
+			return fail(error, ERROR_USAGE, "--%s: the path is empty",
+				    option->long_name);
+		if (value) {
+			char *spelled = g_strdup_printf("--%s=%s", option->long_name, value);
+
+			g_free(*word);
+			*word = spelled;
+		} else if (word[1]) {
+			word++;
 		}
 	}
-	return words;
+	return true;
 }
 
 /* Takes @text. */
@@ -202,12 +220,11 @@ static int print_help(GString *text)
 	return cli_write(NULL, owned, &error) ? STATUS_DONE : cli_fail(error);
 }
 
-char **cli_parse(const struct command *command, int argc, char **argv,
-		 const GOptionEntry *const *groups)
+char **cli_parse(const struct command *command, char **argv, const GOptionEntry *const *groups)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_autoptr(GArray) options = add_options(context, groups);
-	g_auto(GStrv) words = spell_out(argc, argv, groups);
+	g_auto(GStrv) words = g_strdupv(argv);
 	gboolean help = FALSE, help_all = FALSE, table = FALSE;
 	g_autoptr(GError) error = NULL;
 	char **operands = NULL;
@@ -221,7 +238,8 @@ char **cli_parse(const struct command *command, int argc, char **argv,
 
 	g_option_context_add_main_entries(context, common, NULL);
 	g_option_context_set_help_enabled(context, FALSE);
-	if (!g_option_context_parse_strv(context, &words, &error))
+	if (!spell_out(words, groups, &error) ||
+	    !g_option_context_parse_strv(context, &words, &error))
 		exit(reject_option(command, options, error));
 	if (help || help_all || table) {
 		g_strfreev(operands);

@@ -17,8 +17,8 @@ struct command {
 	const char *operands; /* for the usage line */
 	const char *summary;  /* one short line */
 	const char *example;  /* a whole command line; it ends --help */
-	/* argv[0] is the command's name. */
-	int (*run)(const struct command *command, int argc, char **argv);
+	/* argv[0] is the command's name, and NULL ends it. */
+	int (*run)(const struct command *command, char **argv);
 };
 
 /* Lists a command. The linker gathers them, so a new command is one new file. */
@@ -37,8 +37,7 @@ const char *cli_nearest(const char *word, const char *const *names);
  * operands; free them with g_strfreev(). Exits after --help, or with STATUS_USAGE. Put the most
  * used options first: those that do not fit on a screen are left to --help-all.
  */
-char **cli_parse(const struct command *command, int argc, char **argv,
-		 const GOptionEntry *const *groups);
+char **cli_parse(const struct command *command, char **argv, const GOptionEntry *const *groups);
 
 /* Reads a number from 0 to 100, with or without a percent sign. */
 bool cli_parse_percent(const char *option, const char *text, double *percent, GError **error);

@@ -101,14 +101,14 @@ static int write_outputs(const struct inputs *inputs)
 	return flags.html ? inputs_write_html(inputs, coverage, flags.html) : STATUS_DONE;
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = {
 		output_entries,	 loss_entries,	search_entries, jobs_entries,
 		decoder_entries, scope_entries, patch_entries,	trace_entries,
 		raw_entries,	 other_entries, NULL,
 	};
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	AUTO_INPUTS inputs = { .prefix = flags.prefix ?: "ptcov", .expects_recordings = true };
 	g_autoptr(GError) error = NULL;
 	int status;

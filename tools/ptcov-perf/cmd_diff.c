@@ -4,11 +4,11 @@
 #include "inputs.h"
 #include "report/diff.h"
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { patch_entries, search_entries, scope_entries,
 					       jobs_entries, NULL };
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GString) out = g_string_new(NULL);
 	AUTO_INPUTS inputs = { 0 };
 	AUTO(ptcov_counts) good_counts = NULL;

@@ -3,9 +3,9 @@
 
 #include "recorder/doctor.h"
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, (const GOptionEntry *[]){ NULL });
+	g_auto(GStrv) operands = cli_parse(command, argv, (const GOptionEntry *[]){ NULL });
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
 	bool ready;

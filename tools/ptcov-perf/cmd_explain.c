@@ -26,11 +26,11 @@ static bool parse_place(char *operand, struct line_question *question)
 	return true;
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { entries, scope_entries, search_entries, jobs_entries,
 					       NULL };
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 	struct line_question question = { 0 };
 	AUTO_INPUTS inputs = { 0 };

@@ -40,11 +40,11 @@ static int write_one_file(char **operands)
 	return inputs_write(&inputs, content);
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { entries,	      patch_entries, search_entries,
 					       scope_entries, jobs_entries,  NULL };
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GError) error = NULL;
 
 	if (!format)

@@ -14,10 +14,9 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
-	g_auto(GStrv) paths =
-		cli_parse(command, argc, argv, (const GOptionEntry *[]){ entries, NULL });
+	g_auto(GStrv) paths = cli_parse(command, argv, (const GOptionEntry *[]){ entries, NULL });
 	g_autofree char *base = directory ? g_canonicalize_filename(directory, NULL) : NULL;
 	const char *target = output ?: "imported.counts";
 	AUTO(ptcov_counts) counts = counts_new();

@@ -12,10 +12,10 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { search_entries, entries, NULL };
-	g_auto(GStrv) paths = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) paths = cli_parse(command, argv, groups);
 	struct info_options options = { .warnings = &cli_warnings, .all_blocks = all_blocks };
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;

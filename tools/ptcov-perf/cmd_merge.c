@@ -10,10 +10,10 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { entries, search_entries, jobs_entries, NULL };
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	AUTO_INPUTS inputs = { .output = output };
 	AUTO(ptcov_error) error = NULL;
 	int status;

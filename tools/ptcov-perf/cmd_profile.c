@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
-	g_strfreev(cli_parse(command, argc, argv, (const GOptionEntry *[]){ NULL }));
+	g_strfreev(cli_parse(command, argv, (const GOptionEntry *[]){ NULL }));
 	return cli_usage_error(command, "say 'profile show' or 'profile merge'");
 }
 

@@ -29,9 +29,9 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
-	g_auto(GStrv) paths = llvm_flags_parse(command, argc, argv, entries);
+	g_auto(GStrv) paths = llvm_flags_parse(command, argv, entries);
 	const struct merge_inputs inputs = {
 		.paths = paths,
 		.weighted = weighted,

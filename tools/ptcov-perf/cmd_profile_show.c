@@ -21,9 +21,9 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
-	g_auto(GStrv) paths = llvm_flags_parse(command, argc, argv, entries);
+	g_auto(GStrv) paths = llvm_flags_parse(command, argv, entries);
 	const struct show_options options = { .function = function, .cutoffs = cutoffs };
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;

@@ -72,12 +72,12 @@ static int record_with_perf(GError **error)
 	return dry_run ? STATUS_DONE : hardware_run(words, error);
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	g_autoptr(GError) error = NULL;
 	int status;
 
-	request.command = cli_parse(command, argc, argv, (const GOptionEntry *[]){ entries, NULL });
+	request.command = cli_parse(command, argv, (const GOptionEntry *[]){ entries, NULL });
 	if (help_emulator)
 		return print_settings();
 	if (emulate && request.pids)

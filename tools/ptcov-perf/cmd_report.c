@@ -91,13 +91,13 @@ static int judge(const struct view *view, const struct thresholds *thresholds)
 	return loss_check(view->counts) ?: status;
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { patch_entries, entries,
 					       loss_entries,  search_entries,
 					       scope_entries, jobs_entries,
 					       NULL };
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	AUTO_INPUTS inputs = { .output = flags.output };
 	g_autoptr(GString) table = g_string_new(NULL);
 	enum report_style style = REPORT_PLAIN;

@@ -17,11 +17,11 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { entries, search_entries, scope_entries, jobs_entries,
 					       NULL };
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GPtrArray) labels = NULL, fewer = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
 	AUTO_INPUTS inputs = { 0 };

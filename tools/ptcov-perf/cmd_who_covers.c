@@ -4,10 +4,10 @@
 #include "inputs.h"
 #include "report/labels.h"
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **argv)
 {
 	const GOptionEntry *const groups[] = { search_entries, scope_entries, jobs_entries, NULL };
-	g_auto(GStrv) operands = cli_parse(command, argc, argv, groups);
+	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GString) out = g_string_new(NULL);
 	AUTO_INPUTS inputs = { 0 };
 	g_autoptr(GPtrArray) labels = NULL;

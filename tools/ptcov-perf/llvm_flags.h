@@ -11,8 +11,7 @@
 	}
 extern gboolean llvm_implied_flag;
 
-/* cli_parse() that, like LLVM's tools, also takes -sparse for --sparse, and -o=FILE. */
-char **llvm_flags_parse(const struct command *command, int argc, char **argv,
-			const GOptionEntry *entries);
+/* cli_parse() that, like LLVM's tools, also takes -sparse and -sparse=false. */
+char **llvm_flags_parse(const struct command *command, char **argv, const GOptionEntry *entries);
 
 #endif /* PTCOV_LLVM_FLAGS_H */

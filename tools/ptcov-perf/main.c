@@ -81,8 +81,8 @@ static int dispatch(int argc, char **argv)
 		return cli_usage_error(command, "%s: no such command or file; did you mean '%s'?",
 				       argv[1], nearest);
 	if (help)
-		return command->run(command, 2, (char *[]){ argv[0], "--help", NULL });
-	return command->run(command, argc, argv);
+		return command->run(command, (char *[]){ argv[0], "--help", NULL });
+	return command->run(command, argv);
 }
 
 int main(int argc, char **argv)
