@@ -136,16 +136,20 @@ static void add_step(struct edge_table *table, location_t from, location_t to, u
 /* Empties the graph into the counts or, with @as_steps, into a new path. */
 static void take_graph(struct edge_table *table, struct graph *graph, bool as_steps)
 {
-	struct block block;
+	struct block_counts counts;
+	uint32_t index;
 
-	while (graph_take_counted(graph, &block)) {
+	while ((index = graph_take_counted(graph, &counts))) {
+		const struct block block = graph->blocks[index];
+
 		for (int taken = 0; taken < 2 && block.kind == INSTRUCTION_CONDITIONAL; taken++) {
-			location_t to = graph->blocks[block.next[taken]].location;
+			location_t from = graph->locations[index];
+			location_t to = graph->locations[block_next(block, taken)];
 
-			if (block.count[taken] && as_steps)
-				add_step(table, block.location, to, block.count[taken]);
-			else if (block.count[taken])
-				edge_table_add(table, block.location, to, block.count[taken]);
+			if (counts.of[taken] && as_steps)
+				add_step(table, from, to, counts.of[taken]);
+			else if (counts.of[taken])
+				edge_table_add(table, from, to, counts.of[taken]);
 		}
 	}
 }
@@ -239,6 +243,7 @@ void edge_table_take(struct edge_table *table, struct memo *memo)
 {
 	const size_t count = memo->with_hits_count;
 
+	memo_settle(memo);
 	take_graph(table, memo->graph, false);
 	if (table->path_count != PHRASE_SLOTS_FOR_EDGES + memo->slot_count ||
 	    table->steps->len > MOST_STEPS)

@@ -17,8 +17,11 @@
 /* Transitions in a row that only go deeper into calls; the libipt engine decides beyond that. */
 #define MOST_STALLS 8
 
-/* A hit spends an outcome or an event, so flushing after this many keeps 32-bit counters whole. */
-#define FLUSH_AFTER (1u << 29)
+/*
+ * No transition or block is counted twice between one outcome or event and the next, and a flow has
+ * fewer than this many. So flushing after this many keeps 32-bit counters whole.
+ */
+#define FLUSH_AFTER (1u << 30)
 
 struct fast {
 	struct engine engine;
@@ -161,6 +164,17 @@ static void prefetch_all(struct fast *fast, struct lane *const *lanes, unsigned 
 		lane_prefetch(&fast->memo, lanes[i]);
 }
 
+/* A walk would start with two cache misses. Other lanes can work in the meantime. */
+static bool waits_for_graph(const struct graph *graph, struct lane *lane)
+{
+	if (lane->waits == 0)
+		graph_prefetch_index(graph, lane->at.key >> 32);
+	else if (lane->waits == 1)
+		graph_prefetch_blocks(graph, lane->at.key >> 32);
+	lane->waits = (lane->waits + 1) % 3;
+	return lane->waits;
+}
+
 /* Runs @count lanes until one of them has finished or is stuck, and stores its number in @turn. */
 static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned int count,
 			 unsigned int *turn)
@@ -173,7 +187,8 @@ static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned 
 		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
 		for (unsigned int i = 0; i < count; i++)
 			lane_keep_stack_low(lanes[i]);
-		if (*turn == count)
+		if (*turn == count ||
+		    (count > 1 && lanes[*turn]->home && waits_for_graph(&fast->graph, lanes[*turn])))
 			continue;
 		progress = lanes[*turn]->home ? step(fast, lanes[*turn]) : STUCK;
 		if (progress != GOING)

@@ -28,7 +28,7 @@ static bool swap_home(struct transition *home, uint64_t key)
 HOT unsigned int in_turn(const struct memo *shared, struct lane *const *lanes, unsigned int count,
 			 unsigned int first)
 {
-	const struct memo memo = *shared;
+	const struct memo memo = { .slots = shared->slots, .offset_mask = shared->offset_mask };
 	struct lane *const *turn = lanes + first, *const *end = lanes + count;
 
 	for (int steps = 0; steps < STEPS_BETWEEN_CHECKS; steps++, turn = lanes) {

@@ -46,19 +46,20 @@ static bool ends_at_direct_branch(const struct flow_event *end, const struct gra
 }
 
 /* Counts the block whose branch needs a packet and got the end of the run instead. */
-static bool count_last_block(const struct lane *lane, struct graph *graph, struct block *block)
+static bool count_last_block(const struct lane *lane, struct graph *graph, uint32_t index)
 {
+	const struct block block = graph->blocks[index];
 	const struct flow_event *end = lane->at.event;
 	bool taken = false;
 
-	if (end->kind == FLOW_STOP || block->kind == BLOCK_INVALID)
+	if (end->kind == FLOW_STOP || block.kind == BLOCK_INVALID)
 		return false;
-	if (block->kind == INSTRUCTION_CONDITIONAL) {
-		taken = end->location != graph->blocks[block->next[0]].location;
-		if (end->location != graph->blocks[block->next[taken]].location)
+	if (block.kind == INSTRUCTION_CONDITIONAL) {
+		taken = end->location != graph->locations[block_next(block, false)];
+		if (end->location != graph->locations[block_next(block, taken)])
 			return false;
 	}
-	graph_count(graph, block, taken, lane->times);
+	graph_count(graph, index, taken, lane->times);
 	return true;
 }
 
@@ -68,29 +69,29 @@ static bool walk_to_end(struct lane *lane, struct graph *graph, struct ledger *l
 	uint32_t index = graph_find(graph, lane->at.key >> 32);
 
 	for (int i = 0; i < MOST_FINAL_BLOCKS; i++) {
-		struct block *block = graph_block(graph, index);
+		struct block block = graph_block(graph, index);
 
 		if (end->kind == FLOW_STOP &&
-		    code_space_run_straight(graph->code, block->location, end->location) ==
+		    code_space_run_straight(graph->code, graph->locations[index], end->location) ==
 			    end->location) {
-			struct ledger_entry in = { block->location, .count = lane->times };
+			struct ledger_entry in = { graph->locations[index], .count = lane->times };
 			struct ledger_entry out = { end->location, .count = -lane->times };
 
 			ledger_add(ledger, lane->label, &in);
 			ledger_add(ledger, lane->label, &out);
 			return true;
 		}
-		if (block->kind != INSTRUCTION_JUMP && block->kind != INSTRUCTION_CALL)
-			return count_last_block(lane, graph, block);
+		if (block.kind != INSTRUCTION_JUMP && block.kind != INSTRUCTION_CALL)
+			return count_last_block(lane, graph, index);
 
-		index = block->next[1];
-		if (!index)
+		if (!block_next(block, true))
 			return false;
-		graph_count(graph, block, false, lane->times);
-		if (ends_at_direct_branch(end, graph, graph->blocks[index].location))
+		graph_count(graph, index, false, lane->times);
+		index = block_next(block, true);
+		if (ends_at_direct_branch(end, graph, graph->locations[index]))
 			return true;
-		if (block->kind == INSTRUCTION_CALL)
-			push(lane, graph->blocks[block->next[0]].location);
+		if (block.kind == INSTRUCTION_CALL)
+			push(lane, graph->locations[block_next(block, false)]);
 	}
 	return false;
 }

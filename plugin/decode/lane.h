@@ -29,6 +29,8 @@ struct lane {
 
 	const struct flow_event *pause_at; /* if not NULL, a lane alone hands back control there */
 
+	unsigned int waits; /* turns that it has let pass while the graph is fetched */
+
 	struct flow *flow;
 	const char *label;
 	unsigned int doubt;

@@ -7,14 +7,12 @@
 #define FIRST_SLOTS (1u << 13)
 #define MOST_SLOTS (1u << 19)
 
-#define FLUSH_LOOKAHEAD 8
-
 /* Direct branches in a row that one transition follows; the libipt engine decides beyond that. */
 #define MOST_IDLE_BRANCHES 64
 
 G_STATIC_ASSERT(sizeof(struct transition) == 32);
 
-bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
+bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
 		     struct transition *transition)
 {
 	uint32_t outcomes = key & ((1u << KEY_TAG_SHIFT) - 1), calls[MOST_PUSHES];
@@ -27,31 +25,31 @@ bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
 
 	*transition = (struct transition){ .key = key };
 	while (spent != limit) {
-		struct block *block = graph_block(graph, index);
+		struct block block = graph_block(graph, index);
 		bool outcome = outcomes >> spent & 1;
 
-		if (G_LIKELY(block->kind == INSTRUCTION_CONDITIONAL)) {
+		if (G_LIKELY(block.kind == INSTRUCTION_CONDITIONAL)) {
 			if (spent++ == length)
 				return false;
-			graph_count(graph, block, outcome, times);
-			index = block->next[outcome];
+			graph_count(graph, index, outcome, times);
+			index = block_next(block, outcome);
 			continue;
 		}
-		if (block->kind == BLOCK_INVALID)
+		if (block.kind == BLOCK_INVALID)
 			return false;
-		if (block->kind == INSTRUCTION_CALL || block->kind == INSTRUCTION_INDIRECT_CALL) {
+		if (block.kind == INSTRUCTION_CALL || block.kind == INSTRUCTION_INDIRECT_CALL) {
 			if (depth == MOST_PUSHES)
 				break;
-			calls[depth++] = block->next[0];
+			calls[depth++] = block_next(block, false);
 			peak = MAX(peak, depth);
 		}
-		graph_count(graph, block, false, times);
+		graph_count(graph, index, false, times);
 
-		if (block->kind == INSTRUCTION_JUMP || block->kind == INSTRUCTION_CALL) {
+		if (block.kind == INSTRUCTION_JUMP || block.kind == INSTRUCTION_CALL) {
 			if (++idle > MOST_IDLE_BRANCHES)
 				return false;
-			index = block->next[1];
-		} else if (block->kind == INSTRUCTION_RETURN && spent < length) {
+			index = block_next(block, true);
+		} else if (block.kind == INSTRUCTION_RETURN && spent < length) {
 			if (!outcome)
 				return false;
 			spent++;
@@ -68,8 +66,8 @@ bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
 	}
 
 	for (int i = 0; i < depth; i++)
-		transition->stack[i] = graph->blocks[calls[i]].location;
-	transition->stack[MAX(depth, 0)] = graph->blocks[index].location;
+		transition->stack[i] = graph->locations[calls[i]];
+	transition->stack[MAX(depth, 0)] = graph->locations[index];
 	transition->spent = spent;
 	transition->depth = depth;
 	transition->forgotten = peak - RETURN_STACK_DEPTH - 1;
@@ -98,31 +96,40 @@ void memo_clear(struct memo *memo)
 	g_free(memo->with_hits);
 }
 
-static void count_hits(struct memo *memo, struct transition *transition)
+static void add_due(struct memo *memo, struct due_hits added)
 {
+	struct due_hits *oldest = &memo->due[memo->next_due++ % DUE_HITS];
 	struct transition again;
 
+	graph_prefetch_index(memo->graph, added.key >> 32);
+	graph_prefetch_blocks(memo->graph,
+			      memo->due[(memo->next_due + DUE_HITS / 2) % DUE_HITS].key >> 32);
+	if (oldest->hits)
+		transition_walk(memo->graph, oldest->key, oldest->hits, &again);
+	*oldest = added;
+}
+
+static void count_hits(struct memo *memo, struct transition *transition)
+{
 	if (transition->hits)
-		transition_walk(memo->graph, transition->key, transition->hits, &again);
+		add_due(memo, (struct due_hits){ transition->key, transition->hits });
 	memo->hits += transition->hits;
 	transition->hits = 0;
 }
 
+void memo_settle(struct memo *memo)
+{
+	for (int i = 0; i < DUE_HITS; i++)
+		add_due(memo, (struct due_hits){ 0 });
+}
+
 void memo_flush(struct memo *memo)
 {
-	if (!memo->with_hits) {
-		for (size_t i = 0; i < memo->slot_count; i++) {
-			const struct transition *ahead =
-				&memo->slots[(i + FLUSH_LOOKAHEAD) % memo->slot_count];
-
-			if (ahead->hits)
-				graph_prefetch(memo->graph, ahead->key >> 32);
-			count_hits(memo, &memo->slots[i]);
-		}
-		return;
-	}
+	for (size_t i = 0; !memo->with_hits && i < memo->slot_count; i++)
+		count_hits(memo, &memo->slots[i]);
 	while (memo->with_hits_count)
 		count_hits(memo, memo->with_hits[--memo->with_hits_count]);
+	memo_settle(memo);
 }
 
 /* Of the two in its cache line, the one with fewer hits gives way. */

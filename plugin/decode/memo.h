@@ -6,7 +6,7 @@
 #include "decode/graph.h"
 
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
-#define KEY_OUTCOMES 18
+#define KEY_OUTCOMES 14
 
 /* A key is a location, the tag of the next event, a stop bit and the outcomes below it. */
 #define KEY_TAG_SHIFT 28
@@ -34,6 +34,13 @@ enum {
 	TAKES_DEFERRED_TARGET = TAKES_TARGET | 1, /* with outcomes left over */
 };
 
+#define DUE_HITS 8
+
+struct due_hits {
+	uint64_t key;
+	int32_t hits;
+};
+
 /* A cache of transitions, two to a cache line. It grows up to a limit, and then evicts. */
 struct memo {
 	struct transition *slots;
@@ -44,6 +51,9 @@ struct memo {
 	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
 	struct transition **with_hits;
 	size_t with_hits_count;
+	/* A ring of hits on their way to the graph, whose blocks are being fetched. */
+	struct due_hits due[DUE_HITS];
+	unsigned int next_due;
 };
 
 void memo_init(struct memo *memo, struct graph *graph, bool flushed_often);
@@ -66,7 +76,7 @@ static inline struct transition *memo_neighbour_if(struct transition *slot, bool
  * Follows the graph as @key says, counts each block @times and describes the way in @transition.
  * Returns false, having counted up to there, if the outcomes do not fit the code.
  */
-bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
+bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
 		     struct transition *transition);
 
 /*
@@ -74,6 +84,9 @@ bool transition_walk(struct graph *graph, uint64_t key, int64_t times,
  * it to @transition. Fails as a walk does. May move the slots.
  */
 bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition);
+
+/* Counts the hits of evicted transitions in the graph. */
+void memo_settle(struct memo *memo);
 
 /* Counts all hits in the graph. */
 void memo_flush(struct memo *memo);
