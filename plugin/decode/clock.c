@@ -147,6 +147,11 @@ static uint64_t time_within(const struct trace_config *config, struct stamp stam
 	return CLAMP(time, bounds.from, bounds.to);
 }
 
+void clock_skip_to_tsc(struct clock *clock, size_t offset)
+{
+	clock->reader.offset = MAX(clock->reader.offset, offset);
+}
+
 struct interval clock_at(struct clock *clock, size_t offset)
 {
 	struct interval time = clock->period;

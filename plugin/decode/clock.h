@@ -37,6 +37,9 @@ struct clock {
 void clock_start(struct clock *clock, const struct trace_config *config, const struct slice *slice,
 		 size_t start, size_t end);
 
+/* The packet at @offset is a TSC, and none before it will be asked about. */
+void clock_skip_to_tsc(struct clock *clock, size_t offset);
+
 /* When the packet at @offset was written. Offsets must not decrease from call to call. */
 struct interval clock_at(struct clock *clock, size_t offset);
 

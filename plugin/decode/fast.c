@@ -187,8 +187,8 @@ static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned 
 		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
 		for (unsigned int i = 0; i < count; i++)
 			lane_keep_stack_low(lanes[i]);
-		if (*turn == count ||
-		    (count > 1 && lanes[*turn]->home && waits_for_graph(&fast->graph, lanes[*turn])))
+		if (*turn == count || (count > 1 && lanes[*turn]->home &&
+				       waits_for_graph(&fast->graph, lanes[*turn])))
 			continue;
 		progress = lanes[*turn]->home ? step(fast, lanes[*turn]) : STUCK;
 		if (progress != GOING)

@@ -50,7 +50,8 @@ void graph_clear(struct graph *graph);
 /* The index of the block at @location; 0 if there is no room. Adding it may move the arrays. */
 uint32_t graph_find(struct graph *graph, location_t location);
 
-/* Start to fetch what graph_find() will read and, once that has come, the first blocks of a walk. */
+/* Start to fetch what graph_find() will read and, once that has come, the first blocks of a walk.
+ */
 void graph_prefetch_index(const struct graph *graph, location_t location);
 void graph_prefetch_blocks(const struct graph *graph, location_t location);
 

@@ -6,7 +6,7 @@
 #include "decode/graph.h"
 
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
-#define KEY_OUTCOMES 14
+#define KEY_OUTCOMES 10
 
 /* A key is a location, the tag of the next event, a stop bit and the outcomes below it. */
 #define KEY_TAG_SHIFT 28

@@ -351,6 +351,10 @@ static void on_packet(struct scanner *scanner, const struct packet *packet, size
 		scanner->status_fup = packet->owns_fup;
 		scanner->aborting = packet->payload;
 		break;
+	case PACKET_TSC:
+		if (scanner->state == TRACING_OFF && !scanner->reader.block_item_size)
+			clock_skip_to_tsc(&locator->clock, at);
+		break;
 	case PACKET_CYC:
 		scanner->has_cyc = true;
 		break;

@@ -35,11 +35,10 @@ void track_close(struct track *track, uint64_t time)
 	}
 }
 
-/* The number of leading stints that end before @time if @by_end, or else begin by it. */
-static size_t count_leading(const struct track *track, bool by_end, uint64_t time)
+/* The first stint from @low to @high that ends at or after @time if @by_end, else begins after it.
+ */
+static size_t search(const struct track *track, size_t low, size_t high, bool by_end, uint64_t time)
 {
-	size_t low = 0, high = length(track);
-
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 		const struct stint *stint = stint_at(track, middle);
@@ -54,7 +53,7 @@ static size_t count_leading(const struct track *track, bool by_end, uint64_t tim
 
 void track_forget(struct track *track, uint64_t time)
 {
-	size_t count = count_leading(track, true, time);
+	size_t count = search(track, 0, length(track), true, time);
 
 	if (count > length(track) / 2)
 		g_array_remove_range(track->stints, 0, count);
@@ -62,8 +61,11 @@ void track_forget(struct track *track, uint64_t time)
 
 const struct stint *track_find(const struct track *track, uint64_t from, uint64_t to, size_t *count)
 {
-	size_t first = count_leading(track, true, from), end = count_leading(track, false, to);
+	size_t first = search(track, 0, length(track), true, from), reach = 2;
 
-	*count = end > first ? end - first : 0;
+	/* Most answers are a stint or two. */
+	while (first + reach < length(track) && stint_at(track, first + reach)->from <= to)
+		reach *= 2;
+	*count = search(track, first, MIN(first + reach, length(track)), false, to) - first;
 	return *count ? stint_at(track, first) : NULL;
 }
