@@ -158,8 +158,9 @@ def test_diff_cover_reads_our_cobertura(till, gcov, tmp_path):
         "-qm start --allow-empty; git add src; "
         "diff-cover ours.xml --compare-branch main --json-report json", cwd=tmp_path)
     seen = json.loads((tmp_path / "json").read_text())["src_stats"]["src/till.c"]
-    for line in gcov["lines"]:
-        assert line["line_number"] in seen["covered_lines" if line["count"] else "violation_lines"]
+    expected = {line["line_number"]: line["count"] for line in gcov["lines"]}
+    missed = {line for line, count in expected.items() if not count}
+    assert set(seen["violation_lines"]) & expected.keys() == missed != set()
 
 
 def test_drcov_blocks_are_the_instructions_that_ran(till, tmp_path):
