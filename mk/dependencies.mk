@@ -14,7 +14,9 @@ MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))
 ifeq ($(shell $(PKG_CONFIG) --exists libperf 2>/dev/null && echo yes),yes)
 MODULE_NAMES += libperf
 else
-LIBPERF ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ptcov-perf/libperf
+# 'sudo make install' takes the one that the user has built.
+LIBPERF ?= $(or $(and $(SUDO_USER),$(wildcard ~$(SUDO_USER)/.cache/ptcov-perf/libperf)), \
+	$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ptcov-perf/libperf)
 LIBPERF_CPPFLAGS := -I$(LIBPERF)/include
 LIBPERF_LIBS := $(LIBPERF)/lib/libperf.a $(LIBPERF)/lib/libapi.a
 

@@ -46,7 +46,7 @@ int ptcov_counts_walk(const struct ptcov_counts *counts,
 		      void *context)
 {
 	FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
-		g_autoptr(GArray) all = counts_instructions(counts, image, NULL);
+		g_autoptr(GArray) all = counts_instructions(image, NULL);
 		g_autofree char *id = build_id_text(&image->id.value);
 
 		FOR_EACH(const struct instruction_count, ran, all) {

@@ -14,7 +14,7 @@ void summarise_counts(struct ptcov_session *session, const struct ptcov_counts *
 	size_t images = 0;
 
 	for (size_t i = 0; i < counts->images->len; i++) {
-		g_autoptr(GArray) all = counts_instructions(counts, counts->images->pdata[i], NULL);
+		g_autoptr(GArray) all = counts_instructions(counts->images->pdata[i], NULL);
 
 		images += all->len > 0;
 		executed = saturating_add(executed, instructions_executed(all));

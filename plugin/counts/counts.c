@@ -150,8 +150,8 @@ void counts_add_packed(struct counts_image *image, const char *label, GBytes *pa
 	tally_add(tally, packed);
 }
 
-void counts_add(struct ptcov_counts *counts G_GNUC_UNUSED, struct counts_image *image,
-		const char *label, const struct instruction_count *instructions, size_t count)
+void counts_add(struct counts_image *image, const char *label,
+		const struct instruction_count *instructions, size_t count)
 {
 	g_autoptr(GBytes) packed = tally_pack(instructions, count);
 
@@ -236,8 +236,7 @@ uint64_t counts_missing_shards(const struct ptcov_counts *counts)
 	return missing;
 }
 
-GArray *counts_instructions(const struct ptcov_counts *counts G_GNUC_UNUSED,
-			    const struct counts_image *image, const char *label)
+GArray *counts_instructions(const struct counts_image *image, const char *label)
 {
 	AUTO(tally) sum = tally_new();
 

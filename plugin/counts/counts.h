@@ -68,7 +68,7 @@ struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct 
 				      const char *path, bool executable, const GArray *watched);
 
 /* Adds @instructions, which are sorted by address, under @label; "" is no label. */
-void counts_add(struct ptcov_counts *counts, struct counts_image *image, const char *label,
+void counts_add(struct counts_image *image, const char *label,
 		const struct instruction_count *instructions, size_t count);
 
 void counts_add_missing(struct ptcov_counts *counts, const char *path, const char *reason,
@@ -86,8 +86,7 @@ void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned i
 		      unsigned int total);
 
 /* A new array of struct instruction_count by address, for @label or, if NULL, for all labels. */
-GArray *counts_instructions(const struct ptcov_counts *counts, const struct counts_image *image,
-			    const char *label);
+GArray *counts_instructions(const struct counts_image *image, const char *label);
 
 /* A new, settled and perhaps empty coverage: what was imported under @label or, if NULL, any. */
 struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const char *label);

@@ -244,10 +244,9 @@ uint64_t instructions_executed(const GArray *instructions)
 	return executed;
 }
 
-static void describe_image(const struct ptcov_counts *counts, const struct counts_image *image,
-			   GString *out)
+static void describe_image(const struct counts_image *image, GString *out)
 {
-	g_autoptr(GArray) instructions = counts_instructions(counts, image, NULL);
+	g_autoptr(GArray) instructions = counts_instructions(image, NULL);
 	g_autofree char *path = text_printable(image->path);
 	g_autofree char *id = build_id_text(&image->id.value);
 
@@ -277,7 +276,7 @@ void counts_describe(const struct ptcov_counts *counts, GString *out)
 
 	g_string_append_printf(out, "Counts file\nImages: %u\n", counts->images->len);
 	for (size_t i = 0; i < counts->images->len; i++)
-		describe_image(counts, counts->images->pdata[i], out);
+		describe_image(counts->images->pdata[i], out);
 	if (imported->files->len)
 		g_string_append_printf(out, "Imported source files: %u\n", imported->files->len);
 	describe_labels(counts, out);

@@ -25,8 +25,8 @@ static void add_instructions(const char *label, const struct code_region *region
 {
 	struct collection *collection = context;
 
-	counts_add(collection->counts, g_hash_table_lookup(collection->images, region->image),
-		   label, (const struct instruction_count *)instructions->data, instructions->len);
+	counts_add(g_hash_table_lookup(collection->images, region->image), label,
+		   (const struct instruction_count *)instructions->data, instructions->len);
 	collection->counted = true;
 }
 

@@ -279,8 +279,8 @@ static bool add_object(struct ptcov_counts *counts, const struct object *object,
 					      &counts->loss.by_cause[LOSS_MISMATCH].events);
 	for (size_t i = 0; i < instructions->len; i++)
 		g_array_index(instructions, struct instruction_count, i).address -= object->bias;
-	counts_add(counts, image_in(counts, object), label,
-		   (struct instruction_count *)instructions->data, instructions->len);
+	counts_add(image_in(counts, object), label, (struct instruction_count *)instructions->data,
+		   instructions->len);
 	return instructions->len;
 }
 

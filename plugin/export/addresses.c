@@ -13,10 +13,9 @@ static int compare_paths(const void *left, const void *right)
 	return strcmp((*a)->path, (*b)->path) ?: image_id_compare(&(*a)->id, &(*b)->id);
 }
 
-static void append_rows(const struct ptcov_counts *counts, const struct counts_image *image,
-			bool branches, GString *out)
+static void append_rows(const struct counts_image *image, bool branches, GString *out)
 {
-	g_autoptr(GArray) instructions = counts_instructions(counts, image, NULL);
+	g_autoptr(GArray) instructions = counts_instructions(image, NULL);
 	g_autofree char *path = text_printable(image->path);
 
 	FOR_EACH(const struct instruction_count, at, instructions) {
@@ -46,7 +45,7 @@ static bool export_table(const struct export_request *request, bool branches, GS
 				     "%s: several builds had this path, and their rows follow one "
 				     "another; export their counts files one by one",
 				     image->path);
-		append_rows(request->counts, image, branches, out);
+		append_rows(image, branches, out);
 		previous = image->path;
 	}
 	return true;

@@ -54,7 +54,7 @@ static void add_blocks(struct drcov *drcov, const GArray *instructions, uint64_t
 static bool add_module(struct drcov *drcov, const struct export_request *request,
 		       const struct counts_image *counted, GError **error)
 {
-	g_autoptr(GArray) instructions = counts_instructions(request->counts, counted, NULL);
+	g_autoptr(GArray) instructions = counts_instructions(counted, NULL);
 	g_autofree char *path = text_printable(counted->path);
 	struct address_range range;
 	const struct image *image;

@@ -31,6 +31,7 @@ struct answer {
 struct lookup {
 	const char *recorded_path;
 	const struct image_id *wanted;
+	const char *root; /* a bundle's, whose name differs from run to run; or NULL */
 	struct image *found;
 	GString *tried;
 	GError *refusal; /* of the first file that was there but would not do */
@@ -178,7 +179,9 @@ static bool try_path(struct lookup *lookup, const char *path)
 		lookup->found = g_steal_pointer(&image);
 		return true;
 	}
-	g_string_append_printf(lookup->tried, "%s%s", lookup->tried->len ? ", " : "", path);
+	g_string_append_printf(lookup->tried, "%s%s", lookup->tried->len ? ", " : "",
+			       lookup->root && g_str_has_prefix(path, lookup->root) ? "the bundle"
+										    : path);
 	if (!lookup->refusal && !g_error_matches(error, PTCOV_ERROR, ERROR_NOT_FOUND))
 		lookup->refusal = g_steal_pointer(&error);
 	return false;
@@ -307,7 +310,10 @@ static const struct image *search(struct image_store *store, const char *recorde
 				  const struct image_id *wanted, GError **error)
 {
 	g_autoptr(GString) tried = g_string_new(NULL);
-	struct lookup lookup = { .recorded_path = recorded_path, .wanted = wanted, .tried = tried };
+	struct lookup lookup = { .recorded_path = recorded_path,
+				 .wanted = wanted,
+				 .root = store->root,
+				 .tried = tried };
 
 	if (wanted->value.size)
 		search_by_id(store, &lookup);

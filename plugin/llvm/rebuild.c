@@ -98,7 +98,7 @@ static struct profile *make_profile(const struct rebuild *rebuild,
 				    const struct instrumented *binary,
 				    const struct counts_image *traced, GPtrArray *unknown)
 {
-	g_autoptr(GArray) instructions = counts_instructions(rebuild->trace->counts, traced, NULL);
+	g_autoptr(GArray) instructions = counts_instructions(traced, NULL);
 	g_autofree struct rebuilt_counter *counters =
 		increments_count(binary, instructions, has_gaps(rebuild->trace->counts));
 	g_autoptr(GString) choice_list = g_string_new(NULL), computed_list = g_string_new(NULL);

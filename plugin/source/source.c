@@ -170,12 +170,12 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 	return g_steal_pointer(&map);
 }
 
-GArray *source_map_instructions(const struct source_map *map, const struct binary *binary,
-				const char *label)
+GArray *source_map_instructions(const struct source_map *map G_GNUC_UNUSED,
+				const struct binary *binary, const char *label)
 {
 	if (!binary->traced || !binary->pieces->len)
 		return g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
-	return counts_instructions(map->counts, binary->traced, label);
+	return counts_instructions(binary->traced, label);
 }
 
 static struct ptcov_coverage *traced_coverage(struct source_map *map, const char *label)

@@ -126,9 +126,7 @@ def test_a_plain_user_runs_what_is_installed(prefix):
 
 
 def test_the_package_satisfies_lintian_and_runs(prefix, tmp_path):
-    identity = {"GIT_CONFIG_COUNT": "2", "GIT_CONFIG_KEY_0": "user.name",
-                "GIT_CONFIG_VALUE_0": "Test Packager", "GIT_CONFIG_KEY_1": "user.email",
-                "GIT_CONFIG_VALUE_1": "packager@example.org"}
+    identity = {"DEBFULLNAME": "Test Packager", "DEBEMAIL": "packager@example.org"}
     make("deb", f"PACKAGE_DIR={tmp_path}", env=dict(os.environ, **identity))
     package, = tmp_path.glob("*.deb")
     fields = run("dpkg-deb", "--field", package).stdout

@@ -456,6 +456,15 @@ def test_a_bundle_opens_with_nothing_else(tmp_path, flags, packed):
     assert not list(scratch.iterdir())
 
 
+def test_shards_of_a_bundle_that_lacks_a_binary_add_up(gone, tmp_path):
+    ptcov("bundle", "gone.data", cwd=tmp_path)
+    for name, flags in ("1", ["--shard=1/2"]), ("2", ["--shard=2/2"]), ("whole", []):
+        ptcov("ptcov.tar.zst", "--counts-only", "-o", name, *flags, cwd=tmp_path)
+    assert "tried the bundle, " in ptcov("merge", "-o", "sum", "1.counts", "2.counts",
+                                         cwd=tmp_path).stderr
+    assert (tmp_path / "sum").read_bytes() == (tmp_path / "whole.counts").read_bytes()
+
+
 def test_a_pipe_is_bundled_as_its_counts(till, tmp_path):
     recording = Recording(till.folder / "large.data")
     with open(recording.path, "rb") as piped:

@@ -23,7 +23,7 @@ static void map(const char *path, const struct image *image)
 	for (size_t i = 0; i < count; i++)
 		ran[i] = (struct instruction_count){ image->segments->address + i, i % 7 + 2, 1, 1,
 						     1 };
-	counts_add(counts, counts_add_image(counts, &image->id, path, true, NULL), "", ran, count);
+	counts_add(counts_add_image(counts, &image->id, path, true, NULL), "", ran, count);
 	text = source_explain(counts, store, &options, &question, NULL);
 	g_assert(!text || g_utf8_validate(text->str, text->len, NULL));
 }

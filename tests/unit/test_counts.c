@@ -44,8 +44,8 @@ static struct ptcov_counts *random_part(GRand *random, struct model *model)
 						    slot->not_taken + next.not_taken, next.size };
 	}
 	g_array_append_vals(watched, &(struct address_range){ start, start + 50 }, 1);
-	counts_add(counts, counts_add_image(counts, &ids[image], path, start % 2, watched),
-		   labels[label], (void *)ran->data, ran->len);
+	counts_add(counts_add_image(counts, &ids[image], path, start % 2, watched), labels[label],
+		   (void *)ran->data, ran->len);
 	counts_add_missing(counts, "/gone", path, 1);
 	loss_add(&counts->loss, start % LOSS_CAUSES, 1, end);
 	return counts;
@@ -107,7 +107,7 @@ static void test_merging_is_addition_in_any_order(void **state G_GNUC_UNUSED)
 				counts_add_image(loaded, &ids[i], "/", 0, NULL);
 
 			for (size_t label = 0; label < G_N_ELEMENTS(labels); label++)
-				assert_matches(counts_instructions(loaded, image, labels[label]),
+				assert_matches(counts_instructions(image, labels[label]),
 					       model->slots[i][label]);
 		}
 	}
@@ -120,9 +120,9 @@ static void test_counts_saturate(void **state G_GNUC_UNUSED)
 	struct counts_image *image = counts_add_image(counts, ids, "/app", true, NULL);
 	g_autoptr(GArray) sum = NULL;
 
-	counts_add(counts, image, "a", &most, 1);
-	counts_add(counts, image, "b", &most, 1);
-	sum = counts_instructions(counts, image, NULL);
+	counts_add(image, "a", &most, 1);
+	counts_add(image, "b", &most, 1);
+	sum = counts_instructions(image, NULL);
 	assert_int_equal(sum->len, 1);
 	assert_int_equal(g_array_index(sum, struct instruction_count, 0).count, UINT64_MAX);
 	assert_int_equal(g_array_index(sum, struct instruction_count, 0).taken, UINT64_MAX);

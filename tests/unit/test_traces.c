@@ -114,7 +114,7 @@ static void check(const char *text, size_t size, GBytes *trace, const uint64_t *
 		g_autoptr(GArray) instructions = NULL;
 
 		assert_non_null(counts);
-		instructions = counts_instructions(counts, counts->images->pdata[0], NULL);
+		instructions = counts_instructions(counts->images->pdata[0], NULL);
 		for (size_t i = 0; i < instructions->len; i++) {
 			const struct instruction_count *ran =
 				&g_array_index(instructions, struct instruction_count, i);

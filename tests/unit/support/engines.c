@@ -11,9 +11,9 @@ void decoded_free(struct decoded *decoded)
 }
 
 static void add_image_counts(struct decoded *decoded, const struct program *program,
-			     const struct ptcov_counts *counts, const struct counts_image *image)
+			     const struct counts_image *image)
 {
-	g_autoptr(GArray) instructions = counts_instructions(counts, image, NULL);
+	g_autoptr(GArray) instructions = counts_instructions(image, NULL);
 	size_t op = 0;
 
 	while (strcmp(program->images[program_op(program, op)->image].image->path, image->path) !=
@@ -43,7 +43,7 @@ static struct decoded *by_op(const struct program *program, const struct ptcov_c
 
 	decoded->ops = g_new0(struct op_count, program->ops->len);
 	for (size_t i = 0; counts && i < counts->images->len; i++)
-		add_image_counts(decoded, program, counts, counts->images->pdata[i]);
+		add_image_counts(decoded, program, counts->images->pdata[i]);
 	if (counts)
 		decoded->loss = counts->loss;
 	return decoded;
