@@ -148,6 +148,9 @@ static void test_unverified_files_do_not_flood(void **state G_GNUC_UNUSED)
 
 static void test_this_kernels_vdso_needs_a_matching_id(void **state G_GNUC_UNUSED)
 {
+	if (!getauxval(AT_SYSINFO_EHDR))
+		skip(); /* qemu gives its guests none */
+
 	AUTO(image_store) store = image_store_new(NULL, NULL);
 	AUTO(image) own = image_open_vdso(NULL);
 	struct image_id other = own->id;
