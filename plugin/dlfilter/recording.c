@@ -35,6 +35,9 @@ struct ptcov_counts *recording_survey(const char *path, struct image_store *stor
 
 	if (!counts)
 		return counts_new();
+	/* Programs that were not traced must not show as not run. */
+	if (feed_reader(feed)->metadata.trace_event->exclude_user)
+		return counts;
 	target = target_new(feed_config(feed), feed_timeline(feed), store, &options, NULL);
 	collect_counts(counts, target, no_workers, feed_files(feed));
 	return counts;

@@ -103,7 +103,7 @@ def test_exports_only_what_perf_looks_up():
 
 
 def kernel_recording(text_address, trace):
-    """The smallest perf.data that perf takes for one thread's trace of a kernel."""
+    """A small perf.data of intel_pt//k, for one thread that has a program mapped."""
     def event(kind, body, misc=0):
         body += struct.pack("<IIQ", tid, tid, event_id) if kind < 64 else b""
         return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
@@ -114,10 +114,12 @@ def kernel_recording(text_address, trace):
             + event(1, struct.pack("<iI3Q24s", -1, 0, text_address, 4096, text_address,
                                    b"[kernel.kallsyms]_text"), misc=1)
             + event(3, struct.pack("<II8s", tid, tid, b"task"))
+            + event(1, struct.pack("<iI3Q8s", tid, tid, 0x400000, 4096, 0, b"/bin/sh"), misc=2)
             + event(71, struct.pack("<3QIIiI", len(trace), 0, 0, 0, tid, -1, 0)) + trace
             + event(4, struct.pack("<4IQ", tid, tid, tid, tid, 0)))
-    ip_tid_and_id, sample_id_all = 0x10003, 1 << 18
-    attr = struct.pack("<II5Q", pmu, 112, 0x2001, 1, ip_tid_and_id, 0, sample_id_all)
+    ip_tid_and_id, sample_id_all, exclude_user = 0x10003, 1 << 18, 1 << 4
+    attr = struct.pack("<II5Q", pmu, 112, 0x2001, 1, ip_tid_and_id, 0,
+                       sample_id_all | exclude_user)
     attr = attr.ljust(112, b"\0") + struct.pack("<QQ", 104, 8)
     header = struct.pack("<8s8Q32x", b"PERFILE2", 104, 128, 112, 128, 240, len(data), 0, 0)
     return header + struct.pack("<Q", event_id) + attr + data
@@ -131,6 +133,7 @@ def test_kernel_code_at_a_random_offset(tmp_path):
     assert exported(tmp_path / "kernel.counts", "insns") == {
         (str(vmlinux), linked + offset): (count,) for offset, count in LOOP_COUNTS.items()}
     assert marked_counts(tmp_path / "kernel", LOOP) == {"BODY": 3, "MISSED": 0}
+    assert "Images: 1\n" in ptcov("info", tmp_path / "kernel.counts").stdout
 
 
 def test_a_gap_is_reported_and_not_bridged(tmp_path):
