@@ -236,6 +236,10 @@ GString *profile_merge(const struct merge_inputs *inputs, const struct merge_for
 	profile = profile_sum_finish(sum);
 	if (format->sparse)
 		make_sparse(profile);
+	if (format->text && profile->binary_ids->len)
+		warning_emit(inputs->warnings,
+			     "the text format has no binary ids, so they are left out; "
+			     "the indexed format keeps them");
 	if (format->text)
 		return write_text(profile, error);
 	if (format->version && !set_version(profile, format->version, error))

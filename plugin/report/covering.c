@@ -42,23 +42,51 @@ static bool owns_its_lines(const struct coverage_file *file,
 	return true;
 }
 
+static void probe_matching(const struct view *view, const char *name,
+			   bool (*matches)(const char *linkage_name, const char *name),
+			   GArray *probes)
+{
+	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files) {
+		FOR_EACH(const struct coverage_function, function, file->functions) {
+			struct probe probe = { file, function->line, 0, function->name };
+
+			if (!matches(function->name, name))
+				continue;
+			probe.last = owns_its_lines(file, function) ? function->end_line : 0;
+			add_probe(probes, probe);
+		}
+	}
+}
+
+/* When it optimises, gcc names a C++ function of internal linkage without scopes or parameters. */
+static bool is_bare_name_of(const char *linkage_name, const char *name)
+{
+	size_t length = strlen(linkage_name);
+
+	for (const char *at = name; length && (at = strstr(at, linkage_name)); at++)
+		if ((at == name || at[-1] == ':') && (!at[length] || at[length] == '('))
+			return true;
+	return false;
+}
+
 static bool probe_function(const struct view *view, const char *name, GArray *probes,
 			   GError **error)
 {
-	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files)
-		FOR_EACH(const struct coverage_function, function, file->functions)
-			if (name_matches(function->name, name))
-				add_probe(probes, (struct probe){ file, function->line,
-								  owns_its_lines(file, function)
-									  ? function->end_line
-									  : 0,
-								  function->name });
+	probe_matching(view, name, name_matches, probes);
+	if (!probes->len) {
+		probe_matching(view, name, is_bare_name_of, probes);
+		if (probes->len)
+			warning_emit(view->warnings,
+				     "%s: taken for %s, which has no scope or "
+				     "parameters in the debug information",
+				     name, g_array_index(probes, struct probe, 0).function);
+	}
 	if (probes->len > 1)
 		warning_emit(view->warnings, "%s: %u functions have this name, and all are counted",
 			     name, probes->len);
 	return probes->len ||
-	       fail(error, ERROR_NOT_FOUND,
-		    "%s: no such function has code; check the name, or give FILE:LINE", name);
+	       fail(error, ERROR_NOT_FOUND, "%s: no such function has code; %s, or give FILE:LINE",
+		    name, strchr(name, '(') ? "leave out the parameters" : "check the name");
 }
 
 GPtrArray *labels_covering(const struct view *view, const char *place, GError **error)

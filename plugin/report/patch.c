@@ -267,6 +267,7 @@ static bool read_files(struct parser *parser, GError **error)
 				return false;
 		}
 	}
+	parser->patch->is_blank = !has_text;
 	return parser->has_header || !has_text ||
 	       fail(error, ERROR_MALFORMED,
 		    "%s: not a unified diff; make it with 'git diff --no-color' or 'diff -u'",

@@ -28,6 +28,7 @@ struct patch_file {
 /* A unified diff. */
 struct patch {
 	char *name;
+	bool is_blank;
 	GPtrArray *files[PATCH_SIDES]; /* struct patch_file; a new or deleted file has one side */
 };
 

@@ -100,6 +100,9 @@ static GHashTable *match_patch(const struct view *view, const struct patch *patc
 				g_hash_table_insert(patched, g_strdup(source->path), file);
 		}
 	}
+	if (patch->is_blank)
+		g_ptr_array_add(view->caveats, g_strdup("the diff is empty; check that the command "
+							"which made it did not fail"));
 	add_caveat(view, unknown,
 		   "changed by the patch but not counted, as no binary in the report has code "
 		   "from there; --object adds a binary that no test ran");

@@ -125,6 +125,15 @@ def test_a_macro_in_a_header_may_affect_any_label(tmp_path, name, line, labels):
     assert ptcov("select", "--patch=-", counts, input=patch).stdout.split() == labels.split()
 
 
+@pytest.mark.parametrize("name, status", [("ns::quiet", 0), ("quiet(int)", 0), ("disquiet", 1),
+                                          ("quiet::loud", 1)])
+def test_a_function_that_has_only_a_bare_name(tmp_path, name, status):
+    counts = write_counts(tmp_path / "c", totals(),
+                          imported("t", source_file("/a.cc", [(1, 1)], [("quiet", 1, 1, 1)])))
+    result = ptcov("who-covers", name, counts, status=status)
+    assert status or (result.stdout == "t\n" and "taken for quiet" in result.stderr)
+
+
 def test_questions_about_labels_need_labels(tmp_path):
     counts = lines_counts(tmp_path / "c", {"": [1]})
     assert "--label" in ptcov("select", "--minimal", counts, status=1).stderr

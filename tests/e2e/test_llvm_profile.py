@@ -144,6 +144,7 @@ def test_binary_ids_reach_llvm_through_a_version_without_them(runs, tmp_path):
     ptcov("profile", "merge", "-o", tmp_path / "both", tmp_path / "old", new, new)
     assert ids_of(profdata(NEWEST, "show", "--binary-ids", tmp_path / "both")) == \
         sorted(build_id(raw.with_name("sample")) for raw in (old, new))
+    assert "no binary ids" in ptcov("profile", "merge", "--text", new).stderr
 
 
 def test_the_stored_summary_is_llvms(runs, tmp_path):

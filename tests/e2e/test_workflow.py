@@ -275,6 +275,7 @@ def test_an_empty_patch_passes_only_on_request(till, tmp_path):
     assert "no source file" in ptcov(*command, input=patch, status=1).stderr
     assert "0 of 0" in ptcov(*command, "--fail-under-lines", "0", input=patch, status=3).stderr
     ptcov(*command, "--fail-under-lines", "90", "--allow-empty-patch", input=patch)
+    assert "Warning: the diff is empty" in ptcov(*command, "--allow-empty-patch", input="").stdout
     comment = write_patch(tmp_path / "p", replacing(2))
     assert "adds no line" in ptcov("export", "-f", "lcov", till.all, "--patch", comment,
                                    status=1).stderr
