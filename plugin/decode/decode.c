@@ -132,10 +132,14 @@ static bool fail_as_empty(const struct job *job, const struct ptcov_counts *coun
 	for (char **line = lines; *line; line++)
 		g_strstrip(*line);
 	causes = g_strjoinv(" | ", lines);
+	if (*causes)
+		return fail(error, ERROR_EMPTY, "%s: nothing could be decoded: %s", job->name,
+			    causes);
 	return fail(
 		error, ERROR_EMPTY, "%s: nothing could be decoded: %s", job->name,
-		*causes ? causes
-			: "the trace holds no user-space code; record with: perf record -e intel_pt//u COMMAND");
+		job->feed
+			? "the trace holds no user-space code; record with: perf record -e intel_pt//u COMMAND"
+			: "the trace holds no control flow; turn on branch tracing (BranchEn)");
 }
 
 /* Shards merge only with shards of the same recording that were asked the same question. */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/scan.h"
 
-#define OPCODE_INT3 0xcc
-#define OPCODE_INT 0xcd
+#define OPCODE_INT3 "\xcc"
+#define OPCODE_INT "\xcd"
+#define OPCODE_VMLAUNCH "\x0f\x01\xc2"
+#define OPCODE_VMRESUME "\x0f\x01\xc3"
 
 void scanner_init(struct scanner *scanner, struct target *target, enum decode_vectors vectors)
 {
@@ -92,31 +94,35 @@ static void lose_the_way(struct scanner *scanner, enum loss_cause cause, size_t 
 	enter_unknown_code(scanner, &(struct place){ .cause = cause }, at);
 }
 
-static bool is_software_interrupt(const struct code_region *region, location_t location,
-				  unsigned int size)
+/* If the last run stopped before an instruction that starts with @opcode, that has run after all.
+ */
+static void credit_last_instruction(struct scanner *scanner, const char *opcode)
 {
+	struct flow_event *last = &scanner->flow->events[scanner->flow->event_count - 1];
+	const struct code_region *region;
+	const uint8_t *code;
 	size_t left;
-	const uint8_t *code =
-		image_code_at(region->image, code_region_address(region, location), &left);
 
-	return code && *code == (size == 1 ? OPCODE_INT3 : OPCODE_INT);
+	if (last->kind != FLOW_STOP || last->location == NOWHERE)
+		return;
+	region = code_space_region(scanner->locator.target->code, last->location);
+	code = image_code_at(region->image, code_region_address(region, last->location), &left);
+	if (code && left >= strlen(opcode) && !memcmp(code, opcode, strlen(opcode))) {
+		last->kind = FLOW_SYSTEM;
+		last->location = NOWHERE;
+	}
 }
 
 /*
  * A CPU reports an int instruction like an interrupt that came before it. If the next run begins
  * just after the instruction, it has run.
  */
-static void credit_software_interrupt(struct flow *flow, const struct code_region *region,
-				      location_t resumed)
+static void credit_software_interrupt(struct scanner *scanner, location_t resumed)
 {
-	struct flow_event *last = &flow->events[flow->event_count - 1];
-	unsigned int size = resumed - last->location;
+	location_t size = resumed - scanner->flow->events[scanner->flow->event_count - 1].location;
 
-	if (last->kind == FLOW_STOP && (size == 1 || size == 2) &&
-	    is_software_interrupt(region, last->location, size)) {
-		last->kind = FLOW_SYSTEM;
-		last->location = NOWHERE;
-	}
+	if (size == 1 || size == 2)
+		credit_last_instruction(scanner, size == 1 ? OPCODE_INT3 : OPCODE_INT);
 }
 
 /* Starts a run at @ip, if that is known code. */
@@ -133,7 +139,7 @@ static void enter(struct scanner *scanner, uint64_t ip, size_t at)
 	    scanner->stack_space != scanner->locator.space)
 		scanner->doubt = LOSS_AMBIGUOUS;
 	if (scanner->doubt == NO_DOUBT && scanner->flow->event_count)
-		credit_software_interrupt(scanner->flow, place.region, place_location(&place, ip));
+		credit_software_interrupt(scanner, place_location(&place, ip));
 	emit_labelled(scanner, FLOW_ENTER, place_location(&place, ip), at)->doubt = scanner->doubt;
 	scanner->stack_space = scanner->locator.space;
 	scanner->doubt = NO_DOUBT;
@@ -254,6 +260,12 @@ static void on_disable(struct scanner *scanner, const struct packet *packet, siz
 		emit(scanner, FLOW_EXIT, place_location(&place, scanner->last_ip), at);
 	} else if (scanner->state == TRACING_KNOWN_CODE) {
 		emit(scanner, FLOW_SYSTEM, NOWHERE, at);
+	} else if (scanner->interrupted && scanner->doubt == NO_DOUBT &&
+		   scanner->flow->event_count && !scanner->locator.target->store) {
+		/* Erratum SKD022: a VM entry that ends tracing looks like an interrupt before it.
+		 */
+		credit_last_instruction(scanner, OPCODE_VMLAUNCH);
+		credit_last_instruction(scanner, OPCODE_VMRESUME);
 	}
 	leave_unknown_code(scanner, at);
 	if (packet->detail)

@@ -21,10 +21,10 @@
 
 /*
  * 0: nop; 1: jnz 0; 3: jmp *%rax; 5: syscall; 7: jmp 7; 9: ret; a: REX2 nop; d: syscall;
- * f: int $0x80; 11: int3; 12: syscall
+ * f: int $0x80; 11: int3; 12: syscall; 14: vmlaunch; 17: vmresume
  */
 static const char code[] = "\x90\x75\xfd\xff\xe0\x0f\x05\xeb\xfe\xc3\xd5\x00\x90\x0f\x05"
-			   "\xcd\x80\xcc\x0f\x05";
+			   "\xcd\x80\xcc\x0f\x05\x0f\x01\xc2\x0f\x01\xc3";
 
 static const struct trace_case {
 	const char *name;
@@ -54,6 +54,14 @@ static const struct trace_case {
 	{ "another thread's return does not credit an interrupted syscall",
 	  BYTES(START ENABLE("\x0d") FUP("\x0d") DISABLE ENABLE("\x0f") DISABLE),
 	  { [0xf] = 1 },
+	  LOSS_CAUSES },
+	{ "a VM entry that turns tracing off has run, in spite of its FUP",
+	  BYTES(START ENABLE("\x14") FUP("\x14") DISABLE ENABLE("\x17") FUP("\x17") DISABLE),
+	  { [0x14] = 1, [0x17] = 1 },
+	  LOSS_CAUSES },
+	{ "an interrupt that is traced comes before a VM entry",
+	  BYTES(START ENABLE("\x14") FUP("\x14") TIP("\x12") DISABLE),
+	  { [0x12] = 1 },
 	  LOSS_CAUSES },
 	{ "nothing counts after the last packet",
 	  BYTES(START ENABLE("\x00") T),
