@@ -90,7 +90,7 @@ static char *add_debug_file(struct packing *packing, const char *binary, const c
 						: place_anywhere(packing, hidden, contents);
 }
 
-/* libdw finds a .dwo file only by its name, from the folder of @holder, which has the DWARF. */
+/* libdw finds a .dwo file by its name, from the folder of @holder. Elsewhere, its id finds it. */
 static void add_split_files(struct packing *packing, struct image_debug *debug, const char *holder)
 {
 	g_autoptr(GArray) files = image_debug_split_files(debug);
@@ -101,11 +101,8 @@ static void add_split_files(struct packing *packing, struct image_debug *debug, 
 		g_autofree char *name = g_strconcat(BUNDLE_ROOT, path, NULL);
 		g_autoptr(GBytes) contents = map_or_warn(packing, file->path);
 
-		if (contents && (!place(packing, name, contents) || g_path_is_absolute(file->name)))
-			warning_emit(packing->warnings,
-				     "%s: will not be found in the bundle; compile with a relative "
-				     "-o, or without -gsplit-dwarf",
-				     file->path);
+		if (contents)
+			g_free(place_anywhere(packing, name, contents));
 	}
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "image/identity.h"
+#include "image/split_dwarf.h"
 
 #include <fts.h>
 
@@ -23,6 +24,15 @@ void catalog_free(struct catalog *catalog)
 	g_free(catalog);
 }
 
+static bool identify_split(const char *path, struct image_id *id)
+{
+	AUTO(split_dwarf) file = split_dwarf_open(path);
+
+	if (file)
+		*id = file->id;
+	return file;
+}
+
 static bool identify(const char *path, struct image_id *id)
 {
 	g_autoptr(GBytes) contents = file_map(path, NULL);
@@ -35,7 +45,8 @@ static bool identify(const char *path, struct image_id *id)
 		return true;
 	}
 	/* The files that dwz writes are relocatable. */
-	return identity_build_id(elf, id);
+	return identity_build_id(elf, id) ||
+	       (g_str_has_suffix(path, ".dwo") && identify_split(path, id));
 }
 
 static void add_file(GHashTable *paths_by_id, const char *path)

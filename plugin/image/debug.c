@@ -285,6 +285,27 @@ static const char *split_paths(const struct finder *finder, Dwarf_Die *unit, cha
 	return name;
 }
 
+struct split_dwarf *image_debug_open_split(struct image_debug *debug, Dwarf_Die *skeleton)
+{
+	struct finder *finder = (struct finder *)debug;
+	const char *symfs = image_store_search(finder->store)->symfs;
+	struct image_id id = split_dwarf_id(skeleton->cu);
+	g_autoptr(GPtrArray) candidates = image_store_debug_candidates(finder->store, &id);
+	char *paths[2] = { NULL };
+
+	if (symfs && split_paths(finder, skeleton, paths))
+		g_ptr_array_add(candidates, g_build_filename(symfs, paths[1], NULL));
+	g_free(paths[0]);
+	g_free(paths[1]);
+	for (size_t i = 0; i < candidates->len; i++) {
+		AUTO(split_dwarf) file = split_dwarf_open(candidates->pdata[i]);
+
+		if (file && identity_equal(&file->id, &id))
+			return g_steal_pointer(&file);
+	}
+	return NULL;
+}
+
 static void split_file_clear(void *data)
 {
 	struct split_file *file = data;
@@ -302,6 +323,8 @@ GArray *image_debug_split_files(struct image_debug *debug)
 
 	g_array_set_clear_func(files, split_file_clear);
 	while (!dwarf_get_units(debug->dwarf, unit, &unit, NULL, &type, &die, NULL)) {
+		AUTO(split_dwarf) moved = NULL;
+		size_t before = files->len;
 		char *paths[2] = { NULL };
 		const char *name = type == DW_UT_skeleton
 					   ? split_paths((struct finder *)debug, &die, paths)
@@ -315,6 +338,10 @@ GArray *image_debug_split_files(struct image_debug *debug)
 			file = (struct split_file){ g_strdup(name), g_strdup(paths[i]) };
 			g_array_append_val(files, file);
 		}
+		moved = name && files->len == before ? image_debug_open_split(debug, &die) : NULL;
+		if (moved)
+			g_array_append_val(files, ((struct split_file){ g_strdup(name),
+									g_strdup(moved->path) }));
 		g_free(paths[0]);
 		g_free(paths[1]);
 	}

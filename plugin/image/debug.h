@@ -2,6 +2,7 @@
 #ifndef PTCOV_IMAGE_DEBUG_H
 #define PTCOV_IMAGE_DEBUG_H
 
+#include "image/split_dwarf.h"
 #include "image/store.h"
 
 #include <elfutils/libdwfl.h>
@@ -47,6 +48,9 @@ DEFINE_AUTO(image_debug, image_debug_close)
  * .symtab, here or in the debug file, or else from .dynsym and .gnu_debugdata.
  */
 GArray *image_debug_symbols(struct image_debug *debug);
+
+/* Finds the .dwo file of @skeleton where libdw cannot: under --symfs or a --search-dir. */
+struct split_dwarf *image_debug_open_split(struct image_debug *debug, Dwarf_Die *skeleton);
 
 /* A new array of struct split_file: those that the DWARF names and that exist. */
 GArray *image_debug_split_files(struct image_debug *debug);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/diff.h"
 
+#include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "report/names.h"
 #include "report/points.h"
 
 #include <inttypes.h>

@@ -81,30 +81,38 @@ GPtrArray *source_map_left_out(const struct source_map *map)
 	return paths;
 }
 
-static void advise_on_problem(const struct binary *binary, const struct warning_sink *warnings)
-{
-	if (binary->pieces->len)
-		warning_emit(warnings, "%s. Only its functions are reported, from its symbols",
-			     binary->problem);
-	else if (is_left_out(binary))
-		warning_emit(warnings, "%s. It is left out", binary->problem);
-}
-
-static void advise_on_lineless(const struct source_map *map, const struct binary *binary)
+static void name_lineless_that_ran(const struct binary *binary, struct name_list *ran)
 {
 	g_autoptr(GArray) instructions =
-		binary->lineless->len ? source_map_instructions(map, binary, NULL) : NULL;
-	g_autoptr(GString) names = g_string_new(NULL);
-	struct name_list ran = { names, 0 };
+		binary->lineless->len ? binary_instructions(binary, NULL) : NULL;
 
 	FOR_EACH(struct image_symbol, symbol, binary->lineless)
 		if (count_span_between(count_span_of(instructions), symbol->address,
 				       symbol->address + symbol->size)
 			    .length)
-			add_name(&ran, symbol->name, ", ");
-	if (ran.count)
+			add_name(ran, symbol->name, ", ");
+}
+
+static void advise_on_missing_lines(const struct source_map *map, const struct binary *binary)
+{
+	const struct warning_sink *warnings = map->context.options->warnings;
+	g_autoptr(GString) names = g_string_new(NULL);
+	struct name_list ran = { names, 0 };
+
+	name_lineless_that_ran(binary, &ran);
+	if (binary->problem && binary->pieces->len)
+		warning_emit(warnings, "%s. Only its functions are reported, from its symbols",
+			     binary->problem);
+	else if (is_left_out(binary) && binary->lineless->len)
 		warning_emit(
-			map->context.options->warnings,
+			warnings,
+			"%s. It is left out. By its symbols, %u of %u functions ran; --include %s lists them",
+			binary->problem, ran.count, binary->lineless->len, basename(binary->path));
+	else if (is_left_out(binary))
+		warning_emit(warnings, "%s. It is left out", binary->problem);
+	else if (!binary->problem && ran.count)
+		warning_emit(
+			warnings,
 			"%s: some functions that ran have no lines and are left out: %s; if they are yours, build them with -g",
 			binary->path, finish_list(&ran));
 }
@@ -118,10 +126,7 @@ void source_map_advise(const struct source_map *map)
 	for (size_t i = 0; i < map->binaries->len; i++) {
 		const struct binary *binary = map->binaries->pdata[i];
 
-		if (binary->problem)
-			advise_on_problem(binary, warnings);
-		else
-			advise_on_lineless(map, binary);
+		advise_on_missing_lines(map, binary);
 		if (is_optimized(binary))
 			add_name(&optimized, binary->path, ", ");
 	}
@@ -155,6 +160,11 @@ bool source_map_fail_empty(const struct source_map *map, GError **error)
 				    "%s: the address filters let none of its lines in scope be "
 				    "traced; record with wider filters",
 				    binary->path);
+		if (has_doubt(binary, DOUBT_UNLISTED))
+			return fail(
+				error, ERROR_NOT_FOUND,
+				"%s: its split debug files (.dwo) are missing; say where they are with --search-dir",
+				binary->path);
 		if (binary->problem)
 			add_name(&problems, binary->problem, ". ");
 		else

@@ -45,7 +45,7 @@ void binary_free(struct binary *binary)
 	g_free(binary);
 }
 
-static GStringChunk *add_names(struct binary *binary)
+GStringChunk *binary_add_names(struct binary *binary)
 {
 	GStringChunk *names = g_string_chunk_new(NAME_CHUNK_SIZE);
 
@@ -53,17 +53,24 @@ static GStringChunk *add_names(struct binary *binary)
 	return names;
 }
 
-static struct image_debug *open_debug(const struct binary *binary, struct image_store *store,
+struct image_debug *binary_open_debug(const struct binary *binary, struct image_store *store,
 				      GError **error)
 {
 	return binary->image ? image_debug_open(store, binary->image, binary->path, error) : NULL;
+}
+
+GArray *binary_instructions(const struct binary *binary, const char *label)
+{
+	if (!binary->traced || !(binary->pieces->len || binary->lineless->len))
+		return g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
+	return counts_instructions(binary->traced, label);
 }
 
 void binary_list_sources(const struct binary *binary, struct image_store *store,
 			 struct scope *scope)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	AUTO(image_debug) debug = open_debug(binary, store, NULL);
+	AUTO(image_debug) debug = binary_open_debug(binary, store, NULL);
 	struct line_sections sections;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
@@ -145,8 +152,8 @@ static void gather(struct binary *binary, struct worker *workers, unsigned int c
 	if (missing)
 		warning_emit(
 			warnings,
-			"%s: split debug files such as %s are missing, so inlined functions are "
-			"not listed and counts are less exact; put them beside the binary",
+			"%s: split debug files such as %s are missing, so those of their units that "
+			"have inlined code are left out; say where they are with --search-dir",
 			binary->path, missing);
 }
 
@@ -164,14 +171,14 @@ static void read_units(struct binary *binary, const struct mapping_context *cont
 			.reader = { .facts = facts,
 				    .sources = context->sources,
 				    .focus = context->focus },
-			.debug = count ? open_debug(binary, context->store, NULL) : debug,
+			.debug = count ? binary_open_debug(binary, context->store, NULL) : debug,
 			.next_unit = &next_unit,
 		};
 		if (!worker->debug || !worker->debug->dwarf) {
 			image_debug_close(worker->debug);
 			break;
 		}
-		unit_reader_init(&worker->reader, worker->debug->dwarf, add_names(binary));
+		unit_reader_init(&worker->reader, worker->debug, binary_add_names(binary));
 		if (count)
 			worker->thread = g_thread_try_new("source", work, worker, NULL);
 	}
@@ -186,111 +193,41 @@ static int compare_pieces(const void *left, const void *right)
 	return COMPARE(a->entry, b->entry) ?: COMPARE(a->unit, b->unit);
 }
 
-/* Whether calls go to @symbol, and not just jumps from the function that it is a part of. */
-static bool is_whole_function(const struct image_symbol *symbol)
+static void read_dwarf(struct binary *binary, const struct mapping_context *context,
+		       struct image_debug *debug, GArray *symbols)
 {
-	return symbol->is_function && !strstr(symbol->name, ".cold") &&
-	       !strstr(symbol->name, ".part.");
-}
+	struct code_facts facts = {
+		.image = binary->image,
+		.code_start = sections_code_start(debug->elf),
+		.symbols = symbols,
+		.landing_pads = landing_pads_read(debug->elf),
+		.callees = callees_new(binary->image, debug->elf, symbols),
+		.constants = section_find(debug->elf, "rodata"),
+	};
 
-/* Start-up code is in every program. It has no size or a reserved name, or is Rust's main. */
-static bool is_users_function(const struct image_symbol *symbol)
-{
-	return is_whole_function(symbol) && symbol->size && strcmp(symbol->name, "main") != 0 &&
-	       (*symbol->name != '_' || g_str_has_prefix(symbol->name, "_Z"));
-}
-
-static void find_lineless(struct binary *binary, GArray *symbols)
-{
-	GStringChunk *names = add_names(binary);
-	uint64_t previous = 0;
-
-	FOR_EACH(struct image_symbol, symbol, symbols) {
-		struct image_symbol copy = *symbol;
-
-		if (symbol->address == previous || !is_users_function(symbol) ||
-		    array_rank(binary->pieces, symbol->address) !=
-			    array_rank(binary->pieces, symbol->address + 1))
-			continue;
-		previous = symbol->address;
-		copy.name = g_string_chunk_insert(names, symbol->name);
-		g_array_append_val(binary->lineless, copy);
-	}
-}
-
-void binary_read_lines(struct binary *binary, const struct mapping_context *context)
-{
-	g_autoptr(GError) error = NULL;
-	AUTO(image_debug) debug = open_debug(binary, context->store, &error);
-	struct code_facts facts = { .image = binary->image };
-
-	if (!debug || !debug->dwarf) {
-		if (!binary->problem)
-			binary->problem = g_strdup(debug ? debug->absence : error->message);
-		return;
-	}
-	facts.code_start = sections_code_start(debug->elf);
-	facts.symbols = image_debug_symbols(debug);
-	facts.landing_pads = landing_pads_read(debug->elf);
-	facts.callees = callees_new(binary->image, debug->elf, facts.symbols);
 	read_units(binary, context, debug, &facts);
 	callees_free(facts.callees);
 	g_array_unref(facts.landing_pads);
 	g_array_sort(binary->pieces, compare_pieces);
-	find_lineless(binary, facts.symbols);
-	g_array_unref(facts.symbols);
 	if (!binary->pieces->len)
 		binary->problem = g_strdup_printf(
 			"%s: no debug information for its code; build it with -g", binary->path);
 }
 
-static void add_symbol(struct binary *binary, struct source_file *file, const char *name,
-		       uint64_t address)
+void binary_read_lines(struct binary *binary, const struct mapping_context *context)
 {
-	struct term entry = { .address = address, .size = 1, .kind = TERM_GROUP };
-	struct probe probe = {
-		.position = { .file = file, .line = binary->pieces->len + 1 },
-		.function = { .name = name,
-			      .end_line = binary->pieces->len + 1,
-			      .has_linkage_name = true },
-		.term_count = 1,
-		.slot = NO_INDEX,
-		.kind = PROBE_FUNCTION,
-	};
-	struct piece piece = {
-		.entry = address,
-		.start = address,
-		.end = address + 1,
-		.name = name,
-		.probes = g_memdup2(&probe, sizeof(probe)),
-		.probe_count = 1,
-		.terms = g_memdup2(&entry, sizeof(entry)),
-	};
+	g_autoptr(GError) error = NULL;
+	AUTO(image_debug) debug = binary_open_debug(binary, context->store, &error);
+	g_autoptr(GArray) symbols = NULL;
 
-	g_array_append_val(binary->pieces, piece);
-}
-
-bool binary_read_symbols(struct binary *binary, const struct mapping_context *context)
-{
-	AUTO(image_debug) debug = open_debug(binary, context->store, NULL);
-	g_autoptr(GArray) symbols = debug ? image_debug_symbols(debug) : NULL;
-	g_autofree char *path = g_strconcat(binary->path, " (symbols)", NULL);
-	GStringChunk *names = add_names(binary);
-	uint64_t previous = 0;
-	struct source_file *file;
-
-	if (!symbols)
-		return false;
-	file = source_files_get(context->sources, path, NULL);
-	file->standing = SOURCE_IN_SCOPE;
-	file->has_no_text = true;
-	g_array_set_size(binary->pieces, 0);
-	FOR_EACH(struct image_symbol, symbol, symbols) {
-		if (!is_whole_function(symbol) || symbol->address == previous)
-			continue;
-		previous = symbol->address;
-		add_symbol(binary, file, g_string_chunk_insert(names, symbol->name),
-			   symbol->address);
+	if (!debug) {
+		binary->problem = binary->problem ?: g_strdup(error->message);
+		return;
 	}
-	return binary->pieces->len;
+	symbols = image_debug_symbols(debug);
+	if (debug->dwarf)
+		read_dwarf(binary, context, debug, symbols);
+	else
+		binary->problem = g_strdup(debug->absence);
+	binary_find_lineless(binary, symbols);
 }

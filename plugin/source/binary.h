@@ -28,6 +28,16 @@ struct binary *binary_new(const char *path, const struct image *image,
 			  const struct counts_image *traced, char *problem);
 void binary_free(struct binary *binary);
 
+/* Returns NULL, and sets no error, if the image was not found. */
+struct image_debug *binary_open_debug(const struct binary *binary, struct image_store *store,
+				      GError **error);
+
+/* A new store for names that live as long as @binary. */
+GStringChunk *binary_add_names(struct binary *binary);
+
+/* A new array of struct instruction_count: what @binary ran under @label. */
+GArray *binary_instructions(const struct binary *binary, const char *label);
+
 /* Shows @scope the name of each source file. */
 void binary_list_sources(const struct binary *binary, struct image_store *store,
 			 struct scope *scope);
@@ -35,8 +45,14 @@ void binary_list_sources(const struct binary *binary, struct image_store *store,
 /* Fills in either the pieces or the problem. */
 void binary_read_lines(struct binary *binary, const struct mapping_context *context);
 
+/* In symbols.c. */
+void binary_find_lineless(struct binary *binary, GArray *symbols);
+
 /* Without debug information: a piece for each function symbol. Fails if there is none. */
 bool binary_read_symbols(struct binary *binary, const struct mapping_context *context);
+
+/* In naming.c. */
+void binaries_name_functions(GPtrArray *binaries);
 
 /* In doubt.c: whether the address filters let all of some code through. */
 bool binary_watches(const struct binary *binary, uint64_t address, uint64_t size);

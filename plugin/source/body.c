@@ -12,8 +12,8 @@ void body_init(struct body *body)
 		.rows = g_array_new(FALSE, FALSE, sizeof(struct body_row)),
 		.blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
 		.edges = g_array_new(FALSE, FALSE, sizeof(struct edge)),
+		.cases = g_array_new(FALSE, FALSE, sizeof(struct switch_case)),
 		.starts = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-
 		.order = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 	};
 }
@@ -26,7 +26,7 @@ void body_clear(struct body *body)
 	g_array_unref(body->rows);
 	g_array_unref(body->blocks);
 	g_array_unref(body->edges);
-
+	g_array_unref(body->cases);
 	g_array_unref(body->starts);
 	g_array_unref(body->order);
 }
@@ -39,7 +39,7 @@ void body_reset(struct body *body)
 	g_array_set_size(body->rows, 0);
 	g_array_set_size(body->blocks, 0);
 	g_array_set_size(body->edges, 0);
-
+	g_array_set_size(body->cases, 0);
 	g_array_set_size(body->starts, 0);
 }
 
@@ -182,6 +182,22 @@ static void find_end_lines(struct body *body)
 		extend_instance(body_instance(body, instruction->instance), &instruction->position);
 }
 
+/* gcc copies the arguments of an always_inline call without a row, so with any line before. */
+static void disown_arguments(struct body *body)
+{
+	uint32_t before = 0;
+
+	FOR_EACH(struct body_row, row, body->rows) {
+		struct body_instruction *at = body_instruction(body, row->instruction);
+		uint32_t first = body_block(body, at->block)->first;
+
+		if (before < first && at->instance > at[-1].instance)
+			for (uint32_t i = first; i < row->instruction; i++)
+				body_instruction(body, i)->position = (struct position){ 0 };
+		before = row->instruction;
+	}
+}
+
 static bool has_lines(const struct body *body)
 {
 	FOR_EACH(struct body_instruction, instruction, body->instructions)
@@ -192,7 +208,6 @@ static bool has_lines(const struct body *body)
 
 bool body_decode(struct body *body, const struct code_facts *facts, struct unit_lines *lines)
 {
-
 	decode_ranges(body, facts, lines);
 	if (!has_lines(body))
 		return false;
@@ -201,6 +216,8 @@ bool body_decode(struct body *body, const struct code_facts *facts, struct unit_
 	complete_declarations(body);
 	find_end_lines(body);
 	body_build_flow(body, facts);
+	if (body->dialect == DIALECT_PLAIN && producer_is_gcc(body->producer))
+		disown_arguments(body);
 	body_rank_blocks(body);
 	body_find_starts(body);
 	return true;

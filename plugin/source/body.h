@@ -4,6 +4,7 @@
 
 #include "source/callees.h"
 #include "source/effect.h"
+#include "source/sections.h"
 #include "source/unit_lines.h"
 
 #define NO_INDEX UINT32_MAX
@@ -15,6 +16,7 @@ struct code_facts {
 	GArray *symbols;      /* struct image_symbol */
 	GArray *landing_pads; /* uint64_t */
 	struct callees *callees;
+	struct section constants; /* .rodata, which has the jump tables */
 };
 
 enum producer {
@@ -24,6 +26,11 @@ enum producer {
 	PRODUCER_ASSEMBLER,
 	PRODUCER_OTHER,
 };
+
+static inline bool producer_is_gcc(enum producer producer)
+{
+	return producer == PRODUCER_GCC_C || producer == PRODUCER_GCC_CXX;
+}
 
 /* How a compiler describes its code, which decides the rule for lines. */
 enum dialect {
@@ -89,16 +96,23 @@ struct body_row {
 enum {
 	EDGE_FALL,
 	EDGE_JUMP,
-	EDGE_KINDS
+	EDGE_KINDS,
+	EDGE_CASE, /* through a jump table; a block may have many, which share one count */
+};
+
+/* One way out of a jump table. */
+struct switch_case {
+	uint32_t jump, target; /* instructions */
 };
 
 /* Straight code. Calls that return do not end a block. */
 struct block {
-	uint32_t first, last;	   /* instructions */
-	uint32_t next[EDGE_KINDS]; /* blocks, or NO_INDEX */
-	uint32_t first_edge;	   /* of the list of those into it, or NO_INDEX */
-	uint32_t dominator;	   /* the nearest block that every path to it passes, or NO_INDEX */
-	const void *has_code_of;   /* scratch: the line being counted, if it has code here */
+	uint32_t first, last;		 /* instructions */
+	uint32_t next[EDGE_KINDS];	 /* blocks, or NO_INDEX */
+	uint32_t first_case, case_count; /* see struct body */
+	uint32_t first_edge;		 /* of the list of those into it, or NO_INDEX */
+	uint32_t dominator;	 /* the nearest block that every path to it passes, or NO_INDEX */
+	const void *has_code_of; /* scratch: the line being counted, if it has code here */
 	const struct body_row *last_statement; /* that gcc marked in it, or NULL */
 	uint32_t rank;			       /* see struct body */
 	enum effect effect;		       /* the strongest */
@@ -120,7 +134,6 @@ struct body {
 	bool has_other_copies; /* that were inlined */
 	bool has_tail_call;    /* or a jump that may be one */
 	bool is_specialized;   /* a clone that serves only some calls */
-	uint32_t opening_end;  /* the last instruction that follows from the entry without fail */
 
 	GArray *instances;    /* struct instance; parents come first */
 	GArray *ranges;	      /* struct instance_range, in the order of the instances */
@@ -128,6 +141,7 @@ struct body {
 	GArray *rows;	      /* struct body_row, in the line table's order */
 	GArray *blocks;	      /* struct block, by address */
 	GArray *edges;	      /* struct edge */
+	GArray *cases;	      /* struct switch_case; those of one jump are together */
 	GArray *starts;	      /* uint32_t: the instructions at which control enters each instance */
 	GArray *order;	      /* uint32_t: the blocks by rank. Only a loop leads to a lower rank. */
 };
@@ -178,6 +192,21 @@ static inline const struct edge *body_edge(const struct body *body, uint32_t ind
 	return index == NO_INDEX ? NULL : &g_array_index(body->edges, struct edge, index);
 }
 
+static inline uint32_t block_way_count(const struct block *block)
+{
+	return EDGE_KINDS + block->case_count;
+}
+
+/* The block that a way out of @block leads to, or NO_INDEX. */
+static inline uint32_t body_way(const struct body *body, const struct block *block, uint32_t way)
+{
+	const struct switch_case *cases = (const void *)body->cases->data;
+
+	if (way < EDGE_KINDS)
+		return block->next[way];
+	return body_instruction(body, cases[block->first_case + way - EDGE_KINDS].target)->block;
+}
+
 #define FOR_EACH_EDGE_INTO(name, body, block)                                                      \
 	for (const struct edge *(name) = body_edge(body, (block)->first_edge); (name);             \
 	     (name) = body_edge(body, (name)->next))
@@ -198,6 +227,9 @@ const struct position *body_position_within(const struct body *body, uint32_t in
 
 /* In flow.c: makes the blocks and edges, and finds the code that the compiler made for itself. */
 void body_build_flow(struct body *body, const struct code_facts *facts);
+
+/* In jump_tables.c: fills in the cases. */
+void body_read_jump_tables(struct body *body, const struct code_facts *facts);
 
 /* In starts.c. */
 void body_find_starts(struct body *body);

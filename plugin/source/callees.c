@@ -2,13 +2,14 @@
 #include "source/callees.h"
 
 #include "base/array.h"
-#include "base/cursor.h"
+#include "source/sections.h"
 
 #include <fnmatch.h>
 #include <gelf.h>
 
 #define MODRM_CALL_VIA_RIP 0x15
 #define MODRM_JUMP_VIA_RIP 0x25
+#define MODRM_JUMP_VIA_EBX 0xa3
 #define LOAD_VIA_RIP_SIZE 7
 
 struct known_address {
@@ -18,6 +19,7 @@ struct known_address {
 
 struct callees {
 	const struct image *image;
+	uint64_t got;  /* what %ebx holds in 32-bit stubs */
 	GArray *known; /* struct known_address, sorted */
 };
 
@@ -82,6 +84,18 @@ static void add_known(GArray *known, uint64_t address, enum callee_role role)
 		g_array_append_val(known, entry);
 }
 
+static bool read_relocation(Elf_Data *entries, int index, GElf_Rela *entry)
+{
+	GElf_Rel plain;
+
+	if (!entries || entries->d_type != ELF_T_REL)
+		return gelf_getrela(entries, index, entry);
+	if (!gelf_getrel(entries, index, &plain))
+		return false;
+	*entry = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
+	return true;
+}
+
 static void add_slots(GArray *slots, GArray *functions, Elf *elf, Elf_Scn *relocations,
 		      size_t symbol_section)
 {
@@ -91,7 +105,8 @@ static void add_slots(GArray *slots, GArray *functions, Elf *elf, Elf_Scn *reloc
 	GElf_Rela entry;
 	GElf_Sym symbol;
 
-	for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
+	/* i386 gives these types the same numbers. */
+	for (int i = 0; read_relocation(entries, i, &entry); i++) {
 		unsigned int type = GELF_R_TYPE(entry.r_info);
 
 		if (type == R_X86_64_RELATIVE)
@@ -111,11 +126,13 @@ struct callees *callees_new(const struct image *image, Elf *elf, GArray *symbols
 	GElf_Shdr header;
 
 	callees->image = image;
+	callees->got = section_find(elf, "got.plt").address ?: section_find(elf, "got").address;
 	callees->known = g_array_new(FALSE, FALSE, sizeof(struct known_address));
 	FOR_EACH(struct image_symbol, symbol, symbols)
 		add_known(callees->known, symbol->address, role_of_name(symbol->name));
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_type == SHT_RELA || header.sh_type == SHT_REL) &&
 		    (header.sh_flags & SHF_ALLOC))
 			add_slots(slots, callees->known, elf, section, header.sh_link);
 	g_array_append_vals(callees->known, slots->data, slots->len);
@@ -137,26 +154,33 @@ static bool skip_bytes(struct cursor *code, const void *bytes, size_t size)
 	       cursor_skip(code, size);
 }
 
-/* The role of the GOT slot that the code at @address branches through, after endbr64 and bnd. */
+/* The role of the GOT slot that the code at @address branches through, after endbr and bnd. */
 static enum callee_role role_via_slot(const struct callees *callees, uint64_t address,
 				      uint8_t modrm)
 {
-	const uint8_t branch[] = { 0xff, modrm };
+	bool is_64_bit = callees->image->is_64_bit;
 	struct cursor code = { 0 };
 	int32_t displacement;
+	uint8_t found;
 
 	code.data = image_code_at(callees->image, address, &code.size);
-	if (!code.data || !callees->image->is_64_bit)
+	if (!code.data)
 		return CALLEE_ORDINARY;
-	skip_bytes(&code, "\xf3\x0f\x1e\xfa", 4);
+	skip_bytes(&code, is_64_bit ? "\xf3\x0f\x1e\xfa" : "\xf3\x0f\x1e\xfb", 4);
 	/* mold's stubs first load their index into r11. */
 	if (skip_bytes(&code, "\x41\xbb", 2))
 		cursor_skip(&code, 4);
 	skip_bytes(&code, "\xf2", 1);
-	if (!skip_bytes(&code, branch, sizeof(branch)) ||
+	if (!skip_bytes(&code, "\xff", 1) || !cursor_u8(&code, &found) ||
 	    !cursor_read(&code, &displacement, sizeof(displacement)))
 		return CALLEE_ORDINARY;
-	return role_at(callees->known, address + code.offset + displacement);
+	if (!is_64_bit && found == MODRM_JUMP_VIA_EBX)
+		return role_at(callees->known, callees->got + displacement);
+	if (found != modrm)
+		return CALLEE_ORDINARY;
+	/* In 32-bit code, the same encoding means an absolute address. */
+	return role_at(callees->known,
+		       is_64_bit ? address + code.offset + displacement : (uint32_t)displacement);
 }
 
 /* Unoptimised Rust calls through %rax, which the instruction before loads with lea or mov. */

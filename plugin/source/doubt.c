@@ -44,20 +44,56 @@ static bool settle_shared_code(struct piece *first, struct piece *end)
 static void find_shared_code(struct binary *binary, const struct warning_sink *warnings)
 {
 	struct piece *pieces = (struct piece *)binary->pieces->data;
-	const char *example = NULL;
+	const struct position *example = NULL;
 
 	for (size_t first = 0, end = 0; first < binary->pieces->len; first = end) {
 		while (end < binary->pieces->len && pieces[end].entry == pieces[first].entry)
 			end++;
-		if (settle_shared_code(pieces + first, pieces + end) && !example)
-			example = pieces[first].name;
+		if (settle_shared_code(pieces + first, pieces + end) &&
+		    (!example || !example->file))
+			example = &pieces[first].declared;
 	}
 	if (example)
 		warning_emit(
 			warnings,
-			"%s: identical functions, such as %s, were folded into one and cannot "
+			"%s: identical functions, such as the one at %s:%u, were folded into one and cannot "
 			"be told apart, so they are left out; build with -fno-ipa-icf and link without --icf to see them",
-			binary->path, example);
+			binary->path, example->file ? example->file->path : "?", example->line);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return position_compare(left, right);
+}
+
+/* Inlining and cloning put a line before the function that holds it, or into two functions. */
+static bool shows_copies(const struct piece *pieces, size_t count)
+{
+	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct position));
+
+	for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
+		for (uint32_t i = 0; i < piece->probe_count; i++) {
+			const struct position *line = &piece->probes[i].position;
+
+			if (line->file != piece->declared.file || line->line < piece->declared.line)
+				return true;
+			if (piece->probes[i].kind == PROBE_LINE)
+				g_array_append_val(lines, *line);
+		}
+	}
+	g_array_sort(lines, compare_lines);
+	FOR_EACH(struct position, line, lines)
+		if (line > (struct position *)lines->data && same_line(line - 1, line))
+			return true;
+	return false;
+}
+
+/* A function that has copies may have run though its own code did not. */
+void pieces_doubt_copies(struct piece *pieces, size_t count)
+{
+	if (shows_copies(pieces, count))
+		for (size_t i = 0; i < count; i++)
+			doubt_probes(&pieces[i], DOUBT_UNLISTED);
 }
 
 bool binary_watches(const struct binary *binary, uint64_t address, uint64_t size)

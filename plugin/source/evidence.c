@@ -30,6 +30,19 @@ void evidence_count_entries(struct piece_builder *builder, struct evidence_span 
 	}
 }
 
+void evidence_note_code(const struct body *body, struct evidence_span line)
+{
+	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
+		uint32_t at = evidence_instruction(body, evidence);
+
+		if (evidence->kind == EVIDENCE_CODE || evidence->kind == EVIDENCE_CALL)
+			body_block_of(body, at)->has_code_of = line.first;
+		if (evidence->kind == EVIDENCE_CODE && evidence->effect == EFFECT_CALL)
+			body_instance(body, body_instruction(body, at)->instance)->has_call_of =
+				line.first;
+	}
+}
+
 static int compare_evidence(const void *left, const void *right)
 {
 	const struct evidence *a = left, *b = right;
@@ -40,8 +53,9 @@ static int compare_evidence(const void *left, const void *right)
 		return COMPARE(a->instance, b->instance);
 	if (a->kind != b->kind)
 		return COMPARE(a->kind, b->kind);
-	return COMPARE(a->position.column, b->position.column)
-		       ?: COMPARE(a->run.first, b->run.first);
+	if (a->position.column != b->position.column)
+		return COMPARE(a->position.column, b->position.column);
+	return COMPARE(a->callee, b->callee) ?: COMPARE(a->run.first, b->run.first);
 }
 
 void evidence_sort(GArray *all)
@@ -67,7 +81,8 @@ bool evidence_next_column(struct evidence_span line, struct evidence_span *colum
 {
 	column->first = column->end = column->end ?: line.first;
 	while (column->end < line.end && column->end->kind == column->first->kind &&
-	       column->end->position.column == column->first->position.column)
+	       column->end->position.column == column->first->position.column &&
+	       column->end->callee == column->first->callee)
 		column->end++;
 	return column->first < line.end;
 }

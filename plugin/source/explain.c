@@ -2,6 +2,7 @@
 #include "source/explain.h"
 
 #include "base/array.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "counts/describe.h"
 #include "source/map.h"
@@ -115,8 +116,7 @@ static bool note_probes(struct explanation *explanation, const struct piece *pie
 
 static void examine(struct explanation *explanation, const struct binary *binary)
 {
-	g_autoptr(GArray) counts =
-		source_map_instructions(explanation->map, binary, explanation->label);
+	g_autoptr(GArray) counts = binary_instructions(binary, explanation->label);
 
 	FOR_EACH(struct piece, piece, binary->pieces)
 		if (note_probes(explanation, piece) && piece->sightings)
@@ -152,6 +152,8 @@ static const char *why_blank(const struct explanation *explanation)
 	if (explanation->doubts & 1 << DOUBT_FOLDED)
 		return "not observed: its function was folded with an identical one, and the two "
 		       "cannot be told apart";
+	if (explanation->doubts & 1 << DOUBT_UNLISTED)
+		return "not observed: the .dwo file that lists the copies of its function is missing";
 	if (explanation->has_own_code)
 		return "optimised away: what is left of it was moved or merged, and does not show "
 		       "whether it ran";
@@ -229,7 +231,7 @@ GString *source_explain(const struct ptcov_counts *counts, struct image_store *s
 {
 	g_autofree char *tail = path_normalize(question->file);
 	g_autofree char *resolved = realpath(question->file, NULL);
-	const struct focus focus = { tail, resolved, question->line };
+	const struct focus focus = { tail, resolved, question->line, name_for_people };
 	AUTO(source_map) map = NULL;
 	g_autoptr(GString) out = NULL;
 

@@ -30,6 +30,17 @@ static inline bool same_position(const struct position *a, const struct position
 	return same_line(a, b) && a->column == b->column;
 }
 
+/* Of the starts of statements: indentation is all that the line table shows of their nesting. */
+static inline bool is_as_deep(const struct position *a, const struct position *b)
+{
+	return a->file == b->file && a->column == b->column;
+}
+
+static inline bool is_deeper(const struct position *a, const struct position *b)
+{
+	return a->file == b->file && a->column > b->column;
+}
+
 static inline bool position_in_scope(const struct position *position)
 {
 	return position->file && position->line && position->file->standing == SOURCE_IN_SCOPE;

@@ -96,7 +96,8 @@ static void add_edge(struct body *body, uint32_t from, uint32_t kind, uint32_t t
 {
 	struct edge edge = { from, kind, body_block(body, to)->first_edge };
 
-	body_block(body, from)->next[kind] = to;
+	if (kind != EDGE_CASE)
+		body_block(body, from)->next[kind] = to;
 	body_block(body, to)->first_edge = body->edges->len;
 	g_array_append_val(body->edges, edge);
 }
@@ -117,8 +118,21 @@ static bool falls_into_next(const struct body *body, uint32_t index)
 	return !(is_call(last) && block[1].is_landing_pad);
 }
 
+static void make_case_edges(struct body *body)
+{
+	for (uint32_t i = 0; i < body->cases->len; i++) {
+		const struct switch_case *way = &g_array_index(body->cases, struct switch_case, i);
+		uint32_t from = body_instruction(body, way->jump)->block;
+
+		if (!body_block(body, from)->case_count++)
+			body_block(body, from)->first_case = i;
+		add_edge(body, from, EDGE_CASE, body_instruction(body, way->target)->block);
+	}
+}
+
 static void make_edges(struct body *body)
 {
+	make_case_edges(body);
 	for (uint32_t i = 0; i < body->blocks->len; i++) {
 		uint32_t target = body_instruction(body, body_block(body, i)->last)->target;
 
@@ -148,6 +162,16 @@ uint32_t body_skip_jumps(const struct body *body, uint32_t index)
 	return index;
 }
 
+static void push_successors(const struct body *body, const struct block *block, GArray *work)
+{
+	for (uint32_t way = 0; way < block_way_count(block); way++) {
+		uint32_t next = body_way(body, block, way);
+
+		if (next != NO_INDEX)
+			g_array_append_val(work, next);
+	}
+}
+
 /* Gives all that can be reached from the blocks in @work the value @cleanup. */
 static void spread(struct body *body, GArray *work, bool cleanup)
 {
@@ -159,9 +183,7 @@ static void spread(struct body *body, GArray *work, bool cleanup)
 		if (block->is_cleanup == cleanup)
 			continue;
 		block->is_cleanup = cleanup;
-		for (int kind = 0; kind < EDGE_KINDS; kind++)
-			if (block->next[kind] != NO_INDEX)
-				g_array_append_val(work, block->next[kind]);
+		push_successors(body, block, work);
 	}
 }
 
@@ -181,19 +203,32 @@ static void find_cleanup(struct body *body)
 
 		if (body_block_calls(body, i, CALLEE_BEGIN_CATCH))
 			g_array_append_val(work, i);
-		for (int kind = 0; kind < EDGE_KINDS && !block->is_cleanup; kind++)
-			if (block->next[kind] != NO_INDEX)
-				g_array_append_val(work, block->next[kind]);
+		if (!block->is_cleanup)
+			push_successors(body, block, work);
 	}
 	spread(body, work, false);
+}
+
+/* clang may put some of an implicit member's own instructions into the range of a call in it. */
+static bool is_implicit(const struct body *body, const struct body_instruction *instruction)
+{
+	for (uint32_t i = instruction->instance; i != NO_INDEX;
+	     i = body_instance(body, i)->parent) {
+		const struct declaration *declaration = &body_instance(body, i)->declaration;
+
+		if (declaration->is_implicit &&
+		    (i == instruction->instance ||
+		     same_line(&instruction->position, &declaration->position)))
+			return true;
+	}
+	return false;
 }
 
 static bool is_generated(const struct body *body, const struct body_instruction *instruction)
 {
 	const struct block *block = body_block(body, instruction->block);
-	const struct instance *instance = body_instance(body, instruction->instance);
 
-	if (instance->declaration.is_implicit)
+	if (is_implicit(body, instruction))
 		return true;
 	/* A destructor that was inlined into clean-up code is the user's all the same. */
 	if (block->is_cleanup)
@@ -215,16 +250,6 @@ static bool has_tail_call(const struct body *body)
 	return false;
 }
 
-static void find_opening_end(struct body *body)
-{
-	uint32_t end = body_instance(body, 0)->entry;
-
-	while (end != NO_INDEX && end < body_block_of(body, end)->last &&
-	       body_instruction(body, end)->effect != EFFECT_CALL)
-		end++;
-	body->opening_end = end;
-}
-
 void body_build_flow(struct body *body, const struct code_facts *facts)
 {
 	g_autofree bool *leads = g_new0(bool, body->instructions->len);
@@ -232,11 +257,13 @@ void body_build_flow(struct body *body, const struct code_facts *facts)
 	if (body_instance(body, 0)->entry != NO_INDEX)
 		leads[body_instance(body, 0)->entry] = true;
 	resolve_targets(body, facts, leads);
+	body_read_jump_tables(body, facts);
+	FOR_EACH(struct switch_case, way, body->cases)
+		leads[way->target] = true;
 	make_blocks(body, facts, leads);
 	make_edges(body);
 	find_cleanup(body);
 	body->has_tail_call = has_tail_call(body);
-	find_opening_end(body);
 	FOR_EACH(struct body_instruction, instruction, body->instructions)
 		instruction->is_generated = is_generated(body, instruction);
 }

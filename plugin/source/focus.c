@@ -22,21 +22,25 @@ bool focus_has(const struct focus *focus, const struct position *position)
 	       focus_has_file(focus, position->file);
 }
 
-static const char *name_of(const struct instance *instance)
+static const char *name_of(const struct focus *focus, const struct instance *instance,
+			   GStringChunk *texts)
 {
-	return instance->declaration.name ?: "code without a name";
+	g_autofree char *name = focus->spell(instance->declaration.name ?: "code without a name");
+
+	return g_string_chunk_insert_const(texts, name);
 }
 
-static const char *describe_copy(const struct body *body, uint32_t index, GStringChunk *texts)
+static const char *describe_copy(const struct focus *focus, const struct body *body, uint32_t index,
+				 GStringChunk *texts)
 {
 	const struct instance *instance = body_instance(body, index);
-	g_autoptr(GString) text = g_string_new(name_of(instance));
+	g_autoptr(GString) text = g_string_new(name_of(focus, instance, texts));
 
 	while (instance->parent != NO_INDEX) {
 		const struct position *call = &instance->call;
 
 		instance = body_instance(body, instance->parent);
-		g_string_append_printf(text, ", inlined into %s", name_of(instance));
+		g_string_append_printf(text, ", inlined into %s", name_of(focus, instance, texts));
 		if (call->file)
 			g_string_append_printf(text, " at %s:%u", basename(call->file->path),
 					       call->line);
@@ -92,7 +96,7 @@ static void add_starts(GArray *sightings, const struct focus *focus, const struc
 			continue;
 		call = add(sightings, body, SIGHTING_CALL, instance->call, start);
 		call->instance = instance->parent;
-		call->callee = g_string_chunk_insert_const(texts, name_of(instance));
+		call->callee = name_of(focus, instance, texts);
 	}
 }
 
@@ -122,6 +126,6 @@ GArray *focus_sightings(const struct focus *focus, const struct body *body, GStr
 			    body_instruction(body, i)->position, i);
 	g_array_sort(sightings, compare_sightings);
 	FOR_EACH(struct sighting, sighting, sightings)
-		sighting->copy = describe_copy(body, sighting->instance, texts);
+		sighting->copy = describe_copy(focus, body, sighting->instance, texts);
 	return sightings->len ? g_steal_pointer(&sightings) : NULL;
 }

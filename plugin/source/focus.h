@@ -9,6 +9,8 @@ struct focus {
 	const char *tail;     /* the last components of its file's path */
 	const char *resolved; /* or the whole path; may be NULL */
 	uint32_t line;
+	/* Demangles. It is passed in so that the library needs no demangler. */
+	char *(*spell)(const char *linkage_name);
 };
 
 enum sighting_kind {

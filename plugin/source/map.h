@@ -26,10 +26,6 @@ static inline bool source_map_is_empty(const struct source_map *map)
 	return !map->slots.keys->len && !map->imported_keys->files->len;
 }
 
-/* A new array of struct instruction_count: what @binary ran under @label. */
-GArray *source_map_instructions(const struct source_map *map, const struct binary *binary,
-				const char *label);
-
 static inline struct count_span count_span_of(const GArray *instructions)
 {
 	return (struct count_span){ (struct instruction_count *)instructions->data,

@@ -7,7 +7,7 @@
 
 struct visit {
 	uint32_t block;
-	uint32_t kind; /* of the next edge to follow */
+	uint32_t ways; /* followed so far */
 };
 
 /* Ranks what @root leads to, downwards from @next_rank, in the order in which a search leaves it.
@@ -23,13 +23,13 @@ static void rank_from(struct body *body, uint32_t root, uint32_t *next_rank, GAr
 		struct block *block = body_block(body, visit->block);
 		uint32_t next;
 
-		if (visit->kind == EDGE_KINDS) {
+		if (visit->ways == block_way_count(block)) {
 			block->rank = --*next_rank;
 			g_array_index(body->order, uint32_t, block->rank) = visit->block;
 			g_array_set_size(stack, stack->len - 1);
 			continue;
 		}
-		next = block->next[EDGE_KINDS - 1 - visit->kind++];
+		next = body_way(body, block, block_way_count(block) - ++visit->ways);
 		if (next != NO_INDEX && body_block(body, next)->rank == NO_INDEX) {
 			body_block(body, next)->rank = ON_STACK;
 			g_array_append_val(stack, ((struct visit){ next, 0 }));

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/piece.h"
 
-#include "base/number.h"
-
 #include <stdlib.h>
 
 void piece_clear(void *pointer)
@@ -97,24 +95,27 @@ void builder_add_edge(struct piece_builder *builder, const struct edge *edge, ui
 	add_term(builder, term);
 }
 
-static int compare_last(const void *instruction, const void *run)
+static int compare_with_run(const void *key, const void *element)
 {
-	return COMPARE(*(const uint32_t *)instruction, ((const struct run *)run)->last);
+	const struct block *block = key;
+	const struct run *run = element;
+
+	return block->last < run->first ? -1 : block->first > run->last;
 }
 
-/* Falling through comes last: after a call, it is only what the jumps leave unexplained. */
+/* Falling through after a call, and a case, carry only what the jumps leave unexplained. */
 static void add_edges_among(struct piece_builder *builder, const struct block *into,
 			    const struct run *runs, size_t count)
 {
 	const struct body *body = &builder->body;
+	static const uint32_t kinds[] = { EDGE_JUMP, EDGE_FALL, EDGE_CASE };
 
-	for (int kind = EDGE_JUMP; kind >= EDGE_FALL; kind--) {
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
 		FOR_EACH_EDGE_INTO(edge, body, into) {
-			const struct run *origin =
-				bsearch(&body_block(body, edge->from)->last, runs, count,
-					sizeof(*runs), compare_last);
+			const struct run *origin = bsearch(body_block(body, edge->from), runs,
+							   count, sizeof(*runs), compare_with_run);
 
-			if (origin && (int)edge->kind == kind)
+			if (origin && edge->kind == kinds[i])
 				builder_add_edge(builder, edge, origin - runs);
 		}
 	}
@@ -127,7 +128,7 @@ void builder_add_graph(struct piece_builder *builder, const struct run *runs, si
 		const struct block *block = body_block_of(&builder->body, runs[i].first);
 
 		builder_add_node(builder, runs[i]);
-		if (runs[i].first == block->first)
+		if (builder->body.dialect == DIALECT_PLAIN || runs[i].first == block->first)
 			add_edges_among(builder, block, runs, count);
 	}
 	builder_end_group(builder);
@@ -141,7 +142,8 @@ static bool restarts(const struct body *body, const struct edge *edge, const str
 
 	if (!instance)
 		return edge->kind == EDGE_JUMP;
-	return body->dialect == DIALECT_SCHEDULED && from->rank >= into->rank &&
+	return body->dialect == DIALECT_SCHEDULED && edge->kind != EDGE_CASE &&
+	       from->rank >= into->rank &&
 	       body_is_within(body, body_instruction(body, from->last)->instance, instance);
 }
 

@@ -11,11 +11,13 @@ enum probe_kind {
 	PROBE_BRANCH
 };
 
-/* Why a probe's count must not be shown. The last two leave its place in the report blank. */
+/* Why a probe's count must not be shown. Unless it is a duplicate, its place is left blank. */
 enum doubt {
 	DOUBT_NONE,
 	DOUBT_DUPLICATE, /* another probe describes the same code, and counts in its stead */
+	DOUBT_MOVED,	 /* what is left of the line does not show whether it ran */
 	DOUBT_FOLDED,	 /* the code also stands for another function */
+	DOUBT_UNLISTED,	 /* the code may have copies that only a missing .dwo file lists */
 	DOUBT_UNWATCHED, /* an address filter hid some of the code */
 };
 
@@ -60,6 +62,9 @@ struct piece {
 
 void piece_clear(void *pointer);
 
+/* In doubt.c: for the @pieces of a unit whose .dwo file is missing. */
+void pieces_doubt_copies(struct piece *pieces, size_t count);
+
 /* Instructions from @first to @last, within one block. */
 struct run {
 	uint32_t first, last;
@@ -90,11 +95,18 @@ void builder_add_node(struct piece_builder *builder, struct run run);
 /* An edge into the last node. */
 void builder_add_edge(struct piece_builder *builder, const struct edge *edge, uint32_t origin);
 
-/* Adds a whole group: @runs, which are sorted and disjoint, and the edges among them. */
+/*
+ * Adds a whole group: @runs, which are sorted and each in a block of its own, and the edges among
+ * those blocks. In optimised code, only the edges into runs that start their block.
+ */
 void builder_add_graph(struct piece_builder *builder, const struct run *runs, size_t count);
 
 /* Adds to the group how often the instance @index was entered. */
 void builder_add_entries(struct piece_builder *builder, uint32_t index);
+
+/* In loops.c: if the instruction @index jumps back to later lines, adds a group for that loop's
+ * turns. */
+void builder_add_turns(struct piece_builder *builder, uint32_t index);
 
 /* The rules, each in a file of its own. They add the probes of builder->body. */
 void rule_entries(struct piece_builder *builder);

@@ -80,6 +80,7 @@ static bool holds_only_cleanup(const struct body *body, struct evidence_span lin
 	return has_cleanup && returns;
 }
 
+/* Within a block, a line that gives way to another and comes back has still run only once. */
 static void add_line(struct piece_builder *builder, struct evidence_span line, GArray *runs)
 {
 	struct run *last = NULL;
@@ -89,8 +90,8 @@ static void add_line(struct piece_builder *builder, struct evidence_span line, G
 		if (evidence->kind != EVIDENCE_CODE ||
 		    body_instruction(&builder->body, evidence->run.first)->is_generated)
 			continue;
-		if (last && last->last + 1 == evidence->run.first &&
-		    body_block_of(&builder->body, last->last)->last != last->last) {
+		if (last && body_block_of(&builder->body, last->last) ==
+				    body_block_of(&builder->body, evidence->run.first)) {
 			last->last = evidence->run.last;
 			continue;
 		}
@@ -100,8 +101,10 @@ static void add_line(struct piece_builder *builder, struct evidence_span line, G
 	if (!runs->len && line.end[-1].kind == EVIDENCE_CODE)
 		return;
 	builder_add_probe(builder, PROBE_LINE, line.first->position);
-
 	builder_add_graph(builder, (struct run *)runs->data, runs->len);
+	if (builder->body.producer == PRODUCER_CLANG)
+		FOR_EACH(struct run, run, runs)
+			builder_add_turns(builder, run->last);
 	evidence_count_entries(builder, line);
 }
 
@@ -113,7 +116,6 @@ void rule_entries(struct piece_builder *builder)
 	bridge_line_zero(&builder->body);
 	gather_runs(all, &builder->body);
 	evidence_add_declarations(all, &builder->body);
-
 	evidence_sort(all);
 	for (struct evidence_span line = { 0 }; evidence_next_line(all, &line);)
 		if (builder->body.producer != PRODUCER_GCC_CXX ||

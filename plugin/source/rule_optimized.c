@@ -89,8 +89,10 @@ static void add_calls(GArray *all, const struct body *body)
 
 		if (instance->is_call && instance->start_count &&
 		    !is_generated_call(body, instance))
-			evidence_add(all, (struct evidence){ instance->call, instance->parent,
-							     EVIDENCE_CALL, .entered = i });
+			evidence_add(all, (struct evidence){
+						  instance->call, instance->parent, EVIDENCE_CALL,
+						  .callee = instance->declaration.position.line,
+						  .entered = i });
 	}
 }
 
@@ -154,23 +156,6 @@ static void count_tests(struct piece_builder *builder, struct evidence_span colu
 		builder_add_graph(builder, (struct run *)runs->data, runs->len);
 }
 
-/* Whether each call of the out-of-line function must get to this line. */
-static bool opens_function(const struct body *body, struct evidence_span line)
-{
-	uint32_t entry = body_instance(body, 0)->entry;
-
-	if (line.first->instance || entry == NO_INDEX || body->is_specialized)
-		return false;
-	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
-		uint32_t at = evidence_instruction(body, evidence);
-
-		if (evidence->kind == line.first->kind && evidence->kind != EVIDENCE_DECLARATION &&
-		    at >= entry && at <= body->opening_end)
-			return true;
-	}
-	return false;
-}
-
 static enum effect strongest_effect(struct evidence_span line)
 {
 	enum effect strongest = EFFECT_NONE;
@@ -181,6 +166,14 @@ static enum effect strongest_effect(struct evidence_span line)
 	return strongest;
 }
 
+/* Where gcc has left a line's code but no marker, it has moved or merged that code. */
+static bool is_remnant(const struct body *body, struct evidence_span line)
+{
+	return body->dialect == DIALECT_MARKERS && line.first->kind != EVIDENCE_STATEMENT &&
+	       line.end[-1].kind != EVIDENCE_DECLARATION &&
+	       !body_instance(body, line.first->instance)->lacks_markers;
+}
+
 /* Whether what is left of a line without a marker shows how often it ran. */
 static bool is_telling(const struct body *body, struct evidence_span line)
 {
@@ -188,10 +181,6 @@ static bool is_telling(const struct body *body, struct evidence_span line)
 
 	if (last_kind == EVIDENCE_DECLARATION)
 		return true;
-	/* Where gcc has dropped a line's marker, it has moved or merged the line's code. */
-	if (body->dialect == DIALECT_MARKERS &&
-	    !body_instance(body, line.first->instance)->lacks_markers)
-		return false;
 	/* With no other copy and no tail call, every return from the function passes its own. */
 	if (!line.first->instance && body->dialect == DIALECT_SCHEDULED &&
 	    !body->has_other_copies && !body->has_tail_call)
@@ -251,18 +240,17 @@ static void count_jumps(struct piece_builder *builder, struct evidence_span line
 
 static void count_line(struct piece_builder *builder, struct evidence_span line, GArray *runs)
 {
-	bool marked = line.first->kind == EVIDENCE_STATEMENT;
-
-	if (!marked && !is_telling(&builder->body, line))
-		return;
+	if (line.first->kind == EVIDENCE_STATEMENT)
+		line = evidence_drop_stray_markers(&builder->body, line);
 	builder_add_probe(builder, PROBE_LINE, line.first->position)->opens_function =
-		opens_function(&builder->body, line);
-	if (marked) {
+		evidence_opens_function(&builder->body, line);
+	if (line.first->kind == EVIDENCE_STATEMENT) {
 		evidence_count_statements(builder, line);
 		count_jumps(builder, line);
 	} else {
 		count_unmarked(builder, line, runs);
 	}
+	evidence_count_loop(builder, line);
 	evidence_count_entries(builder, line);
 }
 
@@ -301,7 +289,14 @@ void rule_optimized(struct piece_builder *builder)
 	}
 	evidence_sort(all);
 	for (struct evidence_span line = { 0 }, before = { 0 }; evidence_next_line(all, &line);
-	     before = line)
-		if (!evidence_is_adrift(body, line, before))
+	     before = line) {
+		if (is_remnant(body, line))
+			continue;
+		if (line.first->kind == EVIDENCE_STATEMENT ? !evidence_is_adrift(body, line, before)
+							   : is_telling(body, line))
 			count_line(builder, line, runs);
+		else /* The other copies alone could give a false 0. */
+			builder_add_probe(builder, PROBE_LINE, line.first->position)->doubt =
+				DOUBT_MOVED;
+	}
 }

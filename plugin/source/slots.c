@@ -18,52 +18,6 @@ struct floor {
 	uint32_t line, function; /* slots */
 };
 
-static unsigned int hash_plain_name(const void *pointer)
-{
-	const struct piece *piece = pointer;
-
-	return g_str_hash(piece->name) ^ piece->declared.line;
-}
-
-static gboolean same_plain_name(const void *left, const void *right)
-{
-	const struct piece *a = left, *b = right;
-
-	return same_line(&a->declared, &b->declared) && !strcmp(a->name, b->name);
-}
-
-static void name_from_symbols(struct piece *piece, GHashTable *named)
-{
-	for (uint32_t i = 0; i < piece->probe_count; i++) {
-		struct probe *probe = &piece->probes[i];
-		struct piece key = { .declared = probe->position };
-		const struct piece *source;
-
-		if (probe->kind != PROBE_FUNCTION || probe->function.has_linkage_name)
-			continue;
-		key.name = probe->function.name;
-		source = piece->symbol && same_plain_name(piece, &key)
-				 ? piece
-				 : g_hash_table_lookup(named, &key);
-		if (source)
-			probe->function.name = source->symbol;
-	}
-}
-
-/* A function without a linkage name takes its symbol's, in its inlined copies too. */
-static void name_functions(GPtrArray *binaries)
-{
-	g_autoptr(GHashTable) named = g_hash_table_new(hash_plain_name, same_plain_name);
-
-	for (size_t i = 0; i < binaries->len; i++)
-		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
-			if (piece->symbol)
-				g_hash_table_add(named, piece);
-	for (size_t i = 0; i < binaries->len && g_hash_table_size(named); i++)
-		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
-			name_from_symbols(piece, named);
-}
-
 static int compare_keys(const struct probe *a, const struct probe *b)
 {
 	int order = a->position.file == b->position.file ? COMPARE(a->kind, b->kind) : 0;
@@ -119,7 +73,7 @@ static GArray *assign_slots(GPtrArray *binaries)
 	GArray *slots = g_array_new(FALSE, FALSE, sizeof(struct probe));
 	const struct member *members;
 
-	name_functions(binaries);
+	binaries_name_functions(binaries);
 	for (uint32_t i = 0; i < binaries->len; i++)
 		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
 			add_members(array, piece, i);
@@ -137,14 +91,21 @@ static GArray *assign_slots(GPtrArray *binaries)
 	return slots;
 }
 
+static const struct probe *out_of_line_function(const struct piece *piece)
+{
+	for (uint32_t i = 0; i < piece->probe_count; i++)
+		if (piece->probes[i].kind == PROBE_FUNCTION &&
+		    piece->probes[i].function.is_out_of_line)
+			return &piece->probes[i];
+	return NULL;
+}
+
 static void add_floors(GArray *floors, const struct piece *piece)
 {
-	const struct probe *function = piece->probes, *end = piece->probes + piece->probe_count;
+	const struct probe *function = out_of_line_function(piece);
+	const struct probe *end = piece->probes + piece->probe_count;
 
-	while (function < end &&
-	       !(function->kind == PROBE_FUNCTION && function->function.is_out_of_line))
-		function++;
-	if (function == end || function->slot == NO_INDEX)
+	if (!function || function->slot == NO_INDEX)
 		return;
 	for (const struct probe *line = piece->probes; line < end; line++)
 		if (line->kind == PROBE_LINE && line->opens_function && line->slot != NO_INDEX &&
@@ -178,22 +139,38 @@ void slots_clear(struct slots *slots)
 	g_clear_pointer(&slots->floors, g_array_unref);
 }
 
-static void add_probe(struct slot_value *value, const struct probe *probe, const struct term *terms,
-		      struct count_span span)
+static struct slot_value evaluate(const struct piece *piece, const struct probe *probe,
+				  struct count_span span)
 {
-	struct slot_value more = { 0 };
+	const struct term *terms = piece->terms + probe->first_term;
+	struct instruction_count jump;
 
-	if (probe->kind == PROBE_BRANCH) {
-		struct instruction_count jump = count_span_at(span, terms->address);
+	if (probe->kind != PROBE_BRANCH)
+		return (struct slot_value){ .count = formula_evaluate(terms, probe->term_count,
+								      span) };
+	jump = count_span_at(span, terms->address);
+	return probe->branch.true_if_taken ? (struct slot_value){ jump.taken, { jump.not_taken } }
+					   : (struct slot_value){ jump.not_taken, { jump.taken } };
+}
 
-		more = probe->branch.true_if_taken
-			       ? (struct slot_value){ jump.taken, jump.not_taken }
-			       : (struct slot_value){ jump.not_taken, jump.taken };
-	} else {
-		more.count = formula_evaluate(terms, probe->term_count, span);
+static void add_piece(struct slot_value *values, const struct piece *piece, struct count_span span)
+{
+	const struct probe *function = out_of_line_function(piece);
+	uint64_t calls = function ? evaluate(piece, function, span).count : 0;
+
+	for (const struct probe *probe = piece->probes; probe < piece->probes + piece->probe_count;
+	     probe++) {
+		struct slot_value more, *value;
+
+		if (probe->slot == NO_INDEX)
+			continue;
+		more = evaluate(piece, probe, span);
+		if (probe->kind == PROBE_LINE && probe->opens_function)
+			more.unreached = calls - MIN(calls, more.count);
+		value = &values[probe->slot];
+		value->count = saturating_add(value->count, more.count);
+		value->false_count = saturating_add(value->false_count, more.false_count);
 	}
-	value->count = saturating_add(value->count, more.count);
-	value->false_count = saturating_add(value->false_count, more.false_count);
 }
 
 void slots_add(struct slot_value *values, const struct binary *binary, struct count_span span)
@@ -201,13 +178,8 @@ void slots_add(struct slot_value *values, const struct binary *binary, struct co
 	FOR_EACH(struct piece, piece, binary->pieces) {
 		struct count_span own = count_span_between(span, piece->start, piece->end);
 
-		for (uint32_t i = 0; own.length && i < piece->probe_count; i++) {
-			const struct probe *probe = &piece->probes[i];
-
-			if (probe->slot != NO_INDEX)
-				add_probe(&values[probe->slot], probe,
-					  piece->terms + probe->first_term, own);
-		}
+		if (own.length)
+			add_piece(values, piece, own);
 	}
 }
 
@@ -255,11 +227,13 @@ static void raise_to_floors(GArray *floors, struct slot_value *values)
 	uint64_t calls = 0;
 
 	FOR_EACH(struct floor, floor, floors) {
+		struct slot_value *line = &values[floor->line];
+
 		if (!previous || previous->line != floor->line)
 			calls = 0;
 		if (!previous || compare_floors(previous, floor))
 			calls = saturating_add(calls, values[floor->function].count);
-		values[floor->line].count = MAX(values[floor->line].count, calls);
+		line->count = MAX(line->count, calls - MIN(calls, line->unreached));
 		previous = floor;
 	}
 }

@@ -16,7 +16,10 @@ void slots_clear(struct slots *slots);
 
 struct slot_value {
 	uint64_t count; /* of a branch: how often it was true */
-	uint64_t false_count;
+	union {
+		uint64_t false_count;
+		uint64_t unreached; /* calls that were seen to stop short of an opening line */
+	};
 };
 
 /* Adds what @binary's probes count to @values, which has an element for each slot. */

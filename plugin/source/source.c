@@ -170,21 +170,13 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 	return g_steal_pointer(&map);
 }
 
-GArray *source_map_instructions(const struct source_map *map G_GNUC_UNUSED,
-				const struct binary *binary, const char *label)
-{
-	if (!binary->traced || !binary->pieces->len)
-		return g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
-	return counts_instructions(binary->traced, label);
-}
-
 static struct ptcov_coverage *traced_coverage(struct source_map *map, const char *label)
 {
 	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots.keys->len);
 
 	for (size_t i = 0; i < map->binaries->len; i++) {
 		const struct binary *binary = map->binaries->pdata[i];
-		g_autoptr(GArray) instructions = source_map_instructions(map, binary, label);
+		g_autoptr(GArray) instructions = binary_instructions(binary, label);
 
 		if (instructions->len)
 			slots_add(values, binary, count_span_of(instructions));

@@ -30,11 +30,6 @@ static bool joins_after(const struct body *body, uint32_t instruction,
 	       body_instruction(body, instruction - 1)->effect != EFFECT_BRANCH;
 }
 
-static bool is_as_deep(const struct position *a, const struct position *b)
-{
-	return a->file == b->file && a->column == b->column;
-}
-
 /*
  * A statement that left no instruction at the end of a block has its marker at the next block's
  * address, where other paths join. The line table does not say which side of the label a row was
@@ -60,6 +55,15 @@ static const struct body_row *end_before_join(const struct body *body, const str
 	return first;
 }
 
+/* Notes what the marker @next, which follows in straight code, shows of @statement. */
+static void note_sequel(struct evidence *statement, const struct body_row *next)
+{
+	statement->is_repeated |= same_position(&statement->position, &next->position);
+	statement->ends_arm = is_deeper(&statement->position, &next->position) &&
+			      next->position.line > statement->position.line &&
+			      next->instruction == statement->run.first;
+}
+
 void evidence_add_statements(GArray *all, const struct body *body)
 {
 	const struct body_row *previous = NULL, *join = NULL;
@@ -68,6 +72,7 @@ void evidence_add_statements(GArray *all, const struct body *body)
 	FOR_EACH(struct body_row, row, body->rows) {
 		struct evidence evidence = { row->position, 0, EVIDENCE_STATEMENT,
 					     .run = { row->instruction, row->instruction } };
+		bool is_straight;
 
 		if (row->instruction != instruction)
 			join = joins_after(body, row->instruction, previous)
@@ -77,33 +82,19 @@ void evidence_add_statements(GArray *all, const struct body *body)
 		if (!row->is_statement || body_instruction(body, instruction)->is_generated)
 			continue;
 		evidence.before_join = row < join;
-		if (!previous || !same_position(&previous->position, &row->position) ||
-		    !runs_straight(body, previous->instruction,
-				   instruction - (evidence.before_join &&
-						  previous->instruction < instruction)))
+		evidence.starts_arm = previous && previous->instruction == instruction &&
+				      is_deeper(&row->position, &previous->position);
+		is_straight = previous &&
+			      runs_straight(body, previous->instruction,
+					    instruction - (evidence.before_join &&
+							   previous->instruction < instruction));
+		if (is_straight && position_in_scope(&previous->position))
+			note_sequel(&g_array_index(all, struct evidence, all->len - 1), row);
+		if (!is_straight || !same_position(&previous->position, &row->position))
 			evidence_add(all, evidence);
 		body_block_of(body, instruction - evidence.before_join)->last_statement = row;
 		previous = row;
 	}
-}
-
-static void note_code(const struct body *body, struct evidence_span line)
-{
-	for (const struct evidence *evidence = line.first; evidence < line.end; evidence++) {
-		uint32_t at = evidence_instruction(body, evidence);
-
-		if (evidence->kind == EVIDENCE_CODE || evidence->kind == EVIDENCE_CALL)
-			body_block_of(body, at)->has_code_of = line.first;
-		if (evidence->kind == EVIDENCE_CODE && evidence->effect == EFFECT_CALL)
-			body_instance(body, body_instruction(body, at)->instance)->has_call_of =
-				line.first;
-	}
-}
-
-static bool has_code(const struct body *body, const struct evidence *statement,
-		     struct evidence_span line)
-{
-	return body_block_of(body, statement->run.first)->has_code_of == line.first;
 }
 
 static bool is_in_calling_instance(const struct body *body, const struct evidence *statement,
@@ -172,87 +163,32 @@ static void count_statement(struct piece_builder *builder, const struct evidence
 }
 
 /*
- * In "if (failed) THROW();", the macro's "while (0)" cannot be reached, and its marker slips onto
- * the path that does not fail. A call cannot vanish, so a marker without it is not a copy of it.
+ * All the statements of a macro have one position. Its start has several markers in a row; a lone
+ * one is further in, or is its "while (0)", which slips onto the path around "if (failed)
+ * THROW();". Nor can a call vanish, so a marker without it is not a copy of it.
  */
 static void count_column(struct piece_builder *builder, struct evidence_span column,
 			 struct evidence_span line)
 {
 	const struct body *body = &builder->body;
-	bool any_has_code = false;
+	bool any_has_code = false, is_macro = false;
 
+	for (const struct evidence *statement = column.first; statement < column.end; statement++) {
+		any_has_code |= evidence_is_beside(body, statement, line);
+		is_macro |= statement->is_repeated;
+	}
 	for (const struct evidence *statement = column.first; statement < column.end; statement++)
-		any_has_code |= has_code(body, statement, line);
-	for (const struct evidence *statement = column.first; statement < column.end; statement++)
-		if (!any_has_code || has_code(body, statement, line) ||
-		    !is_in_calling_instance(body, statement, line))
+		if (statement->is_repeated == is_macro &&
+		    (!any_has_code || evidence_is_beside(body, statement, line) ||
+		     !is_in_calling_instance(body, statement, line)))
 			count_statement(builder, statement);
 	builder_end_group(builder);
 }
 
 void evidence_count_statements(struct piece_builder *builder, struct evidence_span line)
 {
-	note_code(&builder->body, line);
+	evidence_note_code(&builder->body, line);
 	for (struct evidence_span column = { 0 }; evidence_next_column(line, &column);)
 		if (column.first->kind == EVIDENCE_STATEMENT)
 			count_column(builder, column, line);
-}
-
-/* gcc merges blocks that only move values and jump on, and their markers end up in one of them. */
-static bool is_in_merged_block(const struct body *body, const struct evidence *statement)
-{
-	const struct block *block = body_block_of(body, statement->run.first);
-	const struct edge *edge = body_edge(body, block->first_edge);
-
-	return edge && edge->next != NO_INDEX && block->effect < EFFECT_LOAD;
-}
-
-/* Whether each marker of @line is in a block that ends with a call. Notes those blocks. */
-static bool ends_in_call(const struct body *body, struct evidence_span line)
-{
-	if (!line.first || line.first->kind != EVIDENCE_STATEMENT)
-		return false;
-	for (const struct evidence *statement = line.first;
-	     statement < line.end && statement->kind == EVIDENCE_STATEMENT; statement++) {
-		struct block *block = body_block_of(body, statement->run.first);
-		uint32_t last = block->last;
-
-		while (last > block->first && body_instruction(body, last)->decoded.is_padding)
-			last--;
-		if (body_instruction(body, last)->effect != EFFECT_CALL)
-			return false;
-		block->has_code_of = line.first;
-	}
-	return true;
-}
-
-/*
- * What follows a call that does not return is never reached, and its marker slips onto another
- * path. It is then far from the code of the statement @before it, which is as deep.
- */
-static bool has_slipped(const struct body *body, const struct evidence *statement,
-			struct evidence_span before)
-{
-	if (!is_as_deep(&before.first->position, &statement->position) ||
-	    has_code(body, statement, before))
-		return false;
-	FOR_EACH_EDGE_INTO(edge, body, body_block_of(body, statement->run.first))
-		if (body_block(body, edge->from)->has_code_of == before.first)
-			return false;
-	return true;
-}
-
-bool evidence_is_adrift(const struct body *body, struct evidence_span line,
-			struct evidence_span before)
-{
-	bool follows_call;
-
-	if (line.end[-1].kind != EVIDENCE_STATEMENT)
-		return false;
-	follows_call = ends_in_call(body, before);
-	for (const struct evidence *statement = line.first; statement < line.end; statement++)
-		if (is_in_merged_block(body, statement) ||
-		    (follows_call && has_slipped(body, statement, before)))
-			return true;
-	return false;
 }

@@ -1,32 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "source/unit.h"
+#include "source/unit_parts.h"
 
 #include "base/array.h"
 #include "source/aliases.h"
 
 #include <dwarf.h>
 
-/* Of nested entries. Compilers stay far below it. */
-#define MAX_DEPTH 1000
-
-struct unit {
-	struct unit_reader *reader;
-	struct body *body;
-	Dwarf_Die die; /* the split unit's, if there is one */
-	uint32_t index;
-	struct unit_lines *lines;
-	enum dialect dialect;
-	GHashTable *declarations; /* by the address of the abstract origin */
-	GArray *functions;	  /* Dwarf_Die: found inside the function being read */
-	GArray *covered;	  /* struct address_range: the code of the functions so far */
-	bool damaged;
-};
-
-void unit_reader_init(struct unit_reader *reader, Dwarf *dwarf, GStringChunk *names)
+void unit_reader_init(struct unit_reader *reader, struct image_debug *debug, GStringChunk *names)
 {
 	reader->pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
-	reader->dwarf = dwarf;
-	reader->sections = line_sections_of(dwarf);
+	reader->debug = debug;
+	reader->ranges = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+	reader->sections = line_sections_of(debug->dwarf);
 	reader->other_units =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unit_lines_free);
 	builder_init(&reader->builder, names);
@@ -35,184 +20,14 @@ void unit_reader_init(struct unit_reader *reader, Dwarf *dwarf, GStringChunk *na
 void unit_reader_clear(struct unit_reader *reader)
 {
 	g_array_unref(reader->pieces);
+	g_array_unref(reader->ranges);
 	g_free(reader->damaged_unit);
 	g_free(reader->missing_split_file);
 	g_hash_table_unref(reader->other_units);
 	builder_clear(&reader->builder);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static uint32_t number_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) ? 0 : value;
-}
-
-/* With LTO or dwz, an attribute may lie in another unit and count that unit's files. */
-static struct unit_lines *lines_of(struct unit *unit, Dwarf_CU *owner)
-{
-	struct unit_reader *reader = unit->reader;
-	struct unit_lines *lines;
-	Dwarf_Die die;
-
-	if (owner == unit->die.cu || dwarf_cu_getdwarf(unit->die.cu) != reader->dwarf)
-		return unit->lines;
-	lines = g_hash_table_lookup(reader->other_units, owner);
-	if (!lines && !dwarf_cu_info(owner, NULL, NULL, &die, NULL, NULL, NULL, NULL)) {
-		struct line_sections sections = line_sections_of(dwarf_cu_getdwarf(owner));
-
-		lines = unit_lines_new(&die, &sections, reader->sources, UINT64_MAX);
-		lines->directory = lines->directory ?: unit->lines->directory;
-		g_hash_table_insert(reader->other_units, owner, lines);
-	}
-	return lines ?: unit->lines;
-}
-
-static struct position position_of(struct unit *unit, Dwarf_Die *die, unsigned int file_name,
-				   unsigned int line_name, unsigned int column_name)
-{
-	struct position position = { NULL, number_of(die, line_name), number_of(die, column_name) };
-	Dwarf_Attribute attribute;
-	Dwarf_Word index;
-
-	if (position.line &&
-	    !dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &index))
-		position.file = unit_lines_file(lines_of(unit, attribute.cu), index);
-	return position.file ? position : (struct position){ 0 };
-}
-
-static struct declaration read_declaration(struct unit *unit, Dwarf_Die *die)
-{
-	const char *name = string_of(die, DW_AT_name);
-	const char *linkage_name =
-		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
-	struct declaration declaration = {
-		.name = linkage_name ?: name,
-		.position =
-			position_of(unit, die, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column),
-		.has_linkage_name = linkage_name,
-	};
-
-	name = name ?: linkage_name ?: "";
-	if (dwarf_hasattr(die, DW_AT_trampoline)) {
-		declaration.is_artificial = declaration.is_implicit = true;
-	} else if (dwarf_hasattr_integrate(die, DW_AT_artificial) &&
-		   !g_str_has_prefix(name, "operator()")) { /* gcc calls a lambda artificial */
-		declaration.is_artificial = true;
-		declaration.is_implicit = dwarf_hasattr_integrate(die, DW_AT_object_pointer) ||
-					  g_str_has_prefix(name, "_GLOBAL__") ||
-					  g_str_has_prefix(name, "__static_initialization");
-	}
-	return declaration;
-}
-
-static struct declaration inlined_declaration(struct unit *unit, Dwarf_Die *die)
-{
-	struct declaration *declaration;
-	Dwarf_Attribute attribute;
-	Dwarf_Die origin;
-
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
-		return (struct declaration){ 0 };
-	declaration = g_hash_table_lookup(unit->declarations, origin.addr);
-	if (!declaration) {
-		declaration = g_new(struct declaration, 1);
-		*declaration = read_declaration(unit, &origin);
-		g_hash_table_insert(unit->declarations, origin.addr, declaration);
-	}
-	return *declaration;
-}
-
-/* Adds @instance unless it has no live code. Its first listed range starts at its entry. */
-static bool add_instance(struct unit *unit, Dwarf_Die *die, struct instance instance)
-{
-	const struct code_facts *facts = unit->reader->facts;
-	struct body *body = unit->body;
-	struct instance_range range = { .instance = body->instances->len };
-	Dwarf_Attribute attribute;
-	ptrdiff_t offset = 0;
-	Dwarf_Addr base;
-	size_t size;
-
-	while ((offset = dwarf_ranges(die, offset, &base, &range.start, &range.end)) > 0) {
-		if (range.start < facts->code_start || range.start > range.end ||
-		    !image_code_at(facts->image, range.start, &size))
-			continue;
-		instance.entry_address = instance.entry_address ?: range.start;
-		if (range.start < range.end)
-			g_array_append_val(body->ranges, range);
-	}
-	if (!instance.entry_address)
-		return false;
-	dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &instance.entry_address);
-	g_array_append_val(body->instances, instance);
-	return true;
-}
-
-/* gcc describes the second half of a function that it split as inlined into the first. */
-static bool is_second_half(const struct instance *instance, const struct instance *parent)
-{
-	const struct position *declared = &instance->declaration.position;
-
-	return same_position(declared, &parent->declaration.position) &&
-	       (!instance->call.file || same_position(&instance->call, declared));
-}
-
-static bool add_inlined(struct unit *unit, Dwarf_Die *die, uint32_t parent)
-{
-	struct instance instance = {
-		.declaration = inlined_declaration(unit, die),
-		.call = position_of(unit, die, DW_AT_call_file, DW_AT_call_line, DW_AT_call_column),
-		.parent = parent,
-	};
-
-	instance.is_call = !is_second_half(&instance, body_instance(unit->body, parent));
-	return add_instance(unit, die, instance);
-}
-
-/* Collects the functions below @die, and the inlined copies in @instance unless it is NO_INDEX. */
-static void walk(struct unit *unit, Dwarf_Die *die, uint32_t instance, unsigned int depth)
-{
-	Dwarf_Die child;
-	int status = depth < MAX_DEPTH ? dwarf_child(die, &child) : -1;
-
-	for (; !status; status = dwarf_siblingof(&child, &child)) {
-		switch (dwarf_tag(&child)) {
-		case DW_TAG_subprogram:
-			if (!dwarf_hasattr(&child, DW_AT_declaration))
-				g_array_append_val(unit->functions, child);
-			break;
-		case DW_TAG_inlined_subroutine:
-			if (instance != NO_INDEX && add_inlined(unit, &child, instance))
-				walk(unit, &child, unit->body->instances->len - 1, depth + 1);
-			break;
-		case DW_TAG_lexical_block:
-		case DW_TAG_try_block:
-		case DW_TAG_catch_block:
-		case DW_TAG_namespace:
-		case DW_TAG_module:
-		case DW_TAG_class_type:
-		case DW_TAG_structure_type:
-		case DW_TAG_union_type:
-		case DW_TAG_enumeration_type:
-			walk(unit, &child, instance, depth + 1);
-			break;
-		default:
-			break;
-		}
-	}
-	unit->damaged |= status < 0;
-}
-
-static const struct image_symbol *symbol_at(const struct code_facts *facts, uint64_t address)
+const struct image_symbol *symbol_at(const struct code_facts *facts, uint64_t address)
 {
 	for (size_t i = array_rank(facts->symbols, address); i < facts->symbols->len; i++) {
 		const struct image_symbol *symbol =
@@ -267,7 +82,7 @@ static void apply_rules(struct piece_builder *builder)
 	rule_branches(builder);
 }
 
-static void add_piece(struct unit *unit)
+void unit_add_piece(struct unit *unit)
 {
 	struct unit_reader *reader = unit->reader;
 	struct body *body = unit->body;
@@ -313,81 +128,18 @@ static void read_function(struct unit *unit, Dwarf_Die die)
 	struct body *body = unit->body;
 
 	body_reset(body);
-	if (!add_instance(unit, &die, (struct instance){ .parent = NO_INDEX })) {
-		walk(unit, &die, NO_INDEX, 0);
+	if (!unit_add_instance(unit, &die, (struct instance){ .parent = NO_INDEX })) {
+		unit_walk(unit, &die, NO_INDEX);
 		return;
 	}
 	FOR_EACH(struct instance_range, range, body->ranges)
 		g_array_append_val(unit->covered,
 				   ((struct address_range){ range->start, range->end }));
-	body_instance(body, 0)->declaration = read_declaration(unit, &die);
+	body_instance(body, 0)->declaration = unit_read_declaration(unit, &die);
 	body->dialect = dialect_of_function(unit, &die);
 	body->has_other_copies = dwarf_hasattr(&die, DW_AT_abstract_origin);
-	walk(unit, &die, 0, 0);
-	add_piece(unit);
-}
-
-static void read_bare_function(struct unit *unit, uint64_t start, uint64_t end)
-{
-	const struct image_symbol *symbol = symbol_at(unit->reader->facts, start);
-	struct instance function = { .parent = NO_INDEX, .entry_address = start };
-	struct instance_range range = { start, end, 0 };
-	struct row_span rows = unit_lines_rows(unit->lines, start, end);
-	g_autofree char *name = NULL;
-
-	if (rows.first == rows.end || rows.end[-1].address < start)
-		return;
-	if (symbol)
-		function.declaration.name = name =
-			g_strndup(symbol->name, strcspn(symbol->name + 1, ".") + 1);
-	function.declaration.has_linkage_name = true;
-	body_reset(unit->body);
-	g_array_append_val(unit->body->instances, function);
-	g_array_append_val(unit->body->ranges, range);
-	unit->body->dialect = unit->dialect;
-	unit->body->has_other_copies = true;
-	add_piece(unit);
-}
-
-static void read_bare_code(struct unit *unit, uint64_t start, uint64_t end)
-{
-	const struct code_facts *facts = unit->reader->facts;
-
-	for (size_t i = array_rank(facts->symbols, start + 1); i < facts->symbols->len; i++) {
-		uint64_t address = g_array_index(facts->symbols, struct image_symbol, i).address;
-
-		if (address >= end)
-			break;
-		if (address > start && symbol_at(facts, address)) {
-			read_bare_function(unit, start, address);
-			start = address;
-		}
-	}
-	read_bare_function(unit, start, end);
-}
-
-/* Assembly, -g1 and a missing .dwo leave code with lines but no function: symbols divide it. */
-static void read_remainder(struct unit *unit)
-{
-	GArray *covered = unit->covered;
-	uint64_t done = 0;
-	size_t next = 0;
-
-	g_array_sort(covered, array_compare_addresses);
-	FOR_EACH(struct line_sequence, sequence, unit->lines->table.sequences) {
-		done = MAX(done, sequence->start);
-		while (done < sequence->end) {
-			struct address_range taken = { sequence->end, sequence->end };
-
-			if (next < covered->len &&
-			    g_array_index(covered, struct address_range, next).start <
-				    sequence->end)
-				taken = g_array_index(covered, struct address_range, next++);
-			if (done < taken.start)
-				read_bare_code(unit, done, taken.start);
-			done = MAX(done, taken.end);
-		}
-	}
+	unit_walk(unit, &die, 0);
+	unit_add_piece(unit);
 }
 
 /* gcc lists its options, unless told not to. The last -O counts. */
@@ -411,9 +163,9 @@ static enum producer producer_of(Dwarf_Die *unit, const char *text)
 
 static void choose_dialect(struct unit *unit)
 {
-	const char *text = string_of(&unit->die, DW_AT_producer) ?: "";
+	const char *text = die_string(&unit->die, DW_AT_producer) ?: "";
 	enum producer producer = unit->body->producer = producer_of(&unit->die, text);
-	bool is_gcc = producer == PRODUCER_GCC_C || producer == PRODUCER_GCC_CXX;
+	bool is_gcc = producer_is_gcc(producer);
 
 	if (producer == PRODUCER_ASSEMBLER || (is_gcc && gcc_was_told_not_to_optimize(text)))
 		unit->dialect = DIALECT_PLAIN;
@@ -435,7 +187,7 @@ static void find_folded(struct unit *unit, size_t first)
 		return;
 	FOR_EACH(Dwarf_Die, die, unit->functions) {
 		if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges)) {
-			struct declaration function = read_declaration(unit, die);
+			struct declaration function = unit_read_declaration(unit, die);
 
 			aliases_match(aliases, &function);
 		}
@@ -447,12 +199,27 @@ static void read_unit(struct unit *unit)
 	size_t first_piece = unit->reader->pieces->len;
 
 	choose_dialect(unit);
-	walk(unit, &unit->die, NO_INDEX, 0);
+	unit_walk(unit, &unit->die, NO_INDEX);
 	for (size_t i = 0; i < unit->functions->len; i++)
 		read_function(unit, g_array_index(unit->functions, Dwarf_Die, i));
 	if (unit->dialect != DIALECT_PLAIN && unit->reader->pieces->len > first_piece)
 		find_folded(unit, first_piece);
-	read_remainder(unit);
+	unit_read_remainder(unit);
+	if (unit->lacks_split && unit->reader->pieces->len > first_piece)
+		pieces_doubt_copies(&g_array_index(unit->reader->pieces, struct piece, first_piece),
+				    unit->reader->pieces->len - first_piece);
+}
+
+static void open_split(struct unit *unit)
+{
+	struct unit_reader *reader = unit->reader;
+
+	unit->split = split_open(reader->debug, &unit->die);
+	unit->lacks_split = !unit->split;
+	if (unit->lacks_split && !reader->missing_split_file)
+		reader->missing_split_file =
+			g_strdup(die_string(&unit->die, DW_AT_dwo_name)
+					 ?: die_string(&unit->die, DW_AT_GNU_dwo_name));
 }
 
 void unit_reader_read(struct unit_reader *reader, Dwarf_CU *handle, uint32_t index)
@@ -477,13 +244,11 @@ void unit_reader_read(struct unit_reader *reader, Dwarf_CU *handle, uint32_t ind
 					    reader->facts->code_start);
 	if (type == DW_UT_skeleton && split.addr)
 		unit.die = split;
-	else if (type == DW_UT_skeleton && lines->table.sequences->len &&
-		 !reader->missing_split_file)
-		reader->missing_split_file =
-			g_strdup(string_of(&unit.die, DW_AT_dwo_name)
-					 ?: string_of(&unit.die, DW_AT_GNU_dwo_name));
+	else if (type == DW_UT_skeleton && lines->table.sequences->len)
+		open_split(&unit);
 	if (lines->table.sequences->len)
 		read_unit(&unit);
 	if ((unit.damaged || lines->damaged) && !reader->damaged_unit)
 		reader->damaged_unit = g_strdup(dwarf_diename(&unit.die) ?: "a unit");
+	split_close(unit.split);
 }

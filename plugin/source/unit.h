@@ -14,14 +14,15 @@ struct unit_reader {
 	char *damaged_unit; /* the name of the first, if any */
 	char *missing_split_file;
 
-	Dwarf *dwarf;
+	struct image_debug *debug;
+	GArray *ranges; /* scratch: struct address_range */
 	struct line_sections sections;
 	struct piece_builder builder;
 	GHashTable *other_units; /* Dwarf_CU to struct unit_lines without rows */
 };
 
 /* The first three members are the caller's to set. */
-void unit_reader_init(struct unit_reader *reader, Dwarf *dwarf, GStringChunk *names);
+void unit_reader_init(struct unit_reader *reader, struct image_debug *debug, GStringChunk *names);
 void unit_reader_clear(struct unit_reader *reader);
 
 /* @index orders the units of an image. */

@@ -29,6 +29,7 @@ def check_flow(found):
     ("gcc", "-gsplit-dwarf"),
     ("gcc", "-gsplit-dwarf -gdwarf-4"),
     ("gcc", "-flto"),
+    ("gcc", "-m32"),
     (CLANG, ""),
     (CLANG, "-gdwarf-4 -fuse-ld=lld"),
     (CLANG, "-gsplit-dwarf"),
@@ -55,6 +56,41 @@ def test_missing_split_file_is_named_and_lines_survive(tmp_path):
     assert found.functions("other.c") == {"same_name": 1, "other": 1}
 
 
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-gdwarf-5"), ("gcc", "-gdwarf-4"), (CLANG, "-gdwarf-5"), (CLANG, "-gdwarf-4 -m32"),
+])
+def test_moved_split_files_are_found_or_claim_nothing(tmp_path, compiler, flags):
+    source, built, root = SOURCES / "optimized.c", tmp_path / "built", tmp_path / "root"
+    built.mkdir()
+    run(compiler, "-g", "-O2", "-gsplit-dwarf", *flags.split(), "-c", FLOW[1], source, cwd=built)
+    counts = build_and_trace(tmp_path, *built.glob("*.o"), *flags.split())
+    in_place = report(counts)
+    check_comments(in_place, source)
+    moved = root / str(built)[1:]
+    shutil.move(built, moved)
+    for option in "--symfs", "--search-dir":
+        assert report(counts, option, root) == in_place
+    ptcov("bundle", "-o", tmp_path / "bundle", counts, "--search-dir", root)
+
+    shutil.copy(moved / "other.dwo", moved / "optimized.dwo")
+    assert report(tmp_path / "bundle").files == in_place.files
+    stale = report(counts, "--symfs", root)
+    assert "such as optimized.dwo are missing" in stale.warnings
+    assert source.name not in stale.names()
+
+
+def test_missing_split_file_gives_no_false_zero(tmp_path):
+    source = tmp_path / "inlined.c"
+    source.write_text("volatile int sink;\nvoid both(void)\n{\nsink++;\n}\n"
+                      "int main(void) { both(); }\n")
+    run("gcc", "-g", "-O2", "-gsplit-dwarf", "-c", source, cwd=tmp_path)
+    counts = build_and_trace(tmp_path, tmp_path / "inlined.o")
+    assert report(counts).functions(source.name) == {"both": 1, "main": 1}
+    (tmp_path / "inlined.dwo").unlink()
+    assert "--search-dir" in ptcov("report", counts, status=1).stderr.splitlines()[-1]
+    assert ": not observed: the .dwo file" in ptcov("explain", "inlined.c:4", counts).stdout
+
+
 def test_line_tables_only(tmp_path):
     found = report(build_and_trace(tmp_path, "-gline-tables-only", *FLOW, compiler=CLANG))
     assert found.functions("other.c") == {"same_name": 1, "other": 1}
@@ -75,7 +111,7 @@ def test_discarded_function_credits_nothing(tmp_path, linker):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", CLANG])
-@pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-plt"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-plt", "-m32 -fno-pie -no-pie"])
 def test_stack_protector_leaves_no_trace(tmp_path, compiler, flags):
     def shape(protector):
         program = compile_program(tmp_path / protector[1:], *FLOW, *flags.split(), protector,
@@ -90,6 +126,7 @@ def test_stack_protector_leaves_no_trace(tmp_path, compiler, flags):
 
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", "-O2"), ("gcc", "-O3 -gdwarf-4"), ("gcc", "-O2 -flto"), ("gcc", "-O2 -gsplit-dwarf"),
+    ("gcc", "-O2 -m32"),
     (CLANG, "-O2"), (CLANG, "-O3 -gdwarf-4"), (CLANG, "-O2 -flto -fuse-ld=lld"),
 ])
 def test_optimised_counts(tmp_path, compiler, flags):
@@ -104,6 +141,14 @@ def test_optimised_counts(tmp_path, compiler, flags):
         "note": 24, "rare": 2, "inlined": 10, "has_cold_part": 7, "split": 21,
         "starts_with_loop": 1, "cloned": 7, "checked": 1, "main": 1}
     assert found.warnings.count("approximate") == 1
+
+
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fno-pie -no-pie"])
+def test_misleading_shapes(tmp_path, compiler, flags):
+    source = SOURCES / "shapes.c"
+    check_comments(report(build_and_trace(tmp_path, source, *flags.split(), compiler=compiler)),
+                   source)
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -142,10 +187,22 @@ def test_cxx(tmp_path, compiler, level):
     in_header = found.functions("boxes.hpp")
     assert (in_header["_Z5storeIlEvT_"], in_header["_Z5storeIcEvT_"]) == (4, 1)
     assert in_header["_Z8outlinedi"] == 2
+    explained = ptcov("explain", f"boxes.hpp:{line_of(SOURCES / 'boxes.hpp', 'sizeof(T)')}",
+                      tmp_path / "program.counts").stdout
+    assert "store<long>(long)" in explained and "_Z" not in explained
     assert found.functions("features.cpp")["_ZL7guardedi"] == 3
     # Finding the catch clause takes jumps, but the source has no condition there.
     assert {branch["line"] for branch in found.file("features.cpp")["branches"]} == {
         line_of(sources[0], "if (x == 2)"), line_of(sources[0], "for (int")}
+
+
+def test_constructor_is_one_function_across_builds(tmp_path):
+    source = tmp_path / "made.cpp"
+    source.write_text("volatile int sink;\nstruct S {\nS() { sink = 1; }\n};\n"
+                      "int main() { S s; }\n")
+    plain, optimised = (trace(compile_program(tmp_path / level[1:], source, level))
+                        for level in ("-O0", "-O2"))
+    assert report(plain, optimised).functions(source.name) == {"_ZN1SC2Ev": 2, "main": 2}
 
 
 @pytest.mark.parametrize("level", ["0", "2"])
@@ -179,17 +236,18 @@ def test_assembly(tmp_path, compiler):
     assert found.functions(source.name) == {"_start": 1, "helper": 5}
 
 
-def test_crash_credits_no_later_line(tmp_path):
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_crash_credits_no_later_line(tmp_path, level):
     source = tmp_path / "crash.c"
     source.write_text("#include <signal.h>\n#include <unistd.h>\nvolatile int sink, *nowhere;\n"
                       "static void quit(int signal) { _exit(signal - SIGSEGV); }\n"
-                      "int main(void) {\n"
-                      "signal(SIGSEGV, quit);\n"
+                      "__attribute__((noinline)) void crash(void) {\n"
                       "sink = 1; // = 1\n"
                       "*nowhere = 2;\n"
                       "sink = 3; // = 0\n"
-                      "}\n")
-    program = compile_program(tmp_path / "program", source, "-static")
+                      "}\n"
+                      "int main(void) { signal(SIGSEGV, quit); crash(); }\n")
+    program = compile_program(tmp_path / "program", source, "-static", level)
     check_comments(report(trace(program, engine="ptrace")), source)
 
 

@@ -171,11 +171,15 @@ def test_binary_without_debug_information_gives_functions(tmp_path):
     assert "-g" in found.warnings and "from its symbols" in found.warnings
 
 
-def test_functions_without_lines_are_named(tmp_path):
+@pytest.mark.parametrize("flags", [[], ["-static"]])
+def test_functions_without_lines_are_named_unless_they_are_the_runtime(tmp_path, flags):
+    early = tmp_path / "early.c"
+    early.write_text("#include <stdlib.h>\nstatic void late(void) {}\n"
+                     "__attribute__((constructor)) static void early(void) { atexit(late); }\n")
     other = compile_program(tmp_path / "other.o", "-c", FLOW[1], "-g0")
-    found = report(build_and_trace(tmp_path, FLOW[0], other))
+    found = report(build_and_trace(tmp_path, FLOW[0], early, other, *flags))
     assert "are left out: clamp, same_name, other;" in found.warnings
-    assert found.names() == ["flow.c", "shared.h"]
+    assert found.names() == ["early.c", "flow.c", "shared.h"]
 
 
 def test_binary_without_symbols_gives_addresses(tmp_path):
@@ -198,6 +202,7 @@ def test_library_without_debug_information_is_named(project, counts, tmp_path):
         hidden.rename(project)
     assert found.names() == ["flow.c", "shared.h"]
     assert found.warnings.count("libother.so: no debug information") == 1
+    assert "3 of 3 functions ran; --include libother.so lists them" in found.warnings
     assert named.functions("libother.so (symbols)")["other"] == 1
 
 

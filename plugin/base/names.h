@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PTCOV_REPORT_NAMES_H
-#define PTCOV_REPORT_NAMES_H
+#ifndef PTCOV_BASE_NAMES_H
+#define PTCOV_BASE_NAMES_H
 
 #include <stdbool.h>
 
@@ -13,4 +13,4 @@ char *name_for_people(const char *linkage_name);
  */
 bool name_matches(const char *linkage_name, const char *wanted);
 
-#endif /* PTCOV_REPORT_NAMES_H */
+#endif /* PTCOV_BASE_NAMES_H */

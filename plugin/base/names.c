@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/names.h"
+#include "base/names.h"
 
 #include "base/text.h"
 
