@@ -7,7 +7,7 @@ import time
 
 import perf_writer as w
 import pytest
-from harness import PTCOV, SANITIZED, capped, compile_program, exported, ptcov
+from harness import PTCOV, SANITIZED, capped, compile_program, exported, ptcov, run
 
 MIB = 1 << 20
 CAP = capped(seconds=10, megabytes=768)
@@ -298,4 +298,29 @@ def test_one_address_mapped_over_100000_times(spin):
     data = [w.mmap(12 + n, f"/plugin{n % 2}", START_HIGH, inode=0) for n in range(100000)]
     decode(save(w.as_file(w.one_run(spin, TRACE) + b"".join(data))), "-j2", "--max-loss", 0,
            preexec_fn=CAP)
+    assert taken(spin) == 120
+
+
+def test_sampled_trace_is_found_behind_every_field_of_a_sample(spin):
+    """As with `--aux-sample -g -b -d --call-graph dwarf`. perf vouches for the layout."""
+    def words(*values):
+        return struct.pack(f"<{len(values)}Q", *values)
+
+    event = bytearray(w.attr())
+    struct.pack_into("<QQ", event, 24, (1 << 24) - 1, 0b1111)  # all fields; a group's counters
+    struct.pack_into("<QQI", event, 72, 1 << 17 | 1 << 3, 0b111, 16)  # branches; user's state
+    struct.pack_into("<Q", event, 96, 0b11)  # registers at the interrupt
+    ids, origin = words(w.PT_ID, w.PT_ID), struct.pack("<iiQ", 1, 1, 10**6)
+    fields = [words(w.PT_ID, w.START), origin, words(0), ids, words(0, 1),
+              words(1, 5, 5, 9, w.PT_ID), words(2, w.START, w.START), struct.pack("<II", 4, 0),
+              words(1, 0, 1, 2, 0), words(2, 1, 2, 3), words(16, 0, 0, 16), words(7, 0, 0),
+              words(2, 1, 2), words(0, 0, 4096, 2 * MIB)]
+    sample = w.record(9, b"".join(fields) + words(len(w.padded(TRACE))) + w.padded(TRACE), w.USER)
+    side_band = b"".join(  # ID and STREAM_ID join their trailers
+        w.record(record[0], record[8:-16] + ids + record[-16:], *struct.unpack("<H", record[4:6]))
+        for record in [w.execute(10), w.mmap(11, spin)])
+    save(w.as_file(side_band + sample + w.ROUND, event=bytes(event)))
+    assert run("perf", "script", "-f", "-G", "-F", "code_page_size").stdout.split() == ["2M"]
+    save(w.as_file(w.trace_info() + side_band + sample + w.ROUND, event=bytes(event)))
+    assert "Sampled trace" in decode()
     assert taken(spin) == 120
