@@ -348,14 +348,34 @@ GArray *image_debug_split_files(struct image_debug *debug)
 	return files;
 }
 
+/* ELFCOMPRESS_ZSTD, which older headers lack and an older libdw cannot read. */
+#define COMPRESSED_WITH_ZSTD 2
+
+static bool has_zstd_sections(const char *path)
+{
+	g_autoptr(GBytes) contents = file_map(path, NULL);
+	g_autoptr(Elf) elf = contents ? identity_open_elf(contents) : NULL;
+	GElf_Chdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getchdr(section, &header) && header.ch_type == COMPRESSED_WITH_ZSTD)
+			return true;
+	return false;
+}
+
 static char *explain_absence(const struct finder *finder)
 {
-	const char *path = finder->image->path;
+	const char *path = finder->image->path, *cause = dwfl_errmsg(-1);
 
+	if (has_zstd_sections(finder->dwarf_path))
+		return g_strdup_printf(
+			"%s: its debug information is compressed with zstd, which this "
+			"libdw cannot read; run objcopy --decompress-debug-sections on it",
+			finder->dwarf_path);
 	if (finder->debug.files->len || has_dwarf(finder->debug.elf))
 		return g_strdup_printf(
 			"%s: no usable debug information (%s); build it again with -g",
-			finder->dwarf_path, finder->debug.dwarf ? "no units" : dwfl_errmsg(-1));
+			finder->dwarf_path, finder->debug.dwarf ? "no units" : cause);
 	if (finder->refused)
 		return g_strdup_printf(
 			"%s: no debug information: %s is not the debug file of this "

@@ -117,6 +117,20 @@ static void advise_on_missing_lines(const struct source_map *map, const struct b
 			binary->path, finish_list(&ran));
 }
 
+static void advise_on_one_sided(const struct source_map *map)
+{
+	size_t lines = 0;
+
+	FOR_EACH_POINTER(const struct coverage_file, file, map->one_sided->files)
+		lines += file->lines->len;
+	if (lines)
+		warning_emit(
+			map->context.options->warnings,
+			"left out %zu line%s that only the trace or only the import takes for code, "
+			"where only the other ran; report either alone to see its own lines",
+			lines, lines == 1 ? "" : "s");
+}
+
 void source_map_advise(const struct source_map *map)
 {
 	const struct warning_sink *warnings = map->context.options->warnings;
@@ -135,6 +149,8 @@ void source_map_advise(const struct source_map *map)
 			     "%s: optimised, so line counts are approximate and lines without code "
 			     "are blank; 'ptcov-perf explain' gives the reason for any line",
 			     finish_list(&optimized));
+	if (map->one_sided)
+		advise_on_one_sided(map);
 }
 
 static bool has_doubt(const struct binary *binary, enum doubt doubt)

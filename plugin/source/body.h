@@ -109,6 +109,7 @@ struct switch_case {
 struct block {
 	uint32_t first, last;		 /* instructions */
 	uint32_t next[EDGE_KINDS];	 /* blocks, or NO_INDEX */
+	uint32_t first_call;		 /* an instruction of optimised code, or NO_INDEX */
 	uint32_t first_case, case_count; /* see struct body */
 	uint32_t first_edge;		 /* of the list of those into it, or NO_INDEX */
 	uint32_t dominator;	 /* the nearest block that every path to it passes, or NO_INDEX */
@@ -234,7 +235,7 @@ void body_read_jump_tables(struct body *body, const struct code_facts *facts);
 /* In starts.c. */
 void body_find_starts(struct body *body);
 
-/* In order.c. */
+/* In order.c. What the entry leads to gets the highest ranks. */
 void body_rank_blocks(struct body *body);
 
 /* The first block from @index on that is more than a jump. */

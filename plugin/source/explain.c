@@ -126,15 +126,9 @@ static void examine(struct explanation *explanation, const struct binary *binary
 static const struct coverage_line *reported_line(const struct ptcov_coverage *coverage,
 						 const struct position *position)
 {
-	const struct coverage_file *file =
-		g_hash_table_lookup(coverage->files_by_path, position->file->path);
+	const struct coverage_file *file = coverage_find(coverage, position->file->path);
 
-	if (!file)
-		return NULL;
-	FOR_EACH(struct coverage_line, line, file->lines)
-		if (line->line == position->line)
-			return line;
-	return NULL;
+	return file ? coverage_line_at(file, position->line) : NULL;
 }
 
 static const char *why_blank(const struct explanation *explanation)
@@ -147,6 +141,8 @@ static const char *why_blank(const struct explanation *explanation)
 		return "excluded by --include or --exclude";
 	if (marks_at(line) & MARK_NO_LINE)
 		return "excluded by a marker in the source";
+	if (explanation->map->one_sided && reported_line(explanation->map->one_sided, line))
+		return "not observed: only the trace or only the import takes it for code, and only the other ran here";
 	if (explanation->doubts & 1 << DOUBT_UNWATCHED)
 		return "not observed: an address filter kept code of this line out of the trace";
 	if (explanation->doubts & 1 << DOUBT_FOLDED)

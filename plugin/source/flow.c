@@ -70,6 +70,8 @@ static void extend_block(struct block *block, const struct body_instruction *ins
 			 uint32_t index)
 {
 	block->last = index;
+	if (instruction->effect == EFFECT_CALL)
+		block->first_call = MIN(block->first_call, index);
 	block->effect = MAX(block->effect, instruction->effect);
 	block->callees |= 1 << instruction->callee;
 }
@@ -81,6 +83,7 @@ static void make_blocks(struct body *body, const struct code_facts *facts, const
 		struct block block = {
 			.first = i,
 			.next = { NO_INDEX, NO_INDEX },
+			.first_call = NO_INDEX,
 			.first_edge = NO_INDEX,
 			.is_landing_pad = is_landing_pad(facts, instruction->address),
 		};

@@ -46,15 +46,11 @@ static bool add_successors(struct search *search, const struct body *body,
 static bool meets_line(const struct body *body, const struct block *block,
 		       struct evidence_span line)
 {
-	uint32_t last = block->first;
-
-	while (last < block->last && body_instruction(body, last)->effect != EFFECT_CALL)
-		last++;
 	for (const struct evidence *evidence = line.first;
 	     evidence < line.end && evidence->kind == line.first->kind; evidence++) {
 		uint32_t at = evidence_instruction(body, evidence) - evidence->before_join;
 
-		if (at >= block->first && at <= last)
+		if (at >= block->first && at <= MIN(block->last, block->first_call))
 			return true;
 	}
 	return false;

@@ -140,36 +140,6 @@ static void note_imported_files(struct source_map *map, const struct ptcov_cover
 	}
 }
 
-struct source_map *source_map_read(const struct ptcov_counts *counts, struct image_store *store,
-				   const struct source_options *options, const struct focus *focus,
-				   GError **error)
-{
-	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
-	AUTO(source_map) map = g_new(struct source_map, 1);
-
-	*map = (struct source_map){
-		.counts = counts,
-		.context = { .store = store, .options = options, .focus = focus },
-		.scope = scope_new(&options->scope, error),
-		.objects = g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
-		.binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
-	};
-	if (!map->scope)
-		return NULL;
-	map->context.sources = source_files_new(map->scope);
-	classify_patterns(map);
-	add_traced(map);
-	for (char **path = options->scope.objects; path && *path; path++)
-		if (!add_object(map, *path, error))
-			return NULL;
-	read_binaries(map, imported->files->len);
-	note_imported_files(map, imported);
-	source_map_read_texts(map);
-	slots_init(&map->slots, map->binaries);
-	map->imported_keys = imported_in_scope(imported, map->context.sources, false);
-	return g_steal_pointer(&map);
-}
-
 static struct ptcov_coverage *traced_coverage(struct source_map *map, const char *label)
 {
 	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots.keys->len);
@@ -197,17 +167,40 @@ static void find_one_sided(struct source_map *map)
 {
 	AUTO(ptcov_coverage) traced = traced_coverage(map, NULL);
 	AUTO(ptcov_coverage) imported = imported_coverage(map, NULL);
-	size_t lines = 0;
 
 	map->one_sided = one_sided_find(traced, imported);
-	FOR_EACH_POINTER(const struct coverage_file, file, map->one_sided->files)
-		lines += file->lines->len;
-	if (lines)
-		warning_emit(
-			map->context.options->warnings,
-			"left out %zu line%s that only the trace or only the import takes for code, "
-			"where only the other ran; report either alone to see its own lines",
-			lines, lines == 1 ? "" : "s");
+}
+
+struct source_map *source_map_read(const struct ptcov_counts *counts, struct image_store *store,
+				   const struct source_options *options, const struct focus *focus,
+				   GError **error)
+{
+	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
+	AUTO(source_map) map = g_new(struct source_map, 1);
+
+	*map = (struct source_map){
+		.counts = counts,
+		.context = { .store = store, .options = options, .focus = focus },
+		.scope = scope_new(&options->scope, error),
+		.objects = g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
+		.binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
+	};
+	if (!map->scope)
+		return NULL;
+	map->context.sources = source_files_new(map->scope);
+	classify_patterns(map);
+	add_traced(map);
+	for (char **path = options->scope.objects; path && *path; path++)
+		if (!add_object(map, *path, error))
+			return NULL;
+	read_binaries(map, imported->files->len);
+	note_imported_files(map, imported);
+	source_map_read_texts(map);
+	slots_init(&map->slots, map->binaries);
+	map->imported_keys = imported_in_scope(imported, map->context.sources, false);
+	if (map->imported_keys->files->len && map->slots.keys->len)
+		find_one_sided(map);
+	return g_steal_pointer(&map);
 }
 
 struct source_map *source_map_new(const struct ptcov_counts *counts, struct image_store *store,
@@ -222,8 +215,6 @@ struct source_map *source_map_new(const struct ptcov_counts *counts, struct imag
 		return NULL;
 	}
 	source_map_advise(map);
-	if (map->imported_keys->files->len && map->slots.keys->len)
-		find_one_sided(map);
 	return g_steal_pointer(&map);
 }
 

@@ -5,10 +5,17 @@
 #include "base/array.h"
 #include "base/number.h"
 
+/* An instance starts only among its presences with the fewest of these, the later being worse. */
+enum weakness {
+	WEAK_MOVABLE = 1 << 0,	 /* it may have been moved */
+	WEAK_UNWINDING = 1 << 1, /* no known path leads to it, as after a landing pad */
+	WEAKNESSES = 1 << 2,
+};
+
 /* An instance's first instruction in a block. */
 struct presence {
 	uint32_t instance;
-	bool is_weak; /* it may have been moved, so it counts only if the instance has no other */
+	uint8_t weakness;
 	uint32_t instruction;
 };
 
@@ -18,25 +25,37 @@ static int compare_presences(const void *left, const void *right)
 
 	if (a->instance != b->instance)
 		return COMPARE(a->instance, b->instance);
-	return COMPARE(a->is_weak, b->is_weak) ?: COMPARE(a->instruction, b->instruction);
+	return COMPARE(a->weakness, b->weakness) ?: COMPARE(a->instruction, b->instruction);
+}
+
+static uint8_t weakness_of(const struct body *body, const struct body_instruction *instruction)
+{
+	uint32_t entry = body_instance(body, 0)->entry;
+	bool is_reached = entry == NO_INDEX || body_block(body, instruction->block)->rank >=
+						       body_block_of(body, entry)->rank;
+
+	return (instruction->effect < EFFECT_STORE ? WEAK_MOVABLE : 0) |
+	       (is_reached ? 0 : WEAK_UNWINDING);
 }
 
 static GArray *find_presences(const struct body *body)
 {
 	GArray *presences = g_array_new(FALSE, FALSE, sizeof(struct presence));
-	/* For each instance and strength, one more than the last block that it was seen in. */
-	g_autofree uint32_t *seen = g_new0(uint32_t, 2 * (size_t)body->instances->len);
+	/* For each instance and weakness, one more than the last block that it was seen in. */
+	g_autofree uint32_t *seen = g_new0(uint32_t, WEAKNESSES * (size_t)body->instances->len);
 
 	for (uint32_t i = 0; i < body->instructions->len; i++) {
 		const struct body_instruction *instruction = body_instruction(body, i);
-		struct presence presence = { instruction->instance,
-					     instruction->effect < EFFECT_STORE, i };
+		struct presence presence = { instruction->instance, weakness_of(body, instruction),
+					     i };
 
 		if (instruction->decoded.is_padding)
 			continue;
 		while (presence.instance &&
-		       seen[2 * presence.instance + presence.is_weak] != instruction->block + 1) {
-			seen[2 * presence.instance + presence.is_weak] = instruction->block + 1;
+		       seen[WEAKNESSES * presence.instance + presence.weakness] !=
+			       instruction->block + 1) {
+			seen[WEAKNESSES * presence.instance + presence.weakness] =
+				instruction->block + 1;
 			g_array_append_val(presences, presence);
 			presence.instance = body_instance(body, presence.instance)->parent;
 		}
@@ -65,7 +84,7 @@ static void infer_starts(struct body *body)
 		g_array_set_size(runs, 0);
 		for (; end < array->len && presences[end].instance == presences[first].instance;
 		     end++)
-			if (presences[end].is_weak == presences[first].is_weak)
+			if (presences[end].weakness == presences[first].weakness)
 				g_array_append_val(runs,
 						   ((struct run){ presences[end].instruction,
 								  presences[end].instruction }));

@@ -103,6 +103,9 @@ def test_a_line_that_one_tool_cannot_see_is_no_miss(tmp_path):
               for line, count in our_sources(*operands)[str(source)].lines.items() if not count]
     assert missed == ["int neither(void)", "{", "return 3;", "}"]
     assert "only the import takes for code" in ptcov("report", *operands).stderr
+    alone, both = (our_sources(*some)[str(source)].lines for some in (operands[:1], operands))
+    line = min(alone.keys() - both.keys())
+    assert ": not observed: only" in ptcov("explain", f"halves.c:{line}", *operands).stdout
 
 
 def test_a_function_without_an_end_line_holds_its_lines(tmp_path):

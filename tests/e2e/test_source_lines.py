@@ -40,6 +40,13 @@ def test_unoptimised_counts(tmp_path, compiler, flags):
     check_flow(report(trace(tmp_path / "program")))
 
 
+def test_zstd_sections_are_read_or_named_with_a_remedy_that_works(tmp_path):
+    counts = build_and_trace(tmp_path, *FLOW, "-Wl,--compress-debug-sections=zstd")
+    if "objcopy --decompress-debug-sections" in report(counts).warnings:
+        run("objcopy", "--decompress-debug-sections", tmp_path / "program")
+    check_flow(report(counts))
+
+
 def test_dwz_file(tmp_path):
     program = compile_program(tmp_path / "program", *FLOW)
     shutil.copy(program, tmp_path / "sibling")
@@ -194,6 +201,19 @@ def test_cxx(tmp_path, compiler, level):
     # Finding the catch clause takes jumps, but the source has no condition there.
     assert {branch["line"] for branch in found.file("features.cpp")["branches"]} == {
         line_of(sources[0], "if (x == 2)"), line_of(sources[0], "for (int")}
+
+
+def test_exception_in_inlined_code_is_no_further_call(tmp_path):
+    source = tmp_path / "thrown.cpp"
+    source.write_text("#include <stdexcept>\nvolatile int sink, three = 3;\n"
+                      "static void pick(int x) { // = 3\n"
+                      "sink = x;\n"
+                      "if (x == three - 2) throw std::runtime_error(\"one\");\n"
+                      "}\n"
+                      "int main() { for (int i = 0; i < three; i++) try {\n"
+                      "pick(i); // = 3\n"
+                      "} catch (...) {} }\n")
+    check_comments(report(build_and_trace(tmp_path, "-O2", source, compiler="clang++-14")), source)
 
 
 def test_constructor_is_one_function_across_builds(tmp_path):
