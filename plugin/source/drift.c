@@ -22,7 +22,7 @@ static bool is_in_merged_block(const struct body *body, const struct evidence *s
 						statement->run.first == block->first));
 }
 
-/* Of an arm without a test or any code, either all runs or nothing does. */
+/* An arm that left neither its test nor any code may be always taken, or never. */
 static bool is_whole_arm(const struct evidence *statement)
 {
 	return statement->starts_arm && statement->ends_arm;
@@ -51,8 +51,7 @@ static bool is_shared_arm(const struct body *body, const struct evidence *statem
 	return is_shared && !statement->before_join;
 }
 
-/* Such as the marker of a statement that is never reached: far from the one @before it, though as
- * deep. */
+/* Whether @statement is far from the one @before it, though as deep: it may be unreachable. */
 static bool has_slipped(const struct body *body, const struct evidence *statement,
 			struct evidence_span before)
 {

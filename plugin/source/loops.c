@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The line that heads a loop runs before each turn, though the first turn may pass none of its
- * code. */
+/* The line that heads a loop runs before each turn, though the first may pass none of its code. */
 #include "source/evidence.h"
 
 /* How many instructions of a loop's first block are looked at. */
@@ -48,8 +47,7 @@ void builder_add_turns(struct piece_builder *builder, uint32_t index)
 	}
 }
 
-/* A plain "if" may well be what jumps back in a rotated loop, but gcc marks only one column of it.
- */
+/* A plain "if" may be what jumps back in a rotated loop, but gcc marks only one column of it. */
 void evidence_count_loop(struct piece_builder *builder, struct evidence_span line)
 {
 	struct evidence_span column = { 0 };

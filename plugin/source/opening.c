@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A line opens a function if every path from the entry gets to it before a call, which may not
- * return. */
+/* A line opens a function if every path gets to it before any call, which might not return. */
 #include "source/evidence.h"
 
 /* How many blocks may come before such a line. */

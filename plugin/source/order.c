@@ -10,8 +10,7 @@ struct visit {
 	uint32_t ways; /* followed so far */
 };
 
-/* Ranks what @root leads to, downwards from @next_rank, in the order in which a search leaves it.
- */
+/* Ranks what @root leads to, downwards from @next_rank, as a search leaves it. */
 static void rank_from(struct body *body, uint32_t root, uint32_t *next_rank, GArray *stack)
 {
 	if (body_block(body, root)->rank != NO_INDEX)

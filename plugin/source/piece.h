@@ -104,8 +104,7 @@ void builder_add_graph(struct piece_builder *builder, const struct run *runs, si
 /* Adds to the group how often the instance @index was entered. */
 void builder_add_entries(struct piece_builder *builder, uint32_t index);
 
-/* In loops.c: if the instruction @index jumps back to later lines, adds a group for that loop's
- * turns. */
+/* In loops.c: if the instruction @index jumps back to later lines, adds a group for that loop. */
 void builder_add_turns(struct piece_builder *builder, uint32_t index);
 
 /* The rules, each in a file of its own. They add the probes of builder->body. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* DWARF does not record a jump's sense, but where its two ways lead in the source often shows it.
- */
+/* DWARF does not record a jump's sense, but where its ways lead in the source often shows it. */
 #include "source/sense.h"
 
 #include "base/array.h"

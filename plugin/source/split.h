@@ -10,8 +10,7 @@
  */
 struct split_unit;
 
-/* Replaces @unit, a skeleton, with the split unit's entry. Returns NULL if there is no such file.
- */
+/* Replaces @unit, a skeleton, with the split unit's entry. Returns NULL if no file has it. */
 struct split_unit *split_open(struct image_debug *debug, Dwarf_Die *unit);
 void split_close(struct split_unit *split);
 
