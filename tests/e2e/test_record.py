@@ -1,10 +1,11 @@
 """record without --emulate, and doctor, on a made-up machine with a made-up perf."""
 import re
 import shlex
+import shutil
 
 import pytest
 
-from harness import ptcov
+from harness import ptcov, run
 
 PMU = "sys/bus/event_source/devices/intel_pt/"
 PARANOID = "proc/sys/kernel/perf_event_paranoid"
@@ -103,6 +104,37 @@ def test_options_reach_perf(on_host):
         "/bin/true", "-m,1"]
 
 
+@pytest.mark.parametrize("arguments, expected", [
+    # The forms of perf-intel-pt(1).
+    ("--aux-sample", "-e {intel_pt//u,cycles:u} --aux-sample"),
+    ("--aux-sample -e branch-misses:u -e intel_pt/cyc/u",
+     "-e {intel_pt/cyc/u,branch-misses:u} --aux-sample"),
+    ("--aux-sample -e {intel_pt//u,task-clock}", "-e {intel_pt//u,task-clock} --aux-sample"),
+    ("--aux-sample -e {intel_pt//,cycles}:u", "-e {intel_pt//,cycles}:u --aux-sample"),
+])
+def test_sampled_events_are_grouped_with_the_trace(on_host, arguments, expected):
+    result = on_host({}, "record", "--dry-run", "-m,8M", *arguments.split(), "/bin/true")
+    assert [word for word in shlex.split(result.stdout)[2:-4]
+            if word != "--mmap-pages=,8M"] == expected.split()
+
+
+@pytest.mark.parametrize("cpus", [[], ["-C", "0"]])
+def test_the_real_perf_accepts_a_cgroup(on_host, cpus):
+    """perf's own --dry-run checks the options, and opens no event."""
+    shown = on_host(ROOT, "record", "--dry-run", "-G", "/", *cpus, "/bin/true").stdout
+    options = shlex.split(shown.replace("intel_pt//u", "cpu-clock"))[2:]
+    result = run("perf", "record", "--dry-run", *options, status=None)
+    if re.search("no access to cgroup|cgroupfs", result.stderr):
+        pytest.skip("no cgroup file system")
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_link_to_a_path_that_no_filter_can_name(on_host, tmp_path):
+    (tmp_path / "app").symlink_to(shutil.copy("/bin/true", tmp_path / "my app"))
+    assert "my app: perf's filters" in on_host({}, "record", "--program-only", "./app",
+                                               status=2).stderr
+
+
 def test_attaching_needs_no_command_and_per_thread_gets_times(on_host):
     result = on_host({}, "record", "--dry-run", "-p", "12,34", "--per-thread", "-m,8M")
     assert shlex.split(result.stdout) == [
@@ -128,6 +160,14 @@ def test_record_and_doctor_name_the_obstacle(on_host, changes, subject, message)
 @pytest.mark.parametrize("changes, arguments, status, message", [
     ({}, ["-a"], 1, "paranoid=0"),
     ({}, ["-e", "intel_pt//"], 1, "paranoid=1"),
+    ({}, ["-e", "intel_pt//,cycles:u"], 1, "paranoid=1"),
+    # The kernel has filters on files only for events on tasks.
+    (ROOT, ["-a", "--program-only"], 2, "do not go together"),
+    (ROOT, ["-C0", "--filter", "filter * @ /bin/true"], 2, "do not go together"),
+    (ROOT, ["-a", "-p", "1"], 2, "do not go together"),
+    (ROOT, ["-a", "--per-thread"], 2, "do not go together"),
+    ({}, ["-S", "--aux-sample"], 2, "do not go together"),
+    ({}, ["--aux-sample", "--program-only"], 2, "aux-sample-size"),
     ({PMU + "nr_addr_filters": "0\n"}, ["--program-only"], 1, "no address filters"),
     ({}, ["--program-only", "perf"], 2, "not a binary"),
     ({}, ["-p", "1", "--program-only"], 2, "do not go together"),

@@ -91,7 +91,7 @@ static bool parse_events(struct settings *settings, GError **error)
 				    *event);
 	}
 	if (!settings->sampled_event && settings->request->aux_sample)
-		settings->sampled_event = "cycles:u";
+		settings->sampled_event = DEFAULT_SAMPLED_EVENT;
 	return parse_pt_event(settings, error);
 }
 
@@ -152,14 +152,8 @@ static bool choose_cpus(struct settings *settings, GError **error)
 static bool check_combination(const struct settings *settings, GError **error)
 {
 	const struct record_request *request = settings->request;
-	const struct {
-		bool clash;
-		const char *options;
-	} pairs[] = {
-		{ request->per_thread && settings->system_wide, "--per-thread and -a, -C or -G" },
-		{ request->filter && settings->system_wide, "--filter and -a, -C or -G" },
+	const struct clash clashes[] = {
 		{ request->filter && settings->traces_kernel, "--filter and kernel trace" },
-		{ request->snapshot && request->aux_sample, "--snapshot and --aux-sample" },
 		{ settings_windowed(settings) && settings->knobs.truncate_every,
 		  "truncate-every and --snapshot or --aux-sample" },
 		{ settings_windowed(settings) &&
@@ -170,11 +164,7 @@ static bool check_combination(const struct settings *settings, GError **error)
 		{ request->kcore && request->switch_output, "--kcore and --switch-output" },
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
-		if (pairs[i].clash)
-			return fail(error, ERROR_USAGE, "%s do not go together; drop one",
-				    pairs[i].options);
-	return true;
+	return request_refuse_clashes(clashes, G_N_ELEMENTS(clashes), error);
 }
 
 static enum switch_mode choose_switch_mode(const struct settings *settings)

@@ -8,11 +8,15 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static bool traces_kernel(const char *event)
+/* @events may be a list or a group, whose modifiers add to those of each member. */
+static bool traces_kernel(const char *events)
 {
-	const char *modifiers = strrchr(event, '/');
+	static const char either[] = "intel_pt/[^/]*/(\\w*|[^{}]*}:\\w*)";
+	g_autofree char *user = g_strconcat(either, "u", NULL);
+	g_autofree char *kernel = g_strconcat(either, "k", NULL);
 
-	return strchr(modifiers, 'k') || !strchr(modifiers, 'u');
+	return g_regex_match_simple(kernel, events, G_REGEX_RAW, 0) ||
+	       !g_regex_match_simple(user, events, G_REGEX_RAW, 0);
 }
 
 static bool check_host(const struct host *host, const struct record_request *request,
@@ -28,6 +32,11 @@ static bool check_host(const struct host *host, const struct record_request *req
 	if (request->filter && !host->address_ranges)
 		return fail(error, ERROR_UNSUPPORTED,
 			    "this CPU has no address filters; record without one");
+	/* perf would apply the filter to each event of the group. */
+	if (request->filter && request->aux_sample)
+		return fail(
+			error, ERROR_USAGE,
+			"with a filter, write -e cycles/aux-sample-size=4096/u in place of --aux-sample");
 	return true;
 }
 

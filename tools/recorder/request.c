@@ -4,7 +4,10 @@
 #include "base/file.h"
 
 #include <elf.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define FILTER_SEPARATORS " ,\t\n"
 
 static bool is_elf(const char *path)
 {
@@ -16,6 +19,11 @@ static bool is_elf(const char *path)
 
 static bool filter_to_program(struct record_request *request, GError **error)
 {
+	/* perf hands the kernel the path without links. */
+	g_autofree char *real = realpath(request->program, NULL);
+	const char *unspeakable =
+		real && strpbrk(real, FILTER_SEPARATORS) ? real : request->program;
+
 	if (request->filter)
 		return fail(error, ERROR_USAGE,
 			    "--program-only and --filter do not go together; drop one");
@@ -24,12 +32,37 @@ static bool filter_to_program(struct record_request *request, GError **error)
 			error, ERROR_USAGE,
 			"%s: not a binary; drop --program-only, or name the binary with --filter",
 			request->program);
-	if (strpbrk(request->program, " ,\t\n"))
+	if (strpbrk(unspeakable, FILTER_SEPARATORS))
 		return fail(
 			error, ERROR_USAGE,
 			"%s: perf's filters cannot name a path with a space or a comma; drop --program-only",
-			request->program);
+			unspeakable);
 	request->filter = g_strconcat("filter * @ ", request->program, NULL);
+	return true;
+}
+
+/* perf or the kernel would refuse these, or let one override the other. */
+static bool check_combination(const struct record_request *request, GError **error)
+{
+	bool filters_file =
+		request->program_only || (request->filter && strchr(request->filter, '@'));
+	bool system_wide = request_is_system_wide(request);
+	const struct clash clashes[] = {
+		{ request->per_thread && system_wide, "--per-thread and -a, -C or -G" },
+		{ request->pids && system_wide, "--pid and -a, -C or -G" },
+		{ filters_file && system_wide, "a filter on a file and -a, -C or -G" },
+		{ request->snapshot && request->aux_sample, "--snapshot and --aux-sample" },
+	};
+
+	return request_refuse_clashes(clashes, G_N_ELEMENTS(clashes), error);
+}
+
+bool request_refuse_clashes(const struct clash *clashes, size_t count, GError **error)
+{
+	for (size_t i = 0; i < count; i++)
+		if (clashes[i].given)
+			return fail(error, ERROR_USAGE, "%s do not go together; drop one",
+				    clashes[i].options);
 	return true;
 }
 
@@ -41,6 +74,8 @@ bool request_complete(struct record_request *request, GError **error)
 		return fail(
 			error, ERROR_USAGE,
 			"--program-only and --pid do not go together; name the binary with --filter");
+	if (!check_combination(request, error))
+		return false;
 	if (!request->command[0])
 		return true;
 	request->program = g_find_program_in_path(request->command[0]);
@@ -55,8 +90,24 @@ bool request_complete(struct record_request *request, GError **error)
 	return !request->program_only || filter_to_program(request, error);
 }
 
+/* perf puts trace only into the samples of events that are in a group which intel_pt leads. */
+static char *sampling_group(const struct record_request *request)
+{
+	const char *leader = request_pt_event(request);
+	g_autoptr(GString) members = g_string_new(NULL);
+
+	if (!request->aux_sample || strchr(leader, '{'))
+		return NULL;
+	for (char **event = request->events; event && *event; event++)
+		if (*event != leader)
+			g_string_append_printf(members, ",%s", *event);
+	return g_strdup_printf("{%s%s}", leader,
+			       members->len ? members->str : "," DEFAULT_SAMPLED_EVENT);
+}
+
 void request_add_perf_options(const struct record_request *request, GStrvBuilder *words)
 {
+	g_autofree char *group = sampling_group(request);
 	/* A filter and a cgroup must follow their event. */
 	const struct {
 		const char *name, *value;
@@ -72,7 +123,8 @@ void request_add_perf_options(const struct record_request *request, GStrvBuilder
 		const char *name;
 		gboolean given;
 	} flags[] = {
-		{ "--all-cpus", request->all_cpus },
+		/* perf takes a cgroup only with this, even if CPUs are listed. */
+		{ "--all-cpus", request->all_cpus || request->cgroup },
 		{ "--per-thread", request->per_thread },
 		{ "--timestamp", request->timestamp },
 		{ "--snapshot=e", request->snapshot },
@@ -84,7 +136,7 @@ void request_add_perf_options(const struct record_request *request, GStrvBuilder
 		{ "--no-switch-events", request->no_switch_events },
 	};
 
-	g_strv_builder_add_many(words, "-e", request_pt_event(request), NULL);
+	g_strv_builder_add_many(words, "-e", group ?: request_pt_event(request), NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
 		g_autofree char *word = g_strconcat(values[i].name, "=", values[i].value, NULL);
 
@@ -94,7 +146,7 @@ void request_add_perf_options(const struct record_request *request, GStrvBuilder
 	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
 		if (flags[i].given)
 			g_strv_builder_add(words, flags[i].name);
-	for (char **event = request->events; event && *event; event++)
+	for (char **event = request->events; !group && event && *event; event++)
 		if (*event != request_pt_event(request))
 			g_strv_builder_add_many(words, "-e", *event, NULL);
 }

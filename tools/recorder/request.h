@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#define DEFAULT_SAMPLED_EVENT "cycles:u"
+
 /* The command line of "record". Names are those of perf record's options. */
 struct record_request {
 	char **command;
@@ -26,7 +28,16 @@ struct record_request {
 	char **knobs;
 };
 
-/* Fills in the defaults, the program and the filter of @program_only. */
+/* Options that cannot be used at once. */
+struct clash {
+	bool given;
+	const char *options;
+};
+
+/* Fails on the first that is given. */
+bool request_refuse_clashes(const struct clash *clashes, size_t count, GError **error);
+
+/* Fills in the defaults, the program and the filter of @program_only. Refuses what perf would. */
 bool request_complete(struct record_request *request, GError **error);
 
 static inline bool request_is_system_wide(const struct record_request *request)
