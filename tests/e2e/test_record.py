@@ -95,6 +95,22 @@ def test_buffers_fit_the_limits(on_host, tmp_path, changes, sizes, advice):
     assert not (tmp_path / "bin/perf.arguments").exists()
 
 
+# The allowance goes by the CPUs, however many buffers there are: here 8 * 516 KiB + 8 MiB.
+@pytest.mark.parametrize("changes, arguments, sizes", [
+    ({}, "--per-thread", "512K,8192K"),
+    ({"proc/12/status": "Threads:\t30\n", "proc/34/status": "Threads:\t2\n"},
+     "--per-thread -p 12,34", "128K,128K"),
+    ({"proc/12/status": "Threads:\t30\n"}, "-p 12", "128K,1024K"),
+    # On Broadwell, a buffer that is overwritten must be one block of at most 1,024 pages.
+    ({**ROOT, PMU + "caps/topa_multiple_entries": "0\n"}, "-S", "256K,4096K"),
+    ({**ROOT, PMU + "caps/topa_multiple_entries": "0\n"}, "", "4096K,65536K"),
+    ({**ROOT, PMU + "caps/topa_multiple_entries": "1\n"}, "-S", "4096K,65536K"),
+])
+def test_buffers_fit_the_mode(on_host, changes, arguments, sizes):
+    result = on_host(changes, "record", "--dry-run", *arguments.split(), "/bin/true")
+    assert f"--mmap-pages={sizes}" in shlex.split(result.stdout)
+
+
 def test_options_reach_perf(on_host):
     result = on_host({}, "record", "--dry-run", "-e", "cycles", "-e", "intel_pt/cyc/u", "-m,8M",
                      "--program-only", "-z", "--", "/bin/true", "-m,1")
@@ -148,6 +164,8 @@ def test_attaching_needs_no_command_and_per_thread_gets_times(on_host):
     (cpuinfo("GenuineIntel", ""), "Intel PT", "no Intel PT.*Broadwell"),
     (cpuinfo("GenuineIntel", "intel_pt"), "Intel PT", "kernel offers no"),
     ({PARANOID: "3\n"}, "permission", "sysctl kernel.perf_event_paranoid=2"),
+    ({**lock_limit(0), "proc/sys/kernel/perf_event_mlock_kb": "16\n"}, "lock limit",
+     "no trace buffer.*ulimit -l"),
     ({"bin/perf": None}, "perf", "linux-perf"),
 ])
 def test_record_and_doctor_name_the_obstacle(on_host, changes, subject, message):

@@ -63,13 +63,16 @@ static void check_permission(struct report *report, const struct host *host)
 
 static void check_lock_limit(struct report *report, const struct host *host)
 {
-	struct buffer_plan plan = host_plan_buffers(host);
+	struct buffer_plan plan = host_plan_buffers(host, host->cpus, false);
 	g_autofree char *advice = host_buffer_advice(host, plan);
 	g_autofree char *size = g_format_size_full(plan.trace, G_FORMAT_SIZE_IEC_UNITS);
 
-	note(report, "lock limit", advice ? DOUBTFUL : GOOD, advice,
-	     "allows %s of trace buffer on each of %u CPUs%s", size, host->cpus,
-	     advice ? ", which may lose trace" : "");
+	if (!host_allows(host, plan))
+		note(report, "lock limit", BAD, advice, "allows no trace buffer");
+	else
+		note(report, "lock limit", advice ? DOUBTFUL : GOOD, advice,
+		     "allows %s of trace buffer on each of %u CPUs%s", size, host->cpus,
+		     advice ? ", which may lose trace" : "");
 }
 
 /* The number after "version" in what @program prints, or NULL if it does not run. */

@@ -40,17 +40,29 @@ static bool check_host(const struct host *host, const struct record_request *req
 	return true;
 }
 
-static char *choose_buffers(const struct host *host, const struct warning_sink *warnings)
+static uint64_t count_buffers(const struct host *host, const struct record_request *request)
 {
-	struct buffer_plan plan = host_plan_buffers(host);
+	if (!request->per_thread)
+		return host->cpus;
+	return request->pids ? host_count_threads(request->pids) : 1;
+}
+
+static char *choose_buffers(const struct host *host, const struct record_request *request,
+			    const struct warning_sink *warnings, GError **error)
+{
+	struct buffer_plan plan = host_plan_buffers(host, count_buffers(host, request),
+						    request->snapshot || request->aux_sample);
 	g_autofree char *advice = host_buffer_advice(host, plan);
 
+	if (!host_allows(host, plan)) {
+		fail(error, ERROR_LIMIT, "the lock limit allows no trace buffer; %s", advice);
+		return NULL;
+	}
 	if (advice)
 		warning_emit(warnings,
-			     "the trace buffer is only %" PRIu64
-			     " KiB for each CPU, which may lose "
+			     "the trace buffer is only %" PRIu64 " KiB for each %s, which may lose "
 			     "trace; %s, or trace less with --program-only",
-			     plan.trace / KIB, advice);
+			     plan.trace / KIB, request->per_thread ? "thread" : "CPU", advice);
 	return g_strdup_printf("%" PRIu64 "K,%" PRIu64 "K", plan.records / KIB, plan.trace / KIB);
 }
 
@@ -71,7 +83,9 @@ char **hardware_command(const struct record_request *request, const struct warni
 		return NULL;
 	}
 	if (!request->mmap_pages)
-		tuned.mmap_pages = buffers = choose_buffers(&host, warnings);
+		tuned.mmap_pages = buffers = choose_buffers(&host, request, warnings, error);
+	if (!tuned.mmap_pages)
+		return NULL;
 	/* Otherwise nothing orders an exec or an mmap against the trace. */
 	tuned.timestamp |= request->per_thread;
 	g_strv_builder_add_many(words, "perf", "record", NULL);

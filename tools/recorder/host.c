@@ -15,6 +15,8 @@
 /* At 100 MB of trace a second, these last about 600 ms and 40 ms without perf running. */
 #define LARGEST_TRACE_BUFFER (64 * MIB)
 #define SAFE_TRACE_BUFFER (4 * MIB)
+#define SMALLEST_TRACE_BUFFER (8 * KIB) /* that perf takes */
+#define LARGEST_BLOCK (4 * MIB)		/* that the kernel allocates in one piece */
 #define TRACE_TO_RECORDS 16
 #define SMALLEST_RECORD_BUFFER (128 * KIB)
 #define SHARE_OF_MEMORY 4
@@ -82,6 +84,7 @@ void host_probe(struct host *host)
 		.is_virtual = contains("proc/cpuinfo", "^flags.* (hypervisor)\\b"),
 		.cpu_has_pt = contains("proc/cpuinfo", "^flags.* (intel_pt)\\b"),
 		.has_pmu = number_after(PMU "type", "", 0),
+		.scatters = number_after(PMU "caps/topa_multiple_entries", "", 1),
 		.address_ranges = number_after(PMU "nr_addr_filters", "", 0),
 		.cpus = count_cpus(),
 		.paranoid =
@@ -140,39 +143,59 @@ const struct obstacle *host_permission_obstacle(const struct host *host, bool wh
 	return host->may_monitor || host->paranoid <= highest ? NULL : &by_highest_level[highest];
 }
 
-static struct buffer_plan plan_for(uint64_t trace)
+uint64_t host_count_threads(const char *pids)
+{
+	g_auto(GStrv) list = g_strsplit(pids, ",", -1);
+	uint64_t count = 0;
+
+	for (char **pid = list; *pid; pid++) {
+		g_autofree char *status = g_build_filename("proc", *pid, "status", NULL);
+
+		count += number_after(status, "Threads:", 1);
+	}
+	return MAX(count, 1);
+}
+
+static struct buffer_plan plan_for(uint64_t count, uint64_t trace)
 {
 	return (struct buffer_plan){
+		.count = count,
 		.records = MIN(trace, MAX(trace / TRACE_TO_RECORDS, SMALLEST_RECORD_BUFFER)),
 		.trace = trace,
 	};
 }
 
-/* What @plan locks beyond the free allowance. Each CPU also has a page for control. */
+/* What @plan locks beyond the free allowance. Each pair also has a page for control. */
 static uint64_t locked_bytes(const struct host *host, struct buffer_plan plan)
 {
-	uint64_t per_cpu = plan.records + plan.trace + HOST_PAGE;
+	uint64_t total = plan.count * (plan.records + plan.trace + HOST_PAGE);
+	uint64_t allowance = host->cpus * (host->free_lock_per_cpu / HOST_PAGE * HOST_PAGE);
 
-	return host->cpus * (per_cpu - MIN(per_cpu, host->free_lock_per_cpu));
+	return total - MIN(total, allowance);
 }
 
-struct buffer_plan host_plan_buffers(const struct host *host)
+bool host_allows(const struct host *host, struct buffer_plan plan)
+{
+	return locked_bytes(host, plan) <= host->lock_limit;
+}
+
+struct buffer_plan host_plan_buffers(const struct host *host, uint64_t count, bool overwritten)
 {
 	uint64_t limit = MIN(host->lock_limit, host->memory / SHARE_OF_MEMORY);
-	uint64_t trace = LARGEST_TRACE_BUFFER;
+	uint64_t trace = overwritten && !host->scatters ? LARGEST_BLOCK : LARGEST_TRACE_BUFFER;
 
-	while (trace > HOST_PAGE && locked_bytes(host, plan_for(trace)) > limit)
+	while (trace > SMALLEST_TRACE_BUFFER && locked_bytes(host, plan_for(count, trace)) > limit)
 		trace /= 2;
-	return plan_for(trace);
+	return plan_for(count, trace);
 }
 
 char *host_buffer_advice(const struct host *host, struct buffer_plan plan)
 {
 	if (plan.trace >= SAFE_TRACE_BUFFER)
 		return NULL;
-	if (host->lock_limit >= locked_bytes(host, plan_for(SAFE_TRACE_BUFFER)))
+	if (host_allows(host, plan_for(plan.count, SAFE_TRACE_BUFFER)))
 		return g_strdup("free some memory");
-	return g_strdup_printf("raise 'ulimit -l' to %" PRIu64
-			       " (memlock in /etc/security/limits.conf)",
-			       locked_bytes(host, plan_for(LARGEST_TRACE_BUFFER)) / KIB);
+	return g_strdup_printf(
+		"raise 'ulimit -l' to %" PRIu64 " (memlock in /etc/security/limits.conf)",
+		locked_bytes(host, plan_for(plan.count, LARGEST_TRACE_BUFFER)) / KIB);
 }

@@ -16,6 +16,7 @@
 struct host {
 	bool is_intel, is_virtual, cpu_has_pt;
 	bool has_pmu;
+	bool scatters; /* the CPU can write trace to more than one block of memory */
 	unsigned int address_ranges;
 	unsigned int cpus;
 	int paranoid;
@@ -31,8 +32,9 @@ struct obstacle {
 	const char *cause, *remedy;
 };
 
-/* Sizes for each CPU, in bytes. */
+/* So many pairs of buffers, and their sizes in bytes. */
 struct buffer_plan {
+	uint64_t count;
 	uint64_t records, trace;
 };
 
@@ -47,8 +49,15 @@ const struct obstacle *host_pt_obstacle(const struct host *host);
 const struct obstacle *host_permission_obstacle(const struct host *host, bool whole_cpus,
 						bool kernel);
 
-/* The largest buffers that are worth having and allowed. */
-struct buffer_plan host_plan_buffers(const struct host *host);
+/* The threads that the processes of a list such as "12,34" have now; at least 1. */
+uint64_t host_count_threads(const char *pids);
+
+/*
+ * The largest @count buffers that are worth having and allowed, or else the smallest that perf
+ * takes. Those of snapshots and samples are @overwritten.
+ */
+struct buffer_plan host_plan_buffers(const struct host *host, uint64_t count, bool overwritten);
+bool host_allows(const struct host *host, struct buffer_plan plan);
 
 /* What to do if @plan is small enough to lose trace, or else NULL. Free it with g_free(). */
 char *host_buffer_advice(const struct host *host, struct buffer_plan plan);
