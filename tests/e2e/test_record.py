@@ -76,6 +76,12 @@ def test_runs_the_command_that_it_shows(on_host, tmp_path, script, status):
     assert shlex.split(result.stderr) == ["perf", *arguments]
 
 
+def test_the_signal_for_a_snapshot_reaches_perf(on_host):
+    perf = ("#!/bin/sh\ntrap 'exit 7' USR2\n"
+            "for turn in 1 2 3 4 5; do kill -USR2 $PPID; /bin/sleep 0.2; done\n")
+    on_host({"bin/perf": perf}, "record", "-S", "/bin/true", status=7)
+
+
 # The kernel allows 516 KiB a CPU, the control page included, and the lock limit on top.
 @pytest.mark.parametrize("changes, sizes, advice", [
     ({}, "128K,1024K", "'ulimit -l' to 552960"),

@@ -54,6 +54,20 @@ pid_t child_start(const char *path, char **argv, void (*prepare)(void), GError *
 	return child;
 }
 
+static void relay(int number)
+{
+	int saved = errno;
+
+	if (child > 0)
+		kill(child, number);
+	errno = saved;
+}
+
+void child_relay(int number)
+{
+	sigaction(number, &(struct sigaction){ .sa_handler = relay, .sa_flags = SA_RESTART }, NULL);
+}
+
 void child_reaped(pid_t pid, int wait_status)
 {
 	if (pid != child)

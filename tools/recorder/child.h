@@ -13,6 +13,9 @@
  */
 pid_t child_start(const char *path, char **argv, void (*prepare)(void), GError **error);
 
+/* From now on, this signal too goes to the child. */
+void child_relay(int number);
+
 /* Pass on every end of a process. Once the child has gone, such a signal interrupts wait(). */
 void child_reaped(pid_t pid, int wait_status);
 

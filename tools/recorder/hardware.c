@@ -5,7 +5,7 @@
 #include "recorder/host.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <signal.h>
 #include <sys/wait.h>
 
 /* @events may be a list or a group, whose modifiers add to those of each member. */
@@ -100,9 +100,12 @@ char **hardware_command(const struct record_request *request, const struct warni
 int hardware_run(char **command, GError **error)
 {
 	g_autofree char *perf = g_find_program_in_path(command[0]);
-	pid_t pid = child_start(perf ?: command[0], command, NULL, error);
 	int status;
+	pid_t pid;
 
+	/* It asks perf for a snapshot, or for a new file. */
+	child_relay(SIGUSR2);
+	pid = child_start(perf ?: command[0], command, NULL, error);
 	if (pid < 0)
 		return -1;
 	waitpid(pid, &status, 0);
