@@ -8,6 +8,7 @@
 #define TRACE_OFFSET_MAX ((uint64_t)1 << 60)
 
 #define DELETED_SUFFIX " (deleted)"
+#define MISC_DROPPED_BY_BPF (1 << 15) /* newer than some libperf headers */
 
 void sideband_clear(struct sideband *event)
 {
@@ -125,6 +126,26 @@ static enum parse_result parse_start(struct record *record, struct item *item)
 	return sideband_item(item, SIDEBAND_SWITCH_IN, start.pid, start.tid);
 }
 
+static struct record_buffer *buffer_of(struct reader *reader, const struct item *item)
+{
+	guint slot = item->source.cpu + 1;
+
+	if (slot >= reader->buffers->len)
+		g_array_set_size(reader->buffers, slot + 1);
+	return &g_array_index(reader->buffers, struct record_buffer, slot);
+}
+
+static enum parse_result lost_item(struct reader *reader, uint64_t count, uint64_t since,
+				   struct item *item)
+{
+	struct record_buffer *buffer = buffer_of(reader, item);
+
+	buffer->dropped = saturating_add(buffer->dropped, count);
+	reader->lost_records = saturating_add(reader->lost_records, count);
+	item->time = since;
+	return sideband_item(item, SIDEBAND_LOST, -1, -1);
+}
+
 static enum parse_result parse_lost(struct reader *reader, struct record *record, uint64_t since,
 				    struct item *item)
 {
@@ -132,9 +153,7 @@ static enum parse_result parse_lost(struct reader *reader, struct record *record
 
 	if (!record_read(record, &lost, sizeof(lost)))
 		return PARSE_DAMAGED;
-	reader->lost_records = saturating_add(reader->lost_records, lost.lost);
-	item->time = since;
-	return sideband_item(item, SIDEBAND_LOST, -1, -1);
+	return lost_item(reader, lost.lost, since, item);
 }
 
 static enum parse_result parse_progress(struct record *record, struct item *item)
@@ -215,13 +234,8 @@ static bool find_source(const struct reader *reader, const struct sample *sample
 /* Dates the item, and returns the time of the record before it in the same buffer. */
 static uint64_t set_time(struct reader *reader, const struct sample *sample, struct item *item)
 {
-	guint slot = item->source.cpu + 1;
-	uint64_t *last, before;
+	uint64_t *last = &buffer_of(reader, item)->time, before = *last;
 
-	if (slot >= reader->cpu_times->len)
-		g_array_set_size(reader->cpu_times, slot + 1);
-	last = &g_array_index(reader->cpu_times, uint64_t, slot);
-	before = *last;
 	if (sample->synthetic)
 		return before;
 
@@ -230,6 +244,35 @@ static uint64_t set_time(struct reader *reader, const struct sample *sample, str
 		*last = reader->metadata.config.has_times ? sample->time : reader->records;
 	item->time = *last;
 	return before;
+}
+
+/*
+ * The kernel writes LOST only in front of the next record that fits, so a buffer that is full to
+ * the end has none. From 6.1 on, perf ends with each event's own count, in a LOST_SAMPLES record
+ * that names no task and no time. Others of that type are about samples alone.
+ */
+static enum parse_result parse_lost_tally(struct reader *reader, struct record *record,
+					  struct item *item)
+{
+	struct perf_record_lost_samples lost;
+	struct record_buffer *buffer;
+	struct sample sample;
+
+	if (!events_read_trailer(&reader->metadata.events, record->bytes, &sample) ||
+	    !record_read(record, &lost, sizeof(lost)))
+		return PARSE_DAMAGED;
+	if (sample.time || sample.tid > 0 || lost.header.misc & MISC_DROPPED_BY_BPF)
+		return PARSE_IGNORED;
+	/* Only the event's id tells the CPU. */
+	sample.cpu = -1;
+	sample.synthetic = false;
+	if (!find_source(reader, &sample, &item->source))
+		return PARSE_DAMAGED;
+	buffer = buffer_of(reader, item);
+	buffer->tallied = saturating_add(buffer->tallied, lost.lost);
+	if (buffer->tallied <= buffer->dropped)
+		return PARSE_IGNORED;
+	return lost_item(reader, buffer->tallied - buffer->dropped, buffer->time, item);
 }
 
 static enum parse_result parse_kernel_record(struct reader *reader, struct record *record,
@@ -289,6 +332,8 @@ enum parse_result item_parse(struct reader *reader, struct record *record, struc
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		return parse_kernel_record(reader, record, item);
+	case PERF_RECORD_LOST_SAMPLES:
+		return parse_lost_tally(reader, record, item);
 	case PERF_RECORD_AUXTRACE:
 		return parse_chunk(record, item);
 	case PERF_RECORD_FINISHED_ROUND:

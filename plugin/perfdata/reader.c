@@ -133,7 +133,7 @@ struct reader *reader_open(const char *path, const volatile sig_atomic_t *stop, 
 	AUTO(reader) reader = g_new0(struct reader, 1);
 	const struct intake *input = &reader->container.input;
 
-	reader->cpu_times = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+	reader->buffers = g_array_new(FALSE, TRUE, sizeof(struct record_buffer));
 	metadata_init(&reader->metadata);
 	series_list(path, &reader->later_files);
 	if (!open_next_file(reader, stop, error) ||
@@ -153,7 +153,7 @@ void reader_close(struct reader *reader)
 	container_close(&reader->container);
 	metadata_clear(&reader->metadata);
 	g_queue_clear_full(&reader->later_files, g_free);
-	g_array_unref(reader->cpu_times);
+	g_array_unref(reader->buffers);
 	g_free(reader->name);
 	g_free(reader);
 }

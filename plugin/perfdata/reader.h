@@ -43,6 +43,13 @@ struct item {
 	};
 };
 
+/* What has come from one of the kernel's buffers of records. */
+struct record_buffer {
+	uint64_t time;	  /* of the last record */
+	uint64_t dropped; /* records known to be lost */
+	uint64_t tallied; /* the sum of perf's closing counts of them */
+};
+
 /* Reads a recording from front to back. Its users may read the first group of fields. */
 struct reader {
 	char *name; /* printable */
@@ -57,7 +64,7 @@ struct reader {
 
 	GQueue later_files; /* of a --switch-output series */
 	uint64_t records;
-	GArray *cpu_times; /* of each CPU's last record */
+	GArray *buffers; /* struct record_buffer: the one of no CPU, then each CPU's */
 };
 
 /*

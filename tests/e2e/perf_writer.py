@@ -52,6 +52,19 @@ def aux(time, offset, size, cpu=0, pid=1, flags=0):
     return kernel(11, struct.pack("<QQQ", offset, size, flags), time, cpu, pid)
 
 
+def lost(time, count, cpu=0):
+    return kernel(2, struct.pack("<QQ", PT_ID, count), time, cpu)
+
+
+def lost_samples(count, time=0, pid=0, misc=0):
+    """By default, as perf writes it when it ends."""
+    return kernel(13, struct.pack("<Q", count), time, 0, pid, misc)
+
+
+def id_index(cpu):
+    return record(69, struct.pack("<QQQqq", 1, PT_ID, cpu, cpu, 1))
+
+
 def chunk_header(size, offset, cpu=0):
     return record(71, struct.pack("<QQQIiiI", size, offset, 1, cpu, 1, cpu, 0))
 

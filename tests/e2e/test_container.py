@@ -154,6 +154,21 @@ def test_trace_is_not_trusted_when_another_cpus_records_are_cut_off(spin):
     assert taken(spin) == 60
 
 
+@pytest.mark.parametrize("told, last, dropped", [
+    (b"", w.lost_samples(5), 5),
+    (w.lost(12, 5, cpu=3), w.lost_samples(2) + w.lost_samples(3), 5),
+    (w.lost(12, 5, cpu=3), w.lost_samples(7), 7),
+    (w.lost(12, 5, cpu=2), w.lost_samples(7), 12),
+    (b"", w.lost_samples(5, time=500, pid=1), 0),
+    (b"", w.lost_samples(5, misc=1 << 15), 0),
+], ids=["untold", "told", "partly told", "another CPU's", "the PMU's", "a BPF filter's"])
+def test_records_dropped_at_the_very_end_are_told(spin, told, last, dropped):
+    """No LOST record follows them; perf's closing count for CPU 3 is all there is."""
+    data = w.id_index(3) + w.one_run(spin, TRACE) + told + last
+    message = decode(save(w.as_file(data)), "--max-loss", 0, status=4 if dropped else 0)
+    assert not dropped or f"context switches ({dropped} records" in message
+
+
 def test_chunks_that_repeat_an_offset_count_once(spin):
     decode(save(w.as_file(w.one_run(spin, TRACE) + w.chunk(TRACE) + w.ROUND)), "--max-loss", 0,
            status=4)
