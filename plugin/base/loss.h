@@ -52,7 +52,8 @@ enum watch_flag {
 	WATCH_SELECTED = 1 << 5,	  /* --pid, --tid, --comm, --cpu or --time */
 	WATCH_INTERRUPTED = 1 << 6,	  /* reading was stopped by a signal */
 	WATCH_EMULATED = 1 << 7,	  /* made by the emulated recorder */
-	WATCH_PAUSED = 1 << 8, /* a tracestop filter or an aux-action could stop the trace */
+	WATCH_PAUSED = 1 << 8,	 /* a tracestop filter or an aux-action could stop the trace */
+	WATCH_OUTLIVED = 1 << 9, /* traced tasks were still running when the recording ended */
 };
 
 #endif /* PTCOV_BASE_LOSS_H */

@@ -61,6 +61,9 @@ static const struct {
 	{ WATCH_UNTRACED_CHILDREN, "untraced_children",
 	  "The program started threads or children that were not traced; "
 	  "record without --per-thread." },
+	{ WATCH_OUTLIVED, "outlived",
+	  "The program or its children were still running when the recording ended: "
+	  "what they did later was not seen." },
 	{ WATCH_SELECTED, "selected",
 	  "Only the part selected with --pid, --tid, --comm, --cpu or --time was counted." },
 	{ WATCH_INTERRUPTED, "interrupted",

@@ -321,6 +321,26 @@ static void release(struct feed *feed, uint64_t age, size_t held_back)
 	g_array_remove_range(feed->arrivals, 0, count);
 }
 
+/* Whether a task with no EXIT record is alive. One that is not traced never gets one. */
+static bool sees_exits(const struct feed *feed)
+{
+	return metadata_of(feed)->trace_event->enable_on_exec && !feed->reader->lost_records;
+}
+
+static bool workload_is_alive(const struct feed *feed)
+{
+	return sees_exits(feed) &&
+	       timeline_workload_is_alive(feed->timeline, misses_children(metadata_of(feed)));
+}
+
+/* perf ends when its command does, or when it is told to, and waits for nobody else. */
+static bool is_outlived(const struct feed *feed)
+{
+	if (misses_children(metadata_of(feed)))
+		return workload_is_alive(feed);
+	return sees_exits(feed) && timeline_has_live_process(feed->timeline);
+}
+
 /* The pipe format states no size, so only its contents show that it was cut between records. */
 static const char *find_flaw(const struct feed *feed)
 {
@@ -330,8 +350,7 @@ static const char *find_flaw(const struct feed *feed)
 		return container->flaw;
 	if (feed->in_round)
 		return "the recording ends before perf had emptied its buffers";
-	if (metadata_of(feed)->trace_event->enable_on_exec && !feed->reader->lost_records &&
-	    timeline_workload_is_alive(feed->timeline))
+	if (workload_is_alive(feed))
 		return "the recording ends before the program did";
 	return NULL;
 }
@@ -385,11 +404,13 @@ static void finish(struct feed *feed)
 	const struct reader *reader = feed->reader;
 	const char *flaw = find_flaw(feed);
 
-	if (flaw || reader->container.input.stopped)
+	if (flaw || reader->container.input.stopped) {
 		finish_early(feed, flaw);
-	else
+	} else {
 		for (guint i = 0; i < feed->queues->len; i++)
 			queue_finish(feed->queues->pdata[i], UINT64_MAX);
+		feed->watch |= is_outlived(feed) ? WATCH_OUTLIVED : 0;
+	}
 
 	if (reader->lacks_features) {
 		loss_add(&feed->loss, LOSS_CUT_FILE, !flaw, 0);

@@ -24,8 +24,10 @@ const GPtrArray *timeline_files(const struct timeline *timeline);
  */
 uint64_t timeline_next_arrival(const struct timeline *timeline, int cpu, uint64_t time);
 
-/* Whether the first process that made an exec has threads left. */
-bool timeline_workload_is_alive(const struct timeline *timeline);
+/* Whether the first process that made an exec has threads left, or with @first_only, its first. */
+bool timeline_workload_is_alive(const struct timeline *timeline, bool first_only);
+
+bool timeline_has_live_process(const struct timeline *timeline);
 
 /* A new array of the struct stint of all threads, in no order. */
 GArray *timeline_all_thread_stints(const struct timeline *timeline);

@@ -462,9 +462,17 @@ const GPtrArray *timeline_files(const struct timeline *timeline)
 	return timeline->files.files;
 }
 
-bool timeline_workload_is_alive(const struct timeline *timeline)
+bool timeline_workload_is_alive(const struct timeline *timeline, bool first_only)
 {
-	return timeline->workload && timeline->workload->threads.length;
+	const struct process *workload = timeline->workload;
+	const struct thread *first = workload ? find_thread(timeline, workload->pid) : NULL;
+
+	return first_only ? first && first->process : workload && workload->threads.length;
+}
+
+bool timeline_has_live_process(const struct timeline *timeline)
+{
+	return timeline->live_processes.length;
 }
 
 GArray *timeline_all_thread_stints(const struct timeline *timeline)

@@ -169,6 +169,19 @@ def test_records_dropped_at_the_very_end_are_told(spin, told, last, dropped):
     assert not dropped or f"context switches ({dropped} records" in message
 
 
+@pytest.mark.parametrize("wrap", [w.as_file, w.as_pipe])
+@pytest.mark.parametrize("child_ends", [False, True])
+def test_a_child_that_outlives_perf_is_told(spin, wrap, child_ends):
+    data = w.one_run(spin, TRACE) + w.fork(500, 2) + w.leave(600, 1, 2) * child_ends + w.ROUND
+    assert ("still running" in decode(save(wrap(data)), "--max-loss", 0)) != child_ends
+    assert ("still running" in ptcov("info", "ptcov.counts").stdout) != child_ends
+
+
+def test_a_program_that_outlives_perf_is_told(spin):
+    data = w.one_run(spin, TRACE).replace(w.leave(10**9), b"")
+    assert "still running" in decode(save(w.as_file(data)))
+
+
 def test_chunks_that_repeat_an_offset_count_once(spin):
     decode(save(w.as_file(w.one_run(spin, TRACE) + w.chunk(TRACE) + w.ROUND)), "--max-loss", 0,
            status=4)

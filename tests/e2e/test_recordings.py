@@ -81,6 +81,7 @@ class Bench:
         assert_within(found, expected)
         assert_within(expected, found, messages)
         assert exported(self.counts, "branches") == self.recording.tally("branches")
+        assert "still running" not in messages
         assert re.search(says, messages) if says else "Lost" not in messages, messages
 
     def check_honest(self, share):
@@ -311,7 +312,7 @@ def piped(bench, *flags):
             "--set", BUSY, *flags, "--", *map(bench.program, FAMILY.split())]
 
 
-@pytest.mark.parametrize("flags", [[], ["-z", "--set", "switch-mode=1"]])
+@pytest.mark.parametrize("flags", [[], ["-z", "--set", "switch-mode=1"], ["--per-thread", "-T"]])
 def test_a_live_pipe(bench, flags):
     bench.record("static")
     with subprocess.Popen(piped(bench, "-m,4K", *flags), stdout=subprocess.PIPE) as recorder:
