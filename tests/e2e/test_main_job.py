@@ -186,6 +186,18 @@ def test_progress_shows_on_a_terminal_and_is_cleared(piped, monkeypatch):
     assert b"\rDecoding: " in shown and b"\r\x1b[K" in shown
 
 
+@pytest.mark.parametrize("kind, open_pair", [("xterm", os.pipe), ("dumb", pty.openpty)])
+def test_a_long_run_shows_no_progress_elsewhere(piped, monkeypatch, kind, open_pair):
+    monkeypatch.setenv("TERM", kind)
+    ours, its_end = open_pair()
+    with start_on_pipe(piped.path.read_bytes(), stderr=its_end):
+        time.sleep(0.6)
+    shown = os.read(ours, 4096)
+    os.close(ours)
+    os.close(its_end)
+    assert b"Trace loss" in shown and b"Decoding: " not in shown and b"\x1b" not in shown
+
+
 def test_stats_name_each_stage():
     lines = [line for line in ptcov("--stats").stderr.splitlines() if line.startswith("stats: ")]
     assert {"reading", "decoding", "memo hit rate", "fallback engine", "mapping to source",
