@@ -291,6 +291,8 @@ def test_filters(bench, seed, text, flags):
 def test_code_after_a_tracestop_is_not_called_missed(bench, seed):
     bench.record("static labour", ["--filter", f"tracestop mark @ {bench.program('static')}"], seed)
     bench.check_exact("could stop the trace")
+    # parse_action() in perf's auxtrace.c shortens the word.
+    assert re.search(rb"(?<!trace)stop 0x\w+/0x\w+@", bench.data.read_bytes())
 
 
 def test_a_file_that_was_deleted_before_it_was_mapped(bench):

@@ -72,6 +72,7 @@ void filters_clear(struct filters *filters)
 		free(filters->list[--filters->count].path);
 }
 
+/* As perf spells them for the kernel, which knows tracestop as "stop". */
 GString *filters_format(const struct filters *filters)
 {
 	GString *text = g_string_new(NULL);
@@ -80,7 +81,7 @@ GString *filters_format(const struct filters *filters)
 		const struct filter *filter = &filters->list[i];
 
 		g_string_append_printf(text, "%s%s 0x%" PRIx64 "/0x%" PRIx64 "@%s", i ? "," : "",
-				       filter->stops ? "tracestop" : "filter", filter->offset,
+				       filter->stops ? "stop" : "filter", filter->offset,
 				       filter->size, filter->path);
 	}
 	return text;
