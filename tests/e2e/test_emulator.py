@@ -297,7 +297,7 @@ def test_default_trace_looks_like_hardware(lab, data):
 
 def test_every_packet(lab, data):
     flags = ["-e", "intel_pt/cyc,ptw,fup_on_ptw,pwr_evt,event/u", "--set",
-             "tsx,vmx,pebs,long-tnt,all-ip-forms,overflow-every=9000",
+             "tsx,vmx,pebs,long-tnt,all-ip-forms,overflow-every=9000,interrupt-every=3000",
              "--filter", f"tracestop _exit @ {lab.program('antics')}"]
     recording = lab.record(data, "antics", "work", "work", "ptwrite", engine="ptrace", flags=flags)
     packets = lab.packets(recording)
