@@ -1,4 +1,4 @@
-"""Writes perf.data by hand, for shapes and sizes that no run of the emulator gives.
+"""Makes up perf.data, for shapes and sizes that no run of the emulator gives.
 
 The traces are of programs/recording/spin.S, whose one branch they take a known number of times.
 """

@@ -1,4 +1,4 @@
-"""Reading perf.data: bad input, damage, pipes, limits and size, on files written by hand."""
+"""Reading perf.data: bad input, damage, pipes, limits and size, on made-up files."""
 import os
 import signal
 import struct

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Traces small enough to work out by hand, decoded by both engines. */
+/* Traces small enough that their counts can be read off, decoded by both engines. */
 #include "decode/decode.h"
 
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Code for traces that the tests write by hand. It is never run. */
+/* Code for traces that the tests make up. It is never run. */
 	.text
 	.globl _text, _stext, _start
 	.type _start, @function
