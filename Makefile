@@ -2,6 +2,7 @@
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
 PYTHON ?= /usr/bin/python3
 
 .DEFAULT_GOAL := all

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The recorders, which are part of the command, and the plugin that one of them loads into qemu.
 
-OBJCOPY ?= objcopy
-
 QEMU_PLUGIN := $(BUILD)/ptcov-qemu.so
 EMULATOR_PARTS := $(QEMU_PLUGIN)
 QEMU_PLUGIN_ONLY := tools/emulator/qemu/plugin.c tools/emulator/qemu/sender.c

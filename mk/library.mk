@@ -3,7 +3,6 @@
 
 SONAME := libptcov.so.0
 SHARED_LIBRARY := $(BUILD)/libptcov.so.$(VERSION)
-OBJCOPY ?= objcopy
 
 API_OBJECTS := $(call objects,$(wildcard plugin/api/*.c))
 DLFILTER_OBJECTS := $(call objects,$(wildcard plugin/dlfilter/*.c))

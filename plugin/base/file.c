@@ -26,20 +26,27 @@ int file_open_regular(const char *path, GError **error)
 	return fd;
 }
 
-GBytes *file_map(const char *path, GError **error)
+GBytes *file_map_fd(int fd, const char *name, GError **error)
 {
-	g_autoptr(GMappedFile) mapped = NULL;
-	int fd = file_open_regular(path, error);
+	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
 
-	if (fd < 0)
-		return NULL;
-	mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
-	close(fd);
 	if (!mapped) {
-		g_prefix_error(error, "%s: ", path);
+		g_prefix_error(error, "%s: ", name);
 		return NULL;
 	}
 	return g_mapped_file_get_bytes(mapped);
+}
+
+GBytes *file_map(const char *path, GError **error)
+{
+	int fd = file_open_regular(path, error);
+	GBytes *bytes;
+
+	if (fd < 0)
+		return NULL;
+	bytes = file_map_fd(fd, path, error);
+	close(fd);
+	return bytes;
 }
 
 static bool fail_to_write(const char *path, GError **error)

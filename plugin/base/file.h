@@ -7,6 +7,9 @@
 /* Opens a regular file to read, without waiting on a FIFO or a device. Returns -1 on failure. */
 int file_open_regular(const char *path, GError **error);
 
+/* Maps the open file @fd, which errors call @name. */
+GBytes *file_map_fd(int fd, const char *name, GError **error);
+
 /* Maps a regular file. */
 GBytes *file_map(const char *path, GError **error);
 

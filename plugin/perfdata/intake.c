@@ -20,13 +20,9 @@
 
 static bool map_file(struct intake *input, GError **error)
 {
-	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(input->fd, FALSE, error);
-
-	if (!mapped) {
-		g_prefix_error(error, "%s: ", input->name);
+	input->map = file_map_fd(input->fd, input->name, error);
+	if (!input->map)
 		return false;
-	}
-	input->map = g_mapped_file_get_bytes(mapped);
 	intake_select(input, 0, g_bytes_get_size(input->map));
 	return true;
 }
