@@ -21,7 +21,10 @@ lint-tidy: $(TIDY_STAMPS)
 $(BUILD)/tidy/%.ok: % .clang-tidy | dependencies
 	@mkdir -p $(@D)
 	@clang-tidy-14 --quiet $< -- -std=gnu11 $(ALL_CPPFLAGS) 2>$@.log || { cat $@.log; exit 1; }
+	@$(CC) $(ALL_CPPFLAGS) -MM -MP -MT $@ -MF $@.d $<
 	@mv $@.log $@
+
+-include $(wildcard $(addsuffix .d,$(TIDY_STAMPS)))
 
 lint-shell:
 	shellcheck -x $(SHELL_SCRIPTS)
