@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import PTCOV, compile_program, exported, ptcov, record
+from harness import PTCOV, compile_program, exported, ptcov, record, run
 
 SEEDS = range(1, 1 + int(os.environ.get("PTCOV_SEEDS", "3")))
 BUSY = "interrupt-every=3000,switch-every=8000"
@@ -295,12 +295,19 @@ def test_code_after_a_tracestop_is_not_called_missed(bench, seed):
     assert re.search(rb"(?<!trace)stop 0x\w+/0x\w+@", bench.data.read_bytes())
 
 
-def test_a_file_that_was_deleted_before_it_was_mapped(bench):
-    program = shutil.copy(bench.program("static"), bench.folder / "static (deleted)")
-    record(bench.data, program, "work", env=bench.environment)
-    os.unlink(program)
+@pytest.mark.parametrize("name, flags", [("static", ["--engine=qemu"]),
+                                         ("renamed", ["--engine=ptrace", "--buildid-mmap"])])
+def test_a_file_that_was_deleted_before_it_was_mapped(bench, name, flags):
+    """Found by name or by build id; recorded without the right to open /proc/PID/map_files."""
+    program = shutil.copy(bench.program("static"), bench.folder / name)
+    plain_user = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    with open(program) as held:
+        os.unlink(program)
+        run(*plain_user, PTCOV, "record", "--emulate", *flags, "-o", bench.data, "--",
+            f"/proc/self/fd/{held.fileno()}", "work", env=bench.environment,
+            pass_fds=[held.fileno()])
     bench.decode("--binary", bench.program("static"), "--max-loss", 0)
-    assert {path for path, _ in bench.runs()} == {str(bench.folder / "static")}
+    assert {path for path, _ in bench.runs()} == {str(program)}
 
 
 def test_a_series_is_whole_where_its_files_alone_are_not(bench, seed):

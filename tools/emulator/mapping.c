@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/mapping.h"
 
+#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 static bool parse_mapping(const char *line, struct mapping *mapping)
@@ -113,20 +115,39 @@ static struct binary *read_vdso(pid_t tid, const struct mapping *mapping)
 	return binary_new(VDSO_PATH, g_bytes_new_take(copy, size));
 }
 
+/* Only root may open map_files. Others look among the files that the process holds. */
+static struct binary *read_deleted(pid_t tid, const struct mapping *mapping, const char *by_path)
+{
+	g_autofree char *held = g_strdup_printf("/proc/%d/{exe,fd/*}", tid);
+	g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
+						  mapping->start, mapping->end);
+	struct binary *binary = binary_open(mapping->path, mapped);
+	struct stat status;
+	glob_t found = { 0 };
+
+	glob(held, GLOB_BRACE, NULL, &found);
+	for (size_t i = 0; !binary && i <= found.gl_pathc; i++) {
+		/* Last, the suffix may be part of the name. */
+		const char *source = i < found.gl_pathc ? found.gl_pathv[i] : by_path;
+
+		if (!stat(source, &status) && status.st_ino == mapping->inode)
+			binary = binary_open(mapping->path, source);
+	}
+	globfree(&found);
+	return binary;
+}
+
 static struct binary *read_binary(pid_t tid, const struct mapping *mapping)
 {
-	g_autofree char *source = NULL;
+	g_autofree char *by_path = g_strdup_printf("/proc/%d/root%s", tid, mapping->path);
 
 	if (!strcmp(mapping->path, VDSO_PATH))
 		return read_vdso(tid, mapping);
 	if (!mapping->inode || g_str_has_prefix(mapping->path, "/memfd:"))
 		return NULL;
 	if (g_str_has_suffix(mapping->path, " (deleted)"))
-		source = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-					 mapping->start, mapping->end);
-	else
-		source = g_strdup_printf("/proc/%d/root%s", tid, mapping->path);
-	return binary_open(mapping->path, source);
+		return read_deleted(tid, mapping, by_path);
+	return binary_open(mapping->path, by_path);
 }
 
 const struct binary *binaries_get(GHashTable *binaries, pid_t tid, const struct mapping *mapping)
