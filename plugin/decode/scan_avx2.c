@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The scanner's inner loop, 64 bytes at a time and without a branch per packet. Each kind of header
- * byte becomes a bit mask; the masks give the packet boundaries, and pext gathers the outcomes.
+ * The scanner's inner loop for AVX2, with no branch per packet and none per TIP. In a window of 64
+ * bytes, each kind of header becomes a bit mask; the masks give the packet boundaries, and pext
+ * gathers the outcomes. The TIPs of several windows go to scan_avx2_tips.c as one batch.
  */
-#include "decode/scan.h"
-
-#include <immintrin.h>
-
-#define VECTOR static inline __attribute__((always_inline, target("avx2,bmi,bmi2,popcnt")))
+#include "decode/scan_avx2.h"
 
 #define WINDOW 64
+#define LANE 16
 #define LONGEST_COMMON_PACKET 7
 
 bool cpu_has_avx2_and_bmi2(void)
@@ -21,6 +19,11 @@ struct window {
 	__m256i low, high;
 };
 
+VECTOR struct window load_window(const uint8_t *bytes)
+{
+	return (struct window){ load(bytes), load(bytes + 32) };
+}
+
 /* Bit n describes the packet that would start at byte n. */
 struct headers {
 	uint64_t tips;	 /* with 2, 4 or 6 bytes of address */
@@ -29,52 +32,85 @@ struct headers {
 	uint64_t over_1, over_2, over_3, over_5; /* longer than that many bytes */
 };
 
-VECTOR uint64_t top_bits(__m256i low, __m256i high)
+VECTOR __m256i look_up(const uint8_t table[16], __m256i nibbles)
 {
-	return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+	return _mm256_shuffle_epi8(
+		_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)), nibbles);
 }
 
-VECTOR uint64_t bytes_equal(struct window window, uint8_t value)
+VECTOR __m256i high_nibbles(__m256i bytes)
 {
-	__m256i wanted = _mm256_set1_epi8(value);
-
-	return top_bits(_mm256_cmpeq_epi8(window.low, wanted),
-			_mm256_cmpeq_epi8(window.high, wanted));
+	return _mm256_srli_epi16(bytes, 4) & BYTES(0x0f);
 }
 
 VECTOR uint64_t bytes_with_bit(struct window window, int bit)
 {
-	return top_bits(_mm256_slli_epi16(window.low, 7 - bit),
-			_mm256_slli_epi16(window.high, 7 - bit));
+	return (uint32_t)_mm256_movemask_epi8(_mm256_slli_epi16(window.low, 7 - bit)) |
+	       (uint64_t)_mm256_movemask_epi8(_mm256_slli_epi16(window.high, 7 - bit)) << 32;
 }
 
-VECTOR struct headers classify(struct window window, const uint8_t *bytes)
+/* The bits of a header's traits. */
+enum {
+	IS_EXTENDED = 3,
+	IS_OVER_5,
+	IS_OVER_3,
+	IS_TIP,
+	IS_OVER_1
+};
+
+VECTOR __m256i traits_of(__m256i bytes)
+{
+	/* No two of these headers share their high nibble. */
+	static const uint8_t headers[16] = { 0x02, [2] = 0x2d, [4] = 0x4d, 0x59, 0x6d, [8] = 0x8d };
+	static const uint8_t traits[16] = { 0x08, [2] = 0xc0, [4] = 0xe0, 0x80, 0xf0, [8] = 0xf0 };
+	__m256i nibbles = high_nibbles(bytes);
+
+	return look_up(traits, nibbles) & _mm256_cmpeq_epi8(bytes, look_up(headers, nibbles));
+}
+
+VECTOR __m256i precedes_ovf(const uint8_t *bytes)
+{
+	return _mm256_cmpeq_epi8(load(bytes + 1), BYTES(0x02)) &
+	       _mm256_cmpeq_epi8(load(bytes + 2), BYTES(0xf3));
+}
+
+VECTOR void add_cycs(struct headers *headers, struct window window, const uint8_t *bytes)
 {
 	uint64_t odd = bytes_with_bit(window, 0);
 	uint64_t cyc = odd & bytes_with_bit(window, 1);
 	/* A CYC goes on while its bytes are odd; the two after the window count too. */
 	uint64_t next_odd = odd >> 1 | (uint64_t)(bytes[WINDOW] & 1) << 63;
 	uint64_t second_odd = next_odd >> 1 | (uint64_t)(bytes[WINDOW + 1] & 1) << 63;
-	uint64_t cyc_over_1 = cyc & bytes_with_bit(window, 2);
-	uint64_t cyc_over_2 = cyc_over_1 & next_odd;
-	uint64_t extended = bytes_equal(window, 0x02);
-	uint64_t mtc = bytes_equal(window, 0x59);
-	uint64_t tip_6 = bytes_equal(window, 0x6d) | bytes_equal(window, 0x8d);
-	uint64_t tip_4_or_6 = bytes_equal(window, 0x4d) | tip_6;
-	uint64_t tips = bytes_equal(window, 0x2d) | tip_4_or_6;
+	uint64_t over_1 = cyc & bytes_with_bit(window, 2), over_2 = over_1 & next_odd;
 	/* Under erratum SKD007, an OVF may follow a CYC's first byte. */
-	uint64_t before_ovf = (extended >> 1 & bytes_equal(window, 0xf3) >> 2) | UINT64_C(3) << 62;
-	uint64_t odd_cyc = (cyc_over_2 & second_odd) | (cyc_over_1 & before_ovf);
+	struct window before_ovf = { precedes_ovf(bytes), precedes_ovf(bytes + 32) };
 
-	return (struct headers){
-		.tips = tips,
-		.others = extended | (odd & ~(tips | mtc | cyc)) | odd_cyc,
-		.outcomes_or_pad = ~(odd | extended),
-		.over_1 = tips | mtc | cyc_over_1,
-		.over_2 = tips | cyc_over_2,
-		.over_3 = tip_4_or_6,
-		.over_5 = tip_6,
+	headers->others &= ~cyc;
+	headers->others |= (over_2 & second_odd) | (over_1 & bytes_with_bit(before_ovf, 7));
+	headers->over_1 |= over_1;
+	headers->over_2 |= over_2;
+}
+
+VECTOR struct headers classify(const uint8_t *bytes, bool has_cyc)
+{
+	struct window window = load_window(bytes);
+	struct window traits = { traits_of(window.low), traits_of(window.high) };
+	struct window either = { window.low | _mm256_srli_epi16(traits.low, IS_EXTENDED),
+				 window.high | _mm256_srli_epi16(traits.high, IS_EXTENDED) };
+	uint64_t odd_or_extended = bytes_with_bit(either, 0);
+	struct headers headers = {
+		.tips = bytes_with_bit(traits, IS_TIP),
+		.outcomes_or_pad = ~odd_or_extended,
+		.over_1 = bytes_with_bit(traits, IS_OVER_1),
+		.over_3 = bytes_with_bit(traits, IS_OVER_3),
+		.over_5 = bytes_with_bit(traits, IS_OVER_5),
 	};
+
+	headers.over_2 = headers.tips;
+	headers.others = odd_or_extended & ~headers.over_1;
+	if (has_cyc)
+		add_cycs(&headers, window, bytes);
+	return headers;
 }
 
 /* The payload bytes of packets that start at @starts: within the window, or beyond it. */
@@ -103,6 +139,7 @@ VECTOR uint64_t packet_starts(const struct headers *headers, uint64_t carried)
 {
 	uint64_t starts = ~carried, before;
 
+#pragma GCC unroll 3
 	for (int round = 0; round < 3; round++)
 		starts = ~(payloads_within(headers, starts) | carried);
 	do {
@@ -112,149 +149,168 @@ VECTOR uint64_t packet_starts(const struct headers *headers, uint64_t carried)
 	return starts;
 }
 
-/* Mirrors each byte, so that outcomes run oldest lowest, and marks which of its bits they are. */
-VECTOR void spread_outcomes(__m256i bytes, uint32_t packets, uint64_t *bits, uint64_t *masks)
+/* The bytes that are in @chosen, and 0 for the others. */
+VECTOR __m256i keep_bytes(__m256i bytes, uint32_t chosen)
 {
-	const __m256i mirror =
-		_mm256_setr_epi8(0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15, 0, 8, 4, 12,
-				 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15);
-	const __m256i nibble = _mm256_set1_epi8(0x0f);
 	const __m256i own_byte =
 		_mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
 	const __m256i own_bit = _mm256_set1_epi64x(0x8040201008040201);
-	__m256i low = _mm256_shuffle_epi8(mirror, bytes & nibble);
-	__m256i high = _mm256_shuffle_epi8(mirror, _mm256_srli_epi16(bytes, 4) & nibble);
-	__m256i mirrored = _mm256_slli_epi16(low, 4) | high;
-	__m256i is_packet = _mm256_cmpeq_epi8(
-		_mm256_shuffle_epi8(_mm256_set1_epi32(packets), own_byte) & own_bit, own_bit);
+
+	return bytes &
+	       _mm256_cmpeq_epi8(_mm256_shuffle_epi8(WORDS(chosen), own_byte) & own_bit, own_bit);
+}
+
+/* Mirrors each byte, so that outcomes run oldest lowest, and marks which of its bits they are. */
+VECTOR void spread_outcomes(__m256i tnts, uint64_t *bits, uint64_t *masks)
+{
+	static const uint8_t mirror[16] = { 0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15 };
+	__m256i mirrored = _mm256_slli_epi16(look_up(mirror, tnts & BYTES(0x0f)), 4) |
+			   look_up(mirror, high_nibbles(tnts));
 	/* The stop bit is now the lowest, and x ^ -x has the bits above the lowest. */
-	__m256i above_stop = mirrored ^ _mm256_sub_epi8(_mm256_setzero_si256(), mirrored);
+	__m256i above_stop = mirrored ^ _mm256_sub_epi8(BYTES(0), mirrored);
 
 	_mm256_storeu_si256((__m256i *)bits, mirrored);
-	_mm256_storeu_si256((__m256i *)masks, above_stop & is_packet & _mm256_set1_epi8(0x7f));
+	_mm256_storeu_si256((__m256i *)masks, above_stop & BYTES(0x7f));
 }
 
-/* The outcomes of one window, in groups of eight bytes. */
-struct groups {
-	uint64_t masks[WINDOW / 8];
-	uint32_t before[WINDOW / 8]; /* how many outcomes the flow has before the group */
-};
-
-/* Appends the outcomes in @packets to the @count that there are, and returns the new count. */
-VECTOR uint32_t append_outcomes(uint8_t *outcomes, uint32_t count, struct window window,
-				uint64_t packets, struct groups *groups)
+/* Appends the outcomes of @tnts to the @count that there are, and returns the new count. */
+VECTOR uint32_t append_outcomes(uint8_t *outcomes, uint32_t count, struct window tnts)
 {
-	uint64_t pending = _bzhi_u32(outcomes[count / 8], count % 8);
-	uint64_t bits[WINDOW / 8];
+	uint64_t pending = _bzhi_u32(outcomes[count / 8], count % 8), used = count % 8;
+	uint64_t bits[WINDOW / 8], masks[WINDOW / 8];
+	uint8_t *to = outcomes + count / 8;
 
-	spread_outcomes(window.low, packets, bits, groups->masks);
-	spread_outcomes(window.high, packets >> 32, bits + 4, groups->masks + 4);
+	spread_outcomes(tnts.low, bits, masks);
+	spread_outcomes(tnts.high, bits + 4, masks + 4);
+	/* Loading them from memory is cheaper than what the compiler would do instead. */
+	__asm__("" : "+m"(bits), "+m"(masks));
 #pragma GCC unroll 8
 	for (int i = 0; i < WINDOW / 8; i++) {
-		uint32_t byte = count / 8;
-
-		groups->before[i] = count;
-		pending |= _pext_u64(bits[i], groups->masks[i]) << (count % 8);
-		memcpy(outcomes + byte, &pending, sizeof(pending));
-		count += _mm_popcnt_u64(groups->masks[i]);
-		pending >>= (count / 8 - byte) * 8;
+		pending |= _pext_u64(bits[i], masks[i]) << used;
+		memcpy(to, &pending, sizeof(pending));
+		used += _mm_popcnt_u64(masks[i]);
+		to += used / 8;
+		pending >>= used & ~7u;
+		used %= 8;
 	}
-	return count;
+	return (to - outcomes) * 8 + used;
 }
 
-VECTOR uint32_t outcomes_before(const struct groups *groups, unsigned int byte)
+/* For each byte: how many outcomes its lane has up to there. */
+VECTOR __m256i outcomes_so_far(__m256i tnts)
 {
-	return groups->before[byte / 8] +
-	       _mm_popcnt_u64(_bzhi_u64(groups->masks[byte / 8], byte % 8 * 8));
+	static const uint8_t by_low[16] = {
+		[4] = 1, [6] = 1, [8] = 2, [10] = 2, [12] = 2, [14] = 2
+	};
+	static const uint8_t by_high[16] = { 0, 3, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 6, 6, 6, 6 };
+	__m256i sums = _mm256_max_epu8(look_up(by_low, tnts & BYTES(0x0f)),
+				       look_up(by_high, high_nibbles(tnts)));
+
+	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 1));
+	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 2));
+	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 4));
+	return _mm256_add_epi8(sums, _mm256_slli_si256(sums, 8));
 }
 
-/* Sign extension is left out: an address that needs it matches no place. */
-VECTOR uint64_t tip_address(const uint8_t *packet, uint64_t last_ip)
+/* Lists @tips of one lane at @to. @base has the lane's own struct tip, and then the next one's. */
+VECTOR struct tip *list_lane(struct tip *to, uint16_t tips, __m128i so_far, __m256i *base)
 {
-	static const uint64_t kept[] = { 0, ~UINT64_C(0xffff), ~UINT64_C(0xffffffff), 0,
-					 ~UINT64_C(0xffffffffffff) };
-	static const uint64_t given[] = { 0, 0xffff, 0xffffffff, 0xffffffffffff, 0xffffffffffff };
-	uint64_t payload;
+	uint64_t nibbles = _pext_u64(0xfedcba9876543210, _pdep_u64(tips, 0x1111111111111111) * 15);
+	__m128i offsets = _mm_cvtsi64_si128(_pdep_u64(nibbles, 0x0f0f0f0f0f0f0f0f));
+	__m128i pairs = _mm_unpacklo_epi8(offsets, _mm_shuffle_epi8(so_far, offsets));
+	__m256i total = _mm256_broadcastd_epi32(_mm_srli_si128(so_far, 12));
 
-	memcpy(&payload, packet + 1, sizeof(payload));
-	return (last_ip & kept[packet[0] >> 5]) | (payload & given[packet[0] >> 5]);
+	_mm256_storeu_si256((__m256i *)to, _mm256_add_epi16(_mm256_cvtepu8_epi16(pairs), *base));
+	*base = _mm256_add_epi16(*base,
+				 (_mm256_srli_epi32(total, 8) & WORDS(0xff0000)) | WORDS(LANE));
+	return to + _mm_popcnt_u32(tips);
 }
 
-VECTOR location_t locate(struct locator *locator, uint64_t address)
+VECTOR struct tip *list_tips(struct tip *to, uint64_t tips, struct window tnts, struct tip window)
 {
-	const __m256i sign = _mm256_set1_epi64x(INT64_MIN);
-	const struct hot_places *hot = &locator->hot;
-	__m256i into = _mm256_sub_epi64(_mm256_set1_epi64x(address),
-					_mm256_loadu_si256((const __m256i *)hot->start));
-	__m256i inside = _mm256_cmpgt_epi64(_mm256_loadu_si256((const __m256i *)hot->size) ^ sign,
-					    into ^ sign);
-	unsigned int found = _mm256_movemask_pd(_mm256_castsi256_pd(inside));
+	__m256i low = outcomes_so_far(tnts.low), high = outcomes_so_far(tnts.high);
+	__m256i base = WORDS(window.offset | window.outcomes << 16);
 
-	if (G_UNLIKELY(!found))
-		return locator_find_cached(locator, address);
-	return address + hot->offset[_tzcnt_u32(found)];
+	to = list_lane(to, tips, _mm256_castsi256_si128(low), &base);
+	to = list_lane(to, tips >> 16, _mm256_extracti128_si256(low, 1), &base);
+	to = list_lane(to, tips >> 32, _mm256_castsi256_si128(high), &base);
+	return list_lane(to, tips >> 48, _mm256_extracti128_si256(high, 1), &base);
 }
 
-/* Adds an event for each of @tips. Returns those from the first that is not in cached code. */
-VECTOR uint64_t append_targets(struct scanner *scanner, size_t offset, uint64_t tips,
-			       const struct groups *groups)
+/* Where the packets that matter start, window by window. */
+struct layout {
+	size_t windows;
+	uint64_t tips[LONGEST_BATCH / WINDOW], tnts[LONGEST_BATCH / WINDOW];
+};
+
+/* Steps over the windows that start within @size bytes. Returns false at an uncommon packet. */
+VECTOR bool find_packets(struct packet_reader *reader, size_t size, bool has_cyc,
+			 struct layout *layout)
 {
-	struct flow *flow = scanner->flow;
-	struct flow_event *event = flow->events + flow->event_count;
-	const uint8_t *bytes = scanner->reader.data + offset;
-	uint32_t in_period = offset - scanner->start;
-	uint64_t last_ip = scanner->last_ip;
-
-	for (; tips; tips = _blsr_u64(tips)) {
-		unsigned int at = _tzcnt_u64(tips);
-		uint64_t address = tip_address(bytes + at, last_ip);
-		location_t location = locate(&scanner->locator, address);
-
-		if (G_UNLIKELY(location == NOWHERE))
-			break;
-		last_ip = address;
-		*event++ = (struct flow_event){
-			.outcomes = outcomes_before(groups, at),
-			.location = location,
-			.offset = in_period + at,
-			.kind = FLOW_TARGET,
-		};
-	}
-	scanner->last_ip = last_ip;
-	flow->event_count = event - flow->events;
-	return tips;
-}
-
-__attribute__((target("avx2,bmi,bmi2,popcnt"))) void scan_avx2(struct scanner *scanner)
-{
-	struct packet_reader *reader = &scanner->reader;
-	struct flow *flow = scanner->flow;
-	size_t offset = reader->offset;
-	uint32_t count = flow->outcome_count;
+	const uint8_t *bytes = reader->data + reader->offset, *const end = bytes + size;
 	uint64_t carried = 0; /* payload bytes of a packet that began in the window before */
 
-	for (; offset + WINDOW + LONGEST_COMMON_PACKET + 2 <= reader->size; offset += WINDOW) {
-		const uint8_t *bytes = reader->data + offset;
-		struct window window = { _mm256_loadu_si256((const __m256i *)bytes),
-					 _mm256_loadu_si256((const __m256i *)(bytes + 32)) };
-		struct headers headers = classify(window, bytes);
+	for (layout->windows = 0; bytes < end; bytes += WINDOW) {
+		struct headers headers = classify(bytes, has_cyc);
 		uint64_t starts = packet_starts(&headers, carried);
 		uint64_t stops = starts & headers.others;
-		struct groups groups;
 
 		__builtin_prefetch(bytes + PREFETCH_DISTANCE, 0, 2);
-		starts &= ~stops & (stops - 1);
-		count = append_outcomes(flow->outcomes, count, window,
-					starts & headers.outcomes_or_pad, &groups);
-		flow_reserve_events(flow);
-		stops |= append_targets(scanner, offset, starts & headers.tips, &groups);
-		if (stops) {
-			flow->outcome_count = outcomes_before(&groups, _tzcnt_u64(stops));
-			reader->offset = offset + _tzcnt_u64(stops);
-			return;
-		}
 		carried = payloads_beyond(&headers, starts);
+		starts &= ~stops & (stops - 1);
+		layout->tips[layout->windows] = starts & headers.tips;
+		layout->tnts[layout->windows++] = starts & headers.outcomes_or_pad;
+		if (stops) {
+			reader->offset = bytes - reader->data + _tzcnt_u64(stops);
+			return false;
+		}
 	}
+	reader->offset = bytes - reader->data + _mm_popcnt_u64(carried);
+	return true;
+}
+
+/* Appends the outcomes to @flow, and lists the TIPs in @batch. */
+VECTOR void gather(struct flow *flow, struct batch *batch, const struct layout *layout)
+{
+	uint8_t *const outcomes = flow->outcomes;
+	const uint8_t *const bytes = batch->bytes;
+	const uint32_t first = flow->outcome_count;
+	struct tip *tip = batch->tips;
+	uint32_t count = first;
+
+	for (size_t i = 0; i < layout->windows; i++) {
+		struct window window = load_window(bytes + i * WINDOW);
+		struct window tnts = { keep_bytes(window.low, layout->tnts[i]),
+				       keep_bytes(window.high, layout->tnts[i] >> 32) };
+
+		if (layout->tips[i])
+			tip = list_tips(tip, layout->tips[i], tnts,
+					(struct tip){ i * WINDOW, count - first });
+		count = append_outcomes(outcomes, count, tnts);
+	}
+	batch->first_outcome = first;
+	batch->tip_count = tip - batch->tips;
 	flow->outcome_count = count;
-	reader->offset = offset + _mm_popcnt_u64(carried);
+}
+
+__attribute__((FEATURES)) void scan_avx2(struct scanner *scanner)
+{
+	struct packet_reader *reader = &scanner->reader;
+	struct layout layout;
+	struct batch batch;
+	bool more = true;
+
+	/* What follows a TIP into unknown code is read in vain, so batches start short. */
+	for (size_t size = WINDOW; more; size = MIN(2 * size, LONGEST_BATCH)) {
+		size_t left = reader->size - reader->offset;
+
+		if (left <= WINDOW + LONGEST_COMMON_PACKET)
+			return;
+		batch.bytes = reader->data + reader->offset;
+		more = find_packets(reader, MIN(size, left - WINDOW - LONGEST_COMMON_PACKET),
+				    scanner->has_cyc, &layout);
+		gather(scanner->flow, &batch, &layout);
+		if (batch.tip_count && !scan_avx2_tips(scanner, &batch))
+			return;
+	}
 }
