@@ -19,6 +19,7 @@ enum loss_cause {
 	LOSS_AMBIGUOUS,	    /* the timestamps cannot tell which mapping or thread it was */
 	LOSS_KERNEL,	    /* kernel or guest code: skipped by design, so no part of --max-loss */
 	LOSS_PERF_GAP,	    /* the plugin saw perf's decoder lose the trace; size unknown */
+	LOSS_ERRATUM,	    /* BDM64: either way of a branch may have led to a TSX abort */
 	LOSS_CAUSES
 };
 

@@ -18,7 +18,7 @@ static const struct {
 	[LOSS_OVERFLOW] = { "overflow", "the CPU's trace buffer overflowed",
 			    "trace less with an address filter (perf record --filter)" },
 	[LOSS_TRUNCATED] = { "truncated", "the trace was truncated because perf's buffer was full",
-			     "use 'ptcov-perf record', or a larger buffer (perf record -m,64M)" },
+			     "use 'ptcov-perf record', or a larger buffer (perf record -m,64M, within ulimit -l)" },
 	[LOSS_SIDEBAND] = { "sideband", "perf dropped records of mappings or context switches",
 			    "use a larger data buffer (perf record -m 8M,64M)" },
 	[LOSS_CUT_FILE] = { "cut_file", "the recording is cut short",
@@ -42,6 +42,9 @@ static const struct {
 			  "record with intel_pt//u to leave it out" },
 	[LOSS_PERF_GAP] = { "perf_gap", "perf's decoder lost the trace",
 			    "see the errors that it prints with --itrace=be" },
+	[LOSS_ERRATUM] = { "erratum",
+			   "a CPU erratum hides which way a branch went before a TSX abort",
+			   "record on a CPU newer than Broadwell" },
 };
 
 static const struct {

@@ -121,10 +121,13 @@ static void mend_last_outcome(struct reference *reference, location_t aborted_at
 				    step->location);
 	if (target == next || aborted_at != (step->outcome == TAKEN ? next : target))
 		return;
-	if (reference->steps->len > count)
+	if (reference->steps->len > count) {
 		step->outcome = NO_OUTCOME;
-	else
+		if (reference->label)
+			loss_add(&reference->results->loss, LOSS_ERRATUM, 1, 1);
+	} else {
 		step->outcome = step->outcome == TAKEN ? NOT_TAKEN : TAKEN;
+	}
 	g_array_set_size(reference->steps, count);
 }
 

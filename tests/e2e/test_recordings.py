@@ -225,12 +225,15 @@ def test_a_pid_is_used_again(bench, seed):
 
 def test_a_wrong_outcome_before_an_abort_credits_nothing(bench, seed):
     bench.record("static labour", "--set tsx,bdm64", seed)
-    assert "Lost" not in bench.engines()
+    messages = bench.engines()
     assert_within(bench.runs(), bench.tally())
     assert bench.runs().total() > 0.999 * bench.tally().total()
-    truth = bench.recording.tally("branches")
-    for place, (taken, not_taken) in exported(bench.counts, "branches").items():
+    truth, found = bench.recording.tally("branches"), exported(bench.counts, "branches")
+    for place, (taken, not_taken) in found.items():
         assert taken <= truth[place][0] and not_taken <= truth[place][1]
+    withheld = sum(map(sum, truth.values())) - sum(map(sum, found.values()))
+    assert messages.count("Lost") == bool(withheld)
+    assert not withheld or re.search(rf"Lost: a CPU erratum.*\({withheld} time", messages)
 
 
 def test_gaps_are_counted_and_not_passed_off_as_measured(bench):

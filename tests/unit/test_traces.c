@@ -18,6 +18,10 @@
 #define T "\x06"
 #define N "\x04"
 #define SIX_T "\xfe"
+#define ABORT "\x99\x22"
+
+#define BROADWELL 0x3d
+#define SKYLAKE 0x5e
 
 /*
  * 0: nop; 1: jnz 0; 3: jmp *%rax; 5: syscall; 7: jmp 7; 9: ret; a: REX2 nop; d: syscall;
@@ -105,13 +109,14 @@ static const struct trace_case {
 	  LOSS_BAD_PACKET },
 };
 
-/* Decodes on a Skylake, with @text at 0x1000, and checks the count of each of its bytes. */
+/* Decodes with @text at 0x1000, and checks the count of each of its bytes. */
 static void check(const char *text, size_t size, GBytes *trace, const uint64_t *expected,
 		  enum loss_cause cause)
 {
 	g_autoptr(GBytes) bytes = g_bytes_new(text, size);
 	AUTO(image) image = image_from_code("code", bytes, 0x1000, true);
-	const struct raw_target target = { 6, 0x5e, 0, &(struct placed_image){ image, 0 }, 1 };
+	const struct raw_target target = { 6, cause == LOSS_ERRATUM ? BROADWELL : SKYLAKE, 0,
+					   &(struct placed_image){ image, 0 }, 1 };
 
 	for (enum decode_engine engine = ENGINE_FAST; engine <= ENGINE_LIBIPT; engine++) {
 		struct decode_stats stats = { 0 };
@@ -129,7 +134,8 @@ static void check(const char *text, size_t size, GBytes *trace, const uint64_t *
 
 			found[ran->address - 0x1000] = ran->count;
 		}
-		assert_true(cause == LOSS_MISMATCH || !stats.fallback_bytes);
+		assert_true(cause == LOSS_MISMATCH || cause == LOSS_ERRATUM ||
+			    !stats.fallback_bytes);
 		assert_memory_equal(found, expected, size * sizeof(*found));
 		for (enum loss_cause other = 0; other < LOSS_CAUSES; other++)
 			assert_int_equal(counts->loss.by_cause[other].events, other == cause);
@@ -168,6 +174,18 @@ static void test_deep_recursion(void **state G_GNUC_UNUSED)
 			g_byte_array_append(packets, BYTES(TIP("\x08") DISABLE)));
 		check(recursive, sizeof(recursive) - 1, trace, expected, LOSS_CAUSES);
 	}
+}
+
+/* The branch may have been taken and misreported, so the nop is not proven. */
+static void test_abort_where_both_ways_meet(void **state G_GNUC_UNUSED)
+{
+	/* 0: jz 3; 2: nop; 3: syscall */
+	static const char skipping[] = "\x74\x01\x90\x0f\x05";
+	const uint64_t expected[sizeof(skipping)] = { 1 };
+	g_autoptr(GBytes) trace =
+		g_bytes_new(BYTES(START ENABLE("\x00") N ABORT FUP("\x03") DISABLE));
+
+	check(skipping, sizeof(skipping) - 1, trace, expected, LOSS_ERRATUM);
 }
 
 /* Long runs of targets repeat here, and only the return stack tells their callers apart. */
@@ -222,12 +240,13 @@ static void test_deep_indirect_calls(void **state G_GNUC_UNUSED)
 int main(void)
 {
 	enum {
-		GENERATED = 3
+		GENERATED = 4
 	};
 	struct CMUnitTest tests[GENERATED + G_N_ELEMENTS(cases)] = {
 		cmocka_unit_test(test_deep_recursion),
 		cmocka_unit_test(test_callers_with_equal_traces),
 		cmocka_unit_test(test_deep_indirect_calls),
+		cmocka_unit_test(test_abort_where_both_ways_meet),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)

@@ -12,6 +12,7 @@ struct machine {
 	struct packet_writer writer;
 
 	size_t at;
+	size_t way_not_gone;	   /* by the last conditional branch */
 	GArray *calls;		   /* size_t: the ops to return to */
 	unsigned int compressible; /* how many of the last calls the tracing unit remembers */
 	GArray *unproven;	   /* size_t: ops that ran since the last packet */
@@ -83,7 +84,9 @@ static void disable(struct machine *machine, uint64_t target)
 
 static void interrupt(struct machine *machine)
 {
-	if (!below(machine, 4))
+	/* Under erratum BDM64, an abort there would leave the branch's outcome in doubt. */
+	if (!below(machine, 4) &&
+	    !(machine->run->cpu_model == MODEL_BROADWELL && machine->at == machine->way_not_gone))
 		writer_packet(&machine->writer, "\x99\x22", 2); /* a transaction aborts */
 	writer_address(&machine->writer, OPCODE_FUP, ip(machine));
 	prove(machine);
@@ -159,6 +162,7 @@ static size_t pick_next(struct machine *machine, bool *outcome)
 	case OP_CONDITIONAL:
 		/* Each branch has a habit, so that paths repeat. */
 		*outcome = (machine->at % 3 == 0) ^ !below(machine, machine->bias);
+		machine->way_not_gone = *outcome ? machine->at + 1 : op->target;
 		return *outcome ? op->target : machine->at + 1;
 	case OP_JUMP:
 	case OP_CALL:

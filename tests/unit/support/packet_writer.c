@@ -75,6 +75,8 @@ static void put_address(struct packet_writer *writer, enum ip_opcode opcode, uin
 	}
 	if (writer->mixes_compressions && !below(writer, 4))
 		form += below(writer, G_N_ELEMENTS(forms) - form);
+	if (forms[form].compression == 4 && ip >> 48 != writer->last_ip >> 48)
+		form++;
 	put_byte(writer, forms[form].compression << 5 | opcode);
 	append_bytes(writer->bytes, &ip, forms[form].size);
 	writer->last_ip = ip;

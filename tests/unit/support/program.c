@@ -92,7 +92,10 @@ static GBytes *assemble(struct program *program, GRand *random, size_t first, GP
 
 static void add_image(struct program *program, GRand *random, unsigned int image)
 {
-	static const uint64_t biases[PROGRAM_IMAGES] = { 0x400000, 0x7f12ffff0000, 0x7f1300200000 };
+	/* More than the scanner keeps hot, and in both halves of the address space. */
+	static const uint64_t biases[PROGRAM_IMAGES] = { 0x400000,	     0x7f12ffff0000,
+							 0xffffffff81000000, 0xffff800000400000,
+							 0x555500400000,     0x7f1300200000 };
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
 	g_autofree char *name = g_strdup_printf("image%u", image);
 	g_autoptr(GBytes) code = NULL;

@@ -4,7 +4,7 @@
 
 #include "decode/decode.h"
 
-#define PROGRAM_IMAGES 3
+#define PROGRAM_IMAGES 6
 
 enum op {
 	OP_PLAIN,
