@@ -12,7 +12,7 @@
 
 #define MOST_TRACES 4000
 #define MAP_SIZE 65536
-#define OUR_ROUNDS 10
+#define ROUNDS 10
 
 static double cpu_seconds(void)
 {
@@ -59,12 +59,13 @@ static struct ptcov_target *target_of(const struct workload *workload)
 	return target;
 }
 
-static double time_libipt(const struct workload *workload, const GPtrArray *traces)
+/* Takes one round's share of the traces. */
+static double time_libipt(const struct workload *workload, const GPtrArray *traces, int round)
 {
 	struct libipt_totals totals = { 0 };
 	double start = cpu_seconds();
 
-	for (size_t i = 0; i < traces->len; i++)
+	for (size_t i = round; i < traces->len; i += ROUNDS)
 		workload_run_libipt(workload, g_bytes_get_data(traces->pdata[i], NULL),
 				    g_bytes_get_size(traces->pdata[i]), &totals);
 	return cpu_seconds() - start;
@@ -91,7 +92,7 @@ int main(int argc, char **argv)
 	g_autoptr(GPtrArray) traces = NULL;
 	struct ptcov_edge_decoder *decoder;
 	struct ptcov_target *target;
-	double libipt, ours = 0;
+	double libipt = 0, ours = 0;
 	uint64_t lost = 0;
 	size_t bytes = 0;
 
@@ -105,11 +106,14 @@ int main(int argc, char **argv)
 	target = target_of(workload);
 	decoder = ptcov_edge_decoder_new(target, NULL, 0, NULL);
 
-	time_libipt(workload, traces);
-	libipt = time_libipt(workload, traces);
+	for (int round = 0; round < ROUNDS; round++)
+		time_libipt(workload, traces, round);
 	time_ours(decoder, traces, &lost);
-	for (int round = 0; round < OUR_ROUNDS; round++)
-		ours += time_ours(decoder, traces, &lost) / OUR_ROUNDS;
+	/* They take turns, so that a drift in the machine's speed touches both. */
+	for (int round = 0; round < ROUNDS; round++) {
+		libipt += time_libipt(workload, traces, round);
+		ours += time_ours(decoder, traces, &lost) / ROUNDS;
+	}
 	printf("%u %zu %f %f\n", traces->len, bytes, libipt, ours);
 
 	ptcov_edge_decoder_free(decoder);
