@@ -237,7 +237,7 @@ static void run_until_a_lane_is_free(struct fast *fast)
 static enum progress learn_phrase(struct fast *fast, struct lane *lane,
 				  const struct phrase_key *key)
 {
-	const struct flow_event *end = lane->at.event + PHRASE_TARGETS;
+	const struct flow_event *end = lane->at.event + phrase_key_targets(key);
 	struct phrase *slot = phrase_book_slot(&fast->book, key);
 	struct phrase_draft draft;
 
@@ -277,7 +277,7 @@ static enum progress bridge(struct fast *fast, struct lane *lane)
 
 static void run_by_phrases(struct fast *fast, struct lane *lane)
 {
-	uint64_t hits = fast->book.hits;
+	uint64_t targets_hit = fast->book.targets_hit;
 	enum progress progress = GOING;
 
 	while (progress == GOING) {
@@ -289,7 +289,7 @@ static void run_by_phrases(struct fast *fast, struct lane *lane)
 	}
 	conclude(fast, lane, progress);
 
-	if ((fast->book.hits - hits) * PHRASE_TARGETS > lane->flow->event_count / 2)
+	if (fast->book.targets_hit - targets_hit > lane->flow->event_count / 2)
 		fast->poor_flows = 0;
 	else
 		fast->poor_flows = MIN(fast->poor_flows + 1, MOST_POOR_FLOWS);

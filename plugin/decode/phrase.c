@@ -3,12 +3,19 @@
 
 #include "base/pages.h"
 
-/* The words of a key after the targets. The last has the location in its upper half. */
+#include <emmintrin.h>
+
+/*
+ * The words of a key after the targets. The first has a byte for each target: the outcomes up to
+ * it, or 0xff if there is no such target. The last has the location in its upper half.
+ */
 enum {
 	KEY_ENDS = PHRASE_TARGETS / 2,
 	KEY_FIRST_OUTCOMES,
 	KEY_REST
 };
+
+#define FEWEST_TARGETS 6
 
 #define FIRST_OUTCOMES 56
 #define MOST_OUTCOMES (FIRST_OUTCOMES + 32)
@@ -20,6 +27,7 @@ enum {
 #define LOOKAHEAD 4
 
 G_STATIC_ASSERT(sizeof(struct phrase) == 128 && KEY_REST == PHRASE_KEY_WORDS - 1);
+G_STATIC_ASSERT(PHRASE_TARGETS == 8 && PHRASE_CALLS == 8 && FEWEST_TARGETS >= 4);
 
 void phrase_book_clear(struct phrase_book *book)
 {
@@ -38,31 +46,65 @@ static inline uint64_t low_bits(uint64_t bits, uint32_t count)
 	return bits & ((UINT64_C(1) << count) - 1);
 }
 
-/* The key for the events from @next on. Returns false if they make no phrase. */
-static inline bool make_key(struct phrase_key *key, const struct flow_event *next,
-			    const uint8_t *outcomes)
+/*
+ * How many of the targets from @next on make a phrase. At a fixed number, a loop would be cut in a
+ * different place on each turn; by the targets' own hashes, the cuts soon fall into step.
+ */
+static inline unsigned int targets_in_phrase(const struct flow_event *next)
 {
-	const uint32_t start = next[-1].outcomes;
-	const uint32_t length = next[PHRASE_TARGETS - 1].outcomes - start;
-	const uint32_t first = MIN(length, FIRST_OUTCOMES);
-	uint64_t ends = 0;
-	uint32_t tags = 0;
+	uint32_t best = 0;
 
 #pragma GCC unroll 8
-	for (int i = PHRASE_TARGETS - 1; i >= 0; i--) {
-		tags |= next[i].tag;
-		ends = ends << 8 | (next[i].outcomes - start);
-	}
+	for (unsigned int i = FEWEST_TARGETS - 1; i < PHRASE_TARGETS; i++)
+		best = MAX(best, (next[i].location * 0x9e3779b1u & -PHRASE_TARGETS) | i);
+	return best % PHRASE_TARGETS + 1;
+}
+
+/* The members of four events. */
+struct columns {
+	__m128i outcomes, locations;
+	__m128i merged; /* one event with the bits of all four */
+};
+
+static inline struct columns columns_of(const struct flow_event *events)
+{
+	const __m128i_u *rows = (const __m128i_u *)events;
+	__m128i first = _mm_unpacklo_epi32(rows[0], rows[1]);
+	__m128i second = _mm_unpacklo_epi32(rows[2], rows[3]);
+
+	return (struct columns){ _mm_unpacklo_epi64(first, second),
+				 _mm_unpackhi_epi64(first, second),
+				 rows[0] | rows[1] | rows[2] | rows[3] };
+}
+
+/* The key for the @count events from @next on. Returns false if they make no phrase. */
+static inline bool make_key(struct phrase_key *key, const struct flow_event *next,
+			    unsigned int count, const uint8_t *outcomes)
+{
+	const uint32_t start = next[-1].outcomes;
+	const uint32_t length = next[count - 1].outcomes - start;
+	const uint32_t first = MIN(length, FIRST_OUTCOMES);
+	const struct columns front = columns_of(next), back = columns_of(next + 4);
+	const __m128i unused = _mm_cmpgt_epi32(_mm_setr_epi32(5, 6, 7, 8), _mm_set1_epi32(count));
+	__m128i ends =
+		_mm_packs_epi32(_mm_sub_epi32(front.outcomes, _mm_set1_epi32(start)),
+				_mm_sub_epi32(back.outcomes, _mm_set1_epi32(start)) | unused);
+	const uint32_t tags = ((__v4su)(front.merged | back.merged))[3];
+
 	if (tags || length > MOST_OUTCOMES)
 		return false;
-#pragma GCC unroll 4
-	for (int i = 0; i < PHRASE_TARGETS; i += 2)
-		key->words[i / 2] = next[i].location | (uint64_t)next[i + 1].location << 32;
-	key->words[KEY_ENDS] = ends;
+	_mm_storeu_si128((__m128i_u *)key->words, front.locations);
+	_mm_storeu_si128((__m128i_u *)key->words + 1, back.locations & ~unused);
+	key->words[KEY_ENDS] = _mm_cvtsi128_si64(_mm_packs_epi16(ends, ends));
 	key->words[KEY_FIRST_OUTCOMES] = low_bits(outcomes_from(outcomes, start), first);
 	key->words[KEY_REST] = low_bits(outcomes_from(outcomes, start + first), length - first) |
 			       (uint64_t)next[-1].location << 32;
 	return true;
+}
+
+unsigned int phrase_key_targets(const struct phrase_key *key)
+{
+	return PHRASE_TARGETS - __builtin_clzll(~key->words[KEY_ENDS]) / 8;
 }
 
 inline struct phrase *phrase_book_slot(const struct phrase_book *book, const struct phrase_key *key)
@@ -79,18 +121,18 @@ inline struct phrase *phrase_book_slot(const struct phrase_book *book, const str
 static inline bool matches(const struct phrase *phrase, const struct phrase_key *key,
 			   const location_t *top)
 {
-	typedef uint64_t pairs_t __attribute__((vector_size(sizeof(calls_t))));
-	calls_t stack;
-	pairs_t wrong;
-	uint64_t difference;
+	const __m128i_u *stack = (const __m128i_u *)(top - PHRASE_CALLS);
+	const __m128i_u *returns = (const __m128i_u *)&phrase->returns;
+	const __m128i_u *own = (const __m128i_u *)&phrase->key, *wanted = (const __m128i_u *)key;
+	const __m128i zero = _mm_setzero_si128();
+	__m128i wrong = (own[0] ^ wanted[0]) | (own[1] ^ wanted[1]);
 
-	memcpy(&stack, top - PHRASE_CALLS, sizeof(stack));
-	wrong = (pairs_t)((stack ^ phrase->returns) & (phrase->returns != NOWHERE));
-	difference = wrong[0] | wrong[1] | wrong[2] | wrong[3];
-#pragma GCC unroll 7
-	for (int i = 0; i < PHRASE_KEY_WORDS; i++)
-		difference |= phrase->key.words[i] ^ key->words[i];
-	return !difference;
+	for (int i = 0; i < 2; i++)
+		wrong |= (stack[i] ^ returns[i]) & ~_mm_cmpeq_epi32(returns[i], zero);
+	return !((_mm_movemask_epi8(_mm_cmpeq_epi8(wrong, zero)) ^ 0xffff) |
+		 (phrase->key.words[KEY_ENDS] ^ key->words[KEY_ENDS]) |
+		 (phrase->key.words[KEY_FIRST_OUTCOMES] ^ key->words[KEY_FIRST_OUTCOMES]) |
+		 (phrase->key.words[KEY_REST] ^ key->words[KEY_REST]));
 }
 
 static inline void take(struct phrase_book *book, struct phrase *phrase, struct lane *lane)
@@ -122,13 +164,15 @@ follow(struct phrase_book *book, struct lane *lane, struct phrase_key *missing)
 	size_t made = 0, taken = 0;
 
 	for (bool more = true;; taken++) {
-		for (; more && made < taken + LOOKAHEAD; made++, ahead += PHRASE_TARGETS) {
+		for (; more && made < taken + LOOKAHEAD; made++) {
 			__auto_type entry = &queue[made % LOOKAHEAD];
+			unsigned int count =
+				end - ahead > PHRASE_TARGETS ? targets_in_phrase(ahead) : 0;
 
-			more = end - ahead > PHRASE_TARGETS &&
-			       make_key(&entry->key, ahead, lane->at.outcomes);
+			more = count && make_key(&entry->key, ahead, count, lane->at.outcomes);
 			if (!more)
 				break;
+			ahead += count;
 			entry->slot = phrase_book_slot(book, &entry->key);
 			__builtin_prefetch(entry->slot, 1);
 			__builtin_prefetch(&entry->slot->returns);
@@ -139,8 +183,10 @@ follow(struct phrase_book *book, struct lane *lane, struct phrase_key *missing)
 		take(book, queue[taken % LOOKAHEAD].slot, lane);
 	}
 
-	book->hits += taken;
-	lane->at.event = first + taken * PHRASE_TARGETS;
+	for (size_t i = taken; i < made; i++)
+		ahead -= phrase_key_targets(&queue[i % LOOKAHEAD].key);
+	book->targets_hit += ahead - first;
+	lane->at.event = ahead;
 	lane->at.spent = lane->at.event[-1].outcomes;
 	position_go_to(&lane->at, lane->at.event[-1].location);
 	if (taken < made)
@@ -203,8 +249,9 @@ void phrase_replay_start(struct phrase_replay *replay, const struct phrase *phra
 {
 	const uint64_t *words = phrase->key.words;
 
-	for (int i = 0; i <= PHRASE_TARGETS; i++) {
-		int target = MIN(i, PHRASE_TARGETS - 1);
+	replay->targets = phrase_key_targets(&phrase->key);
+	for (unsigned int i = 0; i <= replay->targets; i++) {
+		unsigned int target = MIN(i, replay->targets - 1);
 
 		replay->events[i] = (struct flow_event){
 			.outcomes = (uint8_t)(words[KEY_ENDS] >> (8 * target)),

@@ -4,8 +4,8 @@
 
 #include "decode/lane.h"
 
-#define PHRASE_TARGETS 8
-#define PHRASE_CALLS 8 /* the most that a phrase returns from, or leaves open */
+#define PHRASE_TARGETS 8 /* at most */
+#define PHRASE_CALLS 8	 /* the most that a phrase returns from, or leaves open */
 #define PHRASE_KEY_WORDS 7
 
 typedef location_t calls_t __attribute__((vector_size(PHRASE_CALLS * sizeof(location_t))));
@@ -16,8 +16,9 @@ struct phrase_key {
 };
 
 /*
- * The transitions from one target to the eighth after it, taken as one step. Interpreters and calls
- * through a PLT take a target every few outcomes, which leaves single transitions short.
+ * The transitions from one target to the sixth, seventh or eighth after it, taken as one step.
+ * Interpreters and calls through a PLT take a target every few outcomes, which leaves single
+ * transitions short.
  */
 struct phrase {
 	struct phrase_key key;
@@ -35,13 +36,15 @@ struct phrase_book {
 	size_t slot_count;
 	struct phrase **with_hits;
 	size_t with_hits_count;
-	uint64_t hits;
+	uint64_t targets_hit;
 	bool use_avx2;
 };
 
 /* A book's size. Page faults count in a single run; a fuzzer lives long and wants fewer misses. */
 #define PHRASE_SLOTS (1u << 15)
 #define PHRASE_SLOTS_FOR_EDGES (1u << 17)
+
+unsigned int phrase_key_targets(const struct phrase_key *key);
 
 void phrase_book_clear(struct phrase_book *book);
 
@@ -76,6 +79,7 @@ void phrase_book_flush(struct phrase_book *book, struct memo *memo);
 /* A made-up flow that consists of one phrase, to go through its transitions again. */
 struct phrase_replay {
 	struct position at;
+	unsigned int targets;
 	struct flow_event events[PHRASE_TARGETS + 1];
 	uint8_t outcomes[24];
 	location_t stack[2 * STACK_BOTTOM];
@@ -85,7 +89,7 @@ void phrase_replay_start(struct phrase_replay *replay, const struct phrase *phra
 
 static inline bool phrase_replay_is_over(const struct phrase_replay *replay)
 {
-	return replay->at.event == replay->events + PHRASE_TARGETS;
+	return replay->at.event == replay->events + replay->targets;
 }
 
 #endif /* PTCOV_DECODE_PHRASE_H */

@@ -173,27 +173,42 @@ VECTOR void spread_outcomes(__m256i tnts, uint64_t *bits, uint64_t *masks)
 	_mm256_storeu_si256((__m256i *)masks, above_stop & BYTES(0x7f));
 }
 
-/* Appends the outcomes of @tnts to the @count that there are, and returns the new count. */
-VECTOR uint32_t append_outcomes(uint8_t *outcomes, uint32_t count, struct window tnts)
-{
-	uint64_t pending = _bzhi_u32(outcomes[count / 8], count % 8), used = count % 8;
-	uint64_t bits[WINDOW / 8], masks[WINDOW / 8];
-	uint8_t *to = outcomes + count / 8;
+/* Writes bits one after another. */
+struct appender {
+	uint8_t *to;
+	uint64_t pending, used; /* in the byte at @to */
+};
 
-	spread_outcomes(tnts.low, bits, masks);
-	spread_outcomes(tnts.high, bits + 4, masks + 4);
+#define MOST_APPENDED 56
+
+VECTOR void append(struct appender *appender, uint64_t bits, uint64_t count)
+{
+	appender->pending |= bits << appender->used;
+	memcpy(appender->to, &appender->pending, sizeof(appender->pending));
+	appender->used += count;
+	appender->to += appender->used / 8;
+	appender->pending >>= appender->used & ~7u;
+	appender->used %= 8;
+}
+
+VECTOR void append_outcomes(struct appender *appender, __m256i tnts)
+{
+	uint64_t bits[4], masks[4], counts[4], all = 0, total = 0;
+
+	spread_outcomes(tnts, bits, masks);
 	/* Loading them from memory is cheaper than what the compiler would do instead. */
 	__asm__("" : "+m"(bits), "+m"(masks));
-#pragma GCC unroll 8
-	for (int i = 0; i < WINDOW / 8; i++) {
-		pending |= _pext_u64(bits[i], masks[i]) << used;
-		memcpy(to, &pending, sizeof(pending));
-		used += _mm_popcnt_u64(masks[i]);
-		to += used / 8;
-		pending >>= used & ~7u;
-		used %= 8;
+#pragma GCC unroll 4
+	for (int i = 0; i < 4; i++) {
+		all |= _pext_u64(bits[i], masks[i]) << total % 64;
+		counts[i] = _mm_popcnt_u64(masks[i]);
+		total += counts[i];
 	}
-	return (to - outcomes) * 8 + used;
+	if (total <= MOST_APPENDED)
+		return append(appender, all, total);
+#pragma GCC unroll 4
+	for (int i = 0; i < 4; i++)
+		append(appender, _pext_u64(bits[i], masks[i]), counts[i]);
 }
 
 /* For each byte: how many outcomes its lane has up to there. */
@@ -276,6 +291,8 @@ VECTOR void gather(struct flow *flow, struct batch *batch, const struct layout *
 	const uint8_t *const bytes = batch->bytes;
 	const uint32_t first = flow->outcome_count;
 	struct tip *tip = batch->tips;
+	struct appender appender = { outcomes + first / 8,
+				     _bzhi_u32(outcomes[first / 8], first % 8), first % 8 };
 	uint32_t count = first;
 
 	for (size_t i = 0; i < layout->windows; i++) {
@@ -286,7 +303,9 @@ VECTOR void gather(struct flow *flow, struct batch *batch, const struct layout *
 		if (layout->tips[i])
 			tip = list_tips(tip, layout->tips[i], tnts,
 					(struct tip){ i * WINDOW, count - first });
-		count = append_outcomes(outcomes, count, tnts);
+		append_outcomes(&appender, tnts.low);
+		append_outcomes(&appender, tnts.high);
+		count = (appender.to - outcomes) * 8 + appender.used;
 	}
 	batch->first_outcome = first;
 	batch->tip_count = tip - batch->tips;
