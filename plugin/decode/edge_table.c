@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/edge_table.h"
 
+#include "base/pages.h"
+
 #define FIRST_SLOTS 4096
 #define LOOKAHEAD 6
 #define MOST_STEPS (1u << 24)
@@ -24,8 +26,8 @@ static void resize(struct edge_table *table, size_t slot_count)
 
 static void forget_paths(struct edge_table *table, size_t count)
 {
-	g_free(table->paths);
-	table->paths = g_new0(struct edge_path, count);
+	pages_free(table->paths, table->path_count * sizeof(*table->paths));
+	table->paths = pages_alloc(count * sizeof(*table->paths));
 	table->path_count = count;
 	g_array_set_size(table->steps, 0);
 }
@@ -60,7 +62,7 @@ void edge_table_clear(struct edge_table *table)
 	g_free(table->hashes);
 	g_free(table->counts);
 	g_free(table->listed);
-	g_free(table->paths);
+	pages_free(table->paths, table->path_count * sizeof(*table->paths));
 }
 
 static uint64_t address_of(const struct edge_table *table, location_t location)

@@ -191,6 +191,12 @@ VECTOR void append(struct appender *appender, uint64_t bits, uint64_t count)
 	appender->used %= 8;
 }
 
+VECTOR uint32_t appended(const struct appender *appender, const uint8_t *start)
+{
+	return (appender->to - start) * 8 + appender->used;
+}
+
+/* Where TIPs are frequent, 32 bytes have few enough outcomes to go in one step. */
 VECTOR void append_outcomes(struct appender *appender, __m256i tnts)
 {
 	uint64_t bits[4], masks[4], counts[4], all = 0, total = 0;
@@ -211,7 +217,7 @@ VECTOR void append_outcomes(struct appender *appender, __m256i tnts)
 		append(appender, _pext_u64(bits[i], masks[i]), counts[i]);
 }
 
-/* For each byte: how many outcomes its lane has up to there. */
+/* For each byte: how many outcomes there are up to there. */
 VECTOR __m256i outcomes_so_far(__m256i tnts)
 {
 	static const uint8_t by_low[16] = {
@@ -224,32 +230,40 @@ VECTOR __m256i outcomes_so_far(__m256i tnts)
 	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 1));
 	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 2));
 	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 4));
-	return _mm256_add_epi8(sums, _mm256_slli_si256(sums, 8));
+	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 8));
+	return _mm256_add_epi8(
+		sums,
+		_mm256_shuffle_epi8(_mm256_permute2x128_si256(sums, sums, 0x08), BYTES(LANE - 1)));
 }
 
-/* Lists @tips of one lane at @to. @base has the lane's own struct tip, and then the next one's. */
-VECTOR struct tip *list_lane(struct tip *to, uint16_t tips, __m128i so_far, __m256i *base)
+/* The numbers of the bits that are set, a byte for each. A lane has at most six TIPs. */
+VECTOR uint64_t bit_numbers(uint16_t bits)
 {
-	uint64_t nibbles = _pext_u64(0xfedcba9876543210, _pdep_u64(tips, 0x1111111111111111) * 15);
-	__m128i offsets = _mm_cvtsi64_si128(_pdep_u64(nibbles, 0x0f0f0f0f0f0f0f0f));
-	__m128i pairs = _mm_unpacklo_epi8(offsets, _mm_shuffle_epi8(so_far, offsets));
-	__m256i total = _mm256_broadcastd_epi32(_mm_srli_si128(so_far, 12));
+	uint64_t nibbles = _pext_u64(0xfedcba9876543210, _pdep_u64(bits, 0x1111111111111111) * 15);
 
-	_mm256_storeu_si256((__m256i *)to, _mm256_add_epi16(_mm256_cvtepu8_epi16(pairs), *base));
-	*base = _mm256_add_epi16(*base,
-				 (_mm256_srli_epi32(total, 8) & WORDS(0xff0000)) | WORDS(LANE));
+	return _pdep_u64(nibbles, 0x0f0f0f0f0f0f0f0f);
+}
+
+/* Widens eight @pairs of bytes, and adds @base to each. */
+VECTOR void store_tips(struct tip *to, __m128i pairs, struct tip base)
+{
+	_mm256_storeu_si256((__m256i *)to,
+			    _mm256_add_epi16(_mm256_cvtepu8_epi16(pairs),
+					     WORDS(base.offset | base.outcomes << 16)));
+}
+
+/* Lists the @tips of half a window, which itself lies at @half. Returns the end of the list. */
+VECTOR struct tip *list_tips(struct tip *to, uint32_t tips, __m256i tnts, struct tip half)
+{
+	__m256i offsets = _mm256_setr_m128i(_mm_cvtsi64_si128(bit_numbers(tips)),
+					    _mm_cvtsi64_si128(bit_numbers(tips >> LANE)) |
+						    _mm_set1_epi8(LANE));
+	__m256i pairs =
+		_mm256_unpacklo_epi8(offsets, _mm256_shuffle_epi8(outcomes_so_far(tnts), offsets));
+
+	store_tips(to, _mm256_castsi256_si128(pairs), half);
+	store_tips(to + _mm_popcnt_u32((uint16_t)tips), _mm256_extracti128_si256(pairs, 1), half);
 	return to + _mm_popcnt_u32(tips);
-}
-
-VECTOR struct tip *list_tips(struct tip *to, uint64_t tips, struct window tnts, struct tip window)
-{
-	__m256i low = outcomes_so_far(tnts.low), high = outcomes_so_far(tnts.high);
-	__m256i base = WORDS(window.offset | window.outcomes << 16);
-
-	to = list_lane(to, tips, _mm256_castsi256_si128(low), &base);
-	to = list_lane(to, tips >> 16, _mm256_extracti128_si256(low, 1), &base);
-	to = list_lane(to, tips >> 32, _mm256_castsi256_si128(high), &base);
-	return list_lane(to, tips >> 48, _mm256_extracti128_si256(high, 1), &base);
 }
 
 /* Where the packets that matter start, window by window. */
@@ -293,23 +307,24 @@ VECTOR void gather(struct flow *flow, struct batch *batch, const struct layout *
 	struct tip *tip = batch->tips;
 	struct appender appender = { outcomes + first / 8,
 				     _bzhi_u32(outcomes[first / 8], first % 8), first % 8 };
-	uint32_t count = first;
 
 	for (size_t i = 0; i < layout->windows; i++) {
-		struct window window = load_window(bytes + i * WINDOW);
-		struct window tnts = { keep_bytes(window.low, layout->tnts[i]),
-				       keep_bytes(window.high, layout->tnts[i] >> 32) };
+		const uint64_t tips = layout->tips[i], chosen = layout->tnts[i];
 
-		if (layout->tips[i])
-			tip = list_tips(tip, layout->tips[i], tnts,
-					(struct tip){ i * WINDOW, count - first });
-		append_outcomes(&appender, tnts.low);
-		append_outcomes(&appender, tnts.high);
-		count = (appender.to - outcomes) * 8 + appender.used;
+#pragma GCC unroll 2
+		for (size_t half = 0; half < WINDOW; half += WINDOW / 2) {
+			const struct tip start = { i * WINDOW + half,
+						   appended(&appender, outcomes) - first };
+			__m256i tnts = keep_bytes(load(bytes + start.offset), chosen >> half);
+
+			if (tips)
+				tip = list_tips(tip, tips >> half, tnts, start);
+			append_outcomes(&appender, tnts);
+		}
 	}
 	batch->first_outcome = first;
 	batch->tip_count = tip - batch->tips;
-	flow->outcome_count = count;
+	flow->outcome_count = appended(&appender, outcomes);
 }
 
 __attribute__((FEATURES)) void scan_avx2(struct scanner *scanner)
