@@ -176,7 +176,8 @@ def test_a_place_that_cannot_be_written(command):
 def test_standard_output_is_full_or_closed(command):
     reader, closed = os.pipe()
     os.close(reader)
-    for output, cause in (closed, "Broken pipe"), (os.open("/dev/full", os.O_WRONLY), "No space"):
+    full = os.open("/dev/full", os.O_WRONLY)
+    for output, cause in (closed, "Broken pipe; its reader"), (full, "on device; redirect it"):
         result = subprocess.run([PTCOV, *command.split()], stdout=output, stderr=subprocess.PIPE,
                                 text=True)
         os.close(output)

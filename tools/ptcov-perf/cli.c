@@ -258,12 +258,18 @@ bool cli_parse_percent(const char *option, const char *text, double *percent, GE
 	       fail(error, ERROR_USAGE, "%s: '%s' is not a percentage from 0 to 100", option, text);
 }
 
+bool cli_flush(GError **error)
+{
+	return (!ferror(stdout) && !fflush(stdout)) ||
+	       fail(error, ERROR_IO, "standard output: %s; %s", g_strerror(errno),
+		    errno == EPIPE ? "its reader stopped early, so the output is incomplete"
+				   : "redirect it to a writable place with room");
+}
+
 bool cli_write(const char *path, const GString *content, GError **error)
 {
 	if (path && strcmp(path, "-") != 0)
 		return file_replace(path, content, error);
-	if (fwrite(content->str, 1, content->len, stdout) == content->len && !fflush(stdout))
-		return true;
-	return fail(error, ERROR_IO, "standard output: %s; choose a file with -o",
-		    g_strerror(errno));
+	fwrite(content->str, 1, content->len, stdout);
+	return cli_flush(error);
 }

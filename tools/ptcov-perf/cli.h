@@ -52,6 +52,8 @@ int cli_point_to_help(const struct command *command, int status);
 /* Prints the library's warnings to standard error. */
 extern const struct warning_sink cli_warnings;
 
+/* Fails if anything printed to standard output did not get there. */
+bool cli_flush(GError **error);
 /* Writes @content to @path, or to standard output if that is NULL or "-". */
 bool cli_write(const char *path, const GString *content, GError **error);
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -87,15 +85,12 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	g_autoptr(GError) error = NULL;
 	int status;
 
 	signal(SIGBUS, report_bus_error);
 	catch_signal(SIGPIPE, let_the_write_fail);
 	catch_signal(SIGXFSZ, let_the_write_fail);
 	status = dispatch(argc, argv);
-	if (status == STATUS_DONE && (fflush(stdout) || ferror(stdout))) {
-		fprintf(stderr, "ptcov-perf: standard output: %s\n", g_strerror(errno));
-		return STATUS_FAILED;
-	}
-	return status;
+	return status != STATUS_DONE || cli_flush(&error) ? status : cli_fail(error);
 }
