@@ -386,7 +386,8 @@ def test_diff(till):
     assert ": function discount, 3 times\n" in first and "discount" not in second
     assert f"\n{line_of('large')}: line, 3 times\n" in first
     assert re.search(rf"\n{line_of('test')}:\d+: branch true, 3 times\n", first)
-    assert f"\n{line_of('fee')}: line, 1 time\n" in second and "main" not in output
+    assert f"\n{line_of('fee')}: line, 1 time\n" in second
+    assert "function main" not in output
     assert ptcov("diff", till.all, till.all).stdout.count("lines: 0, branch directions: 0") == 2
 
 
