@@ -20,6 +20,12 @@ struct unpacking {
 	const char *expected; /* the manifest's lines for the members to come */
 };
 
+struct member {
+	const char *name;
+	uint64_t size;
+	uint32_t crc;
+};
+
 bool bundle_recognise(const char *path)
 {
 	g_autoptr(GBytes) bytes = file_map(path, NULL);
@@ -82,15 +88,34 @@ static bool check_heading(struct unpacking *unpacking, const char *manifest, GEr
 	return true;
 }
 
-static bool copy_member(struct unpacking *unpacking, const char *name, FILE *out, GError **error)
+/* Passes the manifest's next line if it describes @member, whose CRC it then supplies. */
+static bool take_manifest_line(struct unpacking *unpacking, struct member *member)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
-	g_autofree uint8_t *block = g_malloc(BLOCK_SIZE);
+
+	member->crc = g_ascii_strtoull(unpacking->expected, NULL, 16);
+	bundle_append_manifest_line(line, member->name, member->size, member->crc);
+	if (strncmp(unpacking->expected, line->str, line->len) != 0)
+		return false;
+	unpacking->expected += line->len;
+	return true;
+}
+
+/* Stops at a hole: with a sparse member, a few bytes of header could fill the disk. */
+static bool copy_member(struct unpacking *unpacking, const struct member *member, FILE *out,
+			GError **error)
+{
 	uint64_t size = 0;
 	uint32_t crc = 0;
-	la_ssize_t length;
+	const void *block;
+	la_int64_t offset;
+	size_t length;
+	int status;
 
-	while ((length = archive_read_data(unpacking->archive, block, BLOCK_SIZE)) > 0) {
+	while (!(status = archive_read_data_block(unpacking->archive, &block, &length, &offset)) &&
+	       (uint64_t)offset == size && length <= member->size - size) {
+		if (!length)
+			continue;
 		if (fwrite(block, length, 1, out) != 1)
 			return cannot_write(unpacking, errno, error);
 		crc = crc32_z(crc, block, length);
@@ -98,11 +123,8 @@ static bool copy_member(struct unpacking *unpacking, const char *name, FILE *out
 	}
 	if (fflush(out))
 		return cannot_write(unpacking, errno, error);
-	bundle_append_manifest_line(line, name, size, crc);
-	if (length < 0 || strncmp(unpacking->expected, line->str, line->len) != 0)
-		return damaged(unpacking, "a member differs from the manifest", error);
-	unpacking->expected += line->len;
-	return true;
+	return (status == ARCHIVE_EOF && size == member->size && crc == member->crc) ||
+	       damaged(unpacking, "a member differs from the manifest", error);
 }
 
 static bool has_room(const char *folder, uint64_t size)
@@ -116,6 +138,7 @@ static bool has_room(const char *folder, uint64_t size)
 static bool unpack_member(struct unpacking *unpacking, struct archive_entry *entry, GError **error)
 {
 	const char *name = archive_entry_pathname(entry) ?: "";
+	struct member member = { .name = name, .size = archive_entry_size(entry) };
 	g_autofree char *path = g_build_filename(unpacking->folder, name, NULL);
 	g_autofree char *parent = g_path_get_dirname(path);
 	FILE *out;
@@ -127,14 +150,16 @@ static bool unpack_member(struct unpacking *unpacking, struct archive_entry *ent
 			    "%s: member '%s' is not a plain file inside the bundle; "
 			    "make the bundle with 'ptcov-perf bundle'",
 			    unpacking->path, name);
-	if (!has_room(unpacking->folder, archive_entry_size(entry)))
+	if (!take_manifest_line(unpacking, &member))
+		return damaged(unpacking, "a member differs from the manifest", error);
+	if (!has_room(unpacking->folder, member.size))
 		return cannot_write(unpacking, ENOSPC, error);
 	out = g_mkdir_with_parents(parent, 0700) ? NULL : fopen(path, "wxe");
 	if (!out)
 		return errno == EEXIST || errno == ENOTDIR
 			       ? damaged(unpacking, "two members have one name", error)
 			       : cannot_write(unpacking, errno, error);
-	ok = copy_member(unpacking, name, out, error);
+	ok = copy_member(unpacking, &member, out, error);
 	fclose(out);
 	return ok;
 }

@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 from counts_format import bundle_tar, imported, section, source_file, totals, write_counts, zstd
-from harness import ROOT, ptcov, run
+from harness import PTCOV, ROOT, ptcov, run
 
 FIXTURES = ROOT / "tests/fixtures"
 ODD = "a\"b'<i>&amp;|`*_x_ [l](u),#%\\\n\033[31m\udcff\uffff"
@@ -208,6 +208,16 @@ def test_bundles_that_are_refused(tmp_path, make, message):
     result = ptcov("report", tmp_path / "b", env={"TMPDIR": str(tmp_path)}, status=1)
     assert message in result.stderr
     assert os.listdir(tmp_path) == ["b"]
+
+
+@pytest.mark.parametrize("listed, flags", [(1, []), (2**24, ["--sparse"])], ids=["long", "sparse"])
+def test_a_bundle_writes_no_more_than_it_lists_and_holds(tmp_path, listed, flags):
+    (tmp_path / "MANIFEST").write_text(f"ptcov-perf bundle 1\n00000000 {listed} perf.data\n")
+    with open(tmp_path / "perf.data", "wb") as member:
+        os.pwrite(member.fileno(), b"x", 2**24 - 1)
+    run("tar", "-C", tmp_path, "--zstd", *flags, "-cf", tmp_path / "b", "MANIFEST", "perf.data")
+    result = run("prlimit", "--fsize=1048576", PTCOV, "report", tmp_path / "b", status=1)
+    assert "a member differs from the manifest" in result.stderr
 
 
 @pytest.mark.parametrize("name", ["v1.counts", "v1.tar.zst"])
