@@ -377,6 +377,19 @@ def test_many_processes_and_switches(lab, data):
     lab.check(recording)
 
 
+@pytest.mark.parametrize("own", [{}, {"G_SLICE": "debug-blocks,help-me"}])
+@pytest.mark.parametrize("before", [[], ["env"]])
+def test_qemu_allocates_safely_for_fork_and_the_program_keeps_its_environment(data, own, before):
+    def output(*command):
+        return ptcov("record", "--emulate", "--engine", "qemu", "-o", data, "--", *before, *command,
+                     env=environment).stdout
+
+    environment = {"PATH": os.environ["PATH"], **own}
+    assert dict(line.split("=", 1) for line in output("env").splitlines()) == environment
+    of_qemu = output("cat", "/proc/self/environ").split("\0")
+    assert [entry for entry in of_qemu if "G_SLICE" in entry][:1] == ["G_SLICE=always-malloc"]
+
+
 def test_seed_decides_the_trace(lab, data):
     def packets(seed):
         return lab.packets(lab.record(data, "known", flags=f"--set seed={seed}", status=7))

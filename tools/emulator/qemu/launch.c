@@ -51,7 +51,8 @@ static char *plugin_option(const struct launcher *launcher, const char *path)
 			       launcher->channel, folder, comm);
 }
 
-char **launch_command(const struct launcher *launcher, const char *path, const char *const *argv)
+char **launch_command(const struct launcher *launcher, const char *path, const char *const *argv,
+		      char **environment)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *option = plugin_option(launcher, path);
@@ -70,6 +71,8 @@ char **launch_command(const struct launcher *launcher, const char *path, const c
 
 	qemu = g_build_filename(launcher->qemu_folder, qemu_for(head), NULL);
 	g_strv_builder_add_many(words, qemu, "-plugin", option, NULL);
+	if (!g_environ_getenv(environment, "G_SLICE"))
+		g_strv_builder_add_many(words, "-U", "G_SLICE", NULL);
 	if (interpreter)
 		g_strv_builder_add_many(words, "--", interpreter[0],
 					interpreter[1] ? g_strchug(interpreter[1]) : NULL, NULL);
@@ -78,4 +81,17 @@ char **launch_command(const struct launcher *launcher, const char *path, const c
 	g_strv_builder_add(words, path);
 	g_strv_builder_addv(words, (const char **)argv + !!argv[0]);
 	return g_strv_builder_end(words);
+}
+
+/*
+ * Before GLib 2.76, qemu's forked child can inherit a held lock of the slice allocator, and hang.
+ * qemu itself goes by the first G_SLICE, and gives the program the last.
+ */
+char **launch_environment(char **environment)
+{
+	g_autoptr(GStrvBuilder) entries = g_strv_builder_new();
+
+	g_strv_builder_add(entries, "G_SLICE=always-malloc");
+	g_strv_builder_addv(entries, (const char **)environment);
+	return g_strv_builder_end(entries);
 }

@@ -12,9 +12,13 @@ struct launcher {
 };
 
 /*
- * The command line that runs @path with @argv under qemu, following a #! line. Returns NULL if
- * there is no x86 program to run.
+ * The command line that runs @path with @argv and @environment under qemu, following a #! line.
+ * Returns NULL if there is no x86 program to run.
  */
-char **launch_command(const struct launcher *launcher, const char *path, const char *const *argv);
+char **launch_command(const struct launcher *launcher, const char *path, const char *const *argv,
+		      char **environment);
+
+/* The environment to execute that command line with. */
+char **launch_environment(char **environment);
 
 #endif /* PTCOV_EMULATOR_QEMU_LAUNCH_H */

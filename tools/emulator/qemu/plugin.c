@@ -167,10 +167,11 @@ static void exec_under_qemu(void)
 		sender_refuse(channel, "it executes /proc/self/exe");
 	argv = guest_strings(call.arguments[1]);
 	environment = guest_strings(call.arguments[2]);
-	command = launch_command(&launcher, path, (const char **)argv->pdata);
+	command = launch_command(&launcher, path, (const char **)argv->pdata,
+				 (char **)environment->pdata);
 	if (!command)
 		return;
-	execve(command[0], command, (char **)environment->pdata);
+	execve(command[0], command, launch_environment((char **)environment->pdata));
 	sender_refuse(channel, "qemu cannot be started for the program that it executes");
 }
 

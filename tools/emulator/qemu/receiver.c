@@ -335,13 +335,19 @@ static char **qemu_command(struct machine *machine, const char *program, int cha
 		engine_fail(machine, ERROR_NOT_FOUND,
 			    PLUGIN_NAME ": not found beside ptcov-perf; install it again");
 	else
-		command = launch_command(&(struct launcher){ plugin, channel, folder }, program,
-					 (const char **)machine->settings->request->command);
+		command =
+			launch_command(&(struct launcher){ plugin, channel, folder }, program,
+				       (const char **)machine->settings->request->command, environ);
 	if (!command)
 		engine_fail(machine, ERROR_UNSUPPORTED,
 			    "%s: did not start; give an x86 program, or a script with a #! line",
 			    program);
 	return command;
+}
+
+static void prepare_environment(void)
+{
+	environ = launch_environment(environ);
 }
 
 static int run(struct machine *machine, struct channel *channel, char **command)
@@ -354,7 +360,7 @@ static int run(struct machine *machine, struct channel *channel, char **command)
 	/* Orphans become our children, so that we learn when the last has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pthread_mutex_lock(&channel->alive);
-	if (child_start(command[0], command, NULL, &machine->error) > 0) {
+	if (child_start(command[0], command, prepare_environment, &machine->error) > 0) {
 		receive(&receiver);
 		status = child_finish();
 	}
