@@ -12,12 +12,14 @@ check: all unit-tests
 check-asan:
 	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g -fsanitize=address,undefined' check
 
+# The fuzz inputs are replayed here too: gcc's sanitizer lets arithmetic on NULL pass.
 check-tsan:
-	$(MAKE) BUILD=$(BUILD)/tsan CC=clang-14 CFLAGS='-O1 -g -fsanitize=thread' check-threads
+	$(MAKE) BUILD=$(BUILD)/tsan CC=clang-14 \
+		CFLAGS='-O1 -g -fsanitize=thread -fsanitize=pointer-overflow' check-threads
 
-check-threads: all $(BUILD)/unit/test_engines
+check-threads: all unit-tests
 	PTCOV_SEEDS=20 $(PYTEST) 'tests/test_units.py::test_unit[test_engines]' \
-		tests/e2e/test_threads.py
+		tests/e2e/test_threads.py tests/fuzz
 
 ifneq ($(filter -fsanitize=thread,$(CFLAGS)),)
 $(INTERNAL_LIBRARY): $(call objects,tests/tsan/glib_locks.c)

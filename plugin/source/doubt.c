@@ -121,9 +121,9 @@ bool binary_watches(const struct binary *binary, uint64_t address, uint64_t size
 
 static void find_unwatched(const struct binary *binary, struct piece *piece)
 {
-	for (struct probe *probe = piece->probes; probe < piece->probes + piece->probe_count;
-	     probe++) {
-		const struct term *terms = piece->terms + probe->first_term;
+	for (uint32_t index = 0; index < piece->probe_count; index++) {
+		struct probe *probe = &piece->probes[index];
+		const struct term *terms = probe_terms(piece, probe);
 
 		for (uint32_t i = 0; i < probe->term_count && !probe->doubt; i++)
 			if (term_is_node(&terms[i]) &&

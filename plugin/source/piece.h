@@ -62,6 +62,11 @@ struct piece {
 
 void piece_clear(void *pointer);
 
+static inline const struct term *probe_terms(const struct piece *piece, const struct probe *probe)
+{
+	return piece->terms ? piece->terms + probe->first_term : NULL;
+}
+
 /* In doubt.c: for the @pieces of a unit whose .dwo file is missing. */
 void pieces_doubt_copies(struct piece *pieces, size_t count);
 

@@ -103,16 +103,18 @@ static const struct probe *out_of_line_function(const struct piece *piece)
 static void add_floors(GArray *floors, const struct piece *piece)
 {
 	const struct probe *function = out_of_line_function(piece);
-	const struct probe *end = piece->probes + piece->probe_count;
 
 	if (!function || function->slot == NO_INDEX)
 		return;
-	for (const struct probe *line = piece->probes; line < end; line++)
+	for (uint32_t i = 0; i < piece->probe_count; i++) {
+		const struct probe *line = &piece->probes[i];
+
 		if (line->kind == PROBE_LINE && line->opens_function && line->slot != NO_INDEX &&
 		    line->position.file == function->position.file &&
 		    line->position.line > function->position.line &&
 		    line->position.line <= function->function.end_line)
 			g_array_append_val(floors, ((struct floor){ line->slot, function->slot }));
+	}
 }
 
 static int compare_floors(const void *left, const void *right)
@@ -128,8 +130,7 @@ void slots_init(struct slots *slots, GPtrArray *binaries)
 	slots->floors = g_array_new(FALSE, FALSE, sizeof(struct floor));
 	for (size_t i = 0; i < binaries->len; i++)
 		FOR_EACH(struct piece, piece, ((struct binary *)binaries->pdata[i])->pieces)
-			if (piece->probe_count)
-				add_floors(slots->floors, piece);
+			add_floors(slots->floors, piece);
 	g_array_sort(slots->floors, compare_floors);
 }
 
@@ -142,7 +143,7 @@ void slots_clear(struct slots *slots)
 static struct slot_value evaluate(const struct piece *piece, const struct probe *probe,
 				  struct count_span span)
 {
-	const struct term *terms = piece->terms + probe->first_term;
+	const struct term *terms = probe_terms(piece, probe);
 	struct instruction_count jump;
 
 	if (probe->kind != PROBE_BRANCH)
@@ -158,8 +159,8 @@ static void add_piece(struct slot_value *values, const struct piece *piece, stru
 	const struct probe *function = out_of_line_function(piece);
 	uint64_t calls = function ? evaluate(piece, function, span).count : 0;
 
-	for (const struct probe *probe = piece->probes; probe < piece->probes + piece->probe_count;
-	     probe++) {
+	for (uint32_t i = 0; i < piece->probe_count; i++) {
+		const struct probe *probe = &piece->probes[i];
 		struct slot_value more, *value;
 
 		if (probe->slot == NO_INDEX)
