@@ -20,7 +20,7 @@ LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-LIBRARY_OBJECTS := $(call objects,$(filter-out plugin/dlfilter/%,$(wildcard plugin/*/*.c)))
+LIBRARY_OBJECTS := $(call objects,$(filter-out plugin/dlfilter/%,$(wildcard plugin/*/*.c plugin/*/*/*.c)))
 COMMAND_OBJECTS := $(call objects,$(wildcard tools/ptcov-perf/*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
@@ -58,4 +58,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 include $(filter-out mk/dependencies.mk,$(wildcard mk/*.mk))
--include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(shell find $(BUILD)/obj -name "*.d" 2>/dev/null)

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "counts/describe.h"
-#include "report/points.h"
+#include "coverage/points.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #include "counts/model.h"
 
 #include "base/number.h"
-#include "counts/coverage.h"
 #include "counts/tally.h"
+#include "coverage/coverage.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "base/auto.h"
 #include "base/error.h"
 #include "base/loss.h"
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 #include "image/image.h"
 
 /* One instruction that ran. */

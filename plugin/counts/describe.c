@@ -4,8 +4,8 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "counts/coverage.h"
 #include "counts/model.h"
+#include "coverage/coverage.h"
 
 #include <inttypes.h>
 

@@ -2,9 +2,9 @@
 #include "counts/format.h"
 
 #include "base/cursor.h"
-#include "counts/coverage.h"
 #include "counts/model.h"
 #include "counts/tally.h"
+#include "coverage/coverage.h"
 
 /* Each kind of section must come in the order of its key, so reading is linear and adds nothing. */
 struct reader {

@@ -2,9 +2,9 @@
 #include "counts/format.h"
 
 #include "base/append.h"
-#include "counts/coverage.h"
 #include "counts/model.h"
 #include "counts/tally.h"
+#include "coverage/coverage.h"
 
 #include <string.h>
 

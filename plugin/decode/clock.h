@@ -2,8 +2,8 @@
 #ifndef PTCOV_DECODE_CLOCK_H
 #define PTCOV_DECODE_CLOCK_H
 
-#include "decode/packet.h"
-#include "perfdata/trace_config.h"
+#include "pt/packet.h"
+#include "pt/trace_config.h"
 #include "slice/slice.h"
 
 /* Both ends are included, and are in the timeline's units. */

@@ -2,8 +2,8 @@
 #ifndef PTCOV_DECODE_CODE_H
 #define PTCOV_DECODE_CODE_H
 
-#include "decode/instruction.h"
 #include "image/image.h"
+#include "x86/instruction.h"
 
 /*
  * A location names a byte of code in 32 bits, whichever process maps it and wherever. The engines

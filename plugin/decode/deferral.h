@@ -2,7 +2,7 @@
 #ifndef PTCOV_DECODE_DEFERRAL_H
 #define PTCOV_DECODE_DEFERRAL_H
 
-#include "decode/packet.h"
+#include "pt/packet.h"
 
 /* A long TNT packet holds this many outcomes, so a TIP is never deferred behind more. */
 #define LONGEST_DEFERRAL 47

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/reencode.h"
 
-#include "decode/packet.h"
+#include "pt/packet.h"
 
 #include <intel-pt.h>
 

@@ -4,7 +4,7 @@
 
 #include "decode/code.h"
 #include "decode/labels.h"
-#include "perfdata/trace_config.h"
+#include "pt/trace_config.h"
 
 #include <intel-pt.h>
 

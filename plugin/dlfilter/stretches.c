@@ -2,7 +2,7 @@
 #include "dlfilter/stretches.h"
 
 #include "base/array.h"
-#include "decode/instruction.h"
+#include "x86/instruction.h"
 
 struct stretches {
 	GHashTable *known; /* a set of struct known_stretch */

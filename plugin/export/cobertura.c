@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "counts/describe.h"
+#include "coverage/points.h"
 #include "report/paths.h"
-#include "report/points.h"
 
 #include <inttypes.h>
 #include <string.h>

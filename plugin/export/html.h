@@ -3,7 +3,7 @@
 #define PTCOV_EXPORT_HTML_H
 
 #include "counts/counts.h"
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 
 /*
  * Has llvm-cov make a browsable report in @folder. Each page states the loss behind @counts.

@@ -2,7 +2,7 @@
 #include "export/formats.h"
 
 #include "counts/describe.h"
-#include "report/points.h"
+#include "coverage/points.h"
 
 #include <inttypes.h>
 #include <string.h>

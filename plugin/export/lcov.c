@@ -2,7 +2,7 @@
 #include "export/formats.h"
 
 #include "base/text.h"
-#include "report/points.h"
+#include "coverage/points.h"
 
 #include <inttypes.h>
 

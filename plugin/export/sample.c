@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "report/points.h"
+#include "coverage/points.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "info/survey.h"
 
-#include "decode/packet.h"
+#include "pt/packet.h"
 
 static void check_packets(struct packet_reader reader, struct loss *loss)
 {

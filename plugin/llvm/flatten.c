@@ -7,7 +7,7 @@
 #include "llvm/flatten.h"
 
 #include "base/number.h"
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 
 struct mark {
 	uint32_t line;

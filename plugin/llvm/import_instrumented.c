@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/number.h"
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 #include "llvm/evaluate.h"
 #include "llvm/flatten.h"
 #include "llvm/import.h"

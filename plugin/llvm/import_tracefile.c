@@ -2,7 +2,7 @@
 /* The format is that of geninfo(1), as lcov 1 and 2, gcovr, grcov and llvm-cov write it. */
 #include "base/each.h"
 #include "base/number.h"
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 #include "llvm/import.h"
 #include "llvm/input.h"
 

@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "counts/counts.h"
-#include "decode/instruction.h"
+#include "x86/instruction.h"
 
 #include <Zydis/Zydis.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/llvm.h"
 
+#include "llvm/mapping/sidecar.h"
 #include "llvm/rebuild.h"
-#include "llvm/sidecar.h"
 
 void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage,
 		      const struct llvm_trace *trace)

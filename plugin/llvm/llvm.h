@@ -3,7 +3,7 @@
 #define PTCOV_LLVM_LLVM_H
 
 #include "counts/counts.h"
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 #include "image/store.h"
 
 /* The contents of the two files that llvm-cov reads. Write the profile last. */

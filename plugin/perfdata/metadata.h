@@ -5,7 +5,7 @@
 #include "base/build_id.h"
 #include "perfdata/container.h"
 #include "perfdata/events.h"
-#include "perfdata/trace_config.h"
+#include "pt/trace_config.h"
 
 /* Bits of the intel_pt event's config. */
 enum config_bit {

@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "report/points.h"
+#include "coverage/points.h"
 
 #include <inttypes.h>
 

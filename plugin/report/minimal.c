@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/labels.h"
 
-#include "report/points.h"
+#include "coverage/points.h"
 
 /* Greedy set cover, over a bit for each point that ran. */
 

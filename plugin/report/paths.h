@@ -2,7 +2,7 @@
 #ifndef PTCOV_REPORT_PATHS_H
 #define PTCOV_REPORT_PATHS_H
 
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 
 /* Finds source files by the paths that people and diffs give, which lack the build's folder. */
 struct path_index;

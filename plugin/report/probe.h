@@ -2,8 +2,8 @@
 #ifndef PTCOV_REPORT_PROBE_H
 #define PTCOV_REPORT_PROBE_H
 
+#include "coverage/points.h"
 #include "report/labels.h"
-#include "report/points.h"
 
 /* Lines, or a function, that a question is about. */
 struct probe {

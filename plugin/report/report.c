@@ -2,8 +2,8 @@
 #include "report/report.h"
 
 #include "base/text.h"
+#include "coverage/points.h"
 #include "report/paths.h"
-#include "report/points.h"
 
 #include <inttypes.h>
 #include <string.h>

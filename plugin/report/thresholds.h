@@ -2,7 +2,7 @@
 #ifndef PTCOV_REPORT_THRESHOLDS_H
 #define PTCOV_REPORT_THRESHOLDS_H
 
-#include "report/points.h"
+#include "coverage/points.h"
 #include "report/view.h"
 
 struct thresholds {

@@ -4,8 +4,8 @@
 #include "base/spare.h"
 #include "base/text.h"
 #include "counts/describe.h"
+#include "coverage/points.h"
 #include "report/paths.h"
-#include "report/points.h"
 
 #include <sys/stat.h>
 

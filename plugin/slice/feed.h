@@ -5,7 +5,7 @@
 #include "base/auto.h"
 #include "base/error.h"
 #include "base/loss.h"
-#include "perfdata/trace_config.h"
+#include "pt/trace_config.h"
 #include "slice/slice.h"
 #include "timeline/timeline.h"
 

@@ -2,8 +2,8 @@
 #ifndef PTCOV_SLICE_STREAM_H
 #define PTCOV_SLICE_STREAM_H
 
-#include "decode/packet.h"
 #include "perfdata/reader.h"
+#include "pt/packet.h"
 #include "slice/slice.h"
 
 /* perf pads each chunk with zeros to a multiple of 8 bytes. */

@@ -2,7 +2,7 @@
 #include "source/map.h"
 
 #include "base/each.h"
-#include "source/marks.h"
+#include "source/exclusion_markers.h"
 
 /* A message names this many files, and counts the rest. */
 #define MAX_NAMED 3

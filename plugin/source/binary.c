@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
-#include "source/landing_pads.h"
+#include "dwarf/landing_pads.h"
 #include "source/unit.h"
 
 /* Each thread opens the debug information anew, which a small program does not repay. */

@@ -5,8 +5,8 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "counts/describe.h"
+#include "source/exclusion_markers.h"
 #include "source/map.h"
-#include "source/marks.h"
 
 #include <Zydis/Zydis.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef PTCOV_SOURCE_FOCUS_H
 #define PTCOV_SOURCE_FOCUS_H
 
-#include "source/body.h"
+#include "cfg/body.h"
 
 /* The line that is being explained. Detail is kept for it alone. */
 struct focus {

@@ -2,7 +2,7 @@
 #include "source/map.h"
 
 #include "base/array.h"
-#include "source/marks.h"
+#include "source/exclusion_markers.h"
 
 static bool is_marked(struct source_file *source, uint32_t line, enum line_mark mark)
 {
@@ -14,7 +14,7 @@ static void copy_file(struct coverage_file *to, const struct coverage_file *from
 		      struct source_file *source, uint64_t mask)
 {
 	FOR_EACH(struct coverage_line, line, from->lines) {
-		struct coverage_line copy = { line->line, line->count & mask };
+		struct coverage_line copy = { .line = line->line, .count = line->count & mask };
 
 		if (!is_marked(source, copy.line, MARK_NO_LINE))
 			g_array_append_val(to->lines, copy);

@@ -2,7 +2,7 @@
 #ifndef PTCOV_SOURCE_SENSE_H
 #define PTCOV_SOURCE_SENSE_H
 
-#include "source/body.h"
+#include "cfg/body.h"
 
 /* Which way a conditional jump goes when the source's condition is true. */
 enum sense {

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
-#include "source/marks.h"
+#include "source/exclusion_markers.h"
 
 struct member {
 	struct probe *probe;
@@ -208,13 +208,14 @@ static void append_slot(struct coverage_file *file, const struct probe *slot,
 			struct slot_value value)
 {
 	if (slot->kind == PROBE_LINE) {
-		struct coverage_line line = { slot->position.line, value.count };
+		struct coverage_line line = { .line = slot->position.line, .count = value.count };
 
 		g_array_append_val(file->lines, line);
 	} else if (slot->kind == PROBE_FUNCTION) {
-		struct coverage_function function = { g_strdup(slot->function.name),
-						      slot->position.line, slot->function.end_line,
-						      value.count };
+		struct coverage_function function = { .name = g_strdup(slot->function.name),
+						      .line = slot->position.line,
+						      .end_line = slot->function.end_line,
+						      .count = value.count };
 
 		g_array_append_val(file->functions, function);
 	} else {

@@ -2,8 +2,8 @@
 #include "source/map.h"
 
 #include "base/each.h"
-#include "source/combine.h"
-#include "source/one_sided.h"
+#include "coverage/combine.h"
+#include "coverage/one_sided.h"
 
 void source_map_free(struct source_map *map)
 {

@@ -3,7 +3,7 @@
 #define PTCOV_SOURCE_SOURCE_H
 
 #include "counts/counts.h"
-#include "counts/coverage.h"
+#include "coverage/coverage.h"
 #include "image/store.h"
 
 /* Which code a report is about. Each list ends with NULL and may itself be NULL. */

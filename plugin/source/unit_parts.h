@@ -2,7 +2,7 @@
 #ifndef PTCOV_SOURCE_UNIT_PARTS_H
 #define PTCOV_SOURCE_UNIT_PARTS_H
 
-#include "source/split.h"
+#include "dwarf/split_unit.h"
 #include "source/unit.h"
 
 /* The compilation unit that is being read. */

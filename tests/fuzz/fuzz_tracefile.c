@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "source/combine.h"
+#include "coverage/combine.h"
 #include "llvm/import.h"
 #include "llvm/llvm.h"
 

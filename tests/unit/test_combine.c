@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How imported functions and branches join traced ones. */
 #include "base/array.h"
-#include "source/combine.h"
+#include "coverage/combine.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/exclusion_markers.h"
+
+#include "base/file.h"
+
+#define MARKER_CORE "_EXCL_"
+
+static const struct marker_family {
+	const char *line, *start, *stop;
+	enum line_mark mark;
+} families[] = {
+	{ "LINE", "START", "STOP", MARK_NO_LINE | MARK_NO_BRANCHES },
+	{ "BR_LINE", "BR_START", "BR_STOP", MARK_NO_BRANCHES },
+};
+
+struct scanner {
+	struct source_file *file;
+	const struct warning_sink *warnings;
+	uint32_t opened_at[G_N_ELEMENTS(families)]; /* 0 outside a region */
+};
+
+static bool has_marker(const char *line, const char *end, const char *kind)
+{
+	static const char *const tools[] = { "LCOV", "GCOV", "GCOVR" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+		g_autofree char *marker = g_strconcat(tools[i], MARKER_CORE, kind, NULL);
+
+		if (memmem(line, end - line, marker, strlen(marker)))
+			return true;
+	}
+	return false;
+}
+
+/* As in lcov, a region includes the line that starts it and not the line that stops it. */
+static void scan_line(struct scanner *scanner, const char *line, const char *end)
+{
+	GByteArray *marks = scanner->file->marks;
+	bool marked = memmem(line, end - line, MARKER_CORE, strlen(MARKER_CORE));
+	uint8_t mark = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+		const struct marker_family *family = &families[i];
+		uint32_t *opened_at = &scanner->opened_at[i];
+		bool starts = marked && has_marker(line, end, family->start);
+
+		if (starts && !*opened_at)
+			*opened_at = marks->len;
+		if (marked && has_marker(line, end, family->stop)) {
+			if (!*opened_at)
+				warning_emit(scanner->warnings,
+					     "%s:%u: EXCL_%s without EXCL_%s; remove it or add one",
+					     scanner->file->path, marks->len, family->stop,
+					     family->start);
+			*opened_at = 0;
+		}
+		if (starts || *opened_at || (marked && has_marker(line, end, family->line)))
+			mark |= family->mark;
+	}
+	g_byte_array_append(marks, &mark, 1);
+}
+
+static void scan(struct scanner *scanner, const char *text, size_t size)
+{
+	for (size_t start = 0, end; start < size; start = end + 1) {
+		for (end = start; end < size && text[end] != '\n' && text[end] != '\r';)
+			end++;
+		scan_line(scanner, text + start, text + end);
+		if (end + 1 < size && text[end] == '\r' && text[end + 1] == '\n')
+			end++;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+		if (scanner->opened_at[i])
+			warning_emit(scanner->warnings,
+				     "%s:%u: EXCL_%s is never closed, so it applies to the rest of "
+				     "the file; add EXCL_%s",
+				     scanner->file->path, scanner->opened_at[i], families[i].start,
+				     families[i].stop);
+}
+
+static bool has_digest(const void *text, size_t size, const uint8_t *wanted)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+	uint8_t digest[MD5_SIZE];
+	size_t length = sizeof(digest);
+
+	g_checksum_update(checksum, text, size);
+	g_checksum_get_digest(checksum, digest, &length);
+	return !memcmp(digest, wanted, MD5_SIZE);
+}
+
+/* Returns what shows that the file is not the one that was compiled, or NULL. */
+static const char *sign_of_change(const struct source_file *file, const void *text, size_t size)
+{
+	for (size_t i = 0; i < file->checksums->len; i += MD5_SIZE)
+		if (!has_digest(text, size, file->checksums->data + i))
+			return "its checksum differs";
+	if (!file->checksums->len && file->last_line >= file->marks->len)
+		return "it is too short";
+	return NULL;
+}
+
+bool marks_read(struct source_file *file, const struct warning_sink *warnings)
+{
+	g_autoptr(GBytes) contents = file_map(file->path, NULL);
+	struct scanner scanner = { .file = file, .warnings = warnings };
+	const char *text, *sign;
+	size_t size;
+
+	/* There is no line 0. */
+	file->marks = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
+	if (!contents)
+		return false;
+	text = g_bytes_get_data(contents, &size);
+	scan(&scanner, text, size);
+	sign = sign_of_change(file, text, size);
+	if (sign)
+		warning_emit(
+			warnings,
+			"%s: changed since the build (%s), so counts may stand beside the wrong "
+			"lines; use the source that was built, with --path-map if need be",
+			file->path, sign);
+	return true;
+}
