@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
-#include "base/list.h"
+#include "base/array.h"
 #include "base/text.h"
 
 #define MAX_JOBS 1024

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/summary.h"
 
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "counts/describe.h"
 #include "coverage/points.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/summary.h"
 
-#include "base/each.h"
+#include "base/array.h"
 #include "base/spare.h"
 #include "llvm/llvm.h"
 

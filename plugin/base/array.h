@@ -11,6 +11,18 @@
 	     (element) && (element) < (__typeof__(type) *)(array)->data + (array)->len;            \
 	     (element)++)
 
+/* Sets @element to each pointer of a GPtrArray, which holds no NULL. */
+#define FOR_EACH_POINTER(type, element, array)                                                     \
+	for (__typeof__(type) *(element), **element##_slot = (__typeof__(type) **)(array)->pdata;  \
+	     element##_slot &&                                                                     \
+	     element##_slot < (__typeof__(type) **)(array)->pdata + (array)->len &&                \
+	     ((element) = *element##_slot);                                                        \
+	     element##_slot++)
+
+/* Sets @node to each node of a GTree, in order. */
+#define FOR_EACH_NODE(node, tree)                                                                  \
+	for (GTreeNode * (node) = g_tree_node_first(tree); (node); (node) = g_tree_node_next(node))
+
 /* In a sorted GArray whose elements begin with an address: how many lie below @address. */
 static inline size_t array_rank(GArray *array, uint64_t address)
 {
@@ -33,6 +45,16 @@ static inline int array_compare_addresses(const void *left, const void *right)
 	const uint64_t *a = left, *b = right;
 
 	return (*a > *b) - (*a < *b);
+}
+
+/* Adds a copy of @item to a list of strings that ends with NULL, or is NULL. */
+static inline void list_append(char ***list, const char *item)
+{
+	size_t length = *list ? g_strv_length(*list) : 0;
+
+	*list = g_renew(char *, *list, length + 2);
+	(*list)[length] = g_strdup(item);
+	(*list)[length + 1] = NULL;
 }
 
 #endif /* PTCOV_BASE_ARRAY_H */

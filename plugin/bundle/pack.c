@@ -2,7 +2,7 @@
 #include "bundle/bundle.h"
 
 #include "base/append.h"
-#include "base/each.h"
+#include "base/array.h"
 #include "base/file.h"
 #include "bundle/layout.h"
 #include "image/debug.h"

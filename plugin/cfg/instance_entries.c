@@ -3,7 +3,7 @@
 #include "source/copies.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 
 /* An instance starts only among its presences with the fewest of these, the later being worse. */
 enum weakness {

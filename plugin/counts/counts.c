@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/model.h"
 
-#include "base/number.h"
+#include "base/util.h"
 #include "counts/tally.h"
 #include "coverage/coverage.h"
 

@@ -2,9 +2,9 @@
 #ifndef PTCOV_COUNTS_COUNTS_H
 #define PTCOV_COUNTS_COUNTS_H
 
-#include "base/auto.h"
 #include "base/error.h"
 #include "base/loss.h"
+#include "base/util.h"
 #include "coverage/coverage.h"
 #include "image/image.h"
 

@@ -2,8 +2,8 @@
 #include "counts/describe.h"
 
 #include "base/array.h"
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "counts/model.h"
 #include "coverage/coverage.h"
 

@@ -2,7 +2,7 @@
 #ifndef PTCOV_COUNTS_MODEL_H
 #define PTCOV_COUNTS_MODEL_H
 
-#include "base/each.h"
+#include "base/array.h"
 #include "counts/counts.h"
 
 /* What the file format needs of the model, beyond counts.h. */

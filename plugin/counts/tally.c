@@ -3,7 +3,7 @@
 
 #include "base/append.h"
 #include "base/cursor.h"
-#include "base/number.h"
+#include "base/util.h"
 
 struct tally {
 	/*

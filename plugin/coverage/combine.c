@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "coverage/combine.h"
 
-#include "base/number.h"
+#include "base/util.h"
 
 /* Branches that follow each other in an array. */
 struct run {

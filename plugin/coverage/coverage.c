@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "coverage/coverage.h"
 
-#include "base/each.h"
-#include "base/number.h"
+#include "base/array.h"
+#include "base/util.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef PTCOV_COVERAGE_COVERAGE_H
 #define PTCOV_COVERAGE_COVERAGE_H
 
-#include "base/auto.h"
+#include "base/util.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "coverage/one_sided.h"
 
-#include "base/each.h"
+#include "base/array.h"
 
 /* Whether the other tool's lines on both sides of @line ran, and ours missed one of them. */
 static bool ran_unwatched(const struct coverage_file *ours, const struct coverage_file *other,

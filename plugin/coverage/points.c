@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "coverage/points.h"
 
-#include "base/number.h"
+#include "base/util.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef PTCOV_COVERAGE_POINTS_H
 #define PTCOV_COVERAGE_POINTS_H
 
-#include "base/each.h"
+#include "base/array.h"
 #include "coverage/coverage.h"
 
 enum point_kind {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/labels.h"
 
-#include "base/number.h"
+#include "base/util.h"
 #include "decode/selection.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dlfilter/samples.h"
 
-#include "base/each.h"
+#include "base/array.h"
 #include "dlfilter/stretches.h"
 #include "image/debug.h"
 

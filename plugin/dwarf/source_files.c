@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dwarf/source_files.h"
 
-#include "base/number.h"
+#include "base/util.h"
 
 struct source_files {
 	const struct scope *scope;

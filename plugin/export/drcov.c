@@ -2,8 +2,8 @@
 #include "export/formats.h"
 
 #include "base/append.h"
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "image/identity.h"
 
 #include <gelf.h>

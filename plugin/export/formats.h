@@ -2,7 +2,7 @@
 #ifndef PTCOV_EXPORT_FORMATS_H
 #define PTCOV_EXPORT_FORMATS_H
 
-#include "base/each.h"
+#include "base/array.h"
 #include "export/export.h"
 #include "report/view.h"
 

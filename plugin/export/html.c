@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/html.h"
 
-#include "base/each.h"
+#include "base/array.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "counts/describe.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/formats.h"
 
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "coverage/points.h"
 
 #include <inttypes.h>

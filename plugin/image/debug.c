@@ -2,7 +2,7 @@
 #include "image/debug.h"
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/util.h"
 #include "image/identity.h"
 
 #include <dwarf.h>

@@ -2,7 +2,7 @@
 #include "image/identity.h"
 
 #include "base/cursor.h"
-#include "base/number.h"
+#include "base/util.h"
 
 #include <elfutils/libdwelf.h>
 #include <gelf.h>

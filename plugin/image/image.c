@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
-#include "base/number.h"
+#include "base/util.h"
 #include "image/identity.h"
 
 #include <gelf.h>

@@ -2,9 +2,9 @@
 #ifndef PTCOV_IMAGE_IMAGE_H
 #define PTCOV_IMAGE_IMAGE_H
 
-#include "base/auto.h"
 #include "base/build_id.h"
 #include "base/error.h"
+#include "base/util.h"
 
 #include <stdint.h>
 

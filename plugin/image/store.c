@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/store.h"
 
-#include "base/list.h"
+#include "base/array.h"
 #include "image/catalog.h"
 #include "image/identity.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 #include "decode/clock.h"
 #include "info/parts.h"
 

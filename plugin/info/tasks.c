@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/array.h"
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "info/parts.h"
 #include "timeline/builder.h"
 

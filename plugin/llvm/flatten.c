@@ -6,7 +6,7 @@
  */
 #include "llvm/flatten.h"
 
-#include "base/number.h"
+#include "base/util.h"
 #include "coverage/coverage.h"
 
 struct mark {

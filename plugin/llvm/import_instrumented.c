@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/number.h"
+#include "base/util.h"
 #include "coverage/coverage.h"
 #include "llvm/evaluate.h"
 #include "llvm/flatten.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The format is that of geninfo(1), as lcov 1 and 2, gcovr, grcov and llvm-cov write it. */
-#include "base/each.h"
-#include "base/number.h"
+#include "base/array.h"
+#include "base/util.h"
 #include "coverage/coverage.h"
 #include "llvm/import.h"
 #include "llvm/input.h"

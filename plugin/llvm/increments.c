@@ -7,7 +7,7 @@
 #include "llvm/increments.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 #include "counts/counts.h"
 #include "x86/instruction.h"
 

@@ -2,7 +2,7 @@
 #ifndef PTCOV_LLVM_MAPPING_H
 #define PTCOV_LLVM_MAPPING_H
 
-#include "base/auto.h"
+#include "base/util.h"
 #include "llvm/input.h"
 #include "llvm/layout.h"
 #include "llvm/names.h"

@@ -2,8 +2,8 @@
 #ifndef PTCOV_LLVM_PROFILE_H
 #define PTCOV_LLVM_PROFILE_H
 
-#include "base/auto.h"
 #include "base/error.h"
+#include "base/util.h"
 #include "llvm/names.h"
 
 /* As the first counter, the two values above this one mark a function as warm or as hot. */

@@ -2,7 +2,6 @@
 #include "llvm/rebuild.h"
 
 #include "base/array.h"
-#include "base/list.h"
 #include "counts/describe.h"
 #include "llvm/increments.h"
 

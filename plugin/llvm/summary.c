@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/summary.h"
 
-#include "base/number.h"
+#include "base/util.h"
 
 static const uint32_t shares[SUMMARY_CUTOFFS] = {
 	10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,

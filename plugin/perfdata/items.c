@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perfdata/items.h"
 
-#include "base/number.h"
+#include "base/util.h"
 #include "perfdata/tracepoint.h"
 
 /* Far above any real offset, and low enough for sums of them not to wrap. */

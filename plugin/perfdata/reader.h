@@ -2,7 +2,7 @@
 #ifndef PTCOV_PERFDATA_READER_H
 #define PTCOV_PERFDATA_READER_H
 
-#include "base/auto.h"
+#include "base/util.h"
 #include "perfdata/metadata.h"
 #include "perfdata/sideband.h"
 

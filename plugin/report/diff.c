@@ -2,8 +2,8 @@
 #include "report/diff.h"
 
 #include "base/names.h"
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "coverage/points.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #ifndef PTCOV_REPORT_PATCH_H
 #define PTCOV_REPORT_PATCH_H
 
-#include "base/auto.h"
 #include "base/error.h"
+#include "base/util.h"
 
 #include <stdint.h>
 

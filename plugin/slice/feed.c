@@ -4,7 +4,7 @@
  * before a round ended is therefore read by the end of the next. So side band can be put in order
  * one round after it was read, and trace can be decoded one round after that.
  */
-#include "base/number.h"
+#include "base/util.h"
 #include "image/image.h"
 #include "slice/inspect.h"
 #include "slice/queue.h"

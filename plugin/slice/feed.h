@@ -2,9 +2,9 @@
 #ifndef PTCOV_SLICE_FEED_H
 #define PTCOV_SLICE_FEED_H
 
-#include "base/auto.h"
 #include "base/error.h"
 #include "base/loss.h"
+#include "base/util.h"
 #include "pt/trace_config.h"
 #include "slice/slice.h"
 #include "timeline/timeline.h"

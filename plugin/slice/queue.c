@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "slice/queue.h"
 
-#include "base/number.h"
+#include "base/util.h"
 #include "slice/overlap.h"
 
 #define SLICE_TARGET ((uint64_t)256 << 10)

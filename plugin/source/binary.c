@@ -2,7 +2,7 @@
 #include "source/binary.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 #include "dwarf/landing_pads.h"
 #include "source/unit.h"
 

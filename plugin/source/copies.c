@@ -2,7 +2,7 @@
 #include "source/copies.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 
 /* How many blocks one search may cross, which keeps the time linear. */
 #define MAX_SEARCH 1024

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/evidence.h"
 
-#include "base/number.h"
+#include "base/util.h"
 
 void evidence_add(GArray *all, struct evidence evidence)
 {

@@ -2,7 +2,7 @@
 #include "source/focus.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 
 bool focus_has_file(const struct focus *focus, const struct source_file *file)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/formula.h"
 
-#include "base/number.h"
+#include "base/util.h"
 
 static size_t first_at_or_after(struct count_span span, uint64_t address)
 {

@@ -3,7 +3,6 @@
 #include "source/binary.h"
 
 #include "base/array.h"
-#include "base/each.h"
 
 static unsigned int hash_plain_name(const void *pointer)
 {

@@ -3,7 +3,7 @@
 #include "source/evidence.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 #include "source/copies.h"
 
 /* How many blocks an instruction is followed back. */

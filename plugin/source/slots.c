@@ -2,7 +2,7 @@
 #include "source/slots.h"
 
 #include "base/array.h"
-#include "base/number.h"
+#include "base/util.h"
 #include "source/exclusion_markers.h"
 
 struct member {

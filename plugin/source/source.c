@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/map.h"
 
-#include "base/each.h"
+#include "base/array.h"
 #include "coverage/combine.h"
 #include "coverage/one_sided.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/each.h"
+#include "base/array.h"
 #include "report/patch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

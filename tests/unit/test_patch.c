@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/patch.h"
 
-#include "base/each.h"
+#include "base/array.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

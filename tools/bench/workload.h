@@ -2,8 +2,8 @@
 #ifndef PTCOV_BENCH_WORKLOAD_H
 #define PTCOV_BENCH_WORKLOAD_H
 
-#include "base/auto.h"
 #include "base/error.h"
+#include "base/util.h"
 
 #include <intel-pt.h>
 

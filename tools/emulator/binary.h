@@ -2,9 +2,9 @@
 #ifndef PTCOV_EMULATOR_BINARY_H
 #define PTCOV_EMULATOR_BINARY_H
 
-#include "base/auto.h"
 #include "base/build_id.h"
 #include "base/error.h"
+#include "base/util.h"
 
 #include <gelf.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/machine.h"
 
-#include "base/number.h"
+#include "base/util.h"
 #include "emulator/scheduler.h"
 #include "emulator/session.h"
 #include "emulator/tally.h"

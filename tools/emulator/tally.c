@@ -2,8 +2,8 @@
 #include "emulator/tally.h"
 
 #include "base/file.h"
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 
 #include <inttypes.h>
 #include <string.h>

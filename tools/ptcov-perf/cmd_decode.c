@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
+#include "base/array.h"
 #include "base/file.h"
-#include "base/list.h"
 #include "inputs.h"
 #include "loss.h"
 #include "raw.h"

@@ -6,8 +6,8 @@
 #include "llvm/mapping/sidecar.h"
 
 #include "base/append.h"
-#include "base/number.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "llvm/layout.h"
 #include "llvm/mapping/ownership.h"
 
