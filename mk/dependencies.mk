@@ -11,23 +11,47 @@ HEADERS := intel-pt.h:libipt-dev Zydis/Zydis.h:libzydis-dev Zycore/Types.h:libzy
 
 MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))
 
-ifeq ($(shell $(PKG_CONFIG) --exists libperf 2>/dev/null && echo yes),yes)
+has_module = $(shell $(PKG_CONFIG) --exists '$(1)' 2>/dev/null && echo yes)
+
+# What the system lacks is built once into this folder. 'sudo make install' takes the user's.
+CACHE ?= $(or $(and $(SUDO_USER),$(wildcard ~$(SUDO_USER)/.cache/ptcov-perf)), \
+	$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ptcov-perf)
+
+ifneq ($(call has_module,libperf),)
 MODULE_NAMES += libperf
 else
-# 'sudo make install' takes the one that the user has built.
-LIBPERF ?= $(or $(and $(SUDO_USER),$(wildcard ~$(SUDO_USER)/.cache/ptcov-perf/libperf)), \
-	$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ptcov-perf/libperf)
-LIBPERF_CPPFLAGS := -I$(LIBPERF)/include
-LIBPERF_LIBS := $(LIBPERF)/lib/libperf.a $(LIBPERF)/lib/libapi.a
+LIBPERF ?= $(CACHE)/libperf
+CACHED_CPPFLAGS += -I$(LIBPERF)/include
+CACHED_LIBS += $(LIBPERF)/lib/libperf.a $(LIBPERF)/lib/libapi.a
 
 dependencies: $(LIBPERF)/lib/libapi.a
 $(LIBPERF)/lib/libapi.a: | packages
 	@scripts/build-libperf $(LIBPERF)
 endif
 
-DEPENDENCY_CPPFLAGS := $(patsubst -I%,-isystem %,$(LIBPERF_CPPFLAGS) \
+# The grammars need tree-sitter's ABI 14. Debian's .pc file gives a wrong version, so ask the header.
+TREE_SITTER_ABI := $(shell echo TREE_SITTER_LANGUAGE_VERSION | $(CC) $(CPPFLAGS) -E -P \
+	$$($(PKG_CONFIG) --cflags tree-sitter 2>/dev/null) -imacros tree_sitter/api.h - 2>/dev/null)
+GRAMMARS := tree-sitter-c-0.23.4 tree-sitter-cpp-0.23.4 tree-sitter-rust-0.23.2
+
+ifeq ($(shell [ "$(strip $(TREE_SITTER_ABI))" -ge 14 ] 2>/dev/null && echo yes),yes)
+SYSTEM_GRAMMARS := $(foreach name,tree-sitter-c tree-sitter-cpp tree-sitter-rust, \
+	$(if $(call has_module,$(name) >= 0.23),$(name)))
+MODULE_NAMES += tree-sitter $(SYSTEM_GRAMMARS)
+NPM_PACKAGES := $(filter-out $(addsuffix -%,$(SYSTEM_GRAMMARS)),$(GRAMMARS))
+else
+NPM_PACKAGES := $(GRAMMARS) tree-sitter-0.21.1
+CACHED_CPPFLAGS += -I$(CACHE)/tree-sitter-0.21.1/include
+endif
+CACHED_LIBS += $(NPM_PACKAGES:%=$(CACHE)/%/lib.a)
+
+dependencies: $(NPM_PACKAGES:%=$(CACHE)/%/lib.a)
+$(NPM_PACKAGES:%=$(CACHE)/%/lib.a): | packages
+	@CC='$(CC)' scripts/build-tree-sitter $(@D)
+
+DEPENDENCY_CPPFLAGS := $(patsubst -I%,-isystem %,$(CACHED_CPPFLAGS) \
 	$(shell $(PKG_CONFIG) --cflags $(MODULE_NAMES) 2>/dev/null))
-DEPENDENCY_LIBS := $(LIBPERF_LIBS) $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) \
+DEPENDENCY_LIBS := $(CACHED_LIBS) $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) \
 	-lipt -lZydis -liberty -lm
 
 .PHONY: dependencies packages

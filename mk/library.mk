@@ -21,7 +21,7 @@ $(BUILD)/libptcov.so: $(SHARED_LIBRARY)
 
 # One object in which only the API is global, so that our names cannot clash with a program's.
 $(BUILD)/obj/libptcov.o: $(API_OBJECTS) $(INTERNAL_LIBRARY)
-	$(CC) -r -nostdlib -o $@ $^ $(LIBPERF_LIBS)
+	$(CC) -r -nostdlib -o $@ $^ $(CACHED_LIBS)
 	$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='ptcov_*' $@
 
 $(BUILD)/libptcov.a: $(BUILD)/obj/libptcov.o
