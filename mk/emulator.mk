@@ -2,7 +2,6 @@
 # The recorders, which are part of the command, and the plugin that one of them loads into qemu.
 
 QEMU_PLUGIN := $(BUILD)/ptcov-qemu.so
-EMULATOR_PARTS := $(QEMU_PLUGIN)
 QEMU_PLUGIN_ONLY := tools/emulator/qemu/plugin.c tools/emulator/qemu/sender.c
 QEMU_PLUGIN_SOURCES := $(QEMU_PLUGIN_ONLY) tools/emulator/qemu/launch.c
 RECORDER_OBJECTS := $(call objects,$(filter-out $(QEMU_PLUGIN_ONLY), \

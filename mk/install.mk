@@ -25,15 +25,14 @@ define for_each_file
 $(call $(1),755,$(BUILD)/ptcov-perf,$(PREFIX)/bin/ptcov-perf)
 $(call $(1),644,$(SHARED_LIBRARY),$(LIBDIR)/$(notdir $(SHARED_LIBRARY)))
 $(call $(1),644,$(BUILD)/libptcov.a,$(LIBDIR)/libptcov.a)
-$(call $(1),644,$(BUILD)/libptcov-dlfilter.so,$(DLFILTERDIR)/libptcov-dlfilter.so)
+$(if $(HAVE_DLFILTER),$(call $(1),644,$(BUILD)/libptcov-dlfilter.so,$(DLFILTERDIR)/libptcov-dlfilter.so))
 $(call $(1),644,plugin/include/ptcov.h,$(PREFIX)/include/ptcov.h)
 $(call $(1),644,packaging/libptcov.pc.in,$(LIBDIR)/pkgconfig/libptcov.pc)
 $(call $(1),644,$(BUILD)/ptcov-perf.1,$(PREFIX)/share/man/man1/ptcov-perf.1)
 $(call $(1),644,$(BUILD)/libptcov.3,$(PREFIX)/share/man/man3/libptcov.3)
 $(call $(1),644,packaging/completion/bash,$(PREFIX)/share/bash-completion/completions/ptcov-perf)
 $(call $(1),644,packaging/completion/zsh,$(ZSHDIR)/_ptcov-perf)
-$(foreach part,$(EMULATOR_PARTS),$(call $(1),644,$(part),$(PREFIX)/lib/ptcov-perf/$(notdir $(part)))
-)
+$(call $(1),644,$(QEMU_PLUGIN),$(PREFIX)/lib/ptcov-perf/$(notdir $(QEMU_PLUGIN)))
 endef
 
 install_file = install -D -m $(1) $(2) "$(DESTDIR)$(3)"

@@ -7,7 +7,7 @@ SHARED_LIBRARY := $(BUILD)/libptcov.so.$(VERSION)
 API_OBJECTS := $(call objects,$(wildcard plugin/api/*.c))
 DLFILTER_OBJECTS := $(call objects,$(wildcard plugin/dlfilter/*.c))
 
-all: $(BUILD)/libptcov.so $(BUILD)/libptcov.a $(BUILD)/libptcov-dlfilter.so
+all: $(BUILD)/libptcov.so $(BUILD)/libptcov.a $(if $(HAVE_DLFILTER),$(BUILD)/libptcov-dlfilter.so)
 
 LINK_SHARED = $(LINK) -shared -Wl,--version-script=$(filter %.map,$^) -o $@ \
 	$(filter-out %.map,$^) $(DEPENDENCY_LIBS)

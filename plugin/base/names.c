@@ -8,7 +8,7 @@
 
 /* Otherwise libiberty declares a basename() of its own. */
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include DEMANGLER_HEADER
 
 #define WITH_PARAMETERS (DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)
 
