@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dwarf/source_files.h"
 
-#include "base/util.h"
-
 struct source_files {
-	const struct scope *scope;
+	source_locator *locate;
+	const void *context;
 	GMutex lock;
 	GHashTable *by_spelling;
 	GHashTable *by_path; /* owns the files */
@@ -27,11 +26,12 @@ static void free_file(void *pointer)
 	g_free(file);
 }
 
-struct source_files *source_files_new(const struct scope *scope)
+struct source_files *source_files_new(source_locator *locate, const void *context)
 {
 	struct source_files *files = g_new(struct source_files, 1);
 
-	files->scope = scope;
+	files->locate = locate;
+	files->context = context;
 	g_mutex_init(&files->lock);
 	files->by_spelling = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	files->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file);
@@ -48,10 +48,11 @@ void source_files_free(struct source_files *files)
 	g_free(files);
 }
 
-static struct source_file *add_spelling(struct source_files *files, const char *spelling)
+static struct source_file *add_file(struct source_files *files, const char *directory,
+				    const char *name)
 {
 	g_autofree char *path = NULL;
-	enum source_standing standing = scope_locate(files->scope, spelling, &path);
+	enum source_standing standing = files->locate(files->context, directory, name, &path);
 	struct source_file *file = g_hash_table_lookup(files->by_path, path);
 
 	if (!file) {
@@ -61,7 +62,6 @@ static struct source_file *add_spelling(struct source_files *files, const char *
 					      .checksums = g_byte_array_new() };
 		g_hash_table_insert(files->by_path, file->path, file);
 	}
-	g_hash_table_insert(files->by_spelling, g_strdup(spelling), file);
 	return file;
 }
 
@@ -75,14 +75,20 @@ static void add_checksum(struct source_file *file, const uint8_t *md5)
 		g_byte_array_append(file->checksums, md5, MD5_SIZE);
 }
 
-struct source_file *source_files_get(struct source_files *files, const char *path,
-				     const uint8_t *md5)
+struct source_file *source_files_get_in(struct source_files *files, const char *directory,
+					const char *name, const uint8_t *md5)
 {
 	static const uint8_t unknown[MD5_SIZE];
+	g_autofree char *spelling =
+		g_strconcat(directory && *name != '/' ? directory : "", "\n", name, NULL);
 	struct source_file *file;
 
 	g_mutex_lock(&files->lock);
-	file = g_hash_table_lookup(files->by_spelling, path) ?: add_spelling(files, path);
+	file = g_hash_table_lookup(files->by_spelling, spelling);
+	if (!file) {
+		file = add_file(files, directory, name);
+		g_hash_table_insert(files->by_spelling, g_steal_pointer(&spelling), file);
+	}
 	if (md5 && memcmp(md5, unknown, MD5_SIZE) != 0)
 		add_checksum(file, md5);
 	g_mutex_unlock(&files->lock);

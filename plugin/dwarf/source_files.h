@@ -2,8 +2,14 @@
 #ifndef PTCOV_DWARF_SOURCE_FILES_H
 #define PTCOV_DWARF_SOURCE_FILES_H
 
+#include "base/util.h"
 #include "dwarf/line_table.h"
-#include "source/scope.h"
+
+enum source_standing {
+	SOURCE_IN_SCOPE,
+	SOURCE_OF_SYSTEM, /* left out by default */
+	SOURCE_EXCLUDED,  /* by --exclude or --include */
+};
 
 /* One source file, however many paths lead to it. */
 struct source_file {
@@ -52,12 +58,25 @@ int position_compare(const struct position *a, const struct position *b);
 /* The source files of a report. */
 struct source_files;
 
-struct source_files *source_files_new(const struct scope *scope);
+/*
+ * Finds the file that a compiler called @name while it ran in @directory, which may be NULL. Sets
+ * @located to a new string: where the file is now.
+ */
+typedef enum source_standing source_locator(const void *context, const char *directory,
+					    const char *name, char **located);
+
+struct source_files *source_files_new(source_locator *locate, const void *context);
 void source_files_free(struct source_files *files);
 
-/* The file that the compiler called @path. @md5 may be NULL. Safe from many threads. */
-struct source_file *source_files_get(struct source_files *files, const char *path,
-				     const uint8_t *md5);
+/* The file called @name in @directory. That and @md5 may be NULL. Safe from many threads. */
+struct source_file *source_files_get_in(struct source_files *files, const char *directory,
+					const char *name, const uint8_t *md5);
+
+static inline struct source_file *source_files_get(struct source_files *files, const char *path,
+						   const uint8_t *md5)
+{
+	return source_files_get_in(files, NULL, path, md5);
+}
 
 /* A new array of all the struct source_file, by path. */
 GPtrArray *source_files_list(const struct source_files *files);

@@ -52,10 +52,10 @@ void unit_lines_free(struct unit_lines *lines)
 	g_free(lines);
 }
 
-char *unit_lines_path(const struct unit_lines *lines, uint64_t index)
+/* A new string, which may be relative to the directory of the compilation; or NULL. */
+static char *file_name(const struct unit_lines *lines, uint64_t index)
 {
 	const struct line_file *file;
-	const char *directory;
 
 	if (index >= lines->table.files->len)
 		return NULL;
@@ -64,20 +64,27 @@ char *unit_lines_path(const struct unit_lines *lines, uint64_t index)
 		return NULL;
 	if (*file->name == '/')
 		return g_strdup(file->name);
-	directory = file->directory ?: "";
-	return g_build_filename(*directory == '/' || !lines->directory ? "" : lines->directory,
-				directory, file->name, NULL);
+	return g_build_filename(file->directory ?: "", file->name, NULL);
+}
+
+char *unit_lines_path(const struct unit_lines *lines, uint64_t index)
+{
+	g_autofree char *name = file_name(lines, index);
+
+	if (!name || *name == '/' || !lines->directory)
+		return g_steal_pointer(&name);
+	return g_build_filename(lines->directory, name, NULL);
 }
 
 struct source_file *unit_lines_file(struct unit_lines *lines, uint64_t index)
 {
-	g_autofree char *path = NULL;
+	g_autofree char *name = NULL;
 
 	if (index >= lines->table.files->len)
 		return NULL;
-	if (!lines->files[index] && (path = unit_lines_path(lines, index)))
-		lines->files[index] = source_files_get(
-			lines->sources, path,
+	if (!lines->files[index] && (name = file_name(lines, index)))
+		lines->files[index] = source_files_get_in(
+			lines->sources, lines->directory, name,
 			g_array_index(lines->table.files, struct line_file, index).md5);
 	return lines->files[index];
 }

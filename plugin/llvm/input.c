@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/input.h"
 
-#include "source/scope.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <zlib.h>

@@ -3,6 +3,7 @@
 #define PTCOV_SOURCE_BINARY_H
 
 #include "source/piece.h"
+#include "source/scope.h"
 
 /* What all the binaries of a report are read with. */
 struct mapping_context {

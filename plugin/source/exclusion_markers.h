@@ -2,6 +2,7 @@
 #ifndef PTCOV_SOURCE_EXCLUSION_MARKERS_H
 #define PTCOV_SOURCE_EXCLUSION_MARKERS_H
 
+#include "base/error.h"
 #include "dwarf/source_files.h"
 
 /* What the exclusion markers of lcov and gcovr leave out of a line. */

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/names.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "counts/describe.h"
 #include "source/exclusion_markers.h"

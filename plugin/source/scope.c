@@ -2,8 +2,11 @@
 #include "source/scope.h"
 
 #include "base/array.h"
+#include "base/path.h"
+#include "dwarf/sections.h"
+#include "image/debug.h"
 
-#include <fnmatch.h>
+#include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,86 +23,9 @@ struct path_map {
 struct scope {
 	GArray *patterns;  /* struct pattern */
 	GArray *path_maps; /* struct path_map */
+	/* The folders that a relative source path may start from, likeliest first. */
+	GPtrArray *roots;
 };
-
-static const char *const system_images[] = {
-	"/bin",		"/sbin",      "/lib",	  "/lib32",	"/lib64",     "/libx32",
-	"/usr/bin",	"/usr/sbin",  "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libx32",
-	"/usr/libexec", "/nix/store", "\\[*\\]",  NULL,
-};
-
-static const char *const system_sources[] = {
-	"/usr/include",
-	"/usr/lib",
-	"/usr/lib64",
-	"/usr/local/include",
-	"/nix/store",
-	"include/c++",
-	"lib/gcc",
-	"lib/clang",
-	"sysdeps/x86*/start.S",
-	"sysdeps/x86*/crt?.S",
-	"<*>",
-	/* Rust */
-	"/rustc",
-	"/rust/deps",
-	"/usr/src/rustc-*",
-	"rustlib/src",
-	".cargo/git",
-	"cargo/registry",
-	".cargo/registry",
-	/* Go */
-	"/usr/local/go",
-	"/usr/share/go",
-	"/usr/share/go-*",
-	"/usr/share/gocode",
-	"pkg/mod",
-	NULL,
-};
-
-char *path_normalize(const char *path)
-{
-	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-	GString *result = g_string_new(*path == '/' ? "/" : "");
-	size_t floor = result->len;
-
-	for (char **part = parts; *part; part++) {
-		bool up = !strcmp(*part, "..");
-
-		if (!**part || !strcmp(*part, "."))
-			continue;
-		if (up && (result->len > floor || *path == '/')) {
-			const char *slash = strrchr(result->str + floor, '/');
-
-			g_string_truncate(result, slash ? (size_t)(slash - result->str) : floor);
-			continue;
-		}
-		if (result->len && result->str[result->len - 1] != '/')
-			g_string_append_c(result, '/');
-		g_string_append(result, *part);
-		if (up)
-			floor = result->len;
-	}
-	return g_string_free(result, FALSE);
-}
-
-bool path_matches(const char *path, const char *pattern)
-{
-	for (const char *tail = path;; tail++) {
-		if (!fnmatch(pattern, tail, FNM_LEADING_DIR))
-			return true;
-		tail = strchr(tail, '/');
-		if (!tail || *pattern == '/')
-			return false;
-	}
-}
-
-static bool matches_any(const char *path, const char *const *patterns)
-{
-	while (*patterns && !path_matches(path, *patterns))
-		patterns++;
-	return *patterns;
-}
 
 static void add_patterns(struct scope *scope, char **globs, bool excludes)
 {
@@ -130,10 +56,19 @@ static bool add_path_map(struct scope *scope, const char *text, GError **error)
 	return true;
 }
 
+static void add_root(struct scope *scope, const char *folder)
+{
+	if (!g_ptr_array_find_with_equal_func(scope->roots, folder, g_str_equal, NULL))
+		g_ptr_array_add(scope->roots, g_strdup(folder));
+}
+
 struct scope *scope_new(const struct source_scope *options, GError **error)
 {
 	struct scope *scope = g_new(struct scope, 1);
+	g_autofree char *current = g_get_current_dir();
 
+	scope->roots = g_ptr_array_new_with_free_func(g_free);
+	add_root(scope, current);
 	scope->patterns = g_array_new(FALSE, FALSE, sizeof(struct pattern));
 	scope->path_maps = g_array_new(FALSE, FALSE, sizeof(struct path_map));
 	add_patterns(scope, options->include, false);
@@ -159,6 +94,7 @@ void scope_free(struct scope *scope)
 	}
 	g_array_unref(scope->patterns);
 	g_array_unref(scope->path_maps);
+	g_ptr_array_unref(scope->roots);
 	g_free(scope);
 }
 
@@ -175,24 +111,79 @@ static const char *below(const char *path, const char *prefix)
 										 : NULL;
 }
 
-/* Applies the map with the longest OLD, and resolves links so that one file has one name. */
-static char *relocate(const struct scope *scope, const char *path, const char *normal)
+/* Returns a new string: @normal under the map with the longest OLD. NULL if none applies. */
+static char *apply_path_maps(const struct scope *scope, const char *normal)
 {
 	const struct path_map *best = NULL;
-	g_autofree char *moved = NULL;
 
 	FOR_EACH(struct path_map, map, scope->path_maps)
 		if (below(normal, map->from) && (!best || strlen(map->from) >= strlen(best->from)))
 			best = map;
-	if (best)
-		path = moved = g_build_filename(best->to, below(normal, best->from), NULL);
-	return (*path == '/' ? realpath(path, NULL) : NULL) ?: path_normalize(path);
+	return best ? g_build_filename(best->to, below(normal, best->from), NULL) : NULL;
+}
+
+/* Returns the file that @path means from @root, or NULL. With links resolved, it has one name. */
+static char *find_from(const struct scope *scope, const char *root, const char *path)
+{
+	g_autofree char *normal = path_normalize(path);
+	g_autofree char *full = apply_path_maps(scope, normal);
+
+	if (!full)
+		full = g_build_filename(*path == '/' ? "" : root, path, NULL);
+	/* The build folder in "build/../src/a.c" may be gone. */
+	for (int attempt = 0; attempt < 2; attempt++) {
+		g_autofree char *tried = attempt ? path_normalize(full) : g_strdup(full);
+
+		if (g_file_test(tried, G_FILE_TEST_IS_REGULAR))
+			return realpath(tried, NULL);
+	}
+	return NULL;
+}
+
+/*
+ * Sets @recorded to the normalised path that the compiler meant, and returns where the file is now.
+ *
+ * DWARF takes a relative @name from the unit's @directory. But -fdebug-prefix-map=ROOT=. also turns
+ * absolute names into relative ones, which start from ROOT. Only the disk tells the two apart.
+ */
+static char *locate(const struct scope *scope, const char *directory, const char *name,
+		    char **recorded)
+{
+	bool is_relative = directory && *name != '/';
+	bool is_dotted = g_str_has_prefix(name, "./");
+	g_autofree char *joined = g_build_filename(is_relative ? directory : "", name, NULL);
+	const char *readings[] = { joined, NULL, NULL };
+	g_autofree char *moved = NULL;
+
+	if (is_relative && (is_dotted || *directory != '/')) {
+		/* Nobody types "./src/a.c", but "-I." does give "./config.h". */
+		bool is_likelier = is_dotted && *directory != '/' && strchr(name + 2, '/');
+
+		readings[!is_likelier] = name;
+		readings[is_likelier] = joined;
+	}
+	FOR_EACH_POINTER(const char, root, scope->roots) {
+		for (const char **reading = readings; *reading; reading++) {
+			char *found = find_from(scope, root, *reading);
+
+			if (found) {
+				*recorded = path_normalize(*reading);
+				return found;
+			}
+		}
+	}
+	*recorded = path_normalize(readings[0]);
+	moved = apply_path_maps(scope, *recorded);
+	return path_normalize(moved ?: *recorded);
 }
 
 bool scope_see_image(struct scope *scope, const char *path)
 {
+	g_autofree char *folder = is_system_image(path) ? g_strdup("") : g_strdup(path);
 	bool matched = false;
 
+	while (path_go_up(folder))
+		add_root(scope, folder);
 	FOR_EACH(struct pattern, pattern, scope->patterns)
 		if (path_matches(path, pattern->glob))
 			pattern->matches_image = matched = true;
@@ -201,8 +192,8 @@ bool scope_see_image(struct scope *scope, const char *path)
 
 void scope_see_source(struct scope *scope, const char *path)
 {
-	g_autofree char *normal = path_normalize(path);
-	g_autofree char *located = relocate(scope, path, normal);
+	g_autofree char *normal = NULL;
+	g_autofree char *located = locate(scope, NULL, path, &normal);
 
 	FOR_EACH(struct pattern, pattern, scope->patterns)
 		if (path_matches(normal, pattern->glob) || path_matches(located, pattern->glob))
@@ -249,11 +240,6 @@ bool scope_includes_sources(const struct scope *scope)
 	return false;
 }
 
-bool is_system_image(const char *path)
-{
-	return matches_any(path, system_images);
-}
-
 bool scope_names_image(const struct scope *scope, const char *path)
 {
 	return judge(scope, true, path, path) == INCLUDED;
@@ -266,14 +252,62 @@ bool scope_has_image(const struct scope *scope, const char *path, bool by_defaul
 	return verdict == UNDECIDED ? by_default : verdict == INCLUDED;
 }
 
-enum source_standing scope_locate(const struct scope *scope, const char *path, char **located)
+enum source_standing scope_locate(const void *scope, const char *directory, const char *name,
+				  char **located)
 {
-	g_autofree char *normal = path_normalize(path);
+	g_autofree char *recorded = NULL;
 	enum verdict verdict;
 
-	*located = relocate(scope, path, normal);
-	verdict = judge(scope, false, normal, *located);
+	*located = locate(scope, directory, name, &recorded);
+	verdict = judge(scope, false, recorded, *located);
 	if (verdict != UNDECIDED)
 		return verdict == INCLUDED ? SOURCE_IN_SCOPE : SOURCE_EXCLUDED;
-	return matches_any(normal, system_sources) ? SOURCE_OF_SYSTEM : SOURCE_IN_SCOPE;
+	return is_system_source(recorded, *located) ? SOURCE_OF_SYSTEM : SOURCE_IN_SCOPE;
+}
+
+/* A debug file elsewhere does not count: looking for one may take a download. */
+static bool has_own_dwarf(const struct image *image)
+{
+	size_t size;
+	const char *bytes = g_bytes_get_data(image->contents, &size);
+	Elf *elf = elf_memory((char *)bytes, size);
+	bool found = elf && section_find(elf, "debug_line").data;
+
+	elf_end(elf);
+	return found;
+}
+
+/* Distributions strip their libraries, and do not install the sources where they were built. */
+static bool was_built_here(const struct scope *scope, struct image_store *store,
+			   const struct counts_image *traced)
+{
+	const struct image *image = image_store_find(store, traced->path, &traced->id, NULL);
+	AUTO(image_debug) debug = NULL;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	if (!image || !has_own_dwarf(image))
+		return false;
+	debug = image_debug_open(store, image, traced->path, NULL);
+	while (debug && debug->dwarf &&
+	       !dwarf_get_units(debug->dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
+		Dwarf_Attribute attribute;
+		const char *directory =
+			dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute));
+		g_autofree char *recorded = NULL;
+		g_autofree char *located =
+			locate(scope, directory, dwarf_diename(&die) ?: "", &recorded);
+
+		if (g_file_test(located, G_FILE_TEST_IS_REGULAR) &&
+		    !is_system_source(recorded, located))
+			return true;
+	}
+	return false;
+}
+
+bool scope_is_users_image(const struct scope *scope, struct image_store *store,
+			  const struct counts_image *traced)
+{
+	return traced->executable || !is_system_image(traced->path) ||
+	       was_built_here(scope, store, traced);
 }

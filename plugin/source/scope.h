@@ -2,7 +2,9 @@
 #ifndef PTCOV_SOURCE_SCOPE_H
 #define PTCOV_SOURCE_SCOPE_H
 
+#include "dwarf/source_files.h"
 #include "source/source.h"
+#include "source/system_files.h"
 
 /* Decides which images and source files a report is about, and where the sources are now. */
 struct scope;
@@ -22,21 +24,13 @@ bool scope_names_image(const struct scope *scope, const char *path);
 bool scope_has_image(const struct scope *scope, const char *path, bool by_default);
 /* Whether any --include pattern is about sources. */
 bool scope_includes_sources(const struct scope *scope);
-bool is_system_image(const char *path);
 
-enum source_standing {
-	SOURCE_IN_SCOPE,
-	SOURCE_OF_SYSTEM, /* left out by default */
-	SOURCE_EXCLUDED,  /* by --exclude or --include */
-};
+/* Whether an image is in scope by default: a traced program, or a library that the user built. */
+bool scope_is_users_image(const struct scope *scope, struct image_store *store,
+			  const struct counts_image *traced);
 
-/* @path is as the compiler saw it. Sets @located to a new string: where the file is now. */
-enum source_standing scope_locate(const struct scope *scope, const char *path, char **located);
-
-/* Removes "." and "..", without looking at the disk. A relative path stays relative. */
-char *path_normalize(const char *path);
-
-/* Whether the glob @pattern matches some whole components of @path. */
-bool path_matches(const char *path, const char *pattern);
+/* The source_locator for a struct scope. */
+enum source_standing scope_locate(const void *scope, const char *directory, const char *name,
+				  char **located);
 
 #endif /* PTCOV_SOURCE_SCOPE_H */

@@ -28,11 +28,6 @@ static struct binary *find_binary(const struct source_map *map, const struct cou
 	return binary_new(traced->path, image, traced, image ? NULL : g_strdup(error->message));
 }
 
-static bool is_users(const struct counts_image *image)
-{
-	return image->executable || !is_system_image(image->path);
-}
-
 /* "*test*" may match a program and its sources alike. Only its sources are then meant. */
 static void classify_patterns(struct source_map *map)
 {
@@ -44,7 +39,7 @@ static void classify_patterns(struct source_map *map)
 	for (size_t i = 0; any && i < images->len; i++) {
 		struct binary *binary;
 
-		if (!is_users(images->pdata[i]))
+		if (!scope_is_users_image(map->scope, map->context.store, images->pdata[i]))
 			continue;
 		binary = find_binary(map, images->pdata[i]);
 		binary_list_sources(binary, map->context.store, map->scope);
@@ -57,7 +52,8 @@ static void add_traced(struct source_map *map)
 	for (size_t i = 0; i < map->counts->images->len; i++) {
 		const struct counts_image *image = map->counts->images->pdata[i];
 
-		if (scope_has_image(map->scope, image->path, is_users(image)))
+		if (scope_has_image(map->scope, image->path,
+				    scope_is_users_image(map->scope, map->context.store, image)))
 			g_ptr_array_add(map->binaries, find_binary(map, image));
 	}
 }
@@ -187,7 +183,7 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 	};
 	if (!map->scope)
 		return NULL;
-	map->context.sources = source_files_new(map->scope);
+	map->context.sources = source_files_new(scope_locate, map->scope);
 	classify_patterns(map);
 	add_traced(map);
 	for (char **path = options->scope.objects; path && *path; path++)
