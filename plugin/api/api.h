@@ -7,7 +7,12 @@
 
 #include <ptcov.h>
 
-/* What the public functions, the commands and the perf plugin share. */
+/*
+ * The top of the library. A session holds the options of a job, and the session_*() calls here run
+ * the pipeline with them: a recording goes in, and counts, coverage and output files come out. The
+ * commands call these directly. Each function of ptcov.h is a wrapper around one of them that turns
+ * its GError into a struct ptcov_error, so that programs need not know GLib.
+ */
 
 struct ptcov_error {
 	enum ptcov_error_code code;
@@ -20,11 +25,13 @@ DEFINE_AUTO(ptcov_error, ptcov_error_free)
 int api_result(GError *cause, struct ptcov_error **error);
 
 struct ptcov_session {
+	/* The options. api/options.h sets them from text. */
 	struct image_search search;
 	struct decode_options decode;
 	struct source_options source;
-	struct patch *patch;	   /* or NULL */
-	uint64_t trace_options;	   /* a bit for each one that was set and only affects decoding */
+	struct patch *patch;  /* or NULL */
+	uint64_t options_set; /* a bit for each row of session_options[] */
+
 	struct image_store *store; /* made at first use */
 	volatile sig_atomic_t stop;
 
@@ -39,12 +46,26 @@ DEFINE_AUTO(ptcov_session, ptcov_session_free)
 /* Valid until an option that says where binaries are is next set. */
 struct image_store *session_store(struct ptcov_session *session);
 
-/* Warns that the options which only affect decoding do not apply to the counts at @path. */
-void session_warn_of_trace_options(struct ptcov_session *session, const char *path);
+/* Decodes a recording or loads a counts file, whichever @path is. */
+struct ptcov_counts *session_read(struct ptcov_session *session, const char *path, GError **error);
+
+/* Decodes the bare packets in @trace, which messages call @name. */
+struct ptcov_counts *session_decode_raw(struct ptcov_session *session,
+					const struct ptcov_target *target, const char *name,
+					GBytes *trace, GError **error);
 
 /* Maps @counts to source with the session's options, and borrows both. */
 struct view *session_view(struct ptcov_session *session, const struct ptcov_counts *counts,
 			  GError **error);
+
+/* The coverage of all labels together. Fails if it is empty. */
+struct ptcov_coverage *session_coverage(struct ptcov_session *session,
+					const struct ptcov_counts *counts, GError **error);
+
+/* Writes the files of the main job, as ptcov.h describes for ptcov_write(). */
+bool session_write(struct ptcov_session *session, const struct ptcov_counts *counts,
+		   const char *prefix, unsigned int outputs, struct ptcov_coverage **coverage,
+		   GError **error);
 
 /* What ptcov_export() writes to @path, if any, for the formats that are one file. */
 GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
@@ -67,13 +88,8 @@ struct ptcov_target {
 
 DEFINE_AUTO(ptcov_target, ptcov_target_free)
 
-/* The name of the output with @suffix, for a prefix as ptcov_write() takes it. */
-char *output_path(const char *prefix, const char *suffix);
-
-/* Fails if one of @outputs, a set of enum ptcov_output, is the file @input. */
-bool outputs_spare(const char *prefix, unsigned int outputs, const char *input, GError **error);
-
-/* Fails unless the folder of @prefix is writable: worth knowing before a long decoding. */
-bool output_check(const char *prefix, GError **error);
+bool target_add_elf(struct ptcov_target *target, const char *path, uint64_t bias, GError **error);
+bool target_add_code(struct ptcov_target *target, const char *name, GBytes *code, uint64_t address,
+		     unsigned int bits, GError **error);
 
 #endif /* PTCOV_API_API_H */

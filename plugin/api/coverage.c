@@ -7,21 +7,28 @@ struct view *session_view(struct ptcov_session *session, const struct ptcov_coun
 	return view_new(counts, session_store(session), &session->source, session->patch, error);
 }
 
+struct ptcov_coverage *session_coverage(struct ptcov_session *session,
+					const struct ptcov_counts *counts, GError **error)
+{
+	int64_t start = g_get_monotonic_time();
+	AUTO(view) view = session_view(session, counts, error);
+
+	if (!view || !view_check_not_empty(view, error))
+		return NULL;
+	view_warn(view);
+	session_log(session, PTCOV_LOG_STATS, "mapping to source: %.3f s", seconds_since(start));
+	return g_steal_pointer(&view->total);
+}
+
 struct ptcov_coverage *ptcov_coverage_new(struct ptcov_session *session,
 					  const struct ptcov_counts *counts,
 					  struct ptcov_error **error)
 {
-	int64_t start = g_get_monotonic_time();
 	GError *cause = NULL;
-	AUTO(view) view = session_view(session, counts, &cause);
+	struct ptcov_coverage *coverage = session_coverage(session, counts, &cause);
 
-	if (!view || !view_check_not_empty(view, &cause)) {
-		api_result(cause, error);
-		return NULL;
-	}
-	view_warn(view);
-	session_log(session, PTCOV_LOG_STATS, "mapping to source: %.3f s", seconds_since(start));
-	return g_steal_pointer(&view->total);
+	api_result(cause, error);
+	return coverage;
 }
 
 /* Returns false after the last item. */

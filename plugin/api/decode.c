@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
+#include "api/options.h"
+#include "base/file.h"
+#include "perfdata/container.h"
+
 #include <inttypes.h>
 
 static double percent(uint64_t part, uint64_t whole)
@@ -29,27 +33,55 @@ static void log_stats(struct ptcov_session *session, const struct decode_stats *
 
 /* Decodes the recording at @name or, with a @target, the packets in @trace. */
 static struct ptcov_counts *decode(struct ptcov_session *session, const char *name,
-				   const struct ptcov_target *target, GBytes *trace,
-				   struct ptcov_error **error)
+				   const struct ptcov_target *target, GBytes *trace, GError **error)
 {
 	struct decode_options options = session->decode;
 	int64_t start = g_get_monotonic_time();
 	struct decode_stats stats = { 0 };
 	struct ptcov_counts *counts;
-	GError *cause = NULL;
 
 	options.stats = &stats;
-	counts = target ? decode_raw(name, trace, &target->raw, &options, &cause)
-			: decode_recording(name, session_store(session), &options, &cause);
-	if (!api_result(cause, error))
+	counts = target ? decode_raw(name, trace, &target->raw, &options, error)
+			: decode_recording(name, session_store(session), &options, error);
+	if (counts)
 		log_stats(session, &stats, seconds_since(start));
 	return counts;
+}
+
+struct ptcov_counts *session_decode_raw(struct ptcov_session *session,
+					const struct ptcov_target *target, const char *name,
+					GBytes *trace, GError **error)
+{
+	return decode(session, name, target, trace, error);
+}
+
+struct ptcov_counts *session_read(struct ptcov_session *session, const char *path, GError **error)
+{
+	/* Only recordings come as pipes, folders and series of files. */
+	g_autoptr(GBytes) bytes = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
+
+	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes))
+		return decode(session, path, NULL, NULL, error);
+	if (counts_recognise(bytes)) {
+		session_warn_of_trace_options(session, path);
+		return counts_parse(path, bytes, error);
+	}
+	fail(error, ERROR_MALFORMED,
+	     "%s: not a perf.data file, and not a counts file; make one with "
+	     "'perf record -e intel_pt//u PROGRAM' or, from another tool's coverage, with "
+	     "'ptcov-perf import'",
+	     path);
+	return NULL;
 }
 
 struct ptcov_counts *ptcov_decode(struct ptcov_session *session, const char *path,
 				  struct ptcov_error **error)
 {
-	return decode(session, path, NULL, NULL, error);
+	GError *cause = NULL;
+	struct ptcov_counts *counts = decode(session, path, NULL, NULL, &cause);
+
+	api_result(cause, error);
+	return counts;
 }
 
 struct ptcov_counts *ptcov_decode_raw(struct ptcov_session *session,
@@ -57,6 +89,19 @@ struct ptcov_counts *ptcov_decode_raw(struct ptcov_session *session,
 				      const void *trace, size_t size, struct ptcov_error **error)
 {
 	g_autoptr(GBytes) bytes = g_bytes_new_static(trace, size);
+	GError *cause = NULL;
+	struct ptcov_counts *counts = session_decode_raw(session, target, name, bytes, &cause);
 
-	return decode(session, name, target, bytes, error);
+	api_result(cause, error);
+	return counts;
+}
+
+struct ptcov_counts *ptcov_read(struct ptcov_session *session, const char *path,
+				struct ptcov_error **error)
+{
+	GError *cause = NULL;
+	struct ptcov_counts *counts = session_read(session, path, &cause);
+
+	api_result(cause, error);
+	return counts;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/summary.h"
 
+#include "api/prefix.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "counts/describe.h"

@@ -71,11 +71,11 @@ static bool has_room(const struct ptcov_target *target, const struct image *imag
 }
 
 /* Takes @image. */
-static void place(struct ptcov_target *target, struct image *image, uint64_t bias, GError **error)
+static bool place(struct ptcov_target *target, struct image *image, uint64_t bias, GError **error)
 {
 	if (!has_room(target, image, bias, error)) {
 		image_free(image);
-		return;
+		return false;
 	}
 	for (size_t i = 0; i < image->segment_count; i++) {
 		struct address_range span = span_of(&image->segments[i], bias);
@@ -85,18 +85,32 @@ static void place(struct ptcov_target *target, struct image *image, uint64_t bia
 	g_array_append_vals(target->placed, &(struct placed_image){ image, bias }, 1);
 	target->raw.images = &g_array_index(target->placed, struct placed_image, 0);
 	target->raw.image_count = target->placed->len;
+	return true;
+}
+
+bool target_add_elf(struct ptcov_target *target, const char *path, uint64_t bias, GError **error)
+{
+	/* The counts keep this path, and may be mapped to source from another folder. */
+	g_autofree char *absolute = g_path_is_absolute(path) ? NULL : realpath(path, NULL);
+	struct image *image = image_open(absolute ?: path, error);
+
+	return image && place(target, image, bias, error);
+}
+
+bool target_add_code(struct ptcov_target *target, const char *name, GBytes *code, uint64_t address,
+		     unsigned int bits, GError **error)
+{
+	if (bits != 32 && bits != 64)
+		return fail(error, ERROR_USAGE, "%s: code has 32 or 64 bits, not %u", name, bits);
+	return place(target, image_from_code(name, code, address, bits == 64), 0, error);
 }
 
 int ptcov_target_add_elf(struct ptcov_target *target, const char *path, uint64_t bias,
 			 struct ptcov_error **error)
 {
-	/* The counts keep this path, and may be mapped to source from another folder. */
-	g_autofree char *absolute = g_path_is_absolute(path) ? NULL : realpath(path, NULL);
 	GError *cause = NULL;
-	struct image *image = image_open(absolute ?: path, &cause);
 
-	if (image)
-		place(target, image, bias, &cause);
+	target_add_elf(target, path, bias, &cause);
 	return api_result(cause, error);
 }
 
@@ -107,9 +121,6 @@ int ptcov_target_add_code(struct ptcov_target *target, const char *name, const v
 	g_autoptr(GBytes) bytes = g_bytes_new(code, size);
 	GError *cause = NULL;
 
-	if (bits == 32 || bits == 64)
-		place(target, image_from_code(name, bytes, address, bits == 64), 0, &cause);
-	else
-		fail(&cause, ERROR_USAGE, "%s: code has 32 or 64 bits, not %u", name, bits);
+	target_add_code(target, name, bytes, address, bits, &cause);
 	return api_result(cause, error);
 }

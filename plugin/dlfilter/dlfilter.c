@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The plugin's entry points. Unlike the library it prints, since perf cannot do that for it. */
 #include "api/api.h"
+#include "api/prefix.h"
 #include "dlfilter/recording.h"
 #include "dlfilter/samples.h"
 

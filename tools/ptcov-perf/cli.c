@@ -3,17 +3,37 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "help.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
+
+const struct command *cli_command;
+gboolean cli_prints_stats;
+
+static int progress_shown;
+
+static void clear_progress(void)
+{
+	if (g_atomic_int_exchange(&progress_shown, false))
+		fputs("\r\033[K", stderr);
+}
+
+static void print_progress(uint64_t done, uint64_t total, void *context G_GNUC_UNUSED)
+{
+	if (total)
+		fprintf(stderr, "\rDecoding: %.0f of %.0f MB (%.0f%%)\033[K", done / 1e6,
+			total / 1e6, 100.0 * done / total);
+	else
+		fprintf(stderr, "\rDecoding: %.0f MB\033[K", done / 1e6);
+	g_atomic_int_set(&progress_shown, true);
+}
 
 static void print_message(const char *kind, const char *message)
 {
 	g_autofree char *printable = text_printable(message);
 
+	clear_progress();
 	fprintf(stderr, "ptcov-perf: %s%s\n", kind, printable);
 }
 
@@ -42,10 +62,43 @@ int cli_fail(const GError *error)
 	return g_error_matches(error, PTCOV_ERROR, ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
 }
 
-int cli_point_to_help(const struct command *command, int status)
+int cli_point_to_help(int status)
 {
-	fprintf(stderr, "See 'ptcov-perf %s%s--help'.\n", command->name, *command->name ? " " : "");
+	const char *name = cli_command->name;
+
+	fprintf(stderr, "See 'ptcov-perf %s%s--help'.\n", name, *name ? " " : "");
 	return status;
+}
+
+static void print_log(enum ptcov_log_level level, const char *line, void *context G_GNUC_UNUSED)
+{
+	clear_progress();
+	switch (level) {
+	case PTCOV_LOG_WARNING:
+		print_warning(line, NULL);
+		break;
+	case PTCOV_LOG_LOSS:
+		fprintf(stderr, "%s\n", line);
+		break;
+	case PTCOV_LOG_SUMMARY:
+		puts(line);
+		fflush(stdout);
+		break;
+	case PTCOV_LOG_STATS:
+		if (cli_prints_stats)
+			fprintf(stderr, "stats: %s\n", line);
+		break;
+	}
+}
+
+struct ptcov_session *cli_session_new(void)
+{
+	struct ptcov_session *session = ptcov_session_new();
+
+	ptcov_session_on_log(session, print_log, NULL);
+	if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
+		ptcov_session_on_progress(session, print_progress, NULL);
+	return session;
 }
 
 static int compare_commands(const void *a, const void *b)
@@ -65,188 +118,6 @@ GPtrArray *cli_commands(void)
 		g_ptr_array_add(commands, (void *)*c);
 	g_ptr_array_sort(commands, compare_commands);
 	return commands;
-}
-
-/* The number of insertions, deletions, changes and swaps of neighbours that turn @a into @b. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t rows = strlen(a) + 1, columns = strlen(b) + 1;
-	g_autofree size_t *table = g_new(size_t, rows * columns);
-
-	for (size_t i = 0; i < rows; i++) {
-		for (size_t j = 0; j < columns; j++) {
-			size_t *cell = &table[i * columns + j];
-
-			*cell = i + j;
-			if (!i || !j)
-				continue;
-			*cell = MIN(*(cell - 1), *(cell - columns)) + 1;
-			*cell = MIN(*cell, *(cell - columns - 1) + (a[i - 1] != b[j - 1]));
-			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				*cell = MIN(*cell, *(cell - 2 * columns - 2) + 1);
-		}
-	}
-	return table[rows * columns - 1];
-}
-
-const char *cli_nearest(const char *word, const char *const *names)
-{
-	size_t length = strlen(word), too_far = length / 3 + 2;
-	const char *nearest = NULL;
-
-	for (; *names; names++) {
-		bool shortened = length > 2 && g_str_has_prefix(*names, word);
-		size_t distance = shortened ? 1 : edit_distance(word, *names);
-
-		if (distance < too_far && distance < length) {
-			too_far = distance;
-			nearest = *names;
-		}
-	}
-	return nearest;
-}
-
-static int reject_option(const struct command *command, const GArray *options, const GError *error)
-{
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	const char *given = strstr(error->message, " -");
-	g_autofree char *word = NULL;
-	const char *nearest;
-
-	if (!g_error_matches(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION) || !given)
-		return cli_usage_error(command, "%s", error->message);
-	given++;
-	word = g_strndup(given, strcspn(given, "="));
-	g_ptr_array_add(names, "help");
-	for (size_t i = 0; i < options->len; i++)
-		g_ptr_array_add(names, (void *)g_array_index(options, GOptionEntry, i).long_name);
-	g_ptr_array_add(names, NULL);
-	nearest = cli_nearest(word + strspn(word, "-"), (const char *const *)names->pdata);
-	if (!nearest)
-		return cli_usage_error(command, "unknown option %s", word);
-	return cli_usage_error(command, "unknown option %s; did you mean --%s?", word, nearest);
-}
-
-/* GLib would convert text from the locale's character set, and fail on what is not in it. */
-static GOptionEntry taking_bytes(GOptionEntry option)
-{
-	if (option.arg == G_OPTION_ARG_STRING)
-		option.arg = G_OPTION_ARG_FILENAME;
-	else if (option.arg == G_OPTION_ARG_STRING_ARRAY)
-		option.arg = G_OPTION_ARG_FILENAME_ARRAY;
-	else if (option.arg == G_OPTION_ARG_CALLBACK)
-		option.flags |= G_OPTION_FLAG_FILENAME;
-	return option;
-}
-
-/* Returns a new array of the options that help shows. */
-static GArray *add_options(GOptionContext *context, const GOptionEntry *const *groups)
-{
-	GArray *shown = g_array_new(FALSE, FALSE, sizeof(GOptionEntry));
-
-	for (; *groups; groups++) {
-		for (const GOptionEntry *option = *groups; option->long_name; option++) {
-			const GOptionEntry entries[] = { taking_bytes(*option),
-							 G_OPTION_ENTRY_NULL };
-
-			g_option_context_add_main_entries(context, entries, NULL);
-			if (!(option->flags & G_OPTION_FLAG_HIDDEN))
-				g_array_append_vals(shown, option, 1);
-		}
-	}
-	return shown;
-}
-
-/* The option that @word names. @value gets what is joined to the name, or NULL. */
-static const GOptionEntry *find_option(const GOptionEntry *const *groups, const char *word,
-				       const char **value)
-{
-	bool is_long = g_str_has_prefix(word, "--");
-	size_t length = is_long ? strcspn(word, "=") : strlen("-x");
-
-	if (word[0] != '-' || !word[1])
-		return NULL;
-	*value = word[length] ? word + length + (word[length] == '=') : NULL;
-	for (; *groups; groups++)
-		for (const GOptionEntry *option = *groups; option->long_name; option++)
-			if (is_long ? strlen(option->long_name) == length - 2 &&
-					      g_str_has_prefix(word + 2, option->long_name)
-				    : word[1] == option->short_name)
-				return option;
-	return NULL;
-}
-
-static bool takes_path(const GOptionEntry *option)
-{
-	return !g_strcmp0(option->arg_description, "FILE") ||
-	       !g_strcmp0(option->arg_description, "DIR");
-}
-
-/* Does what GLib does not: it knows no -j1, and takes --flag=false for --flag. */
-static bool spell_out(char **words, const GOptionEntry *const *groups, GError **error)
-{
-	for (char **word = words + 1; *word && strcmp(*word, "--") != 0; word++) {
-		const char *value = NULL;
-		const GOptionEntry *option = find_option(groups, *word, &value);
-
-		if (!option || option->arg == G_OPTION_ARG_NONE) {
-			if (option && strchr(*word, '='))
-				return fail(error, ERROR_USAGE,
-					    "--%s takes no value; give it or leave it out",
-					    option->long_name);
-			continue;
-		}
-		if (takes_path(option) && !g_strcmp0(value ?: word[1], ""))
-			return fail(error, ERROR_USAGE, "--%s: the path is empty",
-				    option->long_name);
-		if (value) {
-			char *spelled = g_strdup_printf("--%s=%s", option->long_name, value);
-
-			g_free(*word);
-			*word = spelled;
-		} else if (word[1]) {
-			word++;
-		}
-	}
-	return true;
-}
-
-/* Takes @text. */
-static int print_help(GString *text)
-{
-	g_autoptr(GString) owned = text;
-	g_autoptr(GError) error = NULL;
-
-	return cli_write(NULL, owned, &error) ? STATUS_DONE : cli_fail(error);
-}
-
-char **cli_parse(const struct command *command, char **argv, const GOptionEntry *const *groups)
-{
-	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-	g_autoptr(GArray) options = add_options(context, groups);
-	g_auto(GStrv) words = g_strdupv(argv);
-	gboolean help = FALSE, help_all = FALSE, table = FALSE;
-	g_autoptr(GError) error = NULL;
-	char **operands = NULL;
-	const GOptionEntry common[] = {
-		{ "help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL },
-		{ "help-all", 0, 0, G_OPTION_ARG_NONE, &help_all, NULL, NULL },
-		{ "help-table", 0, 0, G_OPTION_ARG_NONE, &table, NULL, NULL },
-		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL },
-		G_OPTION_ENTRY_NULL,
-	};
-
-	g_option_context_add_main_entries(context, common, NULL);
-	g_option_context_set_help_enabled(context, FALSE);
-	if (!spell_out(words, groups, &error) ||
-	    !g_option_context_parse_strv(context, &words, &error))
-		exit(reject_option(command, options, error));
-	if (help || help_all || table) {
-		g_strfreev(operands);
-		exit(print_help(table ? help_table(command, options)
-				      : help_text(command, options, help_all)));
-	}
-	return operands ?: g_new0(char *, 1);
 }
 
 bool cli_parse_percent(const char *option, const char *text, double *percent, GError **error)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "base/array.h"
+#include "api/prefix.h"
 #include "base/file.h"
 #include "inputs.h"
 #include "loss.h"
@@ -20,14 +20,14 @@ static const GOptionEntry output_entries[] = {
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &flags.prefix,
 	  "Write PREFIX.counts, .covmap and .profdata (ptcov)", "PREFIX" },
 	{ "counts-only", 0, 0, G_OPTION_ARG_NONE, &flags.counts_only,
-	  "Write only the counts, which need no debug information", NULL },
+	  "Write only the counts, which need no DWARF", NULL },
 	{ "html", 0, 0, G_OPTION_ARG_FILENAME, &flags.html, "Also write a report to browse",
 	  "DIR" },
 	G_OPTION_ENTRY_NULL,
 };
 
 static const GOptionEntry other_entries[] = {
-	{ "stats", 0, 0, G_OPTION_ARG_NONE, &session_flags.stats, "Print the time of each stage",
+	{ "stats", 0, 0, G_OPTION_ARG_NONE, &cli_prints_stats, "Print the time of each stage",
 	  NULL },
 	{ "version", 0, 0, G_OPTION_ARG_NONE, &flags.version, "Print our version and libipt's",
 	  NULL },
@@ -43,12 +43,13 @@ static int print_version(void)
 	return STATUS_DONE;
 }
 
-static bool check_flags(const char *prefix, char **operands, GError **error)
+static bool check_flags(const struct ptcov_session *session, const char *prefix, char **operands,
+			GError **error)
 {
 	if (!*prefix || !strcmp(prefix, "-"))
 		return fail(error, ERROR_USAGE,
 			    "-o takes the prefix of the files' names; 'export' writes to a pipe");
-	if (flags.counts_only && (flags.html || session_flags.patch))
+	if (flags.counts_only && (flags.html || session->patch))
 		return fail(error, ERROR_USAGE, "%s needs more than --counts-only gives",
 			    flags.html ? "--html" : "--patch");
 	if (raw_flags.trace && *operands)
@@ -74,51 +75,47 @@ static unsigned int choose_outputs(const char *prefix, char **operands)
 static int load_raw(struct inputs *inputs)
 {
 	g_autoptr(GPtrArray) paths = raw_list_inputs();
-	g_autofree char *cpu = g_steal_pointer(&session_flags.cpu);
-	AUTO(ptcov_error) error = NULL;
-	g_autoptr(GError) cause = NULL;
-	int status = inputs_open(inputs);
+	/* With --raw, --cpu names the model of the CPU and selects nothing. */
+	g_autofree char *cpu = (char *)g_steal_pointer(&inputs->session->decode.selection.cpus);
+	g_autoptr(GError) error = NULL;
 
-	if (status)
-		return status;
+	if (!inputs_spare_options(inputs, &error))
+		return cli_fail(error);
 	for (size_t i = 0; i < paths->len; i++)
-		if (!inputs_spare(inputs, paths->pdata[i], &cause))
-			return cli_fail(cause);
-	if (!output_check(inputs->prefix, &cause))
-		return cli_fail(cause);
+		if (!inputs_spare(inputs, paths->pdata[i], &error))
+			return cli_fail(error);
+	if (!output_check(inputs->prefix, &error))
+		return cli_fail(error);
 	inputs->counts = raw_decode(inputs->session, cpu, &error);
-	return inputs->counts ? STATUS_DONE : cli_session_fail(error);
+	return inputs->counts ? STATUS_DONE : cli_fail(error);
 }
 
 static int write_outputs(const struct inputs *inputs)
 {
 	AUTO(ptcov_coverage) coverage = NULL;
-	AUTO(ptcov_error) error = NULL;
+	g_autoptr(GError) error = NULL;
 
-	if (ptcov_write(inputs->session, inputs->counts, inputs->prefix, inputs->outputs, &coverage,
-			&error))
-		return cli_session_fail(error);
+	if (!session_write(inputs->session, inputs->counts, inputs->prefix, inputs->outputs,
+			   &coverage, &error))
+		return cli_fail(error);
 	return flags.html ? inputs_write_html(inputs, coverage, flags.html) : STATUS_DONE;
 }
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = {
-		output_entries,	 loss_entries,	search_entries, jobs_entries,
-		decoder_entries, scope_entries, patch_entries,	trace_entries,
-		raw_entries,	 other_entries, NULL,
-	};
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
-	AUTO_INPUTS inputs = { .prefix = flags.prefix ?: "ptcov", .expects_recordings = true };
+	static char *default_operands[] = { "perf.data", NULL };
+	AUTO_INPUTS inputs = { .session = session,
+			       .prefix = flags.prefix ?: "ptcov",
+			       .expects_recordings = true };
 	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (flags.version)
 		return print_version();
-	if (!check_flags(inputs.prefix, operands, &error))
-		return cli_usage_error(command, "%s", error->message);
+	if (!check_flags(session, inputs.prefix, operands, &error))
+		return cli_usage_error("%s", error->message);
 	if (!*operands)
-		list_append(&operands, "perf.data");
+		operands = default_operands;
 	inputs.outputs = choose_outputs(inputs.prefix, operands);
 
 	status = raw_flags.trace ? load_raw(&inputs) : inputs_load(&inputs, operands);
@@ -132,6 +129,10 @@ static const struct command main_job = {
 	.operands = "[PERF_DATA|COUNTS|BUNDLE|-]...",
 	.summary = "Turn Intel PT recordings (perf.data by default) into coverage for llvm-cov.",
 	.example = "perf record -e intel_pt//u ./app && ptcov-perf perf.data",
+	.options = { output_entries, loss_entries, other_entries },
+	.rare_options = raw_entries,
+	.session_options = OPTIONS_SEARCH | OPTIONS_JOBS | OPTIONS_DECODER | OPTIONS_SCOPE |
+			   OPTIONS_PATCH | OPTIONS_TRACE,
 	.run = run,
 };
 REGISTER_COMMAND(main_job);

@@ -4,20 +4,17 @@
 #include "inputs.h"
 #include "report/diff.h"
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = { patch_entries, search_entries, scope_entries,
-					       jobs_entries, NULL };
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GString) out = g_string_new(NULL);
-	AUTO_INPUTS inputs = { 0 };
+	AUTO_INPUTS inputs = { .session = session };
 	AUTO(ptcov_counts) good_counts = NULL;
 	AUTO(view) good = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (g_strv_length(operands) != 2)
-		return cli_usage_error(command, "name two counts files");
+		return cli_usage_error("name two counts files");
 	status = inputs_map(&inputs, (char *[]){ operands[0], NULL });
 	if (status)
 		return status;
@@ -39,6 +36,7 @@ static const struct command diff = {
 	.operands = "GOOD BAD",
 	.summary = "Show the functions, lines and branches that only one of two runs ran.",
 	.example = "ptcov-perf diff good.counts bad.counts",
+	.session_options = OPTIONS_PATCH | OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };
 REGISTER_COMMAND(diff);

@@ -3,15 +3,14 @@
 
 #include "recorder/doctor.h"
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 {
-	g_auto(GStrv) operands = cli_parse(command, argv, (const GOptionEntry *[]){ NULL });
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
 	bool ready;
 
 	if (operands[0])
-		return cli_usage_error(command, "%s: doctor takes no operand", operands[0]);
+		return cli_usage_error("%s: doctor takes no operand", operands[0]);
 	ready = doctor_examine(out);
 	if (!cli_write(NULL, out, &error))
 		return cli_fail(error);

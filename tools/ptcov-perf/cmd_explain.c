@@ -26,14 +26,11 @@ static bool parse_place(char *operand, struct line_question *question)
 	return true;
 }
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = { entries, scope_entries, search_entries, jobs_entries,
-					       NULL };
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 	struct line_question question = { 0 };
-	AUTO_INPUTS inputs = { 0 };
+	AUTO_INPUTS inputs = { .session = session };
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) text = NULL;
 	int status;
@@ -42,12 +39,12 @@ static int run(const struct command *command, char **argv)
 		if (question.file || !parse_place(*operand, &question))
 			g_ptr_array_add(paths, *operand);
 	if (!question.file)
-		return cli_usage_error(command, "name a line as FILE:LINE");
+		return cli_usage_error("name a line as FILE:LINE");
 	status = inputs_load(&inputs, (char **)paths->pdata);
 	if (status)
 		return status;
-	text = source_explain(inputs.counts, session_store(inputs.session), &inputs.session->source,
-			      &question, &error);
+	text = source_explain(inputs.counts, session_store(session), &session->source, &question,
+			      &error);
 	return text ? inputs_write(&inputs, text) : cli_fail(error);
 }
 
@@ -56,6 +53,8 @@ static const struct command command = {
 	.operands = "FILE:LINE [COUNTS]...",
 	.summary = "Say why a line has its count, and show the code behind it.",
 	.example = "ptcov-perf explain parser.c:120 ptcov.counts",
+	.options = { entries },
+	.session_options = OPTIONS_SCOPE | OPTIONS_SEARCH | OPTIONS_JOBS,
 	.run = run,
 };
 REGISTER_COMMAND(command);

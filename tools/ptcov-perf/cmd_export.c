@@ -13,47 +13,47 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int write_llvm(char **operands)
+static int write_llvm(struct ptcov_session *session, char **operands)
 {
-	AUTO_INPUTS inputs = { .prefix = output ?: "ptcov", .outputs = PTCOV_OUTPUT_LLVM };
-	AUTO(ptcov_error) error = NULL;
+	AUTO_INPUTS inputs = { .session = session,
+			       .prefix = output ?: "ptcov",
+			       .outputs = PTCOV_OUTPUT_LLVM };
+	g_autoptr(GError) error = NULL;
 	int status = inputs_load(&inputs, operands);
 
-	if (!status && ptcov_export(inputs.session, inputs.counts, format, inputs.prefix, &error))
-		return cli_session_fail(error);
+	if (!status &&
+	    !session_write(session, inputs.counts, inputs.prefix, inputs.outputs, NULL, &error))
+		return cli_fail(error);
 	return status;
 }
 
-static int write_one_file(char **operands)
+static int write_one_file(struct ptcov_session *session, char **operands)
 {
-	AUTO_INPUTS inputs = { .output = output };
+	AUTO_INPUTS inputs = { .session = session, .output = output };
 	g_autoptr(GString) content = NULL;
 	g_autoptr(GError) error = NULL;
 	int status = inputs_load(&inputs, operands);
 
 	if (status)
 		return status;
-	content = session_export(inputs.session, inputs.counts, format, output, &error);
+	content = session_export(session, inputs.counts, format, output, &error);
 	if (!content)
 		return cli_fail(error);
-	ptcov_log_loss(inputs.session, inputs.counts);
+	ptcov_log_loss(session, inputs.counts);
 	return inputs_write(&inputs, content);
 }
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = { entries,	      patch_entries, search_entries,
-					       scope_entries, jobs_entries,  NULL };
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GError) error = NULL;
 
 	if (!format)
-		return cli_usage_error(command, "choose a --format: " EXPORT_FORMATS);
+		return cli_usage_error("choose a --format: " EXPORT_FORMATS);
 	if (!export_check_format(format, &error))
-		return cli_usage_error(command, "%s", error->message);
+		return cli_usage_error("%s", error->message);
 	if (!strcmp(format, "llvm") && g_strcmp0(output, "-") != 0)
-		return write_llvm(operands);
-	return write_one_file(operands);
+		return write_llvm(session, operands);
+	return write_one_file(session, operands);
 }
 
 static const struct command export = {
@@ -61,6 +61,8 @@ static const struct command export = {
 	.operands = "--format FORMAT [COUNTS]...",
 	.summary = "Write counts in another tool's format.",
 	.example = "ptcov-perf export --format lcov -o ptcov.info ptcov.counts",
+	.options = { entries },
+	.session_options = OPTIONS_PATCH | OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };
 REGISTER_COMMAND(export);

@@ -14,9 +14,8 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
 {
-	g_auto(GStrv) paths = cli_parse(command, argv, (const GOptionEntry *[]){ entries, NULL });
 	g_autofree char *base = directory ? g_canonicalize_filename(directory, NULL) : NULL;
 	const char *target = output ?: "imported.counts";
 	AUTO(ptcov_counts) counts = counts_new();
@@ -25,7 +24,7 @@ static int run(const struct command *command, char **argv)
 	g_autoptr(GError) error = NULL;
 
 	if (!*paths)
-		return cli_usage_error(command, "name a binary and its profile, or a tracefile");
+		return cli_usage_error("name a binary and its profile, or a tracefile");
 	if (!import_files(&import, paths, target, &error))
 		return cli_fail(error);
 	bytes = counts_serialize(counts);
@@ -37,6 +36,7 @@ static const struct command command = {
 	.operands = "BINARY PROFILE... | TRACEFILE...",
 	.summary = "Turn clang, rustc or lcov coverage into a counts file.",
 	.example = "ptcov-perf import -o unit.counts ./unit-tests default.profraw",
+	.options = { entries },
 	.run = run,
 };
 REGISTER_COMMAND(command);

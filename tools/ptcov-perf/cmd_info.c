@@ -12,10 +12,8 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **paths)
 {
-	const GOptionEntry *const groups[] = { search_entries, entries, NULL };
-	g_auto(GStrv) paths = cli_parse(command, argv, groups);
 	struct info_options options = { .warnings = &cli_warnings, .all_blocks = all_blocks };
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
@@ -23,10 +21,8 @@ static int run(const struct command *command, char **argv)
 	const char *path;
 
 	if (g_strv_length(paths) != 1)
-		return cli_usage_error(command, "info takes one file");
-	store = image_store_new(&(struct image_search){ session_flags.symfs, session_flags.binaries,
-							session_flags.directories },
-				NULL);
+		return cli_usage_error("info takes one file");
+	store = image_store_new(&session->search, NULL);
 	options.store = store;
 	path = cli_unbundle(paths[0], store, &error);
 	if (!path || !info_describe(path, &options, out, &error) || !cli_write(NULL, out, &error))
@@ -39,6 +35,8 @@ static const struct command command = {
 	.operands = "FILE",
 	.summary = "Describe a recording, a counts file or an LLVM profile.",
 	.example = "ptcov-perf info perf.data",
+	.options = { entries },
+	.session_options = OPTIONS_SEARCH,
 	.run = run,
 };
 REGISTER_COMMAND(command);

@@ -10,23 +10,20 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = { entries, search_entries, jobs_entries, NULL };
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
-	AUTO_INPUTS inputs = { .output = output };
-	AUTO(ptcov_error) error = NULL;
+	AUTO_INPUTS inputs = { .session = session, .output = output };
+	g_autoptr(GString) sum = NULL;
 	int status;
 
 	if (!output || !strcmp(output, "-") || !*operands)
-		return cli_usage_error(command,
-				       "name the counts files, and their sum with -o FILE");
+		return cli_usage_error("name the counts files, and their sum with -o FILE");
 	status = inputs_load(&inputs, operands);
 	if (status)
 		return status;
-	ptcov_log_loss(inputs.session, inputs.counts);
-	return ptcov_counts_save(inputs.counts, output, &error) ? cli_session_fail(error)
-								: STATUS_DONE;
+	ptcov_log_loss(session, inputs.counts);
+	sum = counts_serialize(inputs.counts);
+	return inputs_write(&inputs, sum);
 }
 
 static const struct command merge = {
@@ -34,6 +31,8 @@ static const struct command merge = {
 	.operands = "-o FILE COUNTS...",
 	.summary = "Add up counts files: runs, tests or shards.",
 	.example = "ptcov-perf merge -o all.counts tests/*.counts",
+	.options = { entries },
+	.session_options = OPTIONS_SEARCH | OPTIONS_JOBS,
 	.run = run,
 };
 REGISTER_COMMAND(merge);

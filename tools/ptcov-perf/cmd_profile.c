@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands G_GNUC_UNUSED)
 {
-	g_strfreev(cli_parse(command, argv, (const GOptionEntry *[]){ NULL }));
-	return cli_usage_error(command, "say 'profile show' or 'profile merge'");
+	return cli_usage_error("say 'profile show' or 'profile merge'");
 }
 
 static const struct command command = {

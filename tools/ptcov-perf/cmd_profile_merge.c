@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "llvm_flags.h"
+#include "cli.h"
 
 #include "llvm/merge.h"
 
@@ -7,7 +7,7 @@
 
 static char *output, *failure_mode;
 static char **weighted, **lists;
-static gboolean text, sparse;
+static gboolean text, sparse, ignored;
 static int version, threads;
 
 static const GOptionEntry entries[] = {
@@ -24,14 +24,13 @@ static const GOptionEntry entries[] = {
 	  "Write version N (7 to 13) of the indexed format", "N" },
 	/* Taken for the sake of scripts written for llvm-profdata; one thread is enough. */
 	{ "num-threads", 'j', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT, &threads, NULL, NULL },
-	IMPLIED("instr"),
-	IMPLIED("binary"),
+	{ "instr", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &ignored, NULL, NULL },
+	{ "binary", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &ignored, NULL, NULL },
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
 {
-	g_auto(GStrv) paths = llvm_flags_parse(command, argv, entries);
 	const struct merge_inputs inputs = {
 		.paths = paths,
 		.weighted = weighted,
@@ -45,11 +44,11 @@ static int run(const struct command *command, char **argv)
 	g_autoptr(GError) error = NULL;
 
 	if (!*paths && !weighted && !lists)
-		return cli_usage_error(command, "merge needs at least one profile");
+		return cli_usage_error("merge needs at least one profile");
 	if (!output && !text)
-		return cli_usage_error(command, "merge needs -o FILE, or --text");
+		return cli_usage_error("merge needs -o FILE, or --text");
 	if (failure_mode && !inputs.skip_unreadable && strcmp(failure_mode, "any") != 0)
-		return cli_usage_error(command, "--failure-mode is any or all");
+		return cli_usage_error("--failure-mode is any or all");
 	out = profile_merge(&inputs, &format, &error);
 	if (!out || !cli_write(output, out, &error))
 		return cli_fail(error);
@@ -61,6 +60,8 @@ static const struct command command = {
 	.operands = "FILE...",
 	.summary = "Add up LLVM profiles of any format and version.",
 	.example = "ptcov-perf profile merge --sparse -o all.profdata *.profraw",
+	.options = { entries },
+	.has_llvm_spelling = true,
 	.run = run,
 };
 REGISTER_COMMAND(command);

@@ -25,6 +25,10 @@ static const GOptionEntry entries[] = {
 	{ "tally", 0, 0, TEXT, &request.tally, "Write the emulator's own counts", "PREFIX" },
 	{ "set", 0, 0, TEXTS, &request.knobs, "Change the emulator's settings", "NAME=N,..." },
 	{ "help-emulator", 0, 0, FLAG, &help_emulator, "List those settings", NULL },
+	G_OPTION_ENTRY_NULL,
+};
+
+static const GOptionEntry perf_entries[] = {
 	{ "event", 'e', 0, TEXTS, &request.events, "Record this event (intel_pt//u)", "EVENT" },
 	{ "filter", 0, 0, TEXT, &request.filter, "Trace only 'filter * @ FILE', say", "FILTER" },
 	{ "mmap-pages", 'm', 0, TEXT, &request.mmap_pages, "Buffer sizes, such as ,64M", "SIZES" },
@@ -72,23 +76,22 @@ static int record_with_perf(GError **error)
 	return dry_run ? STATUS_DONE : hardware_run(words, error);
 }
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 {
 	g_autoptr(GError) error = NULL;
 	int status;
 
-	request.command = cli_parse(command, argv, (const GOptionEntry *[]){ entries, NULL });
+	request.command = operands;
 	if (help_emulator)
 		return print_settings();
 	if (emulate && request.pids)
-		return cli_usage_error(command,
-				       "--emulate cannot attach; use --set attach-after=N");
+		return cli_usage_error("--emulate cannot attach; use --set attach-after=N");
 	if (!request.command[0] && !request.pids)
-		return cli_usage_error(command, "name the command to record, after --");
+		return cli_usage_error("name the command to record, after --");
 	if (!emulate && (request.engine || request.tally || request.knobs))
-		return cli_usage_error(command, "--engine, --tally and --set need --emulate");
+		return cli_usage_error("--engine, --tally and --set need --emulate");
 	if (emulate && dry_run)
-		return cli_usage_error(command, "--emulate runs no perf command; drop --dry-run");
+		return cli_usage_error("--emulate runs no perf command; drop --dry-run");
 	if (!request_complete(&request, &error))
 		return cli_fail(error);
 	status = emulate ? emulator_record(&request, &error) : record_with_perf(&error);
@@ -100,6 +103,8 @@ static const struct command record_command = {
 	.operands = "-- COMMAND [ARGUMENT...]",
 	.summary = "Record a command with perf, or with the emulator.",
 	.example = "ptcov-perf record -o app.data -- ./app --self-test",
+	.options = { entries },
+	.rare_options = perf_entries,
 	.run = run,
 };
 REGISTER_COMMAND(record_command);

@@ -59,7 +59,7 @@ static bool choose_style(enum report_style *style, GError **error)
 	return true;
 }
 
-static bool choose_thresholds(struct thresholds *thresholds, GError **error)
+static bool choose_thresholds(struct thresholds *thresholds, bool has_patch, GError **error)
 {
 	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
 		g_autofree char *option = g_strconcat("--fail-under-", point_kind_name(kind), NULL);
@@ -71,7 +71,7 @@ static bool choose_thresholds(struct thresholds *thresholds, GError **error)
 	}
 	thresholds->per_file = flags.per_file;
 	thresholds->empty_passes = flags.allow_empty_patch;
-	if (flags.allow_empty_patch && !session_flags.patch)
+	if (flags.allow_empty_patch && !has_patch)
 		return fail(error, ERROR_USAGE, "--allow-empty-patch needs --patch");
 	return !flags.per_file || thresholds_are_set(thresholds) ||
 	       fail(error, ERROR_USAGE, "--per-file needs a threshold, such as --fail-under-lines");
@@ -91,22 +91,18 @@ static int judge(const struct view *view, const struct thresholds *thresholds)
 	return loss_check(view->counts) ?: status;
 }
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = { patch_entries, entries,
-					       loss_entries,  search_entries,
-					       scope_entries, jobs_entries,
-					       NULL };
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
-	AUTO_INPUTS inputs = { .output = flags.output };
+	AUTO_INPUTS inputs = { .session = session, .output = flags.output };
 	g_autoptr(GString) table = g_string_new(NULL);
 	enum report_style style = REPORT_PLAIN;
 	g_autoptr(GError) error = NULL;
 	struct thresholds thresholds;
 	int status;
 
-	if (!choose_style(&style, &error) || !choose_thresholds(&thresholds, &error))
-		return cli_usage_error(command, "%s", error->message);
+	if (!choose_style(&style, &error) ||
+	    !choose_thresholds(&thresholds, session->patch, &error))
+		return cli_usage_error("%s", error->message);
 	status = inputs_map(&inputs, operands);
 	if (status)
 		return status;
@@ -122,6 +118,8 @@ static const struct command report = {
 	.operands = "[COUNTS]...",
 	.summary = "Print the coverage of each file, and check thresholds.",
 	.example = "git diff main | ptcov-perf report --patch - --fail-under-lines 80",
+	.options = { entries, loss_entries },
+	.session_options = OPTIONS_PATCH | OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };
 REGISTER_COMMAND(report);

@@ -17,21 +17,18 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = { entries, search_entries, scope_entries, jobs_entries,
-					       NULL };
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GPtrArray) labels = NULL, fewer = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
-	AUTO_INPUTS inputs = { 0 };
+	AUTO_INPUTS inputs = { .session = session };
 	AUTO(patch) diff = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (!patch && (applied || !minimal))
-		return cli_usage_error(command, applied ? "--applied needs --patch"
-							: "give --patch FILE, --minimal or both");
+		return cli_usage_error(applied ? "--applied needs --patch"
+					       : "give --patch FILE, --minimal or both");
 	diff = patch ? patch_load(patch, &error) : NULL;
 	if (error)
 		return cli_fail(error);
@@ -44,7 +41,7 @@ static int run(const struct command *command, char **argv)
 		return cli_fail(error);
 	if (minimal)
 		fewer = labels_minimal(inputs.view, labels);
-	ptcov_log_loss(inputs.session, inputs.counts);
+	ptcov_log_loss(session, inputs.counts);
 	if (!labels->len)
 		warning_emit(&cli_warnings, "no label ran what %s changes", patch);
 	labels_list(fewer ?: labels, out);
@@ -56,6 +53,8 @@ static const struct command select_labels = {
 	.operands = "--patch FILE|--minimal [COUNTS]...",
 	.summary = "Pick the tests to run, by their labels.",
 	.example = "git diff | ptcov-perf select --patch - all.counts",
+	.options = { entries },
+	.session_options = OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };
 REGISTER_COMMAND(select_labels);

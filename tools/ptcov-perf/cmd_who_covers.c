@@ -4,25 +4,23 @@
 #include "inputs.h"
 #include "report/labels.h"
 
-static int run(const struct command *command, char **argv)
+static int run(struct ptcov_session *session, char **operands)
 {
-	const GOptionEntry *const groups[] = { search_entries, scope_entries, jobs_entries, NULL };
-	g_auto(GStrv) operands = cli_parse(command, argv, groups);
 	g_autoptr(GString) out = g_string_new(NULL);
-	AUTO_INPUTS inputs = { 0 };
+	AUTO_INPUTS inputs = { .session = session };
 	g_autoptr(GPtrArray) labels = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (!*operands)
-		return cli_usage_error(command, "name a line as FILE:LINE, or a function");
+		return cli_usage_error("name a line as FILE:LINE, or a function");
 	status = inputs_map(&inputs, operands + 1);
 	if (status)
 		return status;
 	labels = labels_covering(inputs.view, *operands, &error);
 	if (!labels)
 		return cli_fail(error);
-	ptcov_log_loss(inputs.session, inputs.counts);
+	ptcov_log_loss(session, inputs.counts);
 	if (!labels->len)
 		warning_emit(&cli_warnings, "no label ran %s", *operands);
 	labels_list(labels, out);
@@ -34,6 +32,7 @@ static const struct command who_covers = {
 	.operands = "FILE:LINE|FUNCTION [COUNTS]...",
 	.summary = "List the labels that ran a line or a function.",
 	.example = "ptcov-perf who-covers src/parse.c:120 all.counts",
+	.session_options = OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };
 REGISTER_COMMAND(who_covers);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "inputs.h"
 
+#include "api/prefix.h"
 #include "base/array.h"
 #include "base/spare.h"
 #include "bundle/bundle.h"
@@ -41,21 +42,13 @@ static bool spare_all(const struct inputs *inputs, char *const *paths, GError **
 	return true;
 }
 
-int inputs_open(struct inputs *inputs)
+bool inputs_spare_options(const struct inputs *inputs, GError **error)
 {
-	AUTO(ptcov_error) error = NULL;
-	g_autoptr(GError) cause = NULL;
+	const struct ptcov_session *session = inputs->session;
 
-	if (inputs->session)
-		return STATUS_DONE;
-	inputs->session = cli_session_new(&error);
-	if (!inputs->session)
-		return cli_session_fail(error);
-	if (!spare_all(inputs, session_flags.binaries, &cause) ||
-	    !spare_all(inputs, session_flags.objects, &cause) ||
-	    !spare_all(inputs, (char *[]){ session_flags.patch, NULL }, &cause))
-		return cli_fail(cause);
-	return STATUS_DONE;
+	return spare_all(inputs, session->search.binaries, error) &&
+	       spare_all(inputs, session->source.scope.objects, error) &&
+	       (!session->patch || inputs_spare(inputs, session->patch->name, error));
 }
 
 /* Worth knowing before the first of many operands has been decoded. */
@@ -99,32 +92,30 @@ static void stop_on_signal(struct ptcov_session *session)
 	sigaction(SIGTERM, &action, NULL);
 }
 
-static struct ptcov_counts *read_operand(struct inputs *inputs, const char *operand,
-					 struct ptcov_error **error)
+static struct ptcov_counts *read_operand(struct inputs *inputs, const char *operand, GError **error)
 {
 	struct ptcov_session *session = inputs->session;
-	GError *cause = NULL;
-	const char *path = cli_unbundle(operand, session_store(session), &cause);
+	const char *path = cli_unbundle(operand, session_store(session), error);
 
-	if (api_result(cause, error))
+	if (!path)
 		return NULL;
 	inputs->last_path = path;
 	if (is_pipe(path))
 		stop_on_signal(session);
-	return ptcov_read(session, path, error);
+	return session_read(session, path, error);
 }
 
 static int add_operand(struct inputs *inputs, const char *operand)
 {
-	AUTO(ptcov_error) error = NULL;
+	g_autoptr(GError) error = NULL;
 	AUTO(ptcov_counts) counts = read_operand(inputs, operand, &error);
 
 	if (!counts)
-		return cli_session_fail(error);
+		return cli_fail(error);
 	if (!inputs->counts)
 		inputs->counts = g_steal_pointer(&counts);
-	else if (ptcov_counts_merge(inputs->counts, counts, &error))
-		return cli_exit_with(STATUS_FAILED, "%s: %s", operand, ptcov_error_message(error));
+	else if (!counts_merge(inputs->counts, counts, &error))
+		return cli_exit_with(STATUS_FAILED, "%s: %s", operand, error->message);
 	return STATUS_DONE;
 }
 
@@ -132,13 +123,12 @@ int inputs_load(struct inputs *inputs, char *const *operands)
 {
 	static char *const default_operands[] = { "ptcov.counts", NULL };
 	g_autoptr(GError) error = NULL;
-	int status = inputs_open(inputs);
+	int status;
 
-	if (status)
-		return status;
 	if (!*operands)
 		operands = default_operands;
-	if (!operands_exist(inputs, operands, &error) || !spare_all(inputs, operands, &error) ||
+	if (!inputs_spare_options(inputs, &error) || !operands_exist(inputs, operands, &error) ||
+	    !spare_all(inputs, operands, &error) ||
 	    (inputs->outputs && !output_check(inputs->prefix, &error)))
 		return cli_fail(error);
 
@@ -193,5 +183,4 @@ void inputs_clear(struct inputs *inputs)
 	view_free(inputs->view);
 	reading_session = NULL;
 	ptcov_counts_free(inputs->counts);
-	ptcov_session_free(inputs->session);
 }

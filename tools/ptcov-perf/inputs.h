@@ -3,7 +3,6 @@
 #define PTCOV_CLI_INPUTS_H
 
 #include "cli.h"
-#include "session.h"
 
 /*
  * Returns @path or, for a bundle, the recording or counts file in it, which lasts until exit.
@@ -11,14 +10,15 @@
  */
 const char *cli_unbundle(const char *path, struct image_store *store, GError **error);
 
-/* What the commands that work on counts read, and where they write. Start from zeros. */
+/* What the commands that work on counts read, and where they write. The caller sets the first
+ * group. */
 struct inputs {
+	struct ptcov_session *session;
 	const char *output;	 /* a file, or NULL for standard output */
-	const char *prefix;	 /* for ptcov_write(), */
+	const char *prefix;	 /* for session_write(), */
 	unsigned int outputs;	 /* and the enum ptcov_output to write there */
 	bool expects_recordings; /* what to suggest for an operand that is missing */
 
-	struct ptcov_session *session;
 	struct ptcov_counts *counts;
 	const char *last_path; /* of the last operand, or of what that bundle holds */
 	struct view *view;
@@ -30,12 +30,12 @@ void inputs_clear(struct inputs *inputs);
 /* Fails if an output would overwrite @input. */
 bool inputs_spare(const struct inputs *inputs, const char *input, GError **error);
 
+/* The same for the files that the session's options name. */
+bool inputs_spare_options(const struct inputs *inputs, GError **error);
+
 /* The rest print any error and return an exit status. */
 
-/* Makes the session, unless there is one. */
-int inputs_open(struct inputs *inputs);
-
-/* The same, and adds up counts files, bundles and recordings; ptcov.counts if there are none. */
+/* Adds up counts files, bundles and recordings; ptcov.counts if there are none. */
 int inputs_load(struct inputs *inputs, char *const *operands);
 
 /* The same, and maps them to source. */

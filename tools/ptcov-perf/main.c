@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli.h"
+#include "arguments.h"
+#include "spelling.h"
 
 #include <signal.h>
 #include <string.h>
@@ -53,7 +54,16 @@ static const char *mistyped_command(const GPtrArray *commands, const struct comm
 		if (g_str_has_prefix(command->name, prefix))
 			names[count++] = command->name + strlen(prefix);
 	}
-	return cli_nearest(word, names);
+	return spelling_nearest(word, names);
+}
+
+static int run(const struct command *command, char **argv)
+{
+	AUTO(ptcov_session) session = cli_session_new();
+	int status;
+	g_auto(GStrv) operands = arguments_parse(command, session, argv, &status);
+
+	return operands ? command->run(session, operands) : status;
 }
 
 static int dispatch(int argc, char **argv)
@@ -74,13 +84,12 @@ static int dispatch(int argc, char **argv)
 			break;
 		command = inner;
 	}
+	cli_command = command;
 	nearest = mistyped_command(commands, command, argv[1]);
 	if (nearest)
-		return cli_usage_error(command, "%s: no such command or file; did you mean '%s'?",
-				       argv[1], nearest);
-	if (help)
-		return command->run(command, (char *[]){ argv[0], "--help", NULL });
-	return command->run(command, argv);
+		return cli_usage_error("%s: no such command or file; did you mean '%s'?", argv[1],
+				       nearest);
+	return run(command, help ? (char *[]){ argv[0], "--help", NULL } : argv);
 }
 
 int main(int argc, char **argv)

@@ -49,15 +49,12 @@ GPtrArray *raw_list_inputs(void)
 	return paths;
 }
 
-static int refuse(const char *option, const char *value, const char *wanted,
-		  struct ptcov_error **error)
+static bool refuse(const char *option, const char *value, const char *wanted, GError **error)
 {
-	return api_result(g_error_new(PTCOV_ERROR, ERROR_USAGE, "--%s: '%s' is not %s", option,
-				      value, wanted),
-			  error);
+	return fail(error, ERROR_USAGE, "--%s: '%s' is not %s", option, value, wanted);
 }
 
-static int set_cpu(struct ptcov_target *target, const char *cpu, struct ptcov_error **error)
+static bool set_cpu(struct ptcov_target *target, const char *cpu, GError **error)
 {
 	g_auto(GStrv) parts = g_strsplit(cpu, "/", 3);
 	uint64_t family, model, stepping = 0;
@@ -67,10 +64,10 @@ static int set_cpu(struct ptcov_target *target, const char *cpu, struct ptcov_er
 	    (parts[2] && !parse_number(parts[2], UINT8_MAX, &stepping)))
 		return refuse("cpu", cpu, "FAMILY/MODEL/STEPPING, such as 6/94/3", error);
 	ptcov_target_set_cpu(target, family, model, stepping);
-	return 0;
+	return true;
 }
 
-static int add_elf(struct ptcov_target *target, const char *text, struct ptcov_error **error)
+static bool add_elf(struct ptcov_target *target, const char *text, GError **error)
 {
 	uint64_t bias = 0;
 	g_autofree char *path = split_address(text, &bias);
@@ -78,47 +75,38 @@ static int add_elf(struct ptcov_target *target, const char *text, struct ptcov_e
 	if (!path && strchr(text, '@') && access(text, F_OK))
 		return refuse("elf", text, "a file or FILE@BIAS, such as app@0x555555554000",
 			      error);
-	return ptcov_target_add_elf(target, path ?: text, bias, error);
+	return target_add_elf(target, path ?: text, bias, error);
 }
 
-static int add_code(struct ptcov_target *target, const char *text, unsigned int bits,
-		    struct ptcov_error **error)
+static bool add_code(struct ptcov_target *target, const char *text, unsigned int bits,
+		     GError **error)
 {
 	uint64_t address;
 	g_autofree char *path = split_address(text, &address);
 	g_autoptr(GBytes) code = NULL;
-	GError *cause = NULL;
 
 	if (!path)
 		return refuse("code", text, "FILE@ADDR, such as code.bin@0x400000", error);
-	code = file_map(path, &cause);
-	if (!code)
-		return api_result(cause, error);
-	return ptcov_target_add_code(target, path, g_bytes_get_data(code, NULL),
-				     g_bytes_get_size(code), address, bits, error);
+	code = file_map(path, error);
+	return code && target_add_code(target, path, code, address, bits, error);
 }
 
-struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu,
-				struct ptcov_error **error)
+struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu, GError **error)
 {
 	AUTO(ptcov_target) target = ptcov_target_new();
 	g_autoptr(GBytes) trace = NULL;
-	GError *cause = NULL;
 
-	if (cpu && set_cpu(target, cpu, error))
+	if (cpu && !set_cpu(target, cpu, error))
 		return NULL;
 	for (char **text = raw_flags.elf; text && *text; text++)
-		if (add_elf(target, *text, error))
+		if (!add_elf(target, *text, error))
 			return NULL;
 	for (char **text = raw_flags.code; text && *text; text++)
-		if (add_code(target, *text, 64, error))
+		if (!add_code(target, *text, 64, error))
 			return NULL;
 	for (char **text = raw_flags.code32; text && *text; text++)
-		if (add_code(target, *text, 32, error))
+		if (!add_code(target, *text, 32, error))
 			return NULL;
-	trace = file_map(raw_flags.trace, &cause);
-	if (api_result(cause, error))
-		return NULL;
-	return ptcov_decode_raw(session, target, raw_flags.trace, g_bytes_get_data(trace, NULL),
-				g_bytes_get_size(trace), error);
+	trace = file_map(raw_flags.trace, error);
+	return trace ? session_decode_raw(session, target, raw_flags.trace, trace, error) : NULL;
 }

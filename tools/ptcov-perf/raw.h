@@ -16,7 +16,6 @@ extern struct raw_flags {
 GPtrArray *raw_list_inputs(void);
 
 /* Decodes what the flags name. @cpu is FAMILY/MODEL[/STEPPING], or NULL. */
-struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu,
-				struct ptcov_error **error);
+struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu, GError **error);
 
 #endif /* PTCOV_RAW_H */

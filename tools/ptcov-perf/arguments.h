@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_CLI_ARGUMENTS_H
+#define PTCOV_CLI_ARGUMENTS_H
+
+#include "cli.h"
+
+/*
+ * Parses @argv, whose first word is the command's name, into the variables of @command and into
+ * @session. Returns the operands, for g_strfreev(). Returns NULL, with the exit status in @status,
+ * once it has printed help or an error.
+ */
+char **arguments_parse(const struct command *command, struct ptcov_session *session, char **argv,
+		       int *status);
+
+#endif /* PTCOV_CLI_ARGUMENTS_H */
