@@ -4,10 +4,14 @@
 PYTEST = PTCOV_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -q -p no:cacheprovider \
 	-n auto --dist loadfile $(PYTEST_FLAGS)
 
-.PHONY: check check-asan check-tsan check-threads
+.PHONY: check check-sweeps check-asan check-tsan check-threads
 
 check: all unit-tests
-	$(PYTEST) tests
+	$(PYTEST) -m 'not sweep' tests
+
+# The long tests, which repeat a check of 'make check' over many compilers, versions or inputs.
+check-sweeps: all unit-tests
+	$(PYTEST) -m sweep tests
 
 check-asan:
 	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g -fsanitize=address,undefined' check

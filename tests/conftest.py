@@ -1,8 +1,12 @@
-"""Ends every run with the line that CI reads."""
+"""Registers the marker of the long sweeps, and ends every run with the line that CI reads."""
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent / "e2e"))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sweep: a long test, which only 'make check-sweeps' runs")
 
 
 def pytest_unconfigure(config):

@@ -160,7 +160,7 @@ static bool respell(const struct command *command, const GArray *entries, char *
 
 static int reject(const GArray *entries, const GError *error)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	const char *given = strstr(error->message, " -");
 	g_autofree char *word = NULL;
 	const char *nearest;
@@ -175,6 +175,7 @@ static int reject(const GArray *entries, const GError *error)
 	FOR_EACH(const GOptionEntry, entry, entries)
 		if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
 			g_ptr_array_add(names, (void *)entry->long_name);
+	g_ptr_array_add(names, NULL);
 	nearest = spelling_nearest(word + strspn(word, "-"), (const char *const *)names->pdata);
 	if (!nearest)
 		return cli_usage_error("unknown option %s", word);
