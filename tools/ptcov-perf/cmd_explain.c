@@ -28,7 +28,7 @@ static bool parse_place(char *operand, struct line_question *question)
 
 static int run(struct ptcov_session *session, char **operands)
 {
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	struct line_question question = { 0 };
 	AUTO_INPUTS inputs = { .session = session };
 	g_autoptr(GError) error = NULL;
@@ -40,6 +40,7 @@ static int run(struct ptcov_session *session, char **operands)
 			g_ptr_array_add(paths, *operand);
 	if (!question.file)
 		return cli_usage_error("name a line as FILE:LINE");
+	g_ptr_array_add(paths, NULL);
 	status = inputs_load(&inputs, (char **)paths->pdata);
 	if (status)
 		return status;
