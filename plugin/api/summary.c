@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "counts/describe.h"
-#include "coverage/points.h"
+#include "coverage/summary.h"
 
 #include <inttypes.h>
 
@@ -32,8 +32,8 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 	session_log(session, PTCOV_LOG_SUMMARY,
 		    "Covered %" PRIu64 " of %" PRIu64 " lines, %" PRIu64 " of %" PRIu64
 		    " functions and %" PRIu64 " of %" PRIu64 " branch outcomes%s.",
-		    of[POINT_LINE].covered, of[POINT_LINE].total, of[POINT_FUNCTION].covered,
-		    of[POINT_FUNCTION].total, of[POINT_BRANCH].covered, of[POINT_BRANCH].total,
+		    of[ITEM_LINE].covered, of[ITEM_LINE].total, of[ITEM_FUNCTION].covered,
+		    of[ITEM_FUNCTION].total, of[ITEM_BRANCH].covered, of[ITEM_BRANCH].total,
 		    session->patch ? " of the patch" : "");
 }
 

@@ -227,15 +227,6 @@ void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned i
 	set->present_count++;
 }
 
-uint64_t counts_missing_shards(const struct ptcov_counts *counts)
-{
-	uint64_t missing = 0;
-
-	FOR_EACH_POINTER(const struct shard_set, set, counts->shards)
-		missing += set->total - set->present_count;
-	return missing;
-}
-
 GArray *counts_instructions(const struct counts_image *image, const char *label)
 {
 	AUTO(tally) sum = tally_new();
@@ -248,6 +239,22 @@ GArray *counts_instructions(const struct counts_image *image, const char *label)
 		tally_add(sum, packed);
 	}
 	return tally_instructions(sum);
+}
+
+GArray *counts_instructions_in(const struct counts_image *image, const char *label,
+			       const struct address_range *ranges, size_t range_count)
+{
+	GArray *all = counts_instructions(image, label);
+	const struct address_range *end = ranges + range_count;
+	size_t kept = 0;
+
+	FOR_EACH(const struct instruction_count, ran, all) {
+		while (ranges < end && ranges->end <= ran->address)
+			ranges++;
+		if (ranges < end && ranges->start <= ran->address)
+			g_array_index(all, struct instruction_count, kept++) = *ran;
+	}
+	return g_array_set_size(all, kept);
 }
 
 struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const char *label)
@@ -313,6 +320,7 @@ static void merge_image(struct ptcov_counts *counts, const struct counts_image *
 	struct counts_image *to =
 		counts_add_image(counts, &from->id, from->path, from->executable, from->watched);
 
+	to->is_unverified |= from->is_unverified;
 	FOR_EACH_NODE(node, from->tallies) {
 		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
 

@@ -24,8 +24,10 @@ struct address_range {
 /* One image that was mapped and found, whether or not any of it ran. */
 struct counts_image {
 	struct image_id id;
-	char *path;	 /* as recorded; of several for one image, the first in byte order */
-	bool executable; /* the main program of some process */
+	char *path;	    /* as recorded; of several for one image, the first in byte order */
+	bool executable;    /* the main program of some process */
+	bool is_unverified; /* some recording had no build id for it, so another file may have run
+			     */
 	/* struct address_range, sorted: what address filters let through. NULL if all of it. */
 	GArray *watched;
 	GTree *tallies; /* label to struct tally; read it with counts_instructions() */
@@ -88,6 +90,10 @@ void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned i
 /* A new array of struct instruction_count by address, for @label or, if NULL, for all labels. */
 GArray *counts_instructions(const struct counts_image *image, const char *label);
 
+/* The same for only the addresses in @ranges, which are sorted and do not overlap. */
+GArray *counts_instructions_in(const struct counts_image *image, const char *label,
+			       const struct address_range *ranges, size_t range_count);
+
 /* A new, settled and perhaps empty coverage: what was imported under @label or, if NULL, any. */
 struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const char *label);
 
@@ -99,9 +105,6 @@ GPtrArray *counts_labels(const struct ptcov_counts *counts);
  * both hold the same shard.
  */
 bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error);
-
-/* How many shards of the merged recordings are not in @counts. */
-uint64_t counts_missing_shards(const struct ptcov_counts *counts);
 
 /* The bytes of a counts file. Equal counts give equal bytes. */
 GString *counts_serialize(const struct ptcov_counts *counts);

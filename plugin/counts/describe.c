@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-#define UNKNOWN_GAP_BYTES 16384
+#define UNVERIFIED_SHOWN 3
 #define ITEMS_SHOWN 10
 
 static const struct {
@@ -31,11 +31,13 @@ static const struct {
 			    "if a binary is not the one that ran, its counts are wrong, so give the right one with --symfs; "
 			    "code that changes itself cannot be decoded" },
 	[LOSS_MISSING_IMAGE] = { "missing_image", "code ran in files that are missing",
-				 "give them with --symfs, --binary or --search-dir" },
+				 "decode again with --symfs, --binary or --search-dir to find them" },
 	[LOSS_ANONYMOUS] = { "anonymous", "code ran in anonymous memory, as a JIT compiler's does",
-			     "only code in ELF files can be counted" },
+			     "only code in ELF files can be counted, and recording with "
+			     "-e intel_pt/noretcomp/u keeps the code that it returns to" },
 	[LOSS_UNMAPPED] = { "unmapped", "code ran at addresses with no recorded mapping",
-			    "record from the program's start, with 'ptcov-perf record'" },
+			    "record from the program's start with 'ptcov-perf record' or, for a --raw "
+			    "trace, give that code with --elf or --code" },
 	[LOSS_AMBIGUOUS] = { "ambiguous", "timestamps cannot tell which thread or mapping ran",
 			     "record with 'ptcov-perf record', keep tsc and mtc on, and add -T to --per-thread" },
 	[LOSS_KERNEL] = { "kernel", "kernel or guest code was skipped",
@@ -74,26 +76,6 @@ static const struct {
 	{ WATCH_EMULATED, "emulated", "The recording is emulated, not from Intel PT hardware." },
 };
 
-/* What fell into a gap was never recorded, so its size is unknown. */
-static bool is_gap(enum loss_cause cause)
-{
-	return cause == LOSS_OVERFLOW || cause == LOSS_TRUNCATED || cause == LOSS_SIDEBAND ||
-	       cause == LOSS_CUT_FILE || cause == LOSS_PERF_GAP;
-}
-
-/* Dropped records come in thousands, and the trace that they spoil is tallied by itself. */
-static uint64_t count_gaps(const struct loss *loss)
-{
-	uint64_t gaps = 0;
-
-	for (size_t cause = 0; cause < LOSS_CAUSES; cause++) {
-		uint64_t events = is_gap(cause) ? loss->by_cause[cause].events : 0;
-
-		gaps = saturating_add(gaps, cause == LOSS_SIDEBAND ? !!events : events);
-	}
-	return gaps;
-}
-
 const char *loss_cause_name(enum loss_cause cause)
 {
 	return causes[cause].name;
@@ -105,26 +87,6 @@ const char *watch_flag_name(unsigned int flag)
 		if (watches[i].flag == flag)
 			return watches[i].name;
 	return NULL;
-}
-
-/* The share of the trace that was not decoded, if @unrecorded more bytes fell into gaps. */
-static double lost_percent(const struct ptcov_counts *counts, double unrecorded)
-{
-	__auto_type by_cause = counts->loss.by_cause;
-	double total = (double)counts->trace_bytes - (double)by_cause[LOSS_KERNEL].bytes;
-	double lost = unrecorded;
-
-	/* An event that cost no whole byte still lost something: --max-loss 0 must fail. */
-	for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
-		if (cause != LOSS_KERNEL)
-			lost += MAX((double)by_cause[cause].bytes,
-				    by_cause[cause].events && !is_gap(cause));
-	return lost > 0 ? 100 * lost / MAX(total + unrecorded, lost) : 0;
-}
-
-double counts_loss_percent(const struct ptcov_counts *counts)
-{
-	return lost_percent(counts, (double)count_gaps(&counts->loss) * UNKNOWN_GAP_BYTES);
 }
 
 static GString *size_text(uint64_t bytes)
@@ -216,13 +178,33 @@ void counts_describe_loss(const struct ptcov_counts *counts, GString *out)
 	describe_limits(counts, ITEMS_SHOWN, out);
 }
 
+void counts_describe_unverified(const struct ptcov_counts *counts, GString *out)
+{
+	size_t found = 0;
+
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
+		g_autofree char *path = text_printable(image->path);
+
+		if (image->is_unverified && found++ < UNVERIFIED_SHOWN)
+			g_string_append_printf(out, "%s%s",
+					       found > 1 ? ", " : "Unverified: ", path);
+	}
+	if (found > UNVERIFIED_SHOWN)
+		g_string_append_printf(out, " and %zu more", found - UNVERIFIED_SHOWN);
+	if (found)
+		g_string_append(out, " could not be verified as what ran, for want of a build id; "
+				     "link with -Wl,--build-id and record with --buildid-mmap.\n");
+}
+
 void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
 {
 	g_autoptr(GString) size = size_text(counts->trace_bytes);
-	uint64_t gaps = count_gaps(&counts->loss);
-	double percent = lost_percent(counts, 0);
+	uint64_t gaps = counts_unmeasured_losses(counts);
+	double percent = counts_measured_loss_percent(counts);
 
-	g_string_append(out, "Trace loss: ");
+	g_string_append(out, counts_missing_shards(counts)
+				     ? "Trace loss in the shards that are here: "
+				     : "Trace loss: ");
 	/* Imported counts, or the plugin's from a pipe. */
 	if (!counts->trace_bytes) {
 		g_string_append(out, gaps || percent > 0 ? "some, of a trace of unknown size.\n"
@@ -288,4 +270,5 @@ void counts_describe(const struct ptcov_counts *counts, GString *out)
 	describe_labels(counts, out);
 	counts_describe_trace(counts, out);
 	describe_limits(counts, SIZE_MAX, out);
+	counts_describe_unverified(counts, out);
 }

@@ -2,16 +2,13 @@
 #ifndef PTCOV_COUNTS_DESCRIBE_H
 #define PTCOV_COUNTS_DESCRIBE_H
 
-#include "counts/counts.h"
-
-/*
- * The share of the trace that was lost, from 0 to 100, without kernel code. A gap of unknown size
- * is charged as one default PSB period, 16 KiB.
- */
-double counts_loss_percent(const struct ptcov_counts *counts);
+#include "counts/gaps.h"
 
 /* Appends a printable line, with the remedy, for each kind of loss and each limit on the watch. */
 void counts_describe_loss(const struct ptcov_counts *counts, GString *out);
+
+/* Appends a printable line if some binaries could not be verified as the files that ran. */
+void counts_describe_unverified(const struct ptcov_counts *counts, GString *out);
 
 /* The sum of the counts of @instructions, an array of struct instruction_count. */
 uint64_t instructions_executed(const GArray *instructions);

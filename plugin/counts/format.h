@@ -19,6 +19,7 @@ enum section_type {
 	SECTION_IMPORTED = 6,
 	/* A reader skips unknown sections from here on, and refuses unknown ones below. */
 	SECTION_OPTIONAL = 64,
+	SECTION_UNVERIFIED = 65,
 };
 
 enum image_flag {

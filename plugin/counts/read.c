@@ -84,6 +84,13 @@ static bool read_image(struct reader *reader)
 	return true;
 }
 
+static bool read_unverified(struct reader *reader)
+{
+	if (reader->image)
+		reader->image->is_unverified = true;
+	return reader->image;
+}
+
 static bool read_tally(struct reader *reader)
 {
 	g_autoptr(GBytes) packed = NULL;
@@ -206,9 +213,10 @@ static bool read_imported(struct reader *reader)
 static bool read_section(struct reader *reader, struct cursor *body)
 {
 	static bool (*const readers[])(struct reader *) = {
-		[SECTION_TOTALS] = read_totals, [SECTION_IMAGE] = read_image,
-		[SECTION_TALLY] = read_tally,	[SECTION_MISSING] = read_missing,
-		[SECTION_SHARDS] = read_shards, [SECTION_IMPORTED] = read_imported,
+		[SECTION_TOTALS] = read_totals,		[SECTION_IMAGE] = read_image,
+		[SECTION_TALLY] = read_tally,		[SECTION_MISSING] = read_missing,
+		[SECTION_SHARDS] = read_shards,		[SECTION_IMPORTED] = read_imported,
+		[SECTION_UNVERIFIED] = read_unverified,
 	};
 	bool first = !body->offset;
 	uint64_t type, size;
@@ -216,10 +224,10 @@ static bool read_section(struct reader *reader, struct cursor *body)
 	if (!cursor_uleb(body, &type) || !cursor_uleb(body, &size) ||
 	    !cursor_take(body, size, &reader->in) || !type || first != (type == SECTION_TOTALS))
 		return false;
-	if (type >= SECTION_OPTIONAL)
-		return true;
-	reader->too_new = type >= G_N_ELEMENTS(readers);
-	return !reader->too_new && readers[type](reader) && !cursor_left(&reader->in);
+	if (type < G_N_ELEMENTS(readers) && readers[type])
+		return readers[type](reader) && !cursor_left(&reader->in);
+	reader->too_new = type < SECTION_OPTIONAL;
+	return !reader->too_new;
 }
 
 struct ptcov_counts *counts_read_body(const void *body, size_t size, GError **error)

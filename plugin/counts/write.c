@@ -59,6 +59,8 @@ static void write_image(struct writer *writer, const struct counts_image *image)
 		append_uleb(out, g_array_index(image->watched, struct address_range, i).end);
 	}
 	end_section(writer, SECTION_IMAGE);
+	if (image->is_unverified)
+		end_section(writer, SECTION_UNVERIFIED);
 
 	FOR_EACH_NODE(node, image->tallies) {
 		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));

@@ -35,6 +35,10 @@ struct ptcov_coverage *coverage_new(void)
 
 	coverage->files = g_ptr_array_new_with_free_func(free_file);
 	coverage->files_by_path = g_hash_table_new(g_str_hash, g_str_equal);
+	coverage->completeness = (struct completeness){
+		.left_out_binaries = g_ptr_array_new_with_free_func(g_free),
+		.changed_sources = g_ptr_array_new_with_free_func(g_free),
+	};
 	return coverage;
 }
 
@@ -44,6 +48,8 @@ void coverage_free(struct ptcov_coverage *coverage)
 		return;
 	g_hash_table_unref(coverage->files_by_path);
 	g_ptr_array_unref(coverage->files);
+	g_ptr_array_unref(coverage->completeness.left_out_binaries);
+	g_ptr_array_unref(coverage->completeness.changed_sources);
 	g_free(coverage);
 }
 

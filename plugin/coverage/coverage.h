@@ -8,10 +8,26 @@
 #include <stdint.h>
 
 /*
+ * The coverage model: counts by source position. source/ makes it from counts and import/ from
+ * other tools' files; every report and export reads it. It knows nothing of addresses or binaries.
+ *
  * Each count has a flag, @at_least, which is set when the evidence gives only a lower bound. That
  * makes three states: a count above 0 ran, an exact 0 did not run, and of "at least 0" we cannot
  * tell. Counts add up, and the sum is exact only if all of its parts are.
  */
+
+enum coverage_state {
+	STATE_RAN,
+	STATE_MISSED,
+	STATE_UNKNOWN,
+};
+
+static inline enum coverage_state state_of(uint64_t count, bool at_least)
+{
+	if (count)
+		return STATE_RAN;
+	return at_least ? STATE_UNKNOWN : STATE_MISSED;
+}
 
 /* A stretch of source text. Lines and columns count from 1, and the end is exclusive. */
 struct source_span {
@@ -78,10 +94,18 @@ struct coverage_file {
 	GArray *unlinked;  /* struct coverage_unlinked; they are in no total */
 };
 
-/* Counts by source position: what every report and export shows. */
+/* How the evidence behind a coverage falls short. Every view and every gate asks here. */
+struct completeness {
+	/* Part of the run was not seen, so an exact 0 only means "not observed". */
+	bool has_gaps;
+	GPtrArray *left_out_binaries; /* paths of those in scope whose code is missing here */
+	GPtrArray *changed_sources;   /* paths of those shown not to be what was built */
+};
+
 struct ptcov_coverage {
 	GPtrArray *files; /* struct coverage_file, by path */
 	GHashTable *files_by_path;
+	struct completeness completeness;
 };
 
 struct ptcov_coverage *coverage_new(void);
@@ -91,7 +115,7 @@ DEFINE_AUTO(ptcov_coverage, coverage_free)
 /* Finds or adds a file. Append to its arrays in any order, then call coverage_settle(). */
 struct coverage_file *coverage_file(struct ptcov_coverage *coverage, const char *path);
 
-/* Appends copies of the lines, functions and branches of @from. */
+/* Appends copies of all that @from holds. */
 void coverage_file_append(struct coverage_file *file, const struct coverage_file *from);
 
 /* Sorts everything, adds up entries with equal keys and drops empty files. */

@@ -11,13 +11,15 @@ static void add_image(struct collection *collection, const struct target *target
 		      const struct target_file *entry)
 {
 	g_autoptr(GArray) watched = NULL;
+	struct counts_image *image;
 
 	if (!entry->image)
 		return;
 	watched = target_watched(target, entry->file, entry->image);
-	g_hash_table_insert(collection->images, (void *)entry->image,
-			    counts_add_image(collection->counts, &entry->image->id,
-					     entry->file->path, entry->file->executable, watched));
+	image = counts_add_image(collection->counts, &entry->image->id, entry->file->path,
+				 entry->file->executable, watched);
+	image->is_unverified |= target->store && !entry->file->build_id.size;
+	g_hash_table_insert(collection->images, (void *)entry->image, image);
 }
 
 static void add_instructions(const char *label, const struct code_region *region,

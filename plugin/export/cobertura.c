@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "counts/describe.h"
-#include "coverage/points.h"
+#include "coverage/summary.h"
 #include "report/paths.h"
 
 #include <inttypes.h>
@@ -39,8 +39,8 @@ static void append_rate(GString *out, const char *name, struct ratio ratio)
 
 static void append_rates(GString *out, struct summary summary)
 {
-	append_rate(out, "line-rate", summary.of[POINT_LINE]);
-	append_rate(out, "branch-rate", summary.of[POINT_BRANCH]);
+	append_rate(out, "line-rate", summary.of[ITEM_LINE]);
+	append_rate(out, "branch-rate", summary.of[ITEM_BRANCH]);
 	g_string_append(out, " complexity=\"0\">\n");
 }
 
@@ -54,8 +54,8 @@ static struct ratio *branches_by_line(const struct coverage_file *file)
 
 		if (index == file->lines->len || line_number_at(file, index) != branch->line)
 			continue;
-		ratio_add(&ratios[index], branch->true_count);
-		ratio_add(&ratios[index], branch->false_count);
+		ratio_add(&ratios[index], branch->true_count, false);
+		ratio_add(&ratios[index], branch->false_count, false);
 	}
 	return ratios;
 }
@@ -76,8 +76,8 @@ static void append_method(GString *out, const struct coverage_function *function
 {
 	struct summary summary = { 0 };
 
-	ratio_add(&summary.of[POINT_LINE], function->count);
-	summary.of[POINT_BRANCH] = summary.of[POINT_LINE];
+	ratio_add(&summary.of[ITEM_LINE], function->count, false);
+	summary.of[ITEM_BRANCH] = summary.of[ITEM_LINE];
 	g_string_append(out, "<method");
 	append_attribute(out, "name", function->name);
 	append_attribute(out, "signature", "");
@@ -157,8 +157,8 @@ void export_cobertura(const struct view *view, GString *out)
 		"<coverage version=\"ptcov-perf " PTCOV_VERSION "\" timestamp=\"0\""
 		" lines-covered=\"%" PRIu64 "\" lines-valid=\"%" PRIu64 "\""
 		" branches-covered=\"%" PRIu64 "\" branches-valid=\"%" PRIu64 "\"",
-		g_strchomp(loss->str), summary.of[POINT_LINE].covered, summary.of[POINT_LINE].total,
-		summary.of[POINT_BRANCH].covered, summary.of[POINT_BRANCH].total);
+		g_strchomp(loss->str), summary.of[ITEM_LINE].covered, summary.of[ITEM_LINE].total,
+		summary.of[ITEM_BRANCH].covered, summary.of[ITEM_BRANCH].total);
 	append_rates(out, summary);
 	g_string_append(out, "<sources>\n<source>");
 	append_text(out, common ? root : ".");

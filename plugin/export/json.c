@@ -2,7 +2,7 @@
 #include "export/formats.h"
 
 #include "counts/describe.h"
-#include "coverage/points.h"
+#include "coverage/summary.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -60,8 +60,8 @@ static void string_member(GString *out, const char *name, const char *value)
 static void append_summary(GString *out, struct summary summary)
 {
 	key(out, "summary", "{");
-	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
-		key(out, point_kind_name(kind), "{");
+	for (size_t kind = 0; kind < ITEM_KINDS; kind++) {
+		key(out, item_kind_name(kind), "{");
 		number_member(out, "covered", summary.of[kind].covered);
 		number_member(out, "total", summary.of[kind].total);
 		g_string_append_c(out, '}');

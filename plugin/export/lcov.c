@@ -2,7 +2,7 @@
 #include "export/formats.h"
 
 #include "base/text.h"
-#include "coverage/points.h"
+#include "coverage/summary.h"
 
 #include <inttypes.h>
 
@@ -149,7 +149,7 @@ static void append_functions(GString *out, const struct coverage_file *file, GHa
 			continue;
 		g_string_append_printf(out, "FN:%u,%s\n", GPOINTER_TO_UINT(line), name);
 		g_string_append_printf(counts, "FNDA:%" PRIu64 ",%s\n", count, name);
-		ratio_add(&ratio, count);
+		ratio_add(&ratio, count, false);
 	}
 	g_string_append(out, counts->str);
 	append_totals(out, "FN", ratio);
@@ -175,7 +175,7 @@ static void append_branches(GString *out, const struct coverage_file *file, GHas
 				g_string_append_printf(out, "%" PRIu64 "\n", counts[side]);
 			else
 				g_string_append(out, "-\n");
-			ratio_add(&ratio, counts[side]);
+			ratio_add(&ratio, counts[side], false);
 		}
 	}
 	append_totals(out, "BR", ratio);
@@ -194,7 +194,7 @@ static void append_record(GString *out, const char *test, const struct coverage_
 		uint64_t count = as_zero ? 0 : line->count;
 
 		g_string_append_printf(out, "DA:%u,%" PRIu64 "\n", line->line, count);
-		ratio_add(&ratio, count);
+		ratio_add(&ratio, count, false);
 	}
 	append_totals(out, "L", ratio);
 	g_string_append(out, "end_of_record\n");

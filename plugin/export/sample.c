@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "coverage/points.h"
+#include "coverage/summary.h"
 
 #include <inttypes.h>
 #include <string.h>

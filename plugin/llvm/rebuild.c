@@ -2,7 +2,7 @@
 #include "llvm/rebuild.h"
 
 #include "base/array.h"
-#include "counts/describe.h"
+#include "counts/gaps.h"
 #include "llvm/increments.h"
 
 /*
@@ -70,12 +70,6 @@ static bool is_all_watched(const struct counts_image *traced, const struct image
 	return true;
 }
 
-static bool has_gaps(const struct ptcov_counts *counts)
-{
-	return counts_loss_percent(counts) > 0 || counts->shards->len ||
-	       (counts->watch & ~WATCH_EMULATED);
-}
-
 /* Returns the worst doubt. */
 static enum doubt fill_record(struct profile_record *record, const struct rebuilt_counter *counters,
 			      bool *has_run)
@@ -98,8 +92,8 @@ static struct profile *make_profile(const struct rebuild *rebuild,
 				    const struct counts_image *traced, GPtrArray *unknown)
 {
 	g_autoptr(GArray) instructions = counts_instructions(traced, NULL);
-	g_autofree struct rebuilt_counter *counters =
-		increments_count(binary, instructions, has_gaps(rebuild->trace->counts));
+	g_autofree struct rebuilt_counter *counters = increments_count(
+		binary, instructions, counts_have_gaps(rebuild->trace->counts) || traced->watched);
 	g_autoptr(GString) choice_list = g_string_new(NULL), computed_list = g_string_new(NULL);
 	struct report choices = { .list = choice_list }, computed = { .list = computed_list };
 	bool all_watched = is_all_watched(traced, binary->image), has_run;

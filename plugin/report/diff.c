@@ -4,70 +4,70 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "base/util.h"
-#include "coverage/points.h"
+#include "coverage/items.h"
 
 #include <inttypes.h>
 
 struct difference {
-	struct point point;
-	bool unwatched; /* the other side does not have the point, so it may have run there */
+	struct item item;
+	bool unwatched; /* the other side does not have the item, so it may have run there */
 };
 
 /* By line, and a function before its first line. */
 static int compare_differences(const void *left, const void *right)
 {
-	const struct point *a = left, *b = right;
+	const struct item *a = left, *b = right;
 
 	return COMPARE(a->line, b->line)
-		       ?: COMPARE(b->kind == POINT_FUNCTION, a->kind == POINT_FUNCTION);
+		       ?: COMPARE(b->kind == ITEM_FUNCTION, a->kind == ITEM_FUNCTION);
 }
 
 static GArray *differences_in(const struct coverage_file *file, const struct ptcov_coverage *other)
 {
-	g_autoptr(GArray) ours = points_of_file(file);
-	g_autoptr(GArray) theirs = points_of_file(coverage_find(other, file->path));
+	g_autoptr(GArray) ours = items_of_file(file);
+	g_autoptr(GArray) theirs = items_of_file(coverage_find(other, file->path));
 	GArray *differences = g_array_new(FALSE, FALSE, sizeof(struct difference));
 	size_t next = 0;
 
-	FOR_EACH(const struct point, point, ours) {
-		const struct point *match = points_seek(theirs, &next, point);
-		struct difference difference = { *point, !match };
+	FOR_EACH(const struct item, item, ours) {
+		const struct item *match = items_seek(theirs, &next, item);
+		struct difference difference = { *item, !match };
 
-		if (point->count && !(match && match->count))
+		if (item->count && !(match && match->count))
 			g_array_append_val(differences, difference);
 	}
 	g_array_sort(differences, compare_differences);
 	return differences;
 }
 
-static void append_branch(const struct point *point, GString *out)
+static void append_branch(const struct item *item, GString *out)
 {
 	static const char *const directions[2][2] = { { "not taken", "taken" },
 						      { "false", "true" } };
-	const struct coverage_branch *branch = point->branch;
+	const struct coverage_branch *branch = item->branch;
 
 	if (branch->column)
 		g_string_append_printf(out, ":%u", branch->column);
 	g_string_append(out, ": branch ");
 	if (branch->ordinal)
 		g_string_append_printf(out, "%u ", branch->ordinal + 1);
-	g_string_append(out, directions[branch->source_sense][point->direction]);
+	g_string_append(out, directions[branch->source_sense][item->outcome]);
 }
 
 static void append_difference(const char *path, const struct difference *difference, GString *out)
 {
-	const struct point *point = &difference->point;
-	g_autofree char *name = point->function ? name_for_people(point->function->name) : NULL;
+	const struct item *item = &difference->item;
+	g_autofree char *name = item->function ? name_for_people(item->function->name) : NULL;
 
-	g_string_append_printf(out, "%s:%u", path, point->line);
-	if (point->branch)
-		append_branch(point, out);
+	g_string_append_printf(out, "%s:%u", path, item->line);
+	if (item->branch)
+		append_branch(item, out);
 	else if (name)
 		g_string_append_printf(out, ": function %s", name);
 	else
 		g_string_append(out, ": line");
 	g_string_append_printf(
-		out, ", %" PRIu64 " time%s%s\n", point->count, point->count == 1 ? "" : "s",
+		out, ", %" PRIu64 " time%s%s\n", item->count, item->count == 1 ? "" : "s",
 		difference->unwatched ? " (not watched or not built in the other)" : "");
 }
 
@@ -75,7 +75,7 @@ static void append_side(const struct diff_side *side, const struct view *other, 
 {
 	g_autofree char *name = text_printable(side->name);
 	g_autoptr(GString) rows = g_string_new(NULL);
-	size_t totals[POINT_KINDS] = { 0 };
+	size_t totals[ITEM_KINDS] = { 0 };
 
 	FOR_EACH_POINTER(const struct coverage_file, file, side->view->total->files) {
 		g_autoptr(GArray) differences = differences_in(file, other->total);
@@ -83,12 +83,12 @@ static void append_side(const struct diff_side *side, const struct view *other, 
 
 		FOR_EACH(const struct difference, difference, differences) {
 			append_difference(path, difference, rows);
-			totals[difference->point.kind]++;
+			totals[difference->item.kind]++;
 		}
 	}
-	g_string_append_printf(
-		out, "Only in %s (functions: %zu, lines: %zu, branch directions: %zu)\n", name,
-		totals[POINT_FUNCTION], totals[POINT_LINE], totals[POINT_BRANCH]);
+	g_string_append_printf(out,
+			       "Only in %s (functions: %zu, lines: %zu, branch directions: %zu)\n",
+			       name, totals[ITEM_FUNCTION], totals[ITEM_LINE], totals[ITEM_BRANCH]);
 	g_string_append(out, rows->str);
 	view_describe(side->view, out);
 }

@@ -1,35 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/labels.h"
 
-#include "coverage/points.h"
+#include "coverage/items.h"
 
-/* Greedy set cover, over a bit for each point that ran. */
+/* Greedy set cover, over a bit for each item that ran. */
 
 #define WORD_BITS 64
 
 struct candidate {
 	const char *label;
 	uint64_t *ran;
-	size_t gain; /* at least the number of uncovered points that it ran */
+	size_t gain; /* at least the number of uncovered items that it ran */
 	bool chosen;
 };
 
 struct universe {
 	const struct ptcov_coverage *total;
-	GPtrArray *points; /* for each file, an array of the points that ran */
+	GPtrArray *items; /* for each file, an array of the items that ran */
 	size_t size, words;
 };
 
 static void universe_fill(struct universe *universe)
 {
 	FOR_EACH_POINTER(const struct coverage_file, file, universe->total->files) {
-		g_autoptr(GArray) all = points_of_file(file);
-		GArray *ran = g_array_new(FALSE, FALSE, sizeof(struct point));
+		g_autoptr(GArray) all = items_of_file(file);
+		GArray *ran = g_array_new(FALSE, FALSE, sizeof(struct item));
 
-		FOR_EACH(const struct point, point, all)
-			if (point->count)
-				g_array_append_vals(ran, point, 1);
-		g_ptr_array_add(universe->points, ran);
+		FOR_EACH(const struct item, item, all)
+			if (item->count)
+				g_array_append_vals(ran, item, 1);
+		g_ptr_array_add(universe->items, ran);
 		universe->size += ran->len;
 	}
 	universe->words = universe->size / WORD_BITS + 1;
@@ -40,14 +40,14 @@ static uint64_t *bits_of(const struct universe *universe, const struct ptcov_cov
 	uint64_t *bits = g_new0(uint64_t, universe->words);
 	size_t bit = 0;
 
-	for (size_t i = 0; i < universe->points->len; i++) {
+	for (size_t i = 0; i < universe->items->len; i++) {
 		const struct coverage_file *file = universe->total->files->pdata[i];
-		g_autoptr(GArray) own = points_of_file(coverage_find(coverage, file->path));
-		const GArray *points = universe->points->pdata[i];
+		g_autoptr(GArray) own = items_of_file(coverage_find(coverage, file->path));
+		const GArray *items = universe->items->pdata[i];
 		size_t next = 0;
 
-		FOR_EACH(const struct point, point, points) {
-			const struct point *match = points_seek(own, &next, point);
+		FOR_EACH(const struct item, item, items) {
+			const struct item *match = items_seek(own, &next, item);
 
 			if (match && match->count)
 				bits[bit / WORD_BITS] |= 1ULL << bit % WORD_BITS;
@@ -94,7 +94,7 @@ static void choose_greedily(GArray *candidates, size_t words)
 	}
 }
 
-/* Adds @step to the number of chosen candidates that ran each of @candidate's points. */
+/* Adds @step to the number of chosen candidates that ran each of @candidate's items. */
 static size_t count_owners(const struct candidate *candidate, size_t words, uint32_t *owners,
 			   int step)
 {
@@ -123,9 +123,9 @@ static void drop_redundant(GArray *candidates, size_t words)
 
 GPtrArray *labels_minimal(const struct view *view, const GPtrArray *labels)
 {
-	g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
-	struct universe universe = { .total = view->total, .points = points };
+	struct universe universe = { .total = view->total, .items = items };
 	GPtrArray *chosen = g_ptr_array_new();
 
 	universe_fill(&universe);

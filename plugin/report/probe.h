@@ -2,7 +2,7 @@
 #ifndef PTCOV_REPORT_PROBE_H
 #define PTCOV_REPORT_PROBE_H
 
-#include "coverage/points.h"
+#include "coverage/items.h"
 #include "report/labels.h"
 
 /* Lines, or a function, that a question is about. */

@@ -2,7 +2,7 @@
 #include "report/report.h"
 
 #include "base/text.h"
-#include "coverage/points.h"
+#include "coverage/summary.h"
 #include "report/paths.h"
 
 #include <inttypes.h>
@@ -14,7 +14,7 @@
 enum column {
 	COLUMN_FILE,
 	COLUMN_RATIOS,
-	COLUMN_MISSED = COLUMN_RATIOS + POINT_KINDS,
+	COLUMN_MISSED = COLUMN_RATIOS + ITEM_KINDS,
 	COLUMNS
 };
 
@@ -62,7 +62,7 @@ static void add_row(GArray *rows, const char *name, struct summary summary, char
 	struct row row = { { [COLUMN_FILE] = text_printable(name), [COLUMN_MISSED] = missed },
 			   summary };
 
-	for (size_t kind = 0; kind < POINT_KINDS; kind++)
+	for (size_t kind = 0; kind < ITEM_KINDS; kind++)
 		row.cells[COLUMN_RATIOS + kind] = ratio_text(summary.of[kind], style);
 	g_array_append_val(rows, row);
 }
@@ -113,7 +113,7 @@ static void append_text_row(const struct row *row, const int *widths, bool in_co
 	const char *name = row->cells[COLUMN_FILE], *missed = row->cells[COLUMN_MISSED];
 
 	g_string_append_printf(out, "%s%*s", name, widths[COLUMN_FILE] - display_width(name), "");
-	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
+	for (size_t kind = 0; kind < ITEM_KINDS; kind++) {
 		const char *colour = in_colour ? ratio_colour(row->summary.of[kind]) : NULL;
 
 		if (colour)

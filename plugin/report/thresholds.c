@@ -7,13 +7,13 @@
 
 bool thresholds_are_set(const struct thresholds *thresholds)
 {
-	for (size_t kind = 0; kind < POINT_KINDS; kind++)
+	for (size_t kind = 0; kind < ITEM_KINDS; kind++)
 		if (thresholds->percent[kind] >= 0)
 			return true;
 	return false;
 }
 
-static void check_ratio(const char *name, enum point_kind kind, struct ratio ratio, double required,
+static void check_ratio(const char *name, enum item_kind kind, struct ratio ratio, double required,
 			GPtrArray *failures)
 {
 	g_autofree char *percent = NULL;
@@ -23,7 +23,7 @@ static void check_ratio(const char *name, enum point_kind kind, struct ratio rat
 	percent = ratio_percent_text(ratio);
 	g_ptr_array_add(failures, g_strdup_printf("%s: %s of %s ran (%" PRIu64 " of %" PRIu64
 						  "), which is under %.10g%%",
-						  name, percent, point_kind_name(kind),
+						  name, percent, item_kind_name(kind),
 						  ratio.covered, ratio.total, required));
 }
 
@@ -32,7 +32,7 @@ GPtrArray *thresholds_check(const struct thresholds *thresholds, const struct vi
 	GPtrArray *failures = g_ptr_array_new_with_free_func(g_free);
 	struct summary total = summary_of_coverage(view->total);
 
-	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
+	for (size_t kind = 0; kind < ITEM_KINDS; kind++) {
 		double required = thresholds->percent[kind];
 
 		for (size_t i = 0; thresholds->per_file && i < view->total->files->len; i++) {
@@ -46,7 +46,7 @@ GPtrArray *thresholds_check(const struct thresholds *thresholds, const struct vi
 			g_ptr_array_add(failures,
 					g_strdup_printf("total: there are no %s, and 0 of 0 "
 							"meets no threshold",
-							point_kind_name(kind)));
+							item_kind_name(kind)));
 	}
 	if (failures->len &&
 	    (counts_loss_percent(view->counts) > 0 || counts_missing_shards(view->counts)))

@@ -2,11 +2,11 @@
 #ifndef PTCOV_REPORT_THRESHOLDS_H
 #define PTCOV_REPORT_THRESHOLDS_H
 
-#include "coverage/points.h"
+#include "coverage/summary.h"
 #include "report/view.h"
 
 struct thresholds {
-	double percent[POINT_KINDS]; /* negative for none */
+	double percent[ITEM_KINDS]; /* negative for none */
 	bool per_file;
 	bool empty_passes; /* otherwise 0 of 0 in total meets no threshold */
 };

@@ -4,7 +4,7 @@
 #include "base/spare.h"
 #include "base/text.h"
 #include "counts/describe.h"
-#include "coverage/points.h"
+#include "coverage/summary.h"
 #include "report/paths.h"
 
 #include <sys/stat.h>
@@ -161,7 +161,6 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 		      GError **error)
 {
 	struct source_map *map = source_map_new(counts, store, options, error);
-	g_autoptr(GPtrArray) left_out = map ? source_map_left_out(map) : NULL;
 	struct view *view;
 
 	if (!map)
@@ -172,7 +171,9 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 			       .total = source_map_coverage(map, NULL),
 			       .map = map,
 			       .caveats = g_ptr_array_new_with_free_func(g_free) };
-	add_caveat(view, left_out, "not counted, for want of the binary or its debug information");
+	source_map_check(map, &view->total->completeness);
+	add_caveat(view, view->total->completeness.left_out_binaries,
+		   "not counted, for want of the binary or its debug information");
 	view->warned = view->caveats->len;
 	if (patch) {
 		view->patched = match_patch(view, patch);

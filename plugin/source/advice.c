@@ -2,6 +2,7 @@
 #include "source/map.h"
 
 #include "base/array.h"
+#include "counts/gaps.h"
 #include "source/exclusion_markers.h"
 
 /* A message names this many files, and counts the rest. */
@@ -71,14 +72,23 @@ static bool is_left_out(const struct binary *binary)
 	return binary->problem && !binary->pieces->len && !is_system_image(binary->path);
 }
 
-GPtrArray *source_map_left_out(const struct source_map *map)
+void source_map_check(const struct source_map *map, struct completeness *completeness)
 {
-	GPtrArray *paths = g_ptr_array_new();
-
+	completeness->has_gaps = counts_have_gaps(map->counts);
 	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
-		if (is_left_out(binary))
-			g_ptr_array_add(paths, (char *)binary->path);
-	return paths;
+		if (is_left_out(binary) ||
+		    (!binary->image && scope_names_image(map->scope, binary->path)))
+			g_ptr_array_add(completeness->left_out_binaries, g_strdup(binary->path));
+	FOR_EACH_POINTER(const struct missing_image, missing, map->counts->missing)
+		if (scope_has_image(map->scope, missing->path, !is_system_image(missing->path)))
+			g_ptr_array_add(completeness->left_out_binaries, g_strdup(missing->path));
+}
+
+bool source_map_lacks_file(const struct source_map *map, const char *path)
+{
+	const struct source_file *file = source_files_get(map->context.sources, path, NULL);
+
+	return file->standing != SOURCE_EXCLUDED && !file->last_line;
 }
 
 static void name_lineless_that_ran(const struct binary *binary, struct name_list *ran)

@@ -35,7 +35,10 @@ DEFINE_AUTO(source_map, source_map_free)
 /* The settled coverage of @label or, if NULL, of all labels. Imported counts are included. */
 struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *label);
 
-/* A new array of the borrowed paths of the user's binaries that gave nothing to report. */
-GPtrArray *source_map_left_out(const struct source_map *map);
+/* Fills in @completeness, which is empty, for the coverages of @map. */
+void source_map_check(const struct source_map *map, struct completeness *completeness);
+
+/* Whether the file at the absolute @path is in scope, and no binary in scope has code from it. */
+bool source_map_lacks_file(const struct source_map *map, const char *path);
 
 #endif /* PTCOV_SOURCE_SOURCE_H */

@@ -9,16 +9,16 @@
 #include <unistd.h>
 
 static struct {
-	char *fail_under[POINT_KINDS], *format, *colour, *html, *output;
+	char *fail_under[ITEM_KINDS], *format, *colour, *html, *output;
 	gboolean per_file, allow_empty_patch;
 } flags;
 
 static const GOptionEntry entries[] = {
-	{ "fail-under-lines", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[POINT_LINE],
+	{ "fail-under-lines", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[ITEM_LINE],
 	  "Exit with 3 if a smaller share of lines ran", "PERCENT" },
-	{ "fail-under-functions", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[POINT_FUNCTION],
+	{ "fail-under-functions", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[ITEM_FUNCTION],
 	  "The same for functions", "PERCENT" },
-	{ "fail-under-branches", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[POINT_BRANCH],
+	{ "fail-under-branches", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_under[ITEM_BRANCH],
 	  "The same for branch directions", "PERCENT" },
 	{ "per-file", 0, 0, G_OPTION_ARG_NONE, &flags.per_file, "Hold each file to the thresholds",
 	  NULL },
@@ -61,8 +61,8 @@ static bool choose_style(enum report_style *style, GError **error)
 
 static bool choose_thresholds(struct thresholds *thresholds, bool has_patch, GError **error)
 {
-	for (size_t kind = 0; kind < POINT_KINDS; kind++) {
-		g_autofree char *option = g_strconcat("--fail-under-", point_kind_name(kind), NULL);
+	for (size_t kind = 0; kind < ITEM_KINDS; kind++) {
+		g_autofree char *option = g_strconcat("--fail-under-", item_kind_name(kind), NULL);
 		const char *text = flags.fail_under[kind];
 
 		thresholds->percent[kind] = -1;
