@@ -18,6 +18,7 @@ struct source_file {
 	GByteArray *checksums; /* the distinct MD5s that compilers recorded for it */
 	GByteArray *marks;     /* enum line_mark by line; NULL until the text has been read */
 	uint32_t last_line;    /* the highest that has a count */
+	bool has_changed;      /* its text is shown not to be what was compiled */
 	bool has_no_text;      /* it stands for the symbols of a binary */
 };
 

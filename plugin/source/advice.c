@@ -74,14 +74,19 @@ static bool is_left_out(const struct binary *binary)
 
 void source_map_check(const struct source_map *map, struct completeness *completeness)
 {
+	g_autoptr(GPtrArray) files = source_files_list(map->context.sources);
+
 	completeness->has_gaps = counts_have_gaps(map->counts);
 	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
-		if (is_left_out(binary) ||
+		if (is_left_out(binary) || binary->lacks_units ||
 		    (!binary->image && scope_names_image(map->scope, binary->path)))
 			g_ptr_array_add(completeness->left_out_binaries, g_strdup(binary->path));
 	FOR_EACH_POINTER(const struct missing_image, missing, map->counts->missing)
 		if (scope_has_image(map->scope, missing->path, !is_system_image(missing->path)))
 			g_ptr_array_add(completeness->left_out_binaries, g_strdup(missing->path));
+	FOR_EACH_POINTER(const struct source_file, file, files)
+		if (file->has_changed)
+			g_ptr_array_add(completeness->changed_sources, g_strdup(file->path));
 }
 
 bool source_map_lacks_file(const struct source_map *map, const char *path)

@@ -144,6 +144,7 @@ static void gather(struct binary *binary, struct worker *workers, unsigned int c
 		if (worker > workers)
 			image_debug_close(worker->debug);
 	}
+	binary->lacks_units = damaged || missing;
 	if (damaged)
 		warning_emit(warnings,
 			     "%s: damaged debug information, as in %s, so some code is left out; "

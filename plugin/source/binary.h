@@ -19,6 +19,7 @@ struct binary {
 	const struct image *image;	   /* NULL if it was not found */
 	const struct counts_image *traced; /* NULL if it never ran */
 	char *problem;			   /* why it has no lines: "FILE: cause; remedy" */
+	bool lacks_units;		   /* the debug information of some is damaged or missing */
 	GArray *pieces;			   /* struct piece, by entry */
 	GArray *lineless; /* struct image_symbol: the user's functions that no unit describes */
 	GPtrArray *names; /* GStringChunk */

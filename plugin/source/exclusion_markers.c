@@ -114,6 +114,7 @@ bool marks_read(struct source_file *file, const struct warning_sink *warnings)
 	text = g_bytes_get_data(contents, &size);
 	scan(&scanner, text, size);
 	sign = sign_of_change(file, text, size);
+	file->has_changed = sign;
 	if (sign)
 		warning_emit(
 			warnings,

@@ -161,12 +161,6 @@ static const char *why_blank(const struct explanation *explanation)
 	return "has no code: it holds no statement, or its function was optimised away or discarded";
 }
 
-static bool saw_whole_run(const struct ptcov_counts *counts)
-{
-	return !(counts->watch & ~(WATCH_EMULATED | WATCH_FILTERED)) &&
-	       !counts_loss_percent(counts);
-}
-
 static void explain_line(GString *out, struct explanation *explanation,
 			 const struct ptcov_coverage *coverage)
 {
@@ -182,7 +176,7 @@ static void explain_line(GString *out, struct explanation *explanation,
 	} else if (line->count) {
 		add_line(out, "%s: ran %" PRIu64 " time%s", place, line->count,
 			 line->count == 1 ? "" : "s");
-	} else if (saw_whole_run(map->counts)) {
+	} else if (!counts_have_gaps(map->counts)) {
 		add_line(out, "%s: did not run", place);
 	} else {
 		add_line(out,

@@ -36,6 +36,8 @@ static void classify_patterns(struct source_map *map)
 
 	for (size_t i = 0; i < images->len; i++)
 		any |= scope_see_image(map->scope, ((struct counts_image *)images->pdata[i])->path);
+	FOR_EACH_POINTER(const struct missing_image, missing, map->counts->missing)
+		any |= scope_see_image(map->scope, missing->path);
 	for (size_t i = 0; any && i < images->len; i++) {
 		struct binary *binary;
 
