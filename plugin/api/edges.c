@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
-#include "decode/edges.h"
+#include "decode/edges/edges.h"
 
 #include <inttypes.h>
 

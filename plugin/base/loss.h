@@ -9,7 +9,7 @@ enum loss_cause {
 	LOSS_OVERFLOW,	    /* the CPU dropped packets (OVF); size unknown */
 	LOSS_TRUNCATED,	    /* the AUX buffer was full or had a gap; size unknown */
 	LOSS_SIDEBAND,	    /* LOST records; events counts the records that were dropped */
-	LOSS_CUT_FILE,	    /* the recording ends early; size unknown */
+	LOSS_CUT_FILE,	    /* the recording ends early; bytes are those known to be missing */
 	LOSS_NO_PSB,	    /* bytes before the first PSB of a stream or after a gap */
 	LOSS_BAD_PACKET,    /* bytes from an undecodable packet to the next PSB */
 	LOSS_MISMATCH,	    /* the trace does not fit the code */
@@ -20,6 +20,7 @@ enum loss_cause {
 	LOSS_KERNEL,	    /* kernel or guest code: skipped by design, so no part of --max-loss */
 	LOSS_PERF_GAP,	    /* the plugin saw perf's decoder lose the trace; size unknown */
 	LOSS_ERRATUM,	    /* BDM64: either way of a branch may have led to a TSX abort */
+	LOSS_MISSING_PART,  /* a file of --switch-output is gone or was overwritten; size unknown */
 	LOSS_CAUSES
 };
 
@@ -53,8 +54,9 @@ enum watch_flag {
 	WATCH_SELECTED = 1 << 5,	  /* --pid, --tid, --comm, --cpu or --time */
 	WATCH_INTERRUPTED = 1 << 6,	  /* reading was stopped by a signal */
 	WATCH_EMULATED = 1 << 7,	  /* made by the emulated recorder */
-	WATCH_PAUSED = 1 << 8,	 /* a tracestop filter or an aux-action could stop the trace */
+	WATCH_PAUSED = 1 << 8,	 /* tracestop, aux-action or --control could stop the trace */
 	WATCH_OUTLIVED = 1 << 9, /* traced tasks were still running when the recording ended */
+	WATCH_PARTS_MISSING = 1 << 10, /* only some of the files of --switch-output were read */
 };
 
 #endif /* PTCOV_BASE_LOSS_H */

@@ -7,18 +7,18 @@ struct collection {
 	bool counted;
 };
 
-static void add_image(struct collection *collection, const struct target *target,
-		      const struct target_file *entry)
+static void add_image(struct collection *collection, const struct traced_system *system,
+		      const struct traced_file *entry)
 {
 	g_autoptr(GArray) watched = NULL;
 	struct counts_image *image;
 
 	if (!entry->image)
 		return;
-	watched = target_watched(target, entry->file, entry->image);
+	watched = traced_system_watched(system, entry->file, entry->image);
 	image = counts_add_image(collection->counts, &entry->image->id, entry->file->path,
 				 entry->file->executable, watched);
-	image->is_unverified |= target->store && !entry->file->build_id.size;
+	image->is_unverified |= system->store && !entry->file->build_id.size;
 	g_hash_table_insert(collection->images, (void *)entry->image, image);
 }
 
@@ -32,7 +32,7 @@ static void add_instructions(const char *label, const struct code_region *region
 	collection->counted = true;
 }
 
-static void add_losses(struct ptcov_counts *counts, struct target *target,
+static void add_losses(struct ptcov_counts *counts, struct traced_system *system,
 		       const struct worker *worker)
 {
 	GHashTableIter iterator;
@@ -44,17 +44,18 @@ static void add_losses(struct ptcov_counts *counts, struct target *target,
 	while (g_hash_table_iter_next(&iterator, &key, &entries)) {
 		const struct mapped_file *file = key;
 
-		counts_add_missing(counts, file->path, target_file(target, file, true)->problem,
+		counts_add_missing(counts, file->path,
+				   traced_system_file(system, file, true)->problem,
 				   GPOINTER_TO_SIZE(entries));
 	}
 }
 
-bool collect_counts(struct ptcov_counts *counts, struct target *target, const GPtrArray *workers,
-		    const GPtrArray *mapped)
+bool collect_counts(struct ptcov_counts *counts, struct traced_system *system,
+		    const GPtrArray *workers, const GPtrArray *mapped)
 {
 	g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
 	struct collection collection = { .counts = counts, .images = images };
-	struct ledger *ledger = ledger_new();
+	struct counters *counters = counters_new();
 	GHashTableIter iterator;
 	void *entry;
 
@@ -62,20 +63,20 @@ bool collect_counts(struct ptcov_counts *counts, struct target *target, const GP
 		const struct mapped_file *file = mapped->pdata[i];
 
 		if (!file->anonymous)
-			target_file(target, file, false);
+			traced_system_file(system, file, false);
 	}
-	g_hash_table_iter_init(&iterator, target->files);
+	g_hash_table_iter_init(&iterator, system->files);
 	while (g_hash_table_iter_next(&iterator, NULL, &entry))
-		add_image(&collection, target, entry);
+		add_image(&collection, system, entry);
 
 	for (size_t i = 0; i < workers->len; i++) {
 		const struct worker *worker = workers->pdata[i];
 
-		add_losses(counts, target, worker);
-		ledger_absorb(ledger, worker->results.ledger);
+		add_losses(counts, system, worker);
+		counters_absorb(counters, worker->results.counters);
 	}
-	ledger_expand(ledger, target->code, add_instructions, &collection);
-	ledger_free(ledger);
+	counters_expand(counters, system->code, add_instructions, &collection);
+	counters_free(counters);
 	return collection.counted;
 }
 

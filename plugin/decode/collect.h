@@ -9,8 +9,8 @@
  * was entered and, at zero, for every other struct mapped_file in @mapped, which may be NULL.
  * Returns whether any instruction was counted.
  */
-bool collect_counts(struct ptcov_counts *counts, struct target *target, const GPtrArray *workers,
-		    const GPtrArray *mapped);
+bool collect_counts(struct ptcov_counts *counts, struct traced_system *system,
+		    const GPtrArray *workers, const GPtrArray *mapped);
 
 void collect_stats(struct decode_stats *stats, const GPtrArray *workers);
 

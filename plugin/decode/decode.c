@@ -3,7 +3,7 @@
 
 #include "counts/describe.h"
 #include "decode/collect.h"
-#include "slice/feed.h"
+#include "slice/slicer.h"
 
 #include <string.h>
 
@@ -12,9 +12,9 @@
 struct job {
 	const char *name;
 	const struct decode_options *options;
-	struct target *target;
+	struct traced_system *system;
 	struct workers *workers;
-	struct feed *feed; /* NULL for a bare trace */
+	struct slicer *slicer; /* NULL for a bare trace */
 
 	GPtrArray *held;       /* slices that wait for all ptwrites to be known */
 	uint64_t handed_bytes; /* for progress */
@@ -38,14 +38,14 @@ static bool is_own(const struct job *job, const struct slice *slice)
 
 static void report_progress(struct job *job)
 {
-	struct feed_totals totals = { 0 };
+	struct slicer_totals totals = { 0 };
 	int64_t now = g_get_monotonic_time();
 
 	if (!job->options->progress || now - job->last_progress < PROGRESS_INTERVAL)
 		return;
 	job->last_progress = now;
-	if (job->feed)
-		feed_totals(job->feed, &totals);
+	if (job->slicer)
+		slicer_totals(job->slicer, &totals);
 	job->options->progress(job->handed_bytes, totals.expected_bytes,
 			       job->options->progress_context);
 }
@@ -56,7 +56,7 @@ static void decode_slice(struct job *job, struct slice *slice)
 
 	job->handed_bytes += slice->size;
 	*(own ? &job->own_bytes : &job->others_bytes) += slice->size;
-	if (own && labeller_selects_cpu(job->target->labeller, slice->cpu))
+	if (own && labeller_selects_cpu(job->system->labeller, slice->cpu))
 		workers_add(job->workers, slice, JOB_DECODE);
 	else
 		slice_free(slice);
@@ -71,7 +71,7 @@ static void take_slice(struct job *job, struct slice *slice)
 	}
 	if (!job->held) {
 		job->held = g_ptr_array_new();
-		labeller_open_ptwrites(job->target->labeller);
+		labeller_open_ptwrites(job->system->labeller);
 	}
 	g_ptr_array_add(job->held, slice);
 	workers_add(job->workers, slice, JOB_NOTE_PTWRITES);
@@ -84,7 +84,7 @@ static void release_held_slices(struct job *job)
 	if (!held)
 		return;
 	workers_wait(job->workers);
-	labeller_close_ptwrites(job->target->labeller);
+	labeller_close_ptwrites(job->system->labeller);
 	for (size_t i = 0; i < held->len; i++)
 		decode_slice(job, held->pdata[i]);
 }
@@ -93,8 +93,8 @@ static bool decode_batches(struct job *job, bool *cut_short, GError **error)
 {
 	for (;;) {
 		int64_t start = g_get_monotonic_time();
-		int status = feed_read(job->feed, error);
-		struct feed_totals totals;
+		int status = slicer_read(job->slicer, error);
+		struct slicer_totals totals;
 		struct slice *slice;
 
 		job->reading += g_get_monotonic_time() - start;
@@ -102,13 +102,13 @@ static bool decode_batches(struct job *job, bool *cut_short, GError **error)
 			return !status;
 		workers_wait(job->workers);
 		start = g_get_monotonic_time();
-		feed_advance(job->feed);
+		slicer_advance(job->slicer);
 		job->reading += g_get_monotonic_time() - start;
 
 		/* A pipe ends by itself when stopped, and what was read of it is decoded. */
-		feed_totals(job->feed, &totals);
+		slicer_totals(job->slicer, &totals);
 		while (!(*cut_short = totals.expected_bytes && is_stopped(job)) &&
-		       (slice = feed_next_slice(job->feed)))
+		       (slice = slicer_next_slice(job->slicer)))
 			take_slice(job, slice);
 		release_held_slices(job);
 		if (*cut_short)
@@ -137,7 +137,7 @@ static bool fail_as_empty(const struct job *job, const struct ptcov_counts *coun
 			    causes);
 	return fail(
 		error, ERROR_EMPTY, "%s: nothing could be decoded: %s", job->name,
-		job->feed
+		job->slicer
 			? "the trace holds no user-space code; record with: perf record -e intel_pt//u COMMAND"
 			: "the trace holds no control flow; turn on branch tracing (BranchEn)");
 }
@@ -156,12 +156,12 @@ static uint64_t shard_identity(uint64_t recording, const struct decode_options *
 }
 
 /* The first shard answers for all that lies outside the slices. */
-static struct ptcov_counts *finish(struct job *job, const struct feed_totals *totals,
+static struct ptcov_counts *finish(struct job *job, const struct slicer_totals *totals,
 				   GError **error)
 {
 	const struct decode_options *options = job->options;
 	const GPtrArray *workers = workers_finish(job->workers);
-	bool selective = labeller_selects(job->target->labeller);
+	bool selective = labeller_selects(job->system->labeller);
 	AUTO(ptcov_counts) counts = counts_new();
 	int64_t start = g_get_monotonic_time();
 	bool counted;
@@ -175,8 +175,8 @@ static struct ptcov_counts *finish(struct job *job, const struct feed_totals *to
 	if (options->shard_total)
 		counts_set_shard(counts, shard_identity(totals->identity, options),
 				 options->shard_index, options->shard_total);
-	counted = collect_counts(counts, job->target, workers,
-				 job->feed && !selective ? feed_files(job->feed) : NULL);
+	counted = collect_counts(counts, job->system, workers,
+				 job->slicer && !selective ? slicer_files(job->slicer) : NULL);
 
 	if (options->stats) {
 		collect_stats(options->stats, workers);
@@ -184,7 +184,7 @@ static struct ptcov_counts *finish(struct job *job, const struct feed_totals *to
 		options->stats->collecting +=
 			(double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 	}
-	if (options->split == SPLIT_PTWRITE && !labeller_has_ptwrites(job->target->labeller))
+	if (options->split == SPLIT_PTWRITE && !labeller_has_ptwrites(job->system->labeller))
 		warning_emit(options->warnings,
 			     "%s: holds no ptwrite to split by; have the program execute one, and "
 			     "record with `-e intel_pt/ptw/u`",
@@ -214,28 +214,28 @@ struct ptcov_counts *decode_recording(const char *path, struct image_store *stor
 		.options = options,
 		.last_progress = g_get_monotonic_time(),
 	};
-	AUTO(feed) feed = NULL;
-	AUTO(target) target = NULL;
+	AUTO(slicer) slicer = NULL;
+	AUTO(traced_system) system = NULL;
 	AUTO(workers) workers = NULL;
-	struct feed_totals totals;
+	struct slicer_totals totals;
 	bool cut_short = false;
 
 	if (!check_shard(options, error))
 		return NULL;
-	job.feed = feed = feed_open(path, options->stop, options->warnings, error);
-	if (!feed)
+	job.slicer = slicer = slicer_open(path, options->stop, options->warnings, error);
+	if (!slicer)
 		return NULL;
 	job.reading = g_get_monotonic_time() - job.last_progress;
-	job.target = target =
-		target_new(feed_config(feed), feed_timeline(feed), store, options, error);
-	if (!target)
+	job.system = system = traced_system_new(slicer_config(slicer), slicer_timeline(slicer),
+						store, options, error);
+	if (!system)
 		return NULL;
-	feed_totals(feed, &totals);
-	job.workers = workers = workers_new(target, options, !totals.expected_bytes);
+	slicer_totals(slicer, &totals);
+	job.workers = workers = workers_new(system, options, !totals.expected_bytes);
 	if (!decode_batches(&job, &cut_short, error))
 		return NULL;
 
-	feed_totals(feed, &totals);
+	slicer_totals(slicer, &totals);
 	if (cut_short)
 		totals.watch |= WATCH_INTERRUPTED;
 	return finish(&job, &totals, error);
@@ -245,17 +245,17 @@ struct ptcov_counts *decode_raw(const char *name, GBytes *trace, const struct ra
 				const struct decode_options *options, GError **error)
 {
 	struct job job = { .name = name, .options = options };
-	struct feed_totals totals = { .trace_bytes = g_bytes_get_size(trace) };
+	struct slicer_totals totals = { .trace_bytes = g_bytes_get_size(trace) };
 	g_autoptr(GPtrArray) slices = NULL;
-	AUTO(target) target = NULL;
+	AUTO(traced_system) system = NULL;
 	AUTO(workers) workers = NULL;
 
 	if (!check_shard(options, error))
 		return NULL;
-	job.target = target = target_new_bare(raw, options, error);
-	if (!target)
+	job.system = system = traced_system_new_bare(raw, options, error);
+	if (!system)
 		return NULL;
-	job.workers = workers = workers_new(target, options, false);
+	job.workers = workers = workers_new(system, options, false);
 	if (options->shard_total)
 		totals.identity = g_bytes_hash(trace);
 

@@ -1,80 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Decoding turns a recording, or a bare stream of packets, into counts by address. It cuts the
+ *trace into slices, hands those to worker threads and adds up what they have counted. The caller
+ *owns the counts that come back.
+ *
+ * A worker takes one PSB period at a time through the folders below this one:
+ *
+ *	engine/	 what the others share: code locations, the branch log, counters, options
+ *	scan/	 turns the packets of a period into a branch log
+ *	libipt/	 follows a branch log through the code with libipt, and defines the right counts
+ *	fast/	 does the same from its caches, and leaves damaged trace to the libipt engine
+ *	edges/	 the decoder for fuzzers, which counts edges of many short traces
+ */
 #ifndef PTCOV_DECODE_DECODE_H
 #define PTCOV_DECODE_DECODE_H
 
-#include "counts/counts.h"
-#include "image/store.h"
+#include "decode/engine/options.h"
 
-#include <signal.h>
-
-#define DECODE_MOST_JOBS 1024
-
-enum decode_engine {
-	ENGINE_FAST,
-	ENGINE_LIBIPT,
-};
-
-/* The widest instructions that the fast engine may use, if the CPU has them. */
-enum decode_vectors {
-	VECTORS_AVX512,
-	VECTORS_AVX2,
-	VECTORS_NONE,
-};
-
-enum decode_split {
-	SPLIT_NONE,
-	SPLIT_PROCESS, /* labels are COMM-PID */
-	SPLIT_THREAD,  /* labels are COMM-TID */
-	SPLIT_PTWRITE, /* labels are the thread's last ptwrite operand */
-};
-
-/* Lists and ranges spelled as in perf: "12,34", "0-3,8", "1.5,2.25" (seconds). NULL for all. */
-struct decode_selection {
-	const char *pids, *tids, *comms, *cpus, *time;
-};
-
-struct decode_stats {
-	/* Seconds. Decoding overlaps reading, and is summed over the threads. */
-	double reading, decoding, collecting;
-	uint64_t memo_hits, memo_misses;
-	uint64_t decoded_bytes, fallback_bytes;
-};
-
-/* All zeros is the default. */
-struct decode_options {
-	enum decode_engine engine;
-	enum decode_vectors vectors;
-	unsigned int jobs;		       /* 0 for one per CPU */
-	unsigned int shard_index, shard_total; /* the index counts from 1 */
-	const char *label;		       /* with a split, the prefix of each label */
-	enum decode_split split;
-	struct decode_selection selection;
-
-	const volatile sig_atomic_t *stop; /* once set, the counts cover what was read so far */
-	const struct warning_sink *warnings;
-	/* Called on the calling thread, a few times a second. @total is 0 if unknown. */
-	void (*progress)(uint64_t done, uint64_t total, void *context);
-	void *progress_context;
-	struct decode_stats *stats; /* added to, if not NULL */
-};
-
-/* @path is as for feed_open(). Fails, with the cause, if nothing could be decoded. */
+/* @path is as for slicer_open(). Fails, with the cause, if nothing could be decoded. */
 struct ptcov_counts *decode_recording(const char *path, struct image_store *store,
 				      const struct decode_options *options, GError **error);
-
-/* An image whose ELF addresses lie @bias lower than those in the trace. */
-struct placed_image {
-	const struct image *image;
-	uint64_t bias;
-};
-
-/* What stands in for perf's side band when there are only packets. */
-struct raw_target {
-	uint16_t cpu_family; /* 0 if unknown */
-	uint8_t cpu_model, cpu_stepping;
-	const struct placed_image *images;
-	size_t image_count;
-};
 
 /* Decodes a bare packet stream. @name is for messages. */
 struct ptcov_counts *decode_raw(const char *name, GBytes *trace, const struct raw_target *raw,

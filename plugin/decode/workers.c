@@ -5,7 +5,7 @@
 #define QUEUED_PER_THREAD 4
 
 struct workers {
-	struct target *target;
+	struct traced_system *system;
 	const struct decode_options *options;
 	unsigned int most_threads;
 	GPtrArray *threads; /* GThread */
@@ -20,19 +20,19 @@ struct workers {
 	bool finishing;
 };
 
-static struct worker *worker_new(struct target *target, const struct decode_options *options)
+static struct worker *worker_new(struct traced_system *system, const struct decode_options *options)
 {
 	struct worker *worker = g_new0(struct worker, 1);
-	bool labelled = options->split != SPLIT_NONE || labeller_selects(target->labeller);
+	bool labelled = options->split != SPLIT_NONE || labeller_selects(system->labeller);
 
-	worker->results.ledger = ledger_new();
+	worker->results.counters = counters_new();
 	if (options->engine == ENGINE_FAST) {
-		scanner_init(&worker->scanner, target, options->vectors);
+		scanner_init(&worker->scanner, system, options->vectors);
 		worker->engine =
-			fast_engine_new(target->code, &worker->results, labelled, options->vectors);
+			fast_engine_new(system->code, &worker->results, labelled, options->vectors);
 	} else {
-		scanner_init(&worker->scanner, target, VECTORS_NONE);
-		worker->engine = reference_engine_new(target->code, &worker->results);
+		scanner_init(&worker->scanner, system, VECTORS_NONE);
+		worker->engine = libipt_engine_new(system->code, &worker->results);
 	}
 	return worker;
 }
@@ -41,7 +41,7 @@ static void worker_free(void *pointer)
 {
 	struct worker *worker = pointer;
 
-	ledger_free(worker->results.ledger);
+	counters_free(worker->results.counters);
 	scanner_clear(&worker->scanner);
 	g_free(worker);
 }
@@ -52,7 +52,7 @@ static void finish_worker(struct worker *worker)
 
 	worker->engine->finish(worker->engine);
 	worker->engine->free(worker->engine);
-	ledger_settle(worker->results.ledger);
+	counters_settle(worker->results.counters);
 	worker->microseconds += g_get_monotonic_time() - start;
 }
 
@@ -61,23 +61,23 @@ static void decode_slice(struct worker *worker, const struct slice *slice)
 	struct engine *engine = worker->engine;
 
 	for (size_t start = 0; start < slice->size;) {
-		start = scan_period(&worker->scanner, slice, start, engine->vacant_flow(engine));
+		start = scan_period(&worker->scanner, slice, start, engine->vacant_log(engine));
 		engine->submit(engine);
 	}
 	worker->bytes += slice->size;
 }
 
 /* Has a scanner of its own, so that what is lost is not tallied twice. */
-static void note_ptwrites(struct target *target, const struct slice *slice)
+static void note_ptwrites(struct traced_system *system, const struct slice *slice)
 {
-	struct flow *flow = flow_new();
+	struct branch_log *log = branch_log_new();
 	struct scanner scanner;
 
-	scanner_init(&scanner, target, VECTORS_AVX512);
+	scanner_init(&scanner, system, VECTORS_AVX512);
 	for (size_t start = 0; start < slice->size;)
-		start = scan_period(&scanner, slice, start, flow);
+		start = scan_period(&scanner, slice, start, log);
 	scanner_clear(&scanner);
-	flow_free(flow);
+	branch_log_free(log);
 }
 
 /* Takes the first slice of the queue. Call it with the lock held. */
@@ -93,7 +93,7 @@ static void work_on_slice(struct workers *workers, struct worker *worker)
 		decode_slice(worker, slice);
 		slice_free(slice);
 	} else {
-		note_ptwrites(workers->target, slice);
+		note_ptwrites(workers->system, slice);
 	}
 	worker->microseconds += g_get_monotonic_time() - start;
 	g_mutex_lock(&workers->lock);
@@ -104,7 +104,7 @@ static void work_on_slice(struct workers *workers, struct worker *worker)
 static void *work(void *context)
 {
 	struct workers *workers = context;
-	struct worker *worker = worker_new(workers->target, workers->options);
+	struct worker *worker = worker_new(workers->system, workers->options);
 
 	g_mutex_lock(&workers->lock);
 	g_ptr_array_add(workers->all, worker);
@@ -119,12 +119,12 @@ static void *work(void *context)
 	return NULL;
 }
 
-struct workers *workers_new(struct target *target, const struct decode_options *options,
+struct workers *workers_new(struct traced_system *system, const struct decode_options *options,
 			    bool caller_reads)
 {
 	struct workers *workers = g_new0(struct workers, 1);
 
-	workers->target = target;
+	workers->system = system;
 	workers->options = options;
 	workers->most_threads = MIN(options->jobs ?: g_get_num_processors(), DECODE_MOST_JOBS);
 	workers->all = g_ptr_array_new_with_free_func(worker_free);
@@ -133,7 +133,7 @@ struct workers *workers_new(struct target *target, const struct decode_options *
 	g_cond_init(&workers->work_arrived);
 	g_cond_init(&workers->work_done);
 	if (!caller_reads) {
-		workers->own = worker_new(target, options);
+		workers->own = worker_new(system, options);
 		g_ptr_array_add(workers->all, workers->own);
 		workers->most_threads--;
 	}

@@ -2,8 +2,8 @@
 #ifndef PTCOV_DECODE_WORKERS_H
 #define PTCOV_DECODE_WORKERS_H
 
-#include "decode/engine.h"
-#include "decode/scan.h"
+#include "decode/engine/engine.h"
+#include "decode/scan/scan.h"
 
 /* All that one thread needs to decode slices. */
 struct worker {
@@ -26,7 +26,7 @@ enum slice_job {
  * The caller's thread decodes too, which keeps the queue short. With @caller_reads it never does,
  * since a pipe that is not drained makes perf lose trace; the caller then bounds the queue.
  */
-struct workers *workers_new(struct target *target, const struct decode_options *options,
+struct workers *workers_new(struct traced_system *system, const struct decode_options *options,
 			    bool caller_reads);
 void workers_free(struct workers *workers);
 DEFINE_AUTO(workers, workers_free)

@@ -27,18 +27,19 @@ char *recording_find(void)
 
 struct ptcov_counts *recording_survey(const char *path, struct image_store *store)
 {
-	AUTO(feed) feed = path ? feed_inspect(path, NULL, NULL) : NULL;
-	struct ptcov_counts *counts = feed ? survey_feed(feed, NULL, NULL) : NULL;
+	AUTO(slicer) slicer = path ? slicer_inspect(path, NULL, NULL) : NULL;
+	struct ptcov_counts *counts = slicer ? survey_slicer(slicer, NULL, NULL) : NULL;
 	g_autoptr(GPtrArray) no_workers = g_ptr_array_new();
 	const struct decode_options options = { 0 };
-	AUTO(target) target = NULL;
+	AUTO(traced_system) system = NULL;
 
 	if (!counts)
 		return counts_new();
 	/* Programs that were not traced must not show as not run. */
-	if (feed_reader(feed)->metadata.trace_event->exclude_user)
+	if (slicer_reader(slicer)->metadata.trace_event->exclude_user)
 		return counts;
-	target = target_new(feed_config(feed), feed_timeline(feed), store, &options, NULL);
-	collect_counts(counts, target, no_workers, feed_files(feed));
+	system = traced_system_new(slicer_config(slicer), slicer_timeline(slicer), store, &options,
+				   NULL);
+	collect_counts(counts, system, no_workers, slicer_files(slicer));
 	return counts;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/array.h"
 #include "base/util.h"
-#include "decode/clock.h"
+#include "decode/scan/clock.h"
 #include "info/parts.h"
 
 #include <inttypes.h>
@@ -21,7 +21,7 @@ struct queue_blocks {
 };
 
 struct block_survey {
-	const struct feed *feed;
+	const struct slicer *slicer;
 	bool keep_all;
 	GTree *queues; /* struct queue_blocks by source */
 };
@@ -39,11 +39,11 @@ static void free_queue(void *queue)
 	g_free(queue);
 }
 
-struct block_survey *block_survey_new(const struct feed *feed, bool keep_all)
+struct block_survey *block_survey_new(const struct slicer *slicer, bool keep_all)
 {
 	struct block_survey *survey = g_new(struct block_survey, 1);
 
-	*survey = (struct block_survey){ feed, keep_all,
+	*survey = (struct block_survey){ slicer, keep_all,
 					 g_tree_new_full(compare_sources, NULL, NULL, free_queue) };
 	return survey;
 }
@@ -76,23 +76,24 @@ void block_survey_add(struct block_survey *survey, const struct slice *slice)
 	for (size_t start = 0, end; start < slice->size; start = end) {
 		struct clock clock;
 
-		end = slice_find_psb(slice->data, slice->size, start + PSB_SIZE);
-		clock_start(&clock, feed_config(survey->feed), slice, start, end);
+		end = psb_find(slice->data, slice->size, start + PSB_SIZE);
+		clock_start(&clock, slicer_config(survey->slicer), slice, start, end);
 		add_block(survey, (struct trace_source){ slice->cpu, slice->tid },
 			  (struct block){ end - start, clock.period });
 	}
 }
 
-static void describe_block(const struct feed *feed, const struct block *block, GString *out)
+static void describe_block(const struct slicer *slicer, const struct block *block, GString *out)
 {
 	g_string_append_printf(out, "%" PRIu64 " bytes, ", block->size);
-	append_time(feed, block->time.from, out);
+	append_time(slicer, block->time.from, out);
 	g_string_append(out, " to ");
-	append_time(feed, block->time.to, out);
+	append_time(slicer, block->time.to, out);
 	g_string_append_c(out, '\n');
 }
 
-static void describe_queue(const struct feed *feed, const struct queue_blocks *queue, GString *out)
+static void describe_queue(const struct slicer *slicer, const struct queue_blocks *queue,
+			   GString *out)
 {
 	bool per_cpu = queue->source.cpu >= 0;
 	uint64_t number = 0;
@@ -101,10 +102,10 @@ static void describe_queue(const struct feed *feed, const struct queue_blocks *q
 			       per_cpu ? "CPU" : "thread",
 			       per_cpu ? queue->source.cpu : queue->source.tid, queue->count,
 			       queue->count == 1 ? "" : "s");
-	describe_block(feed, &queue->whole, out);
+	describe_block(slicer, &queue->whole, out);
 	FOR_EACH(const struct block, block, queue->kept) {
 		g_string_append_printf(out, "    block %" PRIu64 ": ", ++number);
-		describe_block(feed, block, out);
+		describe_block(slicer, block, out);
 	}
 	if (number < queue->count)
 		g_string_append_printf(out, "    %" PRIu64 " more; --all-blocks lists them\n",
@@ -116,5 +117,5 @@ void block_survey_describe(const struct block_survey *survey, GString *out)
 	g_string_append_printf(out, "Queues: %d\n", g_tree_nnodes(survey->queues));
 	for (GTreeNode *node = g_tree_node_first(survey->queues); node;
 	     node = g_tree_node_next(node))
-		describe_queue(survey->feed, g_tree_node_value(node), out);
+		describe_queue(survey->slicer, g_tree_node_value(node), out);
 }

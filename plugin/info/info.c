@@ -34,30 +34,31 @@ static void describe_files(const GPtrArray *files, struct image_store *store, GS
 		describe_file(files->pdata[i], store, out);
 }
 
-static void describe_loss(const struct feed *feed, const struct ptcov_counts *counts, GString *out)
+static void describe_loss(const struct slicer *slicer, const struct ptcov_counts *counts,
+			  GString *out)
 {
 	g_autoptr(GError) useless = NULL;
 
 	counts_describe_trace(counts, out);
 	counts_describe_loss(counts, out);
-	if (!metadata_check_control_flow(&feed_reader(feed)->metadata, &useless))
+	if (!metadata_check_control_flow(&slicer_reader(slicer)->metadata, &useless))
 		g_string_append_printf(out, "No coverage: %s.\n", useless->message);
 }
 
 static bool describe_recording(const char *path, const struct info_options *options, GString *out,
 			       GError **error)
 {
-	AUTO(feed) feed = feed_inspect(path, options->warnings, error);
-	AUTO(block_survey) blocks = block_survey_new(feed, options->all_blocks);
-	AUTO(ptcov_counts) survey = feed ? survey_feed(feed, blocks, error) : NULL;
+	AUTO(slicer) slicer = slicer_inspect(path, options->warnings, error);
+	AUTO(block_survey) blocks = block_survey_new(slicer, options->all_blocks);
+	AUTO(ptcov_counts) survey = slicer ? survey_slicer(slicer, blocks, error) : NULL;
 
 	if (!survey)
 		return false;
-	describe_setup(feed_reader(feed), out);
-	describe_tasks(feed, out);
-	describe_files(feed_files(feed), options->store, out);
+	describe_setup(slicer_reader(slicer), out);
+	describe_tasks(slicer, out);
+	describe_files(slicer_files(slicer), options->store, out);
 	block_survey_describe(blocks, out);
-	describe_loss(feed, survey, out);
+	describe_loss(slicer, survey, out);
 	return true;
 }
 

@@ -20,20 +20,21 @@ static void check_packets(struct packet_reader reader, struct loss *loss)
 static void check_slice(const struct slice *slice, struct loss *loss)
 {
 	for (size_t start = 0, end; start < slice->size; start = end) {
-		end = slice_find_psb(slice->data, slice->size, start + PSB_SIZE);
+		end = psb_find(slice->data, slice->size, start + PSB_SIZE);
 		check_packets((struct packet_reader){ slice->data, end, .offset = start }, loss);
 	}
 }
 
-struct ptcov_counts *survey_feed(struct feed *feed, struct block_survey *blocks, GError **error)
+struct ptcov_counts *survey_slicer(struct slicer *slicer, struct block_survey *blocks,
+				   GError **error)
 {
 	AUTO(ptcov_counts) counts = counts_new();
-	struct feed_totals totals;
+	struct slicer_totals totals;
 	int status;
 
-	while ((status = feed_read(feed, error)) > 0) {
-		feed_advance(feed);
-		for (struct slice *slice; (slice = feed_next_slice(feed)); slice_free(slice)) {
+	while ((status = slicer_read(slicer, error)) > 0) {
+		slicer_advance(slicer);
+		for (struct slice *slice; (slice = slicer_next_slice(slicer)); slice_free(slice)) {
 			check_slice(slice, &counts->loss);
 			if (blocks)
 				block_survey_add(blocks, slice);
@@ -41,7 +42,7 @@ struct ptcov_counts *survey_feed(struct feed *feed, struct block_survey *blocks,
 	}
 	if (status < 0)
 		return NULL;
-	feed_totals(feed, &totals);
+	slicer_totals(slicer, &totals);
 	counts->trace_bytes = totals.trace_bytes;
 	counts->watch = totals.watch;
 	loss_add_all(&counts->loss, &totals.loss);

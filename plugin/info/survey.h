@@ -6,9 +6,10 @@
 #include "info/parts.h"
 
 /*
- * Reads @feed to its end without following the code. Returns counts that hold only the size of the
- * trace, what was watched, and the loss that shows in records and packets. @blocks may be NULL.
+ * Reads @slicer to its end without following the code. Returns counts that hold only the size of
+ * the trace, what was watched, and the loss that shows in records and packets. @blocks may be NULL.
  */
-struct ptcov_counts *survey_feed(struct feed *feed, struct block_survey *blocks, GError **error);
+struct ptcov_counts *survey_slicer(struct slicer *slicer, struct block_survey *blocks,
+				   GError **error);
 
 #endif /* PTCOV_INFO_SURVEY_H */

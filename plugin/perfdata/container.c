@@ -23,14 +23,14 @@ bool container_recognise(GBytes *bytes)
 	return magic && (!memcmp(magic, MAGIC, strlen(MAGIC)) || is_foreign_magic(magic));
 }
 
-static bool check_magic(struct intake *input, GError **error)
+static bool check_magic(struct byte_source *input, GError **error)
 {
-	const uint8_t *magic = intake_peek(input, 8);
+	const uint8_t *magic = byte_source_peek(input, 8);
 
 	if (input->failure)
 		return fail(error, ERROR_IO, "%s: %s; check that it can be read", input->name,
 			    g_strerror(input->failure));
-	if (!magic && !intake_has_leftover(input))
+	if (!magic && !byte_source_has_leftover(input))
 		return fail(error, ERROR_MALFORMED,
 			    "%s: empty; see whether perf printed an error, and record again",
 			    input->name);
@@ -49,7 +49,7 @@ static bool check_magic(struct intake *input, GError **error)
 
 static bool read_header(struct container *container, size_t size, GError **error)
 {
-	const uint8_t *bytes = intake_peek(&container->input, size);
+	const uint8_t *bytes = byte_source_peek(&container->input, size);
 
 	if (!bytes)
 		return fail(error, ERROR_MALFORMED,
@@ -70,26 +70,27 @@ static bool select_data(struct container *container, GError **error)
 			    "%s: the header is damaged; copy it again, or record again",
 			    container->input.name);
 	/* perf fills in the size last of all. */
-	intake_select(&container->input, header->data.offset, header->data.size ? end : UINT64_MAX);
+	byte_source_select(&container->input, header->data.offset,
+			   header->data.size ? end : UINT64_MAX);
 	return true;
 }
 
 bool container_open(struct container *container, const char *path,
 		    const volatile sig_atomic_t *stop, GError **error)
 {
-	struct intake *input = &container->input;
+	struct byte_source *input = &container->input;
 
 	*container = (struct container){ 0 };
-	if (!intake_open(input, path, stop, error) || !check_magic(input, error) ||
+	if (!byte_source_open(input, path, stop, error) || !check_magic(input, error) ||
 	    !read_header(container, PIPE_HEADER_SIZE, error))
 		return false;
 	container->pipe_format = container->header.size == PIPE_HEADER_SIZE;
 	if (container->pipe_format) {
-		intake_skip(input, PIPE_HEADER_SIZE);
+		byte_source_skip(input, PIPE_HEADER_SIZE);
 		return true;
 	}
 	/* The file format has the build ids after the trace, so it cannot be streamed. */
-	return (input->map || intake_spool(input, error)) &&
+	return (input->map || byte_source_spool(input, error)) &&
 	       read_header(container, sizeof(container->header), error) &&
 	       select_data(container, error);
 }
@@ -97,7 +98,7 @@ bool container_open(struct container *container, const char *path,
 void container_close(struct container *container)
 {
 	g_clear_pointer(&container->inflater, inflater_free);
-	intake_close(&container->input);
+	byte_source_close(&container->input);
 }
 
 bool container_section(const struct container *container, struct file_section section,
@@ -121,7 +122,7 @@ static bool end_of_input(struct container *container)
 
 	if (!container->pipe_format && !data->size)
 		return end_early(container, "perf was killed, or is still writing");
-	if (intake_has_leftover(&container->input))
+	if (byte_source_has_leftover(&container->input))
 		return end_early(container, ends_in_record);
 	if (!container->pipe_format && container->input.offset < data->offset + data->size)
 		return end_early(container, "the recording ends before its stated size");
@@ -136,7 +137,7 @@ static bool read_payload(struct container *container, struct record *record)
 	if (!cursor_read(&fields, &size, record->header.type == PERF_RECORD_AUXTRACE ? 8 : 4) ||
 	    size > PAYLOAD_MAX)
 		return end_early(container, "a record has an impossible size");
-	record->payload = intake_take(&container->input, size);
+	record->payload = byte_source_take(&container->input, size);
 	/* What there is of it is still good. */
 	if (record->payload.size < size)
 		container->flaw = ends_in_record;
@@ -145,9 +146,9 @@ static bool read_payload(struct container *container, struct record *record)
 
 static bool next_plain(struct container *container, struct record *record)
 {
-	struct intake *input = &container->input;
+	struct byte_source *input = &container->input;
 	struct perf_event_header *header = &record->header;
-	const uint8_t *bytes = intake_peek(input, sizeof(*header));
+	const uint8_t *bytes = byte_source_peek(input, sizeof(*header));
 
 	container->record_offset = input->offset;
 	if (!bytes)
@@ -155,10 +156,10 @@ static bool next_plain(struct container *container, struct record *record)
 	memcpy(header, bytes, sizeof(*header));
 	if (header->size < sizeof(*header))
 		return end_early(container, "a record has an impossible size");
-	bytes = intake_peek(input, header->size);
+	bytes = byte_source_peek(input, header->size);
 	if (!bytes)
 		return end_of_input(container);
-	intake_skip(input, header->size);
+	byte_source_skip(input, header->size);
 	record->bytes = (struct cursor){ bytes, header->size, sizeof(*header) };
 
 	if (header->type == PERF_RECORD_AUXTRACE || header->type == PERF_RECORD_HEADER_TRACING_DATA)

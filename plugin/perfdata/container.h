@@ -3,7 +3,7 @@
 #define PTCOV_PERFDATA_CONTAINER_H
 
 #include "base/cursor.h"
-#include "perfdata/intake.h"
+#include "perfdata/byte_source.h"
 
 #include <perf/event.h>
 
@@ -24,7 +24,7 @@ struct file_header {
 
 /* One perf.data, in file or pipe format, as a sequence of records. */
 struct container {
-	struct intake input;
+	struct byte_source input;
 	bool pipe_format;
 	struct file_header header;
 	uint64_t record_offset; /* of the last record, or of the one that could not be read */

@@ -2,8 +2,8 @@
 #include "perfdata/reader.h"
 
 #include "base/text.h"
-#include "perfdata/items.h"
-#include "perfdata/series.h"
+#include "perfdata/records.h"
+#include "perfdata/switch_output.h"
 
 #include <inttypes.h>
 
@@ -57,7 +57,7 @@ static bool survey_part(struct reader *reader, const char *path, GError **error)
 	return ok;
 }
 
-static bool fail_to_read(const struct intake *input, GError **error)
+static bool fail_to_read(const struct byte_source *input, GError **error)
 {
 	return fail(error, ERROR_IO, "%s: offset 0x%" PRIx64 ": cannot read: %s; try again",
 		    input->name, input->offset, g_strerror(input->failure));
@@ -131,11 +131,11 @@ static bool open_next_file(struct reader *reader, const volatile sig_atomic_t *s
 struct reader *reader_open(const char *path, const volatile sig_atomic_t *stop, GError **error)
 {
 	AUTO(reader) reader = g_new0(struct reader, 1);
-	const struct intake *input = &reader->container.input;
+	const struct byte_source *input = &reader->container.input;
 
 	reader->buffers = g_array_new(FALSE, TRUE, sizeof(struct record_buffer));
 	metadata_init(&reader->metadata);
-	series_list(path, &reader->later_files);
+	switch_output_list(path, &reader->later_files);
 	if (!open_next_file(reader, stop, error) ||
 	    !read_events(&reader->metadata, &reader->container, error))
 		return NULL;

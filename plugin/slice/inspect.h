@@ -3,11 +3,13 @@
 #define PTCOV_SLICE_INSPECT_H
 
 #include "perfdata/reader.h"
-#include "slice/feed.h"
+#include "slice/slicer.h"
 
-/* A feed for describing a recording: it opens and reads one that is of no use for coverage, too. */
-struct feed *feed_inspect(const char *path, const struct warning_sink *warnings, GError **error);
+/* A slicer for describing a recording: it opens and reads one that is of no use for coverage, too.
+ */
+struct slicer *slicer_inspect(const char *path, const struct warning_sink *warnings,
+			      GError **error);
 
-const struct reader *feed_reader(const struct feed *feed);
+const struct reader *slicer_reader(const struct slicer *slicer);
 
 #endif /* PTCOV_SLICE_INSPECT_H */

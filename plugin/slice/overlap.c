@@ -21,18 +21,17 @@ static size_t match_at(const struct extent *next, size_t psb, const uint8_t *anc
 
 static size_t repeated_length(const struct extent *tail, const struct extent *next)
 {
-	size_t first = slice_find_psb(next->data, next->size, 0), length = 0;
+	size_t first = psb_find(next->data, next->size, 0), length = 0;
 
 	for (size_t psb = first; psb < next->size;
-	     psb = slice_find_psb(next->data, next->size, psb + PSB_SIZE)) {
+	     psb = psb_find(next->data, next->size, psb + PSB_SIZE)) {
 		size_t end = match_at(next, psb, tail->data, tail->size);
 
 		length = MAX(length, end);
 	}
 	/* @next may begin so late that it shares only a last, short period. */
-	for (size_t psb = slice_find_psb(tail->data, tail->size, PSB_SIZE);
-	     !length && psb < tail->size;
-	     psb = slice_find_psb(tail->data, tail->size, psb + PSB_SIZE))
+	for (size_t psb = psb_find(tail->data, tail->size, PSB_SIZE); !length && psb < tail->size;
+	     psb = psb_find(tail->data, tail->size, psb + PSB_SIZE))
 		length = match_at(next, first, tail->data + psb, tail->size - psb);
 	return length;
 }

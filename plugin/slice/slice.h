@@ -3,6 +3,7 @@
 #define PTCOV_SLICE_SLICE_H
 
 #include "base/loss.h"
+#include "pt/psb.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -43,9 +44,6 @@ struct slice {
 
 /* Safe from any thread. */
 void slice_free(struct slice *slice);
-
-/* The offset of the first PSB at or after @from, or @size. Of a longer run, the last 16 bytes. */
-size_t slice_find_psb(const uint8_t *data, size_t size, size_t from);
 
 /*
  * Cuts a bare stream into a new array of slices, for thread 0, each of which the caller frees.

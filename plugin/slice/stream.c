@@ -122,7 +122,7 @@ uint64_t stream_first_psb(const struct stream *stream, uint64_t from, uint64_t t
 						.size = MIN(sizeof(seam), to - from) };
 			stream_copy(stream, from, from + part.size, seam);
 		}
-		hit = slice_find_psb(part.data, part.size, 0);
+		hit = psb_find(part.data, part.size, 0);
 		if (hit + PSB_CONTEXT <= part.size || from + part.size == to)
 			return from + hit;
 		if (part.size == SEARCH_STEP)

@@ -12,7 +12,7 @@ struct timeline *timeline_new(bool has_switches, const struct warning_sink *warn
 /* Events come in time order; one that is late takes effect at the time of the one before it. */
 void timeline_add(struct timeline *timeline, const struct sideband *event);
 
-/* Allows the stints of @cpu that ended before @time to be dropped. */
+/* Allows the timeslices of @cpu that ended before @time to be dropped. */
 void timeline_forget(struct timeline *timeline, int cpu, uint64_t time);
 
 /* Every struct mapped_file, in the order of their first mapping. */
@@ -29,7 +29,7 @@ bool timeline_workload_is_alive(const struct timeline *timeline, bool first_only
 
 bool timeline_has_live_process(const struct timeline *timeline);
 
-/* A new array of the struct stint of all threads, in no order. */
-GArray *timeline_all_thread_stints(const struct timeline *timeline);
+/* A new array of the struct timeslice of all threads, in no order. */
+GArray *timeline_all_thread_timeslices(const struct timeline *timeline);
 
 #endif /* PTCOV_TIMELINE_BUILDER_H */

@@ -5,8 +5,8 @@
 #include "timeline/track.h"
 
 /*
- * Each fork or exit gives every blind CPU a stint for every live process. Past these limits a time
- * without switches has no stints.
+ * Each fork or exit gives every blind CPU a timeslice for every live process. Past these limits a
+ * time without switches has no timeslices.
  */
 #define CANDIDATES_MAX 64
 #define BLIND_CPUS_MAX 64
@@ -132,20 +132,20 @@ static struct cpu *get_cpu(struct timeline *timeline, int number)
 	return timeline->cpus->pdata[number];
 }
 
-static struct stint stint_of(const struct thread *thread)
+static struct timeslice timeslice_of(const struct thread *thread)
 {
-	return (struct stint){ .pid = thread->process->pid,
-			       .tid = thread->tid,
-			       .comm = thread->comm,
-			       .space = thread->process->space };
+	return (struct timeslice){ .pid = thread->process->pid,
+				   .tid = thread->tid,
+				   .comm = thread->comm,
+				   .space = thread->process->space };
 }
 
-/* Ends the stint on @track, and begins one if @thread can run known code. */
+/* Ends the timeslice on @track, and begins one if @thread can run known code. */
 static void hand_over(struct timeline *timeline, struct track *track, const struct thread *thread)
 {
 	track_close(track, timeline->now);
 	if (thread && thread->process && thread->process->space)
-		track_open(track, stint_of(thread), timeline->now);
+		track_open(track, timeslice_of(thread), timeline->now);
 }
 
 static void offer_everyone(struct timeline *timeline, struct cpu *cpu)
@@ -155,13 +155,13 @@ static void offer_everyone(struct timeline *timeline, struct cpu *cpu)
 		return;
 	for (const GList *link = timeline->live_processes.head; link; link = link->next) {
 		const struct process *process = link->data;
-		struct stint stint = stint_of(process->threads.head->data);
+		struct timeslice timeslice = timeslice_of(process->threads.head->data);
 
-		stint.uncertain = true;
+		timeslice.uncertain = true;
 		if (process->threads.length > 1)
-			stint.tid = -1;
-		if (stint.space)
-			track_open(&cpu->track, stint, timeline->now);
+			timeslice.tid = -1;
+		if (timeslice.space)
+			track_open(&cpu->track, timeslice, timeline->now);
 	}
 }
 
@@ -202,7 +202,7 @@ static void lose_sight(struct timeline *timeline, struct cpu *cpu)
 	offer_everyone(timeline, cpu);
 }
 
-/* Begins new stints after a change of name or address space. */
+/* Begins new timeslices after a change of name or address space. */
 static void renew(struct timeline *timeline, struct thread *thread)
 {
 	hand_over(timeline, &thread->track, thread);
@@ -420,8 +420,8 @@ void timeline_forget(struct timeline *timeline, int cpu, uint64_t time)
 		track_forget(&found->track, time);
 }
 
-const struct stint *timeline_cpu_stints(const struct timeline *timeline, int cpu, uint64_t from,
-					uint64_t to, size_t *count)
+const struct timeslice *timeline_cpu_timeslices(const struct timeline *timeline, int cpu,
+						uint64_t from, uint64_t to, size_t *count)
 {
 	const struct cpu *found = timeline->any_cpu ? timeline->any_cpu : find_cpu(timeline, cpu);
 
@@ -429,8 +429,8 @@ const struct stint *timeline_cpu_stints(const struct timeline *timeline, int cpu
 	return found ? track_find(&found->track, from, to, count) : NULL;
 }
 
-const struct stint *timeline_thread_stints(const struct timeline *timeline, int32_t tid,
-					   uint64_t from, uint64_t to, size_t *count)
+const struct timeslice *timeline_thread_timeslices(const struct timeline *timeline, int32_t tid,
+						   uint64_t from, uint64_t to, size_t *count)
 {
 	const struct thread *thread = find_thread(timeline, tid);
 
@@ -441,18 +441,19 @@ const struct stint *timeline_thread_stints(const struct timeline *timeline, int3
 uint64_t timeline_next_arrival(const struct timeline *timeline, int cpu, uint64_t time)
 {
 	size_t count, lives;
-	const struct stint *stints = timeline_cpu_stints(timeline, cpu, time, TIME_END, &count);
+	const struct timeslice *timeslices =
+		timeline_cpu_timeslices(timeline, cpu, time, TIME_END, &count);
 
-	for (const struct stint *stint = stints; count--; stint++) {
-		const struct stint *life;
+	for (const struct timeslice *timeslice = timeslices; count--; timeslice++) {
+		const struct timeslice *life;
 
-		if (stint->uncertain)
-			return MAX(stint->from, time);
-		/* An exec or a rename begins a stint of the thread at the same moment. */
-		life = timeline_thread_stints(timeline, stint->tid, stint->from, stint->from,
-					      &lives);
-		if (stint->from > time && !(lives && life[lives - 1].from == stint->from))
-			return stint->from;
+		if (timeslice->uncertain)
+			return MAX(timeslice->from, time);
+		/* An exec or a rename begins a timeslice of the thread at the same moment. */
+		life = timeline_thread_timeslices(timeline, timeslice->tid, timeslice->from,
+						  timeslice->from, &lives);
+		if (timeslice->from > time && !(lives && life[lives - 1].from == timeslice->from))
+			return timeslice->from;
 	}
 	return TIME_END;
 }
@@ -475,18 +476,19 @@ bool timeline_has_live_process(const struct timeline *timeline)
 	return timeline->live_processes.length;
 }
 
-GArray *timeline_all_thread_stints(const struct timeline *timeline)
+GArray *timeline_all_thread_timeslices(const struct timeline *timeline)
 {
-	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct stint));
+	GArray *all = g_array_new(FALSE, FALSE, sizeof(struct timeslice));
 	const struct thread *thread;
 	GHashTableIter threads;
 
 	g_hash_table_iter_init(&threads, timeline->threads);
 	while (g_hash_table_iter_next(&threads, NULL, (void **)&thread)) {
 		size_t count;
-		const struct stint *stints = track_find(&thread->track, 0, TIME_END, &count);
+		const struct timeslice *timeslices =
+			track_find(&thread->track, 0, TIME_END, &count);
 
-		g_array_append_vals(all, stints, count);
+		g_array_append_vals(all, timeslices, count);
 	}
 	return all;
 }

@@ -42,30 +42,30 @@ struct mapping {
 };
 
 /* A time in which one thread, under one name and in one address space, could run. */
-struct stint {
+struct timeslice {
 	uint64_t from, to; /* to is TIME_END while no end is known */
 	int32_t pid, tid;
 	const char *comm;
 	const struct address_space *space;
 	/*
-	 * The switches of this time were lost or not recorded. Every live process then has a stint
-	 * with the same @from and @to, and with @tid at -1 if it has several threads.
+	 * The switches of this time were lost or not recorded. Every live process then has a
+	 * timeslice with the same @from and @to, and with @tid at -1 if it has several threads.
 	 */
 	bool uncertain;
 };
 
 /*
- * Return the stints that overlap @from to @to, as a run of an array in time order, in O(log n).
- * Tasks of which no mapping is known (idle, kernel threads, untraced programs) have no stints.
+ * Return the timeslices that overlap @from to @to, as a run of an array in time order, in O(log n).
+ * Tasks of which no mapping is known (idle, kernel threads, untraced programs) have no timeslices.
  * The pointer is valid until the timeline next grows.
  *
- * On a CPU, a stint begins at the switch in, ITRACE_START, exec or rename, and ends at the switch
- * out, exec, rename or the next stint. An EXIT record ends it too.
+ * On a CPU, a timeslice begins at the switch in, ITRACE_START, exec or rename, and ends at the
+ * switch out, exec, rename or the next timeslice. An EXIT record ends it too.
  */
-const struct stint *timeline_cpu_stints(const struct timeline *timeline, int cpu, uint64_t from,
-					uint64_t to, size_t *count);
-const struct stint *timeline_thread_stints(const struct timeline *timeline, int32_t tid,
-					   uint64_t from, uint64_t to, size_t *count);
+const struct timeslice *timeline_cpu_timeslices(const struct timeline *timeline, int cpu,
+						uint64_t from, uint64_t to, size_t *count);
+const struct timeslice *timeline_thread_timeslices(const struct timeline *timeline, int32_t tid,
+						   uint64_t from, uint64_t to, size_t *count);
 
 /*
  * Stores up to @capacity of the mappings that held @address at some moment from @from to @to,

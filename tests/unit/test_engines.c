@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded properties of both engines. PTCOV_SEEDS=N tries more seeds; PTCOV_SEED=N just that one. */
-#include "decode/edges.h"
+#include "decode/edges/edges.h"
 #include "support/engines.h"
 
 #include <inttypes.h>

@@ -106,8 +106,7 @@ static size_t pick_end(struct fixture *f, size_t from, bool *gap)
 	size_t to = from + pick(f, 1, pick(f, 0, 3) ? f->trace->len / 2 : 40);
 
 	if (!pick(f, 0, 3))
-		to = slice_find_psb((void *)f->trace->str, f->trace->len, from + 5) - 4 +
-		     pick(f, 0, 24);
+		to = psb_find((void *)f->trace->str, f->trace->len, from + 5) - 4 + pick(f, 0, 24);
 	to = CLAMP(to, from + 1, f->trace->len);
 	*gap = f->trace->str[to - 1] >= 0x40 && !pick(f, 0, 3);
 	return to;
@@ -175,7 +174,7 @@ static void check_snapshots(uint32_t seed)
 		from = end - MIN(end, window);
 		chunk = padded_chunk(&f, from, end);
 		queue_add_snapshot(f.queue, &chunk, true);
-		first = slice_find_psb((void *)f.trace->str, end, from);
+		first = psb_find((void *)f.trace->str, end, from);
 		memset(seen + first, 1, end - first);
 	}
 	queue_finish(f.queue, UINT64_MAX);
@@ -209,7 +208,7 @@ static void test_psb_is_found_at_any_alignment(G_GNUC_UNUSED void **state)
 			for (size_t i = 0; i < pairs; i++)
 				memcpy(data + start + 2 * i, psb, 2);
 			for (size_t from = 0; from <= size; from++)
-				assert_int_equal(slice_find_psb(data, size, from),
+				assert_int_equal(psb_find(data, size, from),
 						 pairs >= 8 && from + PSB_SIZE <= size
 							 ? size - PSB_SIZE
 							 : size);

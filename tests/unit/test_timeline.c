@@ -27,48 +27,48 @@ static const struct timeline_case {
 	const char *name;
 	struct sideband events[10];
 	/* On CPU 0, each as "from-to pid/tid comm file"; the file is the last at ADDRESS. */
-	const char *stints;
+	const char *timeslices;
 	bool no_switches;
 } cases[] = {
 	{ "a thread migrates",
 	  { START, OUT(20, 0), IN(21, 1, 1, 1), OUT(30, 1), IN(31, 0, 1, 1), EXIT(40, 1, 1) },
-	  .stints = "10-20 1/1 a /a; 31-40 1/1 a /a; " },
+	  .timeslices = "10-20 1/1 a /a; 31-40 1/1 a /a; " },
 	{ "a child has its parent's mappings as they were",
 	  { START, FORK(20, 2, 2, 1), MAP(21, 1, "/b"), IN(30, 0, 2, 2) },
-	  .stints = "10-30 1/1 a /b; 30- 2/2 a /a; " },
+	  .timeslices = "10-30 1/1 a /b; 30- 2/2 a /a; " },
 	{ "a thread shares later mappings",
 	  { START, FORK(20, 1, 2, 1), MAP(21, 1, "/b"), IN(30, 0, 1, 2) },
-	  .stints = "10-30 1/1 a /b; 30- 1/2 a /b; " },
+	  .timeslices = "10-30 1/1 a /b; 30- 1/2 a /b; " },
 	{ "exec clears the mappings",
 	  { START, EXEC(20, 0, 1, "b") },
-	  .stints = "10-20 1/1 a /a; 20- 1/1 b -; " },
+	  .timeslices = "10-20 1/1 a /a; 20- 1/1 b -; " },
 	{ "a second thread execs after the leader's exit",
 	  { START, FORK(12, 1, 2, 1), IN(13, 0, 1, 2), EXIT(14, 1, 1), EXEC(20, 0, 1, "b"),
 	    MAP(21, 1, "/b") },
-	  .stints = "10-13 1/1 a /a; 13-20 1/2 a /a; 20- 1/1 b /b; " },
+	  .timeslices = "10-13 1/1 a /a; 13-20 1/2 a /a; 20- 1/1 b /b; " },
 	{ "a pid is used again",
 	  { START, FORK(12, 2, 2, 1), EXEC(13, 1, 2, "b"), MAP(14, 2, "/b"), EXIT(15, 2, 2),
 	    FORK(16, 2, 2, 1), IN(20, 0, 2, 2) },
-	  .stints = "10-20 1/1 a /a; 20- 2/2 a /a; " },
-	{ "a rename begins a stint",
+	  .timeslices = "10-20 1/1 a /a; 20- 2/2 a /a; " },
+	{ "a rename begins a timeslice",
 	  { START, EVENT(20, RENAME, 0, 1, 1, .comm = "b") },
-	  .stints = "10-20 1/1 a /a; 20- 1/1 b /a; " },
-	{ "other tasks and dead ones have no stints",
+	  .timeslices = "10-20 1/1 a /a; 20- 1/1 b /a; " },
+	{ "other tasks and dead ones have no timeslices",
 	  { START, IN(20, 0, 0, 0), IN(21, 0, 9, 9), IN(22, 0, -1, -1), EXIT(23, 1, 1),
 	    IN(24, 0, 1, 1) },
-	  .stints = "10-20 1/1 a /a; " },
+	  .timeslices = "10-20 1/1 a /a; " },
 	{ "sched_switch names only the thread",
 	  { START, FORK(12, 1, 2, 1), IN(20, 0, -1, 2) },
-	  .stints = "10-20 1/1 a /a; 20- 1/2 a /a; " },
+	  .timeslices = "10-20 1/1 a /a; 20- 1/2 a /a; " },
 	{ "a thread whose start was not recorded",
 	  { START, IN(20, 0, 1, 5) },
-	  .stints = "10-20 1/1 a /a; 20- 1/5 a /a; " },
+	  .timeslices = "10-20 1/1 a /a; 20- 1/5 a /a; " },
 	{ "after lost records any process may have run",
 	  { START, FORK(12, 2, 2, 1), EVENT(20, LOST, 0, -1, -1, 0), EXIT(25, 2, 2), OUT(30, 0) },
-	  .stints = "10-20 1/1 a /a; ?20-25 1/1 a /a; ?20-25 2/2 a /a; ?25-30 1/1 a /a; " },
+	  .timeslices = "10-20 1/1 a /a; ?20-25 1/1 a /a; ?20-25 2/2 a /a; ?25-30 1/1 a /a; " },
 	{ "without switches too",
 	  { START, IN(15, 1, 1, 1), FORK(20, 1, 2, 1) },
-	  .stints = "?10-20 1/1 a /a; ?20- 1/-1 a /a; ",
+	  .timeslices = "?10-20 1/1 a /a; ?20- 1/-1 a /a; ",
 	  .no_switches = true },
 };
 
@@ -86,16 +86,17 @@ static void add(struct timeline *timeline, struct sideband event)
 	timeline_add(timeline, &event);
 }
 
-static void print_stint(const struct stint *stint, GString *out)
+static void print_timeslice(const struct timeslice *timeslice, GString *out)
 {
 	struct mapping found;
-	bool mapped = address_space_find(stint->space, ADDRESS, stint->to, stint->to, &found, 1);
+	bool mapped = address_space_find(timeslice->space, ADDRESS, timeslice->to, timeslice->to,
+					 &found, 1);
 
-	g_string_append_printf(out, "%s%d-", stint->uncertain ? "?" : "", (int)stint->from);
-	if (stint->to != TIME_END)
-		g_string_append_printf(out, "%d", (int)stint->to);
-	g_string_append_printf(out, " %d/%d %s %s; ", stint->pid, stint->tid, stint->comm,
-			       mapped ? found.file->path : "-");
+	g_string_append_printf(out, "%s%d-", timeslice->uncertain ? "?" : "", (int)timeslice->from);
+	if (timeslice->to != TIME_END)
+		g_string_append_printf(out, "%d", (int)timeslice->to);
+	g_string_append_printf(out, " %d/%d %s %s; ", timeslice->pid, timeslice->tid,
+			       timeslice->comm, mapped ? found.file->path : "-");
 }
 
 static void test_case(void **state)
@@ -103,15 +104,15 @@ static void test_case(void **state)
 	const struct timeline_case *c = *state;
 	struct timeline *timeline = timeline_new(!c->no_switches, NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
-	const struct stint *stints;
+	const struct timeslice *timeslices;
 	size_t count;
 
 	for (const struct sideband *event = c->events; event->time; event++)
 		add(timeline, *event);
-	stints = timeline_cpu_stints(timeline, 0, 0, TIME_END, &count);
+	timeslices = timeline_cpu_timeslices(timeline, 0, 0, TIME_END, &count);
 	for (size_t i = 0; i < count; i++)
-		print_stint(&stints[i], text);
-	assert_string_equal(text->str, c->stints);
+		print_timeslice(&timeslices[i], text);
+	assert_string_equal(text->str, c->timeslices);
 	timeline_free(timeline);
 }
 

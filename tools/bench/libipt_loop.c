@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Decodes a recording of one process with libipt alone. Prints bytes, instructions and errors. */
-#include "slice/feed.h"
+#include "slice/slicer.h"
 #include "workload.h"
 
 #include <inttypes.h>
@@ -18,7 +18,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", error ? error->message : "usage: libipt_loop PERF_DATA");
 		return 1;
 	}
-	while ((slice = feed_next_slice(workload->feed))) {
+	while ((slice = slicer_next_slice(workload->slicer))) {
 		workload_run_libipt(workload, slice->data, slice->size, &totals);
 		bytes += slice->size;
 		slice_free(slice);

@@ -3,7 +3,7 @@
  * The fuzzer's use: each PSB period of a recording stands for the trace of one run. Prints how many
  * there are, their bytes, and the seconds that libipt and libptcov take for them when warm.
  */
-#include "slice/feed.h"
+#include "slice/slicer.h"
 #include "workload.h"
 
 #include <ptcov.h>
@@ -23,15 +23,15 @@ static double cpu_seconds(void)
 }
 
 /* Spread over the whole run, as GBytes. */
-static GPtrArray *cut_traces(struct feed *feed)
+static GPtrArray *cut_traces(struct slicer *slicer)
 {
 	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	GPtrArray *traces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	struct slice *slice;
 
-	while ((slice = feed_next_slice(feed))) {
+	while ((slice = slicer_next_slice(slicer))) {
 		for (size_t start = 0, end; start < slice->size; start = end) {
-			end = slice_find_psb(slice->data, slice->size, start + 16);
+			end = psb_find(slice->data, slice->size, start + 16);
 			g_ptr_array_add(all, g_bytes_new(slice->data + start, end - start));
 		}
 		slice_free(slice);
@@ -100,7 +100,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "%s\n", error ? error->message : "usage: short_traces PERF_DATA");
 		return 1;
 	}
-	traces = cut_traces(workload->feed);
+	traces = cut_traces(workload->slicer);
 	for (size_t i = 0; i < traces->len; i++)
 		bytes += g_bytes_get_size(traces->pdata[i]);
 	target = target_of(workload);

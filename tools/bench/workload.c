@@ -2,7 +2,7 @@
 #include "workload.h"
 
 #include "perfdata/reader.h"
-#include "slice/feed.h"
+#include "slice/slicer.h"
 
 static void clear_map(void *map)
 {
@@ -53,12 +53,12 @@ struct workload *workload_open(const char *path, GError **error)
 	pt_iscache_set_limit(workload->sections, UINT64_MAX);
 	if (!read_maps(workload, path, error))
 		return NULL;
-	workload->feed = feed_open(path, NULL, NULL, error);
-	if (!workload->feed || feed_read(workload->feed, error) < 0)
+	workload->slicer = slicer_open(path, NULL, NULL, error);
+	if (!workload->slicer || slicer_read(workload->slicer, error) < 0)
 		return NULL;
-	feed_advance(workload->feed);
+	slicer_advance(workload->slicer);
 
-	trace = feed_config(workload->feed);
+	trace = slicer_config(workload->slicer);
 	pt_config_init(&workload->config);
 	workload->config.cpu = (struct pt_cpu){ pcv_intel, trace->cpu_family, trace->cpu_model,
 						trace->cpu_stepping };
@@ -68,7 +68,7 @@ struct workload *workload_open(const char *path, GError **error)
 
 void workload_close(struct workload *workload)
 {
-	g_clear_pointer(&workload->feed, feed_close);
+	g_clear_pointer(&workload->slicer, slicer_close);
 	g_array_unref(workload->maps);
 	pt_image_free(workload->image);
 	pt_iscache_free(workload->sections);

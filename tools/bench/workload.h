@@ -14,7 +14,7 @@ struct workload_map {
 
 /* A recording of one process, as libipt needs it. */
 struct workload {
-	struct feed *feed;
+	struct slicer *slicer;
 	GArray *maps; /* struct workload_map */
 	struct pt_config config;
 	struct pt_image_section_cache *sections;

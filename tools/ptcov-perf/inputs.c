@@ -6,7 +6,7 @@
 #include "base/spare.h"
 #include "bundle/bundle.h"
 #include "export/html.h"
-#include "perfdata/series.h"
+#include "perfdata/switch_output.h"
 #include "scratch.h"
 
 #include <errno.h>
@@ -56,7 +56,7 @@ static bool operands_exist(const struct inputs *inputs, char *const *operands, G
 {
 	for (; *operands; operands++)
 		if (strcmp(*operands, "-") != 0 && access(*operands, F_OK) && errno == ENOENT &&
-		    !series_exists(*operands))
+		    !switch_output_exists(*operands))
 			return fail(error, ERROR_NOT_FOUND, "%s: %s; %s", *operands,
 				    g_strerror(ENOENT),
 				    inputs->expects_recordings

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_DECODE_ENGINE_ENGINE_H
+#define PTCOV_DECODE_ENGINE_ENGINE_H
+
+#include "decode/engine/branch_log.h"
+#include "decode/engine/counters.h"
+#include "decode/engine/options.h"
+
+/* The most direct jumps and calls in a row that need no packet. A longer chain is a loop. */
+#define MOST_DIRECT_BRANCHES 1024
+
+/* Both depth and policy are libipt's: only a compressed return pops, and the oldest drops out. */
+#define RETURN_STACK_DEPTH 64
+
+struct engine_results {
+	struct counters *counters;
+	struct edge_table *edges; /* if not NULL, the fast engine counts here instead */
+	struct loss loss;
+	uint64_t memo_hits, memo_misses, fallback_bytes;
+};
+
+/* Follows logs through the code and counts what ran. One thread at a time. */
+struct engine {
+	/* The log to fill for the next submit(). */
+	struct branch_log *(*vacant_log)(struct engine *engine);
+	void (*submit)(struct engine *engine);
+	/* Brings the results up to date with all that was submitted. */
+	void (*finish)(struct engine *engine);
+	void (*free)(struct engine *engine);
+};
+
+/* Both borrow their arguments. */
+struct engine *libipt_engine_new(const struct code_space *code, struct engine_results *results);
+/* @labelled says that logs may have more than one label between them. */
+struct engine *fast_engine_new(const struct code_space *code, struct engine_results *results,
+			       bool labelled, enum decode_vectors vectors);
+
+/* Decodes a log that another engine has given up on. */
+void libipt_engine_decode(struct engine *engine, struct branch_log *log);
+
+#endif /* PTCOV_DECODE_ENGINE_ENGINE_H */

@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The fast engine. It chooses between the hot loops of hits.c and chain.c and does what they leave
+ * to it: misses, the ends of runs, and giving up. Documentation/decoder.md explains the design.
+ */
+#include "decode/engine/edge_table.h"
+#include "decode/fast/chain.h"
+#include "decode/fast/hits.h"
+#include "decode/scan/scan.h"
+
+#define LANES 8
+
+/* Chains get this many poor logs to warm up; then ever more logs go without them. */
+#define FREE_TRIES 2
+#define MOST_POOR_LOGS (FREE_TRIES + 6)
+
+/* Transitions in a row that only go deeper into calls; the libipt engine decides beyond that. */
+#define MOST_STALLS 8
+
+/*
+ * No transition or block is counted twice between one outcome or event and the next, and a log has
+ * fewer than this many. So flushing after this many keeps 32-bit counters whole.
+ */
+#define FLUSH_AFTER (1u << 30)
+
+struct fast {
+	struct engine engine;
+	struct engine_results *results;
+	struct engine *fallback;
+	struct graph graph;
+	struct memo memo;
+	struct chain_cache chains;
+	bool uses_chains;
+	unsigned int poor_logs;		  /* in a row, for chains */
+	unsigned int logs_without_chains; /* still to come */
+	const char *label;		  /* of what the memo and the graph hold */
+	uint64_t unflushed;
+
+	struct lane *lanes[LANES]; /* the busy ones first */
+	unsigned int busy, lane_count;
+	hit_loop *run_hits;
+};
+
+static void flush_chains(struct fast *fast)
+{
+	if (fast->results->edges)
+		edge_table_take_chains(fast->results->edges, &fast->graph, &fast->chains);
+	else
+		chain_cache_flush(&fast->chains, &fast->memo);
+}
+
+static void flush(struct fast *fast)
+{
+	flush_chains(fast);
+	if (fast->results->edges) {
+		edge_table_take(fast->results->edges, &fast->memo);
+	} else {
+		memo_flush(&fast->memo);
+		graph_flush(&fast->graph, fast->results->counters, fast->label);
+	}
+}
+
+enum progress {
+	GOING,
+	FINISHED,
+	STUCK
+};
+
+/* Goes on from the location of the next event, which is a EVENT_ENTER, a EVENT_TARGET or the end.
+ */
+static enum progress resume(struct fast *fast, struct lane *lane)
+{
+	const struct branch_event *event = lane->at.event;
+
+	if (event->kind == EVENT_END)
+		return FINISHED;
+	if (event->kind == EVENT_ENTER) {
+		lane->label = lane->log->labels->pdata[event->label];
+		if (event->stack_loss != STACK_INTACT) {
+			lane->stack_loss = event->stack_loss;
+			lane_empty_stack(lane);
+		}
+	}
+	if (lane->label != fast->label) {
+		flush(fast);
+		fast->label = lane->label;
+	}
+	lane->at.spent = event->outcomes;
+	lane->at.event++;
+	position_go_to(&lane->at, event->location);
+	return GOING;
+}
+
+/* A branch has led to unknown code, or a return has found no call. */
+static enum progress leave_known_code(struct fast *fast, struct lane *lane)
+{
+	uint64_t bytes;
+
+	if (lane->at.event[-1].location == NOWHERE) {
+		if (lane->at.spent != lane->at.event->outcomes)
+			lane_empty_stack(lane);
+		lane->at.event++;
+		return resume(fast, lane);
+	}
+	if (lane->stack_loss == STACK_INTACT)
+		return STUCK;
+	lane->at.event = branch_log_skip(lane->log, lane->at.event, &lane->label, &bytes);
+	if (lane->label)
+		loss_add(&lane->loss, lane->stack_loss, 0, bytes);
+	lane_empty_stack(lane);
+	return resume(fast, lane);
+}
+
+static bool stalls_too_long(struct lane *lane)
+{
+	uint64_t at = (uint64_t)(lane->at.event - lane->log->events) << 32 | lane->at.spent;
+
+	lane->stalls = at == lane->stalled_at ? lane->stalls + 1 : 1;
+	lane->stalled_at = at;
+	return lane->stalls > MOST_STALLS;
+}
+
+static enum progress take_transition(struct fast *fast, struct lane *lane,
+				     struct chain_draft *draft)
+{
+	struct transition transition;
+
+	if (!memo_take(&fast->memo, lane->at.key, lane->times, &transition) ||
+	    (!transition.spent && !transition.takes_target && stalls_too_long(lane)))
+		return STUCK;
+	if (fast->results->edges && transition.takes_target)
+		edge_table_add(fast->results->edges, transition.stack[transition.depth],
+			       lane->at.event->location, lane->times);
+	if (draft)
+		chain_draft_add(draft, &transition);
+	position_apply(&lane->at, &transition);
+	lane_keep_stack_low(lane);
+	if (transition.takes_target == TAKES_DEFERRED_TARGET &&
+	    !position_follows_deferral(&lane->at))
+		return STUCK;
+	return GOING;
+}
+
+/* One step of any kind, outside the hot loops. */
+static enum progress step(struct fast *fast, struct lane *lane)
+{
+	if (lane->at.key >> 32 == NOWHERE)
+		return leave_known_code(fast, lane);
+	if (lane->at.spent != lane->at.event->outcomes || lane->at.event->kind == EVENT_TARGET)
+		return take_transition(fast, lane, NULL);
+	if (!lane_finish_run(lane, &fast->graph, fast->results->counters))
+		return STUCK;
+	return resume(fast, lane);
+}
+
+static void fall_back(struct fast *fast, struct branch_log *log)
+{
+	fast->results->fallback_bytes += log->trace_size;
+	libipt_engine_decode(fast->fallback, log);
+}
+
+static void prefetch_all(struct fast *fast, struct lane *const *lanes, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		lane_prefetch(&fast->memo, lanes[i]);
+}
+
+/* A walk would start with two cache misses. Other lanes can work in the meantime. */
+static bool waits_for_graph(const struct graph *graph, struct lane *lane)
+{
+	if (lane->waits == 0)
+		graph_prefetch_index(graph, lane->at.key >> 32);
+	else if (lane->waits == 1)
+		graph_prefetch_blocks(graph, lane->at.key >> 32);
+	lane->waits = (lane->waits + 1) % 3;
+	return lane->waits;
+}
+
+/* Runs @count lanes until one of them has finished or is stuck, and stores its number in @turn. */
+static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned int count,
+			 unsigned int *turn)
+{
+	prefetch_all(fast, lanes, count);
+	for (*turn = 0;; *turn = *turn + 1 < count ? *turn + 1 : 0) {
+		const struct transition *slots = fast->memo.slots;
+		enum progress progress;
+
+		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
+		for (unsigned int i = 0; i < count; i++)
+			lane_keep_stack_low(lanes[i]);
+		if (*turn == count || (count > 1 && lanes[*turn]->home &&
+				       waits_for_graph(&fast->graph, lanes[*turn])))
+			continue;
+		progress = lanes[*turn]->home ? step(fast, lanes[*turn]) : STUCK;
+		if (progress != GOING)
+			return progress;
+		if (fast->memo.slots != slots)
+			prefetch_all(fast, lanes, count);
+		lane_prefetch(&fast->memo, lanes[*turn]);
+	}
+}
+
+/* Counts are linear: going the same way again with -1 takes back all that a stuck lane added. */
+static void take_back(struct fast *fast, struct lane *lane)
+{
+	unsigned int turn;
+
+	lane_rewind(lane, -1);
+	resume(fast, lane);
+	run(fast, &lane, 1, &turn);
+}
+
+static void conclude(struct fast *fast, struct lane *lane, enum progress progress)
+{
+	if (progress == FINISHED) {
+		loss_add_all(&fast->results->loss, &lane->loss);
+		return;
+	}
+	/* A slot whose hits return to zero would be listed again and again. */
+	if (fast->memo.with_hits)
+		flush(fast);
+	take_back(fast, lane);
+	fall_back(fast, lane->log);
+}
+
+static void run_until_a_lane_is_free(struct fast *fast)
+{
+	unsigned int turn;
+	enum progress progress = run(fast, fast->lanes, fast->busy, &turn);
+	struct lane *lane = fast->lanes[turn];
+
+	conclude(fast, lane, progress);
+	fast->lanes[turn] = fast->lanes[--fast->busy];
+	fast->lanes[fast->busy] = lane;
+}
+
+/* Goes through the chain with @key one transition at a time, and stores it if it can. */
+static enum progress learn_chain(struct fast *fast, struct lane *lane, const struct chain_key *key)
+{
+	const struct branch_event *end = lane->at.event + chain_key_targets(key);
+	struct chain *slot = chain_cache_slot(&fast->chains, key);
+	struct chain_draft draft;
+
+	chain_draft_start(&draft, key, &lane->at);
+	while (lane->at.event != end) {
+		if (lane->at.key >> 32 == NOWHERE)
+			return step(fast, lane);
+		if (take_transition(fast, lane, &draft) == STUCK)
+			return STUCK;
+	}
+	if (chain_draft_finish(&draft, &lane->at)) {
+		if (fast->results->edges)
+			edge_table_forget_chain(fast->results->edges, &fast->graph, slot,
+						slot - fast->chains.slots);
+		else
+			chain_flush(slot, &fast->memo);
+		*slot = draft.chain;
+	}
+	if (fast->chains.with_hits_count > fast->chains.slot_count)
+		flush_chains(fast);
+	return GOING;
+}
+
+/* Where no chain fits: goes on by transitions, at most to the next target. */
+static enum progress bridge(struct fast *fast, struct lane *lane)
+{
+	bool paused;
+
+	lane->pause_at = lane->at.event + 1;
+	lane_prefetch(&fast->memo, lane);
+	paused = fast->run_hits(&fast->memo, &lane, 1, 0, fast->results->edges);
+	lane_keep_stack_low(lane);
+	if (paused)
+		return GOING;
+	return lane->home ? step(fast, lane) : STUCK;
+}
+
+static void run_by_chains(struct fast *fast, struct lane *lane)
+{
+	uint64_t targets_hit = fast->chains.targets_hit;
+	enum progress progress = GOING;
+
+	while (progress == GOING) {
+		struct chain_key key;
+
+		progress = chain_cache_follow(&fast->chains, lane, &key)
+				   ? learn_chain(fast, lane, &key)
+				   : bridge(fast, lane);
+	}
+	conclude(fast, lane, progress);
+
+	if (fast->chains.targets_hit - targets_hit > lane->log->event_count / 2)
+		fast->poor_logs = 0;
+	else
+		fast->poor_logs = MIN(fast->poor_logs + 1, MOST_POOR_LOGS);
+	fast->logs_without_chains = ((1u << fast->poor_logs) - 1) >> FREE_TRIES;
+}
+
+static bool tries_chains(struct fast *fast, const struct branch_log *log)
+{
+	if (!fast->uses_chains || !log_suits_chains(log))
+		return false;
+	if (!fast->logs_without_chains)
+		return true;
+	fast->logs_without_chains--;
+	return false;
+}
+
+static struct branch_log *vacant_log(struct engine *engine)
+{
+	struct fast *fast = (struct fast *)engine;
+
+	return fast->lanes[fast->busy]->log;
+}
+
+static void finish(struct engine *engine)
+{
+	struct fast *fast = (struct fast *)engine;
+
+	while (fast->busy)
+		run_until_a_lane_is_free(fast);
+	flush(fast);
+	fast->unflushed = 0;
+	fast->results->memo_hits = fast->memo.hits;
+	fast->results->memo_misses = fast->memo.misses;
+	fast->fallback->finish(fast->fallback);
+}
+
+static void submit(struct engine *engine)
+{
+	struct fast *fast = (struct fast *)engine;
+	struct lane *lane = fast->lanes[fast->busy];
+
+	if (lane->log->needs_libipt) {
+		fall_back(fast, lane->log);
+		return;
+	}
+	lane_rewind(lane, 1);
+	if (resume(fast, lane) == FINISHED)
+		return;
+	fast->unflushed += lane->log->outcome_count + lane->log->event_count;
+	if (tries_chains(fast, lane->log))
+		run_by_chains(fast, lane);
+	else if (++fast->busy == fast->lane_count)
+		run_until_a_lane_is_free(fast);
+	if (fast->unflushed > FLUSH_AFTER)
+		finish(engine);
+}
+
+static void free_engine(struct engine *engine)
+{
+	struct fast *fast = (struct fast *)engine;
+
+	for (unsigned int i = 0; i < fast->lane_count; i++) {
+		branch_log_free(fast->lanes[i]->log);
+		g_free(fast->lanes[i]);
+	}
+	chain_cache_clear(&fast->chains);
+	memo_clear(&fast->memo);
+	graph_clear(&fast->graph);
+	fast->fallback->free(fast->fallback);
+	g_free(fast);
+}
+
+struct engine *fast_engine_new(const struct code_space *code, struct engine_results *results,
+			       bool labelled, enum decode_vectors vectors)
+{
+	struct fast *fast = g_new(struct fast, 1);
+
+	*fast = (struct fast){
+		.engine = { vacant_log, submit, finish, free_engine },
+		.results = results,
+		.fallback = libipt_engine_new(code, results),
+		/* The memo counts for one label at a time. */
+		.lane_count = labelled ? 1 : LANES,
+		/* Between changes of label, few chains would be hit twice. */
+		.uses_chains = !labelled || results->edges,
+		.chains.slot_count = results->edges ? CHAIN_SLOTS_FOR_EDGES : CHAIN_SLOTS,
+		.chains.use_avx2 = vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2(),
+		.run_hits = hit_loop_for(vectors),
+	};
+	graph_init(&fast->graph, code);
+	memo_init(&fast->memo, &fast->graph, labelled);
+	for (unsigned int i = 0; i < fast->lane_count; i++) {
+		fast->lanes[i] = g_new0(struct lane, 1);
+		fast->lanes[i]->log = branch_log_new();
+	}
+	return &fast->engine;
+}

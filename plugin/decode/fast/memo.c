@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/fast/memo.h"
+
+#include "base/pages.h"
+#include "decode/engine/engine.h"
+
+#define FIRST_SLOTS (1u << 13)
+#define MOST_SLOTS (1u << 19)
+
+/* Direct branches in a row that one transition follows; the libipt engine decides beyond that. */
+#define MOST_IDLE_BRANCHES 64
+
+G_STATIC_ASSERT(sizeof(struct transition) == 32);
+
+bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
+		     struct transition *transition)
+{
+	uint32_t outcomes = key & ((1u << KEY_TAG_SHIFT) - 1), calls[MOST_PUSHES];
+	unsigned int length = 31 - __builtin_clz(outcomes), spent = 0, idle = 0;
+	bool has_target = (uint32_t)key >> KEY_TAG_SHIFT == EVENT_TARGET;
+	/* With outcomes beyond the key, or with no target, nothing after the last one is known. */
+	unsigned int limit = has_target && length < KEY_OUTCOMES ? UINT_MAX : length;
+	uint32_t index = graph_find(graph, key >> 32);
+	int depth = 0, peak = 0;
+
+	*transition = (struct transition){ .key = key };
+	while (spent != limit) {
+		struct block block = graph_block(graph, index);
+		bool outcome = outcomes >> spent & 1;
+
+		if (G_LIKELY(block.kind == INSTRUCTION_CONDITIONAL)) {
+			if (spent++ == length)
+				return false;
+			graph_count(graph, index, outcome, times);
+			index = block_next(block, outcome);
+			continue;
+		}
+		if (block.kind == BLOCK_INVALID)
+			return false;
+		if (block.kind == INSTRUCTION_CALL || block.kind == INSTRUCTION_INDIRECT_CALL) {
+			if (depth == MOST_PUSHES)
+				break;
+			calls[depth++] = block_next(block, false);
+			peak = MAX(peak, depth);
+		}
+		graph_count(graph, index, false, times);
+
+		if (block.kind == INSTRUCTION_JUMP || block.kind == INSTRUCTION_CALL) {
+			if (++idle > MOST_IDLE_BRANCHES)
+				return false;
+			index = block_next(block, true);
+		} else if (block.kind == INSTRUCTION_RETURN && spent < length) {
+			if (!outcome)
+				return false;
+			spent++;
+			if (--depth < 0)
+				break;
+			index = calls[depth];
+		} else {
+			if (!has_target)
+				return false;
+			transition->takes_target =
+				spent < length ? TAKES_DEFERRED_TARGET : TAKES_TARGET;
+			break;
+		}
+	}
+
+	for (int i = 0; i < depth; i++)
+		transition->stack[i] = graph->locations[calls[i]];
+	transition->stack[MAX(depth, 0)] = graph->locations[index];
+	transition->spent = spent;
+	transition->depth = depth;
+	transition->forgotten = peak - RETURN_STACK_DEPTH - 1;
+	return index;
+}
+
+static void allocate(struct memo *memo, size_t slot_count, bool listed)
+{
+	memo->slots = pages_alloc(slot_count * sizeof(*memo->slots));
+	memo->slot_count = slot_count;
+	memo->offset_mask = (slot_count - 1) * sizeof(*memo->slots);
+	/* Room for every slot, and for as many again that were listed before an eviction. */
+	if (listed)
+		memo->with_hits = g_renew(struct transition *, memo->with_hits, 2 * slot_count + 2);
+}
+
+void memo_init(struct memo *memo, struct graph *graph, bool flushed_often)
+{
+	*memo = (struct memo){ .graph = graph };
+	allocate(memo, FIRST_SLOTS, flushed_often);
+}
+
+void memo_clear(struct memo *memo)
+{
+	pages_free(memo->slots, memo->slot_count * sizeof(*memo->slots));
+	g_free(memo->with_hits);
+}
+
+static void add_due(struct memo *memo, struct due_hits added)
+{
+	struct due_hits *oldest = &memo->due[memo->next_due++ % DUE_HITS];
+	struct transition again;
+
+	graph_prefetch_index(memo->graph, added.key >> 32);
+	graph_prefetch_blocks(memo->graph,
+			      memo->due[(memo->next_due + DUE_HITS / 2) % DUE_HITS].key >> 32);
+	if (oldest->hits)
+		transition_walk(memo->graph, oldest->key, oldest->hits, &again);
+	*oldest = added;
+}
+
+static void count_hits(struct memo *memo, struct transition *transition)
+{
+	if (transition->hits)
+		add_due(memo, (struct due_hits){ transition->key, transition->hits });
+	memo->hits += transition->hits;
+	transition->hits = 0;
+}
+
+void memo_settle(struct memo *memo)
+{
+	for (int i = 0; i < DUE_HITS; i++)
+		add_due(memo, (struct due_hits){ 0 });
+}
+
+void memo_flush(struct memo *memo)
+{
+	for (size_t i = 0; !memo->with_hits && i < memo->slot_count; i++)
+		count_hits(memo, &memo->slots[i]);
+	while (memo->with_hits_count)
+		count_hits(memo, memo->with_hits[--memo->with_hits_count]);
+	memo_settle(memo);
+}
+
+/* Of the two in its cache line, the one with fewer hits gives way. */
+static void place(struct memo *memo, const struct transition *transition)
+{
+	struct transition *slot = memo_home(memo, transition->key);
+	const struct transition *other = memo_neighbour_if(slot, true);
+
+	slot = memo_neighbour_if(slot, slot->key && (!other->key || other->hits < slot->hits));
+	count_hits(memo, slot);
+	*slot = *transition;
+}
+
+static void grow(struct memo *memo)
+{
+	struct transition *old = memo->slots;
+	size_t old_count = memo->slot_count;
+
+	if (memo->with_hits)
+		memo_flush(memo);
+	allocate(memo, old_count * 4, memo->with_hits);
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].key)
+			place(memo, &old[i]);
+	pages_free(old, old_count * sizeof(*old));
+}
+
+static void store(struct memo *memo, const struct transition *transition)
+{
+	place(memo, transition);
+	if (memo->with_hits_count > memo->slot_count)
+		memo_flush(memo);
+	if (++memo->stored >= memo->slot_count / 2 && memo->slot_count < MOST_SLOTS)
+		grow(memo);
+}
+
+bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition)
+{
+	struct transition *slot = memo_home(memo, key);
+
+	slot = memo_neighbour_if(slot, slot->key != key);
+	if (slot->key == key) {
+		if (memo->with_hits && !slot->hits)
+			memo->with_hits[memo->with_hits_count++] = slot;
+		slot->hits += times;
+		*transition = *slot;
+		return true;
+	}
+	memo->misses++;
+	if (!transition_walk(memo->graph, key, times, transition))
+		return false;
+	/* One that spends nothing could lead to itself, and the hot loop would never end. */
+	if (transition->spent || transition->takes_target)
+		store(memo, transition);
+	return true;
+}

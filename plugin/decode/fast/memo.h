@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_DECODE_FAST_MEMO_H
+#define PTCOV_DECODE_FAST_MEMO_H
+
+#include "decode/engine/branch_log.h"
+#include "decode/fast/graph.h"
+
+/* The most outcomes in a key. More make each hit go further, and hits rarer. */
+#define KEY_OUTCOMES 10
+
+/* A key is a location, the tag of the next event, a stop bit and the outcomes below it. */
+#define KEY_TAG_SHIFT 28
+
+#define MOST_PUSHES 3
+
+/*
+ * What happens from a location, given the next outcomes. It ends when they are spent, at an
+ * indirect branch, or at a return whose call came earlier; so it holds for any return stack.
+ */
+struct transition {
+	uint64_t key; /* 0 for a vacant slot */
+	/* To copy on top of the return stack: the calls that are still open, then where it ends. */
+	location_t stack[MOST_PUSHES + 1];
+	int32_t hits;	  /* not yet counted in the graph */
+	uint8_t spent;	  /* outcomes */
+	int8_t depth;	  /* by how much the stack grows; -1 if it ends in a return */
+	int8_t forgotten; /* the entry that its calls push out of the stack, from the old top */
+	uint8_t takes_target;
+};
+
+enum {
+	TAKES_NO_TARGET,
+	TAKES_TARGET = sizeof(struct branch_event), /* as a step through the events */
+	TAKES_DEFERRED_TARGET = TAKES_TARGET | 1,   /* with outcomes left over */
+};
+
+#define DUE_HITS 8
+
+struct due_hits {
+	uint64_t key;
+	int32_t hits;
+};
+
+/* A cache of transitions, two to a cache line. It grows up to a limit, and then evicts. */
+struct memo {
+	struct transition *slots;
+	size_t slot_count, stored, offset_mask;
+	uint64_t hits; /* that have been counted in the graph */
+	uint64_t misses;
+	struct graph *graph;
+	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
+	struct transition **with_hits;
+	size_t with_hits_count;
+	/* A ring of hits on their way to the graph, whose blocks are being fetched. */
+	struct due_hits due[DUE_HITS];
+	unsigned int next_due;
+};
+
+void memo_init(struct memo *memo, struct graph *graph, bool flushed_often);
+void memo_clear(struct memo *memo);
+
+/* Where @key belongs. If that is taken, it may be in the other slot of the cache line. */
+static inline struct transition *memo_home(const struct memo *memo, uint64_t key)
+{
+	uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+
+	return (struct transition *)((char *)memo->slots + (hash & memo->offset_mask));
+}
+
+static inline struct transition *memo_neighbour_if(struct transition *slot, bool condition)
+{
+	return (struct transition *)((uintptr_t)slot ^ condition * sizeof(*slot));
+}
+
+/*
+ * Follows the graph as @key says, counts each block @times and describes the way in @transition.
+ * Returns false, having counted up to there, if the outcomes do not fit the code.
+ */
+bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
+		     struct transition *transition);
+
+/*
+ * Counts the transition for @key @times, from the memo or by a walk that it then stores, and copies
+ * it to @transition. Fails as a walk does. May move the slots.
+ */
+bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition);
+
+/* Counts the hits of evicted transitions in the graph. */
+void memo_settle(struct memo *memo);
+
+/* Counts all hits in the graph. */
+void memo_flush(struct memo *memo);
+
+#endif /* PTCOV_DECODE_FAST_MEMO_H */

@@ -1,0 +1,502 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * perf empties one buffer after another, and ends each such round with a record. Whatever happened
+ * before a round ended is therefore read by the end of the next. So side band can be put in order
+ * one round after it was read, and trace can be decoded one round after that.
+ */
+#include "base/util.h"
+#include "image/image.h"
+#include "slice/inspect.h"
+#include "slice/queue.h"
+#include "timeline/builder.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+/* A batch ends with the first round that takes it past one of these. */
+#define BATCH_PIPE_BYTES ((uint64_t)4 << 20)
+#define BATCH_EVENTS (1U << 20)
+
+#define ROUNDS_HELD 2
+
+/* How far a queue had come in some round. */
+struct arrival {
+	uint64_t round;
+	struct queue *queue;
+	uint64_t end;
+};
+
+struct slicer {
+	struct reader *reader;
+	struct warning_sink warnings;
+	bool inspecting;
+	struct timeline *timeline;
+	struct loss loss;
+	unsigned int watch;
+
+	GArray *events;	   /* struct sideband, not yet in the timeline */
+	GArray *arrivals;  /* struct arrival, not yet released */
+	GPtrArray *queues; /* in order of appearance */
+	GHashTable *queue_index;
+	struct evictor evictor;
+	guint next_queue;
+	uint64_t next_index;
+
+	uint64_t rounds;
+	uint64_t latest;       /* the highest time read */
+	uint64_t round_latest; /* the same when the last round ended */
+	uint64_t settled;      /* and when the one before it did: no earlier record is to come */
+	bool in_round;	       /* a buffer's contents have come since a round last ended */
+	bool read_all;
+};
+
+static struct metadata *metadata_of(const struct slicer *slicer)
+{
+	return &slicer->reader->metadata;
+}
+
+static bool overwrites(const struct slicer *slicer)
+{
+	return metadata_of(slicer)->snapshots || metadata_of(slicer)->sampled;
+}
+
+static unsigned int filter_watch(const GArray *filters)
+{
+	unsigned int watch = 0;
+
+	for (guint i = 0; filters && i < filters->len; i++)
+		watch |= g_array_index(filters, struct address_filter, i).kind == FILTER_STOP
+				 ? WATCH_PAUSED
+				 : WATCH_FILTERED;
+	return watch;
+}
+
+static unsigned int initial_watch(const struct metadata *metadata)
+{
+	return (metadata->snapshots ? WATCH_SNAPSHOT : 0) |
+	       (metadata->sampled ? WATCH_SAMPLED : 0) |
+	       (metadata->trace_event->enable_on_exec ? 0 : WATCH_ATTACHED) |
+	       filter_watch(metadata->config.filters) | (metadata->pauses ? WATCH_PAUSED : 0) |
+	       (metadata->emulated ? WATCH_EMULATED : 0);
+}
+
+/* Pipes and some files give the vdso no build id. On the kernel that was recorded, it is ours. */
+static void identify_vdso(struct metadata *metadata)
+{
+	AUTO(image) vdso = NULL;
+	struct utsname here;
+
+	if (g_hash_table_contains(metadata->build_ids, "[vdso]") || uname(&here) ||
+	    g_strcmp0(metadata->host, here.nodename) || g_strcmp0(metadata->kernel, here.release))
+		return;
+	vdso = image_open_vdso(NULL);
+	if (vdso && !vdso->id.is_digest)
+		g_hash_table_insert(metadata->build_ids, g_strdup("[vdso]"),
+				    g_memdup2(&vdso->id.value, sizeof(vdso->id.value)));
+}
+
+static struct slicer *slicer_new(struct reader *reader, const struct warning_sink *warnings)
+{
+	const struct metadata *metadata = &reader->metadata;
+	struct slicer *slicer = g_new0(struct slicer, 1);
+
+	slicer->reader = reader;
+	identify_vdso(&reader->metadata);
+	if (warnings)
+		slicer->warnings = *warnings;
+	slicer->timeline =
+		timeline_new(!metadata->per_cpu || metadata->switches, &slicer->warnings);
+	slicer->watch = initial_watch(metadata);
+	slicer->events = g_array_new(FALSE, FALSE, sizeof(struct sideband));
+	g_array_set_clear_func(slicer->events, (GDestroyNotify)sideband_clear);
+	slicer->arrivals = g_array_new(FALSE, FALSE, sizeof(struct arrival));
+	slicer->queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_free);
+	slicer->queue_index = g_hash_table_new(NULL, NULL);
+	return slicer;
+}
+
+struct slicer *slicer_open(const char *path, const volatile sig_atomic_t *stop,
+			   const struct warning_sink *warnings, GError **error)
+{
+	AUTO(reader) reader = reader_open(path, stop, error);
+
+	if (!reader)
+		return NULL;
+	if (!metadata_check_control_flow(&reader->metadata, error)) {
+		g_prefix_error(error, "%s: ", reader->name);
+		return NULL;
+	}
+	return slicer_new(g_steal_pointer(&reader), warnings);
+}
+
+struct slicer *slicer_inspect(const char *path, const struct warning_sink *warnings, GError **error)
+{
+	struct reader *reader = reader_open(path, NULL, error);
+	struct slicer *slicer = reader ? slicer_new(reader, warnings) : NULL;
+
+	if (slicer)
+		slicer->inspecting = true;
+	return slicer;
+}
+
+void slicer_close(struct slicer *slicer)
+{
+	g_hash_table_unref(slicer->queue_index);
+	g_ptr_array_unref(slicer->queues);
+	g_array_unref(slicer->arrivals);
+	g_array_unref(slicer->events);
+	evictor_clear(&slicer->evictor);
+	timeline_free(slicer->timeline);
+	reader_close(slicer->reader);
+	g_free(slicer);
+}
+
+static struct queue *get_queue(struct slicer *slicer, struct trace_source source)
+{
+	void *key = GINT_TO_POINTER(metadata_of(slicer)->per_cpu ? source.cpu : source.tid);
+	struct queue *queue = g_hash_table_lookup(slicer->queue_index, key);
+
+	if (!queue) {
+		/* Per CPU, the record names merely some thread that perf was given. */
+		queue = queue_new(source.cpu < 0 ? source : (struct trace_source){ source.cpu, -1 },
+				  &slicer->evictor);
+		g_hash_table_insert(slicer->queue_index, key, queue);
+		g_ptr_array_add(slicer->queues, queue);
+	}
+	return queue;
+}
+
+static void add_chunk(struct slicer *slicer, struct item *item)
+{
+	struct queue *queue = get_queue(slicer, item->source);
+	struct arrival arrival = { slicer->rounds, queue, 0 };
+
+	if (overwrites(slicer))
+		queue_add_snapshot(queue, &item->chunk, metadata_of(slicer)->sampled);
+	else
+		queue_add_chunk(queue, &item->chunk, &slicer->loss);
+	arrival.end = queue_end(queue);
+	if (item->has_time && overwrites(slicer))
+		queue_add_mark(queue, arrival.end, item->time);
+	if (queue->began_late)
+		slicer->watch |= WATCH_ATTACHED;
+	g_array_append_val(slicer->arrivals, arrival);
+}
+
+static void add_progress(struct slicer *slicer, const struct item *item)
+{
+	struct queue *queue;
+
+	if (overwrites(slicer))
+		return;
+	queue = get_queue(slicer, item->source);
+	if (item->has_time)
+		queue_add_mark(queue, item->progress.offset, item->time);
+	if (item->progress.gap)
+		queue_add_gap(queue, item->progress.offset, &slicer->loss);
+}
+
+/* Events on CPUs trace every task, whatever their inherit bit says. */
+static bool misses_children(const struct metadata *metadata)
+{
+	return !metadata->trace_event->inherit &&
+	       (!metadata->per_cpu || metadata->trace_event->enable_on_exec ||
+		metadata->switches == SWITCHES_TASK);
+}
+
+static void add_item(struct slicer *slicer, struct item *item)
+{
+	slicer->latest = MAX(slicer->latest, item->time);
+	switch (item->kind) {
+	case ITEM_SIDEBAND:
+		if (item->sideband.kind == SIDEBAND_FORK && misses_children(metadata_of(slicer)))
+			slicer->watch |= WATCH_UNTRACED_CHILDREN;
+		g_array_append_val(slicer->events, item->sideband);
+		slicer->in_round |= item->has_time;
+		break;
+	case ITEM_CHUNK:
+		add_chunk(slicer, item);
+		slicer->in_round |= !metadata_of(slicer)->snapshots;
+		break;
+	case ITEM_PROGRESS:
+		add_progress(slicer, item);
+		slicer->in_round = true;
+		break;
+	case ITEM_ROUND:
+		slicer->rounds++;
+		slicer->settled = slicer->round_latest;
+		slicer->round_latest = slicer->latest;
+		slicer->in_round = false;
+		break;
+	}
+}
+
+static uint64_t trace_bytes(const struct slicer *slicer)
+{
+	uint64_t bytes = 0;
+
+	for (guint i = 0; i < slicer->queues->len; i++)
+		bytes += ((const struct queue *)slicer->queues->pdata[i])->bytes;
+	return bytes;
+}
+
+static bool check_has_trace(const struct slicer *slicer, GError **error)
+{
+	const struct container *container = &slicer->reader->container;
+
+	if (slicer->inspecting || trace_bytes(slicer))
+		return true;
+	if (container->input.stopped)
+		return fail(error, ERROR_EMPTY, "%s: interrupted before any trace came",
+			    slicer->reader->name);
+	if (container->flaw)
+		return fail(error, ERROR_MALFORMED,
+			    "%s: offset 0x%" PRIx64 ": truncated or damaged before any trace: %s; "
+			    "copy it again, or record again and let perf finish",
+			    container->input.name, container->record_offset, container->flaw);
+	return fail(error, ERROR_EMPTY, "%s: Intel PT was set up, but there is no trace; %s",
+		    slicer->reader->name,
+		    metadata_of(slicer)->snapshots
+			    ? "send perf SIGUSR2 to take a snapshot, or record with -Se"
+			    : "see that the program ran under `perf record -e intel_pt//u`, and "
+			      "inside any filter");
+}
+
+int slicer_read(struct slicer *slicer, GError **error)
+{
+	const struct byte_source *input = &slicer->reader->container.input;
+	uint64_t byte_limit = input->map ? UINT64_MAX : input->offset + BATCH_PIPE_BYTES;
+	size_t event_limit = (size_t)slicer->events->len + BATCH_EVENTS;
+	struct item item;
+	int status;
+
+	if (slicer->read_all)
+		return 0;
+	while ((status = reader_next(slicer->reader, &item, error)) > 0) {
+		add_item(slicer, &item);
+		if (item.kind == ITEM_ROUND &&
+		    (input->offset >= byte_limit || slicer->events->len >= event_limit))
+			return 1;
+	}
+	slicer->read_all = true;
+	return !status && check_has_trace(slicer, error) ? 1 : -1;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(((const struct sideband *)a)->time, ((const struct sideband *)b)->time);
+}
+
+static void apply_events(struct slicer *slicer, uint64_t until)
+{
+	guint count = 0;
+
+	/* This sort is stable. */
+	g_array_sort(slicer->events, compare_times);
+	for (; count < slicer->events->len; count++) {
+		const struct sideband *event =
+			&g_array_index(slicer->events, struct sideband, count);
+
+		if (event->time > until)
+			break;
+		timeline_add(slicer->timeline, event);
+	}
+	g_array_remove_range(slicer->events, 0, count);
+}
+
+/* Lets the queues hand out the trace that came at least @age ends of a round ago. */
+static void release(struct slicer *slicer, uint64_t age, size_t held_back)
+{
+	guint count = 0;
+
+	for (; count < slicer->arrivals->len; count++) {
+		const struct arrival *arrival =
+			&g_array_index(slicer->arrivals, struct arrival, count);
+		struct queue *queue = arrival->queue;
+
+		if (arrival->round + age > slicer->rounds)
+			break;
+		queue->released =
+			MAX(queue->released,
+			    MIN(arrival->end - MIN(arrival->end, held_back), queue_end(queue)));
+	}
+	g_array_remove_range(slicer->arrivals, 0, count);
+}
+
+/* Whether a task with no EXIT record is alive. One that is not traced never gets one. */
+static bool sees_exits(const struct slicer *slicer)
+{
+	return metadata_of(slicer)->trace_event->enable_on_exec && !slicer->reader->lost_records;
+}
+
+static bool workload_is_alive(const struct slicer *slicer)
+{
+	return sees_exits(slicer) &&
+	       timeline_workload_is_alive(slicer->timeline, misses_children(metadata_of(slicer)));
+}
+
+/* perf ends when its command does, or when it is told to, and waits for nobody else. */
+static bool is_outlived(const struct slicer *slicer)
+{
+	if (misses_children(metadata_of(slicer)))
+		return workload_is_alive(slicer);
+	return sees_exits(slicer) && timeline_has_live_process(slicer->timeline);
+}
+
+/* The pipe format states no size, so only its contents show that it was cut between records. */
+static const char *find_flaw(const struct slicer *slicer)
+{
+	const struct container *container = &slicer->reader->container;
+
+	if (container->flaw || !container->pipe_format)
+		return container->flaw;
+	if (slicer->in_round)
+		return "the recording ends before perf had emptied its buffers";
+	if (workload_is_alive(slicer))
+		return "the recording ends before the program did";
+	return NULL;
+}
+
+/*
+ * How much of a queue can be trusted when the recording breaks off. A buffer's side band is there
+ * up to its last mark. But in an unfinished round, a task that comes from another CPU may have
+ * changed its code there in records that are missing.
+ */
+static uint64_t trusted_end(const struct slicer *slicer, const struct queue *queue)
+{
+	uint64_t until = TIME_END;
+
+	if (!queue->marks->len)
+		return queue->released;
+	if (slicer->in_round && queue->source.cpu >= 0)
+		until = timeline_next_arrival(slicer->timeline, queue->source.cpu,
+					      slicer->round_latest);
+	return queue_written_by(queue, until);
+}
+
+static void finish_early(struct slicer *slicer, const char *flaw)
+{
+	const struct container *container = &slicer->reader->container;
+	uint64_t unused = 0;
+
+	release(slicer, 1, 0);
+	for (guint i = 0; i < slicer->queues->len; i++) {
+		struct queue *queue = slicer->queues->pdata[i];
+
+		/* No record of a snapshot's buffer tells how far it was filled. */
+		queue_finish(queue, overwrites(slicer) && !slicer->in_round
+					    ? UINT64_MAX
+					    : trusted_end(slicer, queue));
+		unused += MIN(queue_end(queue) - MIN(queue->released, queue_end(queue)),
+			      queue->bytes);
+	}
+	if (container->input.stopped) {
+		slicer->watch |= WATCH_INTERRUPTED;
+		loss_add(&slicer->loss, LOSS_CUT_FILE, unused > 0, unused);
+		return;
+	}
+	loss_add(&slicer->loss, LOSS_CUT_FILE, 1, unused);
+	warning_emit(&slicer->warnings,
+		     "%s: offset 0x%" PRIx64 ": truncated or damaged: %s; only what comes before "
+		     "is used",
+		     container->input.name, container->record_offset, flaw);
+}
+
+static void finish(struct slicer *slicer)
+{
+	const struct reader *reader = slicer->reader;
+	const char *flaw = find_flaw(slicer);
+
+	if (flaw || reader->container.input.stopped) {
+		finish_early(slicer, flaw);
+	} else {
+		for (guint i = 0; i < slicer->queues->len; i++)
+			queue_finish(slicer->queues->pdata[i], UINT64_MAX);
+		slicer->watch |= is_outlived(slicer) ? WATCH_OUTLIVED : 0;
+	}
+
+	if (reader->lacks_features) {
+		loss_add(&slicer->loss, LOSS_CUT_FILE, !flaw, 0);
+		warning_emit(
+			&slicer->warnings,
+			"%s: the sections after the trace are truncated or damaged, so build ids "
+			"and the CPU's model may be unknown",
+			reader->name);
+	}
+	if (reader->lacks_mappings)
+		warning_emit(
+			&slicer->warnings,
+			"%s: perf ran out of time reading some process's mappings; record with a "
+			"larger --proc-map-timeout",
+			reader->name);
+	loss_add(&slicer->loss, LOSS_SIDEBAND, reader->lost_records, 0);
+}
+
+void slicer_advance(struct slicer *slicer)
+{
+	for (guint i = 0; i < slicer->queues->len; i++) {
+		const struct queue *queue = slicer->queues->pdata[i];
+
+		timeline_forget(slicer->timeline, queue->source.cpu, queue_earliest_time(queue));
+	}
+	apply_events(slicer, slicer->read_all ? TIME_END : slicer->settled);
+	/* Only the next chunk shows how much of a chunk is padding. */
+	release(slicer, ROUNDS_HELD + 1, PADDING_MAX);
+	if (slicer->read_all)
+		finish(slicer);
+	slicer->next_queue = 0;
+}
+
+struct slice *slicer_next_slice(struct slicer *slicer)
+{
+	for (; slicer->next_queue < slicer->queues->len; slicer->next_queue++) {
+		struct slice *slice =
+			queue_next_slice(slicer->queues->pdata[slicer->next_queue], &slicer->loss);
+
+		if (slice) {
+			slice->index = slicer->next_index++;
+			return slice;
+		}
+	}
+	return NULL;
+}
+
+const struct trace_config *slicer_config(const struct slicer *slicer)
+{
+	return &metadata_of(slicer)->config;
+}
+
+const struct timeline *slicer_timeline(const struct slicer *slicer)
+{
+	return slicer->timeline;
+}
+
+const struct reader *slicer_reader(const struct slicer *slicer)
+{
+	return slicer->reader;
+}
+
+const GPtrArray *slicer_files(const struct slicer *slicer)
+{
+	return timeline_files(slicer->timeline);
+}
+
+void slicer_totals(const struct slicer *slicer, struct slicer_totals *totals)
+{
+	*totals = (struct slicer_totals){
+		.trace_bytes = trace_bytes(slicer),
+		.expected_bytes = slicer->reader->size,
+		.loss = slicer->loss,
+		.watch = slicer->watch,
+		.identity = slicer->reader->digest,
+	};
+	/* A window begins where it can be decoded: what precedes that is as unwatched as the rest.
+	 */
+	if (overwrites(slicer) && slicer->next_index) {
+		totals->trace_bytes -= totals->loss.by_cause[LOSS_NO_PSB].bytes;
+		totals->loss.by_cause[LOSS_NO_PSB].bytes =
+			totals->loss.by_cause[LOSS_NO_PSB].events = 0;
+	}
+	if (slicer->read_all && totals->expected_bytes)
+		totals->expected_bytes = totals->trace_bytes;
+}
