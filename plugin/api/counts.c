@@ -2,7 +2,7 @@
 #include "api/api.h"
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/output.h"
 #include "counts/describe.h"
 
 struct ptcov_counts *ptcov_counts_load(const char *path, struct ptcov_error **error)

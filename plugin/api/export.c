@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
-#include "base/file.h"
+#include "base/output.h"
 #include "export/export.h"
 
 GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,

@@ -3,7 +3,7 @@
 
 #include "api/prefix.h"
 #include "base/array.h"
-#include "base/file.h"
+#include "base/output.h"
 #include "llvm/llvm.h"
 
 static bool write_files(const struct ptcov_counts *counts, const char *prefix, unsigned int outputs,
@@ -15,7 +15,7 @@ static bool write_files(const struct ptcov_counts *counts, const char *prefix, u
 	struct output_file files[PREFIX_FILES];
 
 	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
-		if (!outputs_spare(prefix, outputs, image->path, error))
+		if (!prefix_check(prefix, outputs, image->path, error))
 			return false;
 	for (size_t i = 0; i < PREFIX_FILES; i++) {
 		char *path;

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
 
+#include "base/output_guard.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-int file_open_regular(const char *path, GError **error)
+static int open_regular(const char *path, GError **error)
 {
 	struct stat status;
 	int fd;
@@ -26,7 +24,15 @@ int file_open_regular(const char *path, GError **error)
 	return fd;
 }
 
-GBytes *file_map_fd(int fd, const char *name, GError **error)
+int file_open_regular(const char *path, GError **error)
+{
+	int fd = open_regular(path, error);
+
+	output_guard_add_fd(fd);
+	return fd;
+}
+
+static GBytes *map_fd(int fd, const char *name, GError **error)
 {
 	g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fd, FALSE, error);
 
@@ -37,103 +43,43 @@ GBytes *file_map_fd(int fd, const char *name, GError **error)
 	return g_mapped_file_get_bytes(mapped);
 }
 
-GBytes *file_map(const char *path, GError **error)
+GBytes *file_map_fd(int fd, const char *name, GError **error)
 {
-	int fd = file_open_regular(path, error);
+	output_guard_add_fd(fd);
+	return map_fd(fd, name, error);
+}
+
+static GBytes *map_and_close(int fd, const char *path, GError **error)
+{
 	GBytes *bytes;
 
 	if (fd < 0)
 		return NULL;
-	bytes = file_map_fd(fd, path, error);
+	bytes = map_fd(fd, path, error);
 	close(fd);
 	return bytes;
 }
 
-static bool fail_to_write(const char *path, GError **error)
+GBytes *file_map(const char *path, GError **error)
 {
-	return fail(error, ERROR_IO, "%s: cannot write: %s; %s", path, g_strerror(errno),
-		    errno == ENOSPC || errno == EDQUOT || errno == EFBIG
-			    ? "free some space, or choose another place with -o"
-			    : "choose a writable place with -o");
+	return map_and_close(file_open_regular(path, error), path, error);
 }
 
-static bool write_and_close(FILE *stream, const struct output_file *file, GError **error)
+GBytes *file_peek(const char *path)
 {
-	bool written;
-
-	if (!stream)
-		return fail_to_write(file->path, error);
-	written = fwrite(file->content->str, 1, file->content->len, stream) == file->content->len;
-	return (!fclose(stream) && written) || fail_to_write(file->path, error);
+	return map_and_close(open_regular(path, NULL), path, NULL);
 }
 
-static bool is_replaceable(const char *path)
+char *file_path_beside(const char *file, const char *name)
 {
-	struct stat status;
+	g_autofree char *folder = g_path_get_dirname(file);
 
-	return stat(path, &status) ||
-	       (S_ISREG(status.st_mode) && !g_str_has_prefix(path, "/dev/std"));
+	return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
 
-static bool write_aside(const struct output_file *file, char **aside, GError **error)
+char *file_path_of_fd(int fd)
 {
-	g_autofree char *name = g_strconcat(file->path, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
-
-	if (fd < 0)
-		return fail_to_write(file->path, error);
-	*aside = g_steal_pointer(&name);
-	return write_and_close(fdopen(fd, "w"), file, error);
-}
-
-static bool replace_together(const struct output_file *files, size_t count, GError **error)
-{
-	g_autofree char *folder = g_path_get_dirname(files[0].path);
-	g_autofree char **aside = g_new0(char *, count);
-	int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	sigset_t all, before;
-	bool ok = true;
-
-	/* Two runs with one prefix must not end with some files from each. */
-	if (count > 1)
-		flock(lock, LOCK_EX);
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-
-	for (size_t i = 0; ok && i < count; i++)
-		ok = write_aside(&files[i], &aside[i], error);
-	for (size_t i = 0; i < count; i++) {
-		if (ok && rename(aside[i], files[i].path))
-			ok = fail_to_write(files[i].path, error);
-		if (!ok && aside[i])
-			unlink(aside[i]);
-		g_free(aside[i]);
-	}
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (lock >= 0)
-		close(lock);
-	return ok;
-}
-
-bool file_replace_all(const struct output_file *files, size_t count, GError **error)
-{
-	g_autofree struct output_file *replaced = g_new(struct output_file, count);
-	size_t kept = 0;
-
-	/* A FIFO can wait for ever, so it is written with no lock held and no signal blocked. */
-	for (size_t i = 0; i < count; i++) {
-		if (is_replaceable(files[i].path))
-			replaced[kept++] = files[i];
-		else if (!write_and_close(fopen(files[i].path, "ae"), &files[i], error))
-			return false;
-	}
-	return !kept || replace_together(replaced, kept, error);
-}
-
-bool file_replace(const char *path, const GString *content, GError **error)
-{
-	return file_replace_all(&(struct output_file){ path, content }, 1, error);
+	return g_strdup_printf("/proc/self/fd/%d", fd);
 }
 
 bool file_is_same(const char *a, const char *b)

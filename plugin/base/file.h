@@ -2,7 +2,9 @@
 #ifndef PTCOV_BASE_FILE_H
 #define PTCOV_BASE_FILE_H
 
-#include "base/error.h"
+#include "base/output.h"
+
+/* Input files. Whatever is opened here is safe from being overwritten: see output_guard.h. */
 
 /* Opens a regular file to read, without waiting on a FIFO or a device. Returns -1 on failure. */
 int file_open_regular(const char *path, GError **error);
@@ -13,20 +15,16 @@ GBytes *file_map_fd(int fd, const char *name, GError **error);
 /* Maps a regular file. */
 GBytes *file_map(const char *path, GError **error);
 
-struct output_file {
-	const char *path;
-	const GString *content;
-};
+/* The same for a search that only asks what the file is, which does not make it an input. */
+GBytes *file_peek(const char *path);
 
-/*
- * Writes all of @files aside and only then moves them into place, in order, so that a failure
- * leaves the earlier versions whole. A path that names a device or a FIFO is written directly.
- */
-bool file_replace_all(const struct output_file *files, size_t count, GError **error);
+/* The path of @name as seen from the folder of @file. Free it with g_free(). */
+char *file_path_beside(const char *file, const char *name);
 
-bool file_replace(const char *path, const GString *content, GError **error);
+/* A path that opens the file behind @fd, even if that has no name. Free it with g_free(). */
+char *file_path_of_fd(int fd);
 
-/* Whether both paths exist and name one file: the test that keeps an output off an input. */
+/* Whether both paths exist and name one file. */
 bool file_is_same(const char *a, const char *b);
 
 #endif /* PTCOV_BASE_FILE_H */

@@ -2,6 +2,7 @@
 #include "base/load.h"
 
 #include "base/file.h"
+#include "base/output_guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@ static GBytes *read_to_end(int fd, const char *path, GError **error)
 	uint8_t block[1 << 14];
 	ssize_t size = -1;
 
+	output_guard_add_fd(fd);
 	while (fd >= 0 && bytes->len <= PIPE_SIZE_MAX &&
 	       (size = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0)
 		g_byte_array_append(bytes, block, size);

@@ -2,16 +2,17 @@
 #ifndef PTCOV_BUNDLE_BUNDLE_H
 #define PTCOV_BUNDLE_BUNDLE_H
 
+#include "base/output.h"
 #include "counts/counts.h"
 #include "image/store.h"
 
 /*
  * Packs the recording or counts file at @path with the images of @counts, which came from it, and
- * their debug files. Returns the archive. What is not found is left out with a warning. A pipe, a
- * folder or a series of files is packed as @counts.
+ * their debug files, into @out, and commits that. What is not found is left out with a warning. A
+ * pipe, a folder or the parts of a --switch-output recording are packed as @counts.
  */
-GString *bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
-		     const struct warning_sink *warnings, GError **error);
+bool bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
+		 const struct warning_sink *warnings, struct output_stream *out, GError **error);
 
 /* Whether @path is a regular file that begins like a bundle, with zstd's magic. */
 bool bundle_recognise(const char *path);

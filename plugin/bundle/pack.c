@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "bundle/bundle.h"
 
-#include "base/append.h"
 #include "base/array.h"
 #include "base/file.h"
 #include "bundle/layout.h"
@@ -161,14 +160,7 @@ static void add_images(struct packing *packing, const struct ptcov_counts *count
 	}
 }
 
-static la_ssize_t append_block(struct archive *archive G_GNUC_UNUSED, void *out, const void *block,
-			       size_t size)
-{
-	append_bytes(out, block, size);
-	return size;
-}
-
-static bool write_member(struct archive *archive, const char *name, GBytes *contents)
+static bool write_member(struct archive *archive, const char *name, GBytes *contents, mode_t mode)
 {
 	struct archive_entry *entry = archive_entry_new();
 	size_t left;
@@ -176,7 +168,7 @@ static bool write_member(struct archive *archive, const char *name, GBytes *cont
 	bool ok;
 
 	archive_entry_copy_pathname(entry, name);
-	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_mode(entry, AE_IFREG | mode);
 	archive_entry_set_size(entry, left);
 	ok = archive_write_header(archive, entry) == ARCHIVE_OK;
 	archive_entry_free(entry);
@@ -205,24 +197,37 @@ static GBytes *make_manifest(GTree *members)
 	return g_string_free_to_bytes(manifest);
 }
 
-static GString *write_archive(GTree *members, GError **error)
+/* Takes from @out the readers that some input does not have, and returns the mode for members. */
+static mode_t restrict_readers(const struct output_stream *out)
+{
+	struct stat status;
+
+	if (!fstat(fileno(out->file), &status) && S_ISREG(status.st_mode))
+		fchmod(fileno(out->file), status.st_mode & output_guard_widest_mode(status.st_gid));
+	/* Whoever unpacks the bundle with tar has another group. */
+	return 0644 & output_guard_widest_mode(-1);
+}
+
+static bool write_archive(GTree *members, struct output_stream *out, GError **error)
 {
 	g_autoptr(GBytes) manifest = make_manifest(members);
-	g_autoptr(GString) out = g_string_new(NULL);
+	mode_t mode = restrict_readers(out);
 	struct archive *archive = archive_write_new();
 	/* GNU tar keeps names as bytes, whatever the locale. */
 	bool ok = !archive_write_set_format_gnutar(archive) &&
 		  !archive_write_add_filter_zstd(archive) &&
 		  !archive_write_set_bytes_in_last_block(archive, 1) &&
-		  !archive_write_open(archive, out, NULL, append_block, NULL) &&
-		  write_member(archive, BUNDLE_MANIFEST, manifest);
+		  !archive_write_open_FILE(archive, out->file) &&
+		  write_member(archive, BUNDLE_MANIFEST, manifest, mode);
 
 	FOR_EACH_NODE(node, members)
-		ok = ok && write_member(archive, g_tree_node_key(node), g_tree_node_value(node));
-	ok = (ok && !archive_write_close(archive)) ||
+		ok = ok &&
+		     write_member(archive, g_tree_node_key(node), g_tree_node_value(node), mode);
+	/* If the file is at fault, committing it gives the better message. */
+	ok = (ok && !archive_write_close(archive)) || ferror(out->file) ||
 	     fail(error, ERROR_IO, "cannot pack the bundle: %s", archive_error_string(archive));
 	archive_write_free(archive);
-	return ok ? g_steal_pointer(&out) : NULL;
+	return ok && output_stream_commit(out, error);
 }
 
 static GBytes *input_or_counts(const char *path, const struct ptcov_counts *counts,
@@ -237,8 +242,8 @@ static GBytes *input_or_counts(const char *path, const struct ptcov_counts *coun
 	return g_string_free_to_bytes(counts_serialize(counts));
 }
 
-GString *bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
-		     const struct warning_sink *warnings, GError **error)
+bool bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
+		 const struct warning_sink *warnings, struct output_stream *out, GError **error)
 {
 	g_autoptr(GTree) members =
 		g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);
@@ -252,5 +257,5 @@ GString *bundle_pack(const char *path, const struct ptcov_counts *counts, struct
 	if (!packing.has_dwarf && counts->images->len)
 		warning_emit(warnings, "no debug information was found, so the bundle has none; "
 				       "say where it is with --search-dir");
-	return write_archive(members, error);
+	return write_archive(members, out, error);
 }

@@ -2,6 +2,7 @@
 /* The plugin's entry points. Unlike the library it prints, since perf cannot do that for it. */
 #include "api/api.h"
 #include "api/prefix.h"
+#include "base/output_guard.h"
 #include "dlfilter/recording.h"
 #include "dlfilter/samples.h"
 
@@ -117,8 +118,10 @@ static int configure(struct plugin *plugin, void *perf, const char *input,
 	for (int i = has_prefix; i < count; i++)
 		if (set_option(plugin, arguments[i], error))
 			return -1;
-	if (!input || outputs_spare(plugin->prefix, plugin->outputs, input, &cause))
-		output_check(plugin->prefix, &cause);
+	output_guard_enable();
+	if (input)
+		output_guard_add(input);
+	prefix_check(plugin->prefix, plugin->outputs, NULL, &cause);
 	return api_result(cause, error);
 }
 

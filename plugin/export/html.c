@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "counts/describe.h"
 #include "llvm/llvm.h"

@@ -35,7 +35,7 @@ static bool identify_split(const char *path, struct image_id *id)
 
 static bool identify(const char *path, struct image_id *id)
 {
-	g_autoptr(GBytes) contents = file_map(path, NULL);
+	g_autoptr(GBytes) contents = file_peek(path);
 	g_autoptr(Elf) elf = contents ? identity_open_elf(contents) : NULL;
 
 	if (!elf)

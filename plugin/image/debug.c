@@ -2,6 +2,7 @@
 #include "image/debug.h"
 
 #include "base/file.h"
+#include "base/output_guard.h"
 #include "base/util.h"
 #include "image/identity.h"
 
@@ -32,13 +33,6 @@ static bool is_special_file(const char *path)
 	struct stat status;
 
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
-}
-
-static char *path_beside(const char *file, const char *name)
-{
-	g_autofree char *folder = g_path_get_dirname(file);
-
-	return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
 }
 
 static bool has_dwarf(Elf *elf)
@@ -100,7 +94,7 @@ static bool inspect_link(struct finder *finder, const char *file, const char *li
 	const char *names[] = { link ?: guess, hidden };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		g_autofree char *path = path_beside(file, names[i]);
+		g_autofree char *path = file_path_beside(file, names[i]);
 
 		if (!finder->refused && !access(path, F_OK))
 			finder->refused = g_strdup(path);
@@ -113,7 +107,7 @@ static bool inspect_link(struct finder *finder, const char *file, const char *li
 /* debuginfod gives a descriptor and no name. */
 static char *path_of_descriptor(int fd)
 {
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *link = file_path_of_fd(fd);
 
 	return g_file_read_link(link, NULL) ?: g_steal_pointer(&link);
 }
@@ -177,7 +171,7 @@ static const char *dwz_link(Dwarf *dwarf, struct image_id *id)
 static int find_dwz_file(struct finder *finder, const char *link, const struct image_id *id)
 {
 	const char *symfs = image_store_search(finder->store)->symfs;
-	g_autofree char *named = path_beside(finder->dwarf_path, link);
+	g_autofree char *named = file_path_beside(finder->dwarf_path, link);
 	g_autofree char *moved = g_build_filename(symfs ?: "/", link, NULL);
 	int fd;
 
@@ -206,6 +200,7 @@ static int find_debuginfo(Dwfl_Module *module, void **context, const char *name 
 	if (fd < 0)
 		return -1;
 
+	output_guard_add_fd(fd);
 	g_ptr_array_add(finder->debug.files, path_of_descriptor(fd));
 	if (for_dwz) {
 		finder->has_dwz_file = true;
@@ -280,8 +275,8 @@ static const char *split_paths(const struct finder *finder, Dwarf_Die *unit, cha
 	if (!name)
 		return NULL;
 	built = g_build_filename(g_path_is_absolute(name) || !folder ? "" : folder, name, NULL);
-	paths[0] = path_beside(finder->dwarf_path, name);
-	paths[1] = path_beside(finder->dwarf_path, built);
+	paths[0] = file_path_beside(finder->dwarf_path, name);
+	paths[1] = file_path_beside(finder->dwarf_path, built);
 	return name;
 }
 
@@ -410,6 +405,7 @@ static char *check_dwarf(struct finder *finder)
 	for (size_t i = 0; i < split_files->len; i++) {
 		const char *path = g_array_index(split_files, struct split_file, i).path;
 
+		output_guard_add(path);
 		if (is_special_file(path))
 			return g_strdup_printf("%s: not a regular file; build %s again", path,
 					       finder->image->path);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/import.h"
 
-#include "base/spare.h"
+#include "base/load.h"
 #include "llvm/read.h"
 
 #include <elf.h>
@@ -19,11 +19,6 @@ const char *import_function_name(const char *name)
 	return colon + 1;
 }
 
-static GBytes *load_input(const char *path, const char *output, GError **error)
-{
-	return spare_input(path, output, error) ? load_file(path, error) : NULL;
-}
-
 static bool add_tracefile(const struct import *import, const char *path, GBytes *bytes,
 			  GError **error)
 {
@@ -35,12 +30,10 @@ static bool add_tracefile(const struct import *import, const char *path, GBytes 
 	return import_tracefile(import, path, bytes, error);
 }
 
-static bool add_binary(const struct import *import, char **paths, GBytes *bytes, const char *output,
-		       GError **error)
+static bool add_binary(const struct import *import, char **paths, GBytes *bytes, GError **error)
 {
 	const struct merge_inputs profiles = {
 		.paths = paths + 1,
-		.output = output,
 		.warnings = import->warnings,
 	};
 	AUTO(profile_sum) sum = NULL;
@@ -60,13 +53,13 @@ static bool is_elf(GBytes *bytes)
 	return magic && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
-bool import_files(const struct import *import, char **paths, const char *output, GError **error)
+bool import_files(const struct import *import, char **paths, GError **error)
 {
 	for (; *paths; paths++) {
-		g_autoptr(GBytes) bytes = load_input(*paths, output, error);
+		g_autoptr(GBytes) bytes = load_file(*paths, error);
 
 		if (bytes && is_elf(bytes))
-			return add_binary(import, paths, bytes, output, error);
+			return add_binary(import, paths, bytes, error);
 		if (!bytes || !add_tracefile(import, *paths, bytes, error))
 			return false;
 	}

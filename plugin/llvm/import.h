@@ -20,8 +20,8 @@ bool import_instrumented(const struct import *import, const char *path, GBytes *
 /* Adds an lcov tracefile. */
 bool import_tracefile(const struct import *import, const char *path, GBytes *bytes, GError **error);
 
-/* @paths are tracefiles up to a binary, and its profiles after it. None may be @output. */
-bool import_files(const struct import *import, char **paths, const char *output, GError **error);
+/* @paths are tracefiles up to a binary, and its profiles after it. */
+bool import_files(const struct import *import, char **paths, GError **error);
 
 /* @name without the "FILE:" that LLVM puts before a static function's. */
 const char *import_function_name(const char *name);

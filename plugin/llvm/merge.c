@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/merge.h"
 
-#include "base/spare.h"
+#include "base/load.h"
 #include "llvm/read.h"
 
 #include <errno.h>
@@ -28,8 +28,6 @@ static bool add_file(struct merge *merge, const char *path, uint64_t weight)
 	AUTO(profile) profile = NULL;
 	GError *error = NULL;
 
-	if (!spare_input(path, merge->inputs->output, merge->error))
-		return false;
 	profile = profile_load(path, &merge->names, &error);
 	if (profile) {
 		merge->added++;
@@ -95,7 +93,7 @@ static bool add_list(struct merge *merge, const char *path)
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct input input;
 
-	if (!bytes || !spare_input(path, merge->inputs->output, merge->error))
+	if (!bytes)
 		return false;
 	input = input_of(path, bytes, NULL, merge->error);
 	if (!input_check_lines(&input))

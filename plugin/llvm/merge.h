@@ -6,10 +6,9 @@
 
 /* Profiles to add up. Each list ends with NULL and may itself be NULL. */
 struct merge_inputs {
-	char **paths;	    /* a directory stands for all the files below it */
-	char **weighted;    /* WEIGHT,PATH */
-	char **lists;	    /* files with one [WEIGHT,]PATH on each line */
-	const char *output; /* refused as an input; may be NULL */
+	char **paths;	 /* a directory stands for all the files below it */
+	char **weighted; /* WEIGHT,PATH */
+	char **lists;	 /* files with one [WEIGHT,]PATH on each line */
 	bool skip_unreadable;
 	const struct warning_sink *warnings;
 };

@@ -24,7 +24,8 @@ def test_help_fits_a_screen_and_ends_with_an_example(commands):
         lines = ptcov(*command, "--help").stdout.splitlines()
         assert len(lines) <= 24 and max(map(len, lines)) <= 100, command
         assert lines[-2] == "Example:" and "ptcov-perf" in lines[-1], command
-        assert set(options) <= set(re.split(r"[\s=]", ptcov(*command, "--help-all").stdout)), command
+        words = re.split(r"[\s=]", ptcov(*command, "--help-all").stdout)
+        assert set(options) <= set(words), command
 
 
 def test_help_is_also_a_word():

@@ -2,7 +2,6 @@
 import itertools
 import os
 import resource
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -10,40 +9,21 @@ from pathlib import Path
 import perf_writer as w
 import pytest
 from counts_format import imported, section, source_file, totals, write_counts
-from harness import PTCOV, compile_program, exported, ptcov, run
-from library_support import SUFFIXES
+from harness import PTCOV, exported, ptcov, run
+from output_support import (TRACE, WRITERS, build_interfere, copy_inputs, make_inputs,
+                            write_recording)
 
 OLD = b"old"
-TRACE = b"".join(w.period(100 + index, 1000) for index in range(20))
-TRACEFILE = "SF:/a.c\n" + "".join(f"DA:{line},{line}\n" for line in range(1, 2000)) + \
-    "end_of_record\n"
-PROFILE = "".join(f"f{number}\n1\n1\n{number}\n\n" for number in range(1000))
-# Each command that writes to -o, and the files that "-o out" then means.
-WRITERS = {
-    "perf.data": [f"out{suffix}" for suffix in SUFFIXES],
-    "export -f llvm in.counts": ["out.covmap", "out.profdata"],
-    "export -f lcov in.counts": ["out"],
-    "merge in.counts in.counts": ["out"],
-    "report in.counts": ["out"],
-    "bundle perf.data": ["out"],
-    "import in.info": ["out"],
-    "profile merge in.proftext": ["out"],
-}
 
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("inputs")
-    compile_program(folder / "spin", "-nostdlib", "-static", "recording/spin.S")
-    (folder / "in.info").write_text(TRACEFILE)
-    (folder / "in.proftext").write_text(PROFILE)
-    return folder
+    return make_inputs(tmp_path_factory.mktemp("inputs"))
 
 
 @pytest.fixture(scope="module")
 def interfere(tmp_path_factory):
-    library = compile_program(tmp_path_factory.mktemp("interfere") / "interfere.so", "-shared",
-                              "-fPIC", "-D_GNU_SOURCE", "faults/interfere.c")
+    library = build_interfere(tmp_path_factory.mktemp("interfere"))
 
     def moments(fault, *arguments, before):
         """Yields the result of one run for each moment at which the fault can strike."""
@@ -62,14 +42,8 @@ def interfere(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def folder(inputs, tmp_path, monkeypatch):
-    shutil.copytree(inputs, tmp_path, dirs_exist_ok=True)
+    copy_inputs(inputs, tmp_path)
     monkeypatch.chdir(tmp_path)
-    write_recording("perf.data", TRACE)
-    ptcov("--counts-only", "-o", "in")
-
-
-def write_recording(name, trace):
-    Path(name).write_bytes(w.as_file(w.one_run(Path("spin").resolve(), trace)))
 
 
 def default_signals():
@@ -195,7 +169,7 @@ def test_a_fifo_that_is_not_read_does_not_block_signals():
 
 
 def test_runs_with_one_prefix_do_not_mix_their_files():
-    write_recording("other.data", w.period(100, 1))
+    write_recording(Path("other.data"), w.period(100, 1))
     expected = []
     for recording in "perf.data", "other.data":
         ptcov(recording, "-o", "out")
@@ -206,16 +180,6 @@ def test_runs_with_one_prefix_do_not_mix_their_files():
                 for recording in ["perf.data", "other.data"] * 2]
         assert [process.wait() for process in runs] == [0] * 4
         assert outputs() in expected
-
-
-@pytest.mark.parametrize("alias", [os.link, os.symlink])
-@pytest.mark.parametrize("command", WRITERS)
-def test_an_input_is_recognised_under_another_name(command, alias):
-    victim = Path(command.split()[-1])
-    whole = victim.read_bytes()
-    alias(victim, WRITERS[command][0])
-    assert "an input" in ptcov(*command.split(), "-o", "out", status=2).stderr
-    assert victim.read_bytes() == whole
 
 
 def test_counts_saturate_in_every_view():

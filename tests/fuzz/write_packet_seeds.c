@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes short random runs of the packets target's programs into the current folder. */
-#include "base/file.h"
+#include "base/output.h"
 #include "packets.h"
 
 #define SEEDS 48

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/tally.h"
 
-#include "base/file.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "base/util.h"
 

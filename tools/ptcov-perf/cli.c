@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -137,10 +136,17 @@ bool cli_flush(GError **error)
 				   : "redirect it to a writable place with room");
 }
 
+struct output_stream *cli_open(const char *path, GError **error)
+{
+	fflush(stdout);
+	return output_stream_open(g_strcmp0(path, "-") != 0 ? path : NULL, error);
+}
+
 bool cli_write(const char *path, const GString *content, GError **error)
 {
-	if (path && strcmp(path, "-") != 0)
-		return file_replace(path, content, error);
-	fwrite(content->str, 1, content->len, stdout);
-	return cli_flush(error);
+	AUTO(output_stream) stream = cli_open(path, error);
+
+	if (stream)
+		fwrite(content->str, 1, content->len, stream->file);
+	return stream && output_stream_commit(stream, error);
 }

@@ -3,6 +3,7 @@
 #define PTCOV_CLI_CLI_H
 
 #include "api/options.h"
+#include "base/output.h"
 
 /*
  * The ptcov-perf program. Each cmd_*.c describes one command in a struct command. main.c picks the
@@ -59,7 +60,9 @@ extern gboolean cli_prints_stats;
 
 /* Fails if anything printed to standard output did not get there. */
 bool cli_flush(GError **error);
-/* Writes @content to @path, or to standard output if that is NULL or "-". */
+
+/* For these two, a @path that is NULL or "-" means standard output. */
+struct output_stream *cli_open(const char *path, GError **error);
 bool cli_write(const char *path, const GString *content, GError **error);
 
 #endif /* PTCOV_CLI_CLI_H */

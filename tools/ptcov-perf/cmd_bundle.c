@@ -16,7 +16,7 @@ static int run(struct ptcov_session *session, char **operands)
 {
 	AUTO_INPUTS inputs = { .session = session, .output = output ?: "ptcov.tar.zst" };
 	char *input = *operands ?: "perf.data";
-	g_autoptr(GString) archive = NULL;
+	AUTO(output_stream) archive = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
 
@@ -26,9 +26,11 @@ static int run(struct ptcov_session *session, char **operands)
 	if (status)
 		return status;
 	ptcov_log_loss(session, inputs.counts);
-	archive = bundle_pack(inputs.last_path, inputs.counts, session_store(session),
-			      &cli_warnings, &error);
-	return archive ? inputs_write(&inputs, archive) : cli_fail(error);
+	archive = cli_open(inputs.output, &error);
+	if (!archive || !bundle_pack(inputs.last_path, inputs.counts, session_store(session),
+				     &cli_warnings, archive, &error))
+		return cli_fail(error);
+	return STATUS_DONE;
 }
 
 static const struct command bundle = {

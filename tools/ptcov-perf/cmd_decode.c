@@ -74,17 +74,11 @@ static unsigned int choose_outputs(const char *prefix, char **operands)
 
 static int load_raw(struct inputs *inputs)
 {
-	g_autoptr(GPtrArray) paths = raw_list_inputs();
 	/* With --raw, --cpu names the model of the CPU and selects nothing. */
 	g_autofree char *cpu = (char *)g_steal_pointer(&inputs->session->decode.selection.cpus);
 	g_autoptr(GError) error = NULL;
 
-	if (!inputs_spare_options(inputs, &error))
-		return cli_fail(error);
-	for (size_t i = 0; i < paths->len; i++)
-		if (!inputs_spare(inputs, paths->pdata[i], &error))
-			return cli_fail(error);
-	if (!output_check(inputs->prefix, &error))
+	if (!inputs_check_outputs(inputs, NULL, &error))
 		return cli_fail(error);
 	inputs->counts = raw_decode(inputs->session, cpu, &error);
 	return inputs->counts ? STATUS_DONE : cli_fail(error);

@@ -35,7 +35,6 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
 		.paths = paths,
 		.weighted = weighted,
 		.lists = lists,
-		.output = output,
 		.skip_unreadable = !g_strcmp0(failure_mode, "all"),
 		.warnings = &cli_warnings,
 	};

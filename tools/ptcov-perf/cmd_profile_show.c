@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "base/spare.h"
 #include "llvm/describe.h"
 
 static char *output, *function;
@@ -30,8 +29,7 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
 
 	if (g_strv_length(paths) != 1)
 		return cli_usage_error("show takes one profile");
-	if (!spare_input(paths[0], output, &error) ||
-	    !profile_show(paths[0], &options, out, &error) || !cli_write(output, out, &error))
+	if (!profile_show(paths[0], &options, out, &error) || !cli_write(output, out, &error))
 		return cli_fail(error);
 	return STATUS_DONE;
 }

@@ -3,7 +3,7 @@
 
 #include "api/prefix.h"
 #include "base/array.h"
-#include "base/spare.h"
+#include "base/load.h"
 #include "bundle/bundle.h"
 #include "export/html.h"
 #include "perfdata/switch_output.h"
@@ -28,27 +28,21 @@ const char *cli_unbundle(const char *path, struct image_store *store, GError **e
 	return g_intern_string(inside);
 }
 
-bool inputs_spare(const struct inputs *inputs, const char *input, GError **error)
-{
-	return spare_input(input, inputs->output, error) &&
-	       outputs_spare(inputs->prefix, inputs->outputs, input, error);
-}
-
-static bool spare_all(const struct inputs *inputs, char *const *paths, GError **error)
+static void guard_all(char *const *paths)
 {
 	for (; paths && *paths; paths++)
-		if (!inputs_spare(inputs, *paths, error))
-			return false;
-	return true;
+		output_guard_add(load_path(*paths));
 }
 
-bool inputs_spare_options(const struct inputs *inputs, GError **error)
+bool inputs_check_outputs(const struct inputs *inputs, char *const *operands, GError **error)
 {
-	const struct ptcov_session *session = inputs->session;
-
-	return spare_all(inputs, session->search.binaries, error) &&
-	       spare_all(inputs, session->source.scope.objects, error) &&
-	       (!session->patch || inputs_spare(inputs, session->patch->name, error));
+	guard_all(operands);
+	guard_all(inputs->session->search.binaries);
+	guard_all(inputs->session->source.scope.objects);
+	if (inputs->outputs)
+		return prefix_check(inputs->prefix, inputs->outputs, NULL, error);
+	return !inputs->output || !strcmp(inputs->output, "-") ||
+	       output_check(inputs->output, error);
 }
 
 /* Worth knowing before the first of many operands has been decoded. */
@@ -127,9 +121,8 @@ int inputs_load(struct inputs *inputs, char *const *operands)
 
 	if (!*operands)
 		operands = default_operands;
-	if (!inputs_spare_options(inputs, &error) || !operands_exist(inputs, operands, &error) ||
-	    !spare_all(inputs, operands, &error) ||
-	    (inputs->outputs && !output_check(inputs->prefix, &error)))
+	if (!operands_exist(inputs, operands, &error) ||
+	    !inputs_check_outputs(inputs, operands, &error))
 		return cli_fail(error);
 
 	for (; *operands; operands++) {
@@ -142,8 +135,7 @@ int inputs_load(struct inputs *inputs, char *const *operands)
 			return status;
 	}
 	FOR_EACH_POINTER(const struct counts_image, image, inputs->counts->images)
-		if (!spare_input(image->path, inputs->output, &error))
-			return cli_fail(error);
+		output_guard_add(image->path);
 	return STATUS_DONE;
 }
 

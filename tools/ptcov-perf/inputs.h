@@ -27,11 +27,8 @@ struct inputs {
 void inputs_clear(struct inputs *inputs);
 #define AUTO_INPUTS __attribute__((cleanup(inputs_clear))) struct inputs
 
-/* Fails if an output would overwrite @input. */
-bool inputs_spare(const struct inputs *inputs, const char *input, GError **error);
-
-/* The same for the files that the session's options name. */
-bool inputs_spare_options(const struct inputs *inputs, GError **error);
+/* Fails, before any long work, if an output is an operand or cannot be written. */
+bool inputs_check_outputs(const struct inputs *inputs, char *const *operands, GError **error);
 
 /* The rest print any error and return an exit status. */
 

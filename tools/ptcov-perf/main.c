@@ -97,6 +97,7 @@ int main(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	int status;
 
+	output_guard_enable();
 	signal(SIGBUS, report_bus_error);
 	catch_signal(SIGPIPE, let_the_write_fail);
 	catch_signal(SIGXFSZ, let_the_write_fail);

@@ -36,19 +36,6 @@ static char *split_address(const char *text, uint64_t *address)
 	return at && parse_number(at + 1, UINT64_MAX, address) ? g_strndup(text, at - text) : NULL;
 }
 
-GPtrArray *raw_list_inputs(void)
-{
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-	char **lists[] = { raw_flags.elf, raw_flags.code, raw_flags.code32 };
-	uint64_t address;
-
-	g_ptr_array_add(paths, g_strdup(raw_flags.trace));
-	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-		for (char **text = lists[i]; text && *text; text++)
-			g_ptr_array_add(paths, split_address(*text, &address) ?: g_strdup(*text));
-	return paths;
-}
-
 static bool refuse(const char *option, const char *value, const char *wanted, GError **error)
 {
 	return fail(error, ERROR_USAGE, "--%s: '%s' is not %s", option, value, wanted);

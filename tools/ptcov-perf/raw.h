@@ -12,9 +12,6 @@ extern struct raw_flags {
 	char **elf, **code, **code32;
 } raw_flags;
 
-/* A new array of the paths of the files that the flags name. */
-GPtrArray *raw_list_inputs(void);
-
 /* Decodes what the flags name. @cpu is FAMILY/MODEL[/STEPPING], or NULL. */
 struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu, GError **error);
 
