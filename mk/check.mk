@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The tests: plain and under the sanitizers. Each build has a folder of its own.
 
-PYTEST = PTCOV_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -q -p no:cacheprovider \
+# Some tests have a home folder of their own, where ptcov-perf would not find the cache's qemu.
+PYTEST = PATH="$(CACHE)/qemu:$$PATH" PTCOV_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -q -p no:cacheprovider \
 	-n auto --dist loadfile $(PYTEST_FLAGS)
 
 .PHONY: check check-sweeps check-asan check-tsan check-threads

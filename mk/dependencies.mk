@@ -56,7 +56,7 @@ TREE_SITTER_ABI := $(shell echo TREE_SITTER_LANGUAGE_VERSION | $(CC) $(CPPFLAGS)
 	$$($(PKG_CONFIG) --cflags tree-sitter 2>/dev/null) -imacros tree_sitter/api.h - 2>/dev/null)
 GRAMMARS := tree-sitter-c-0.23.4 tree-sitter-cpp-0.23.4 tree-sitter-rust-0.23.2
 
-ifeq ($(shell [ "$(strip $(TREE_SITTER_ABI))" -ge 14 ] 2>/dev/null && echo yes),yes)
+ifeq ($(shell [ "$(lastword $(TREE_SITTER_ABI))" -ge 14 ] 2>/dev/null && echo yes),yes)
 SYSTEM_GRAMMARS := $(foreach name,tree-sitter-c tree-sitter-cpp tree-sitter-rust, \
 	$(if $(call has_module,$(name) >= 0.23),$(name)))
 MODULE_NAMES += tree-sitter $(SYSTEM_GRAMMARS)

@@ -140,6 +140,7 @@ def test_tally_has_the_known_counts(lab, data, engine):
     ("antics threads fork rename", 5, 0),
     ("antics work spawn exec OTHER work", 3, 0),
     ("antics work thread-exec OTHER work", 2, 0),
+    ("antics signal-frame exec-self exec-descriptor OTHER work", 3, 0),
     ("antics work abandon", 1, 0),
     ("antics share work threads", 4, 0),
     ("antics job-control hand-over", 2, 0),
@@ -390,6 +391,30 @@ def test_qemu_allocates_safely_for_fork_and_the_program_keeps_its_environment(da
     assert [entry for entry in of_qemu if "G_SLICE" in entry][:1] == ["G_SLICE=always-malloc"]
 
 
+def test_the_programs_loader_settings_do_not_reach_qemu(lab, data):
+    environment = {"PATH": os.environ["PATH"], "LD_PRELOAD": str(lab.program("LIBRARY"))}
+    shown = ptcov("record", "--emulate", "-o", data, "--", "env", "cat", "/proc/self/environ",
+                  env=environment).stdout
+    assert "PATH=" in shown and "LD_PRELOAD" not in shown
+    assert environment["LD_PRELOAD"] in ptcov("info", data).stdout
+
+
+@pytest.mark.parametrize("qemu, message", [
+    (None, "install qemu-user"),
+    ("echo 'qemu-x86_64 version 10.0.2'", "loads no plugins.*build-qemu"),
+    ("printf 'qemu-x86_64 version 6.2.0\\n-plugin \\n'", "older than 7.2"),
+])
+def test_without_a_usable_qemu_the_default_is_ptrace(lab, data, qemu, message):
+    if qemu:
+        (data.parent / "qemu-x86_64").write_text(f"#!/bin/sh\n{qemu}\n")
+        (data.parent / "qemu-x86_64").chmod(0o755)
+    environment = {"PATH": str(data.parent), "HOME": str(data.parent)}
+    for engine, status in ([], 7), (["--engine", "qemu"], 1):
+        result = ptcov("record", "--emulate", *engine, "-o", data, "--", lab.program("known"),
+                       env=environment, status=status)
+        assert re.search(message, result.stderr)
+
+
 def test_seed_decides_the_trace(lab, data):
     def packets(seed):
         return lab.packets(lab.record(data, "known", flags=f"--set seed={seed}", status=7))
@@ -399,12 +424,12 @@ def test_seed_decides_the_trace(lab, data):
 
 @pytest.mark.parametrize("arguments, status, message", [
     ("-- no-such-program", 1, "no such executable"),
-    ("-- ./text", 1, "did not start"),
+    ("--engine ptrace -- ./text", 1, "did not start"),
     ("--engine qemu -- ./text", 1, "did not start"),
     ("--engine qemu -- antics ptwrite", 1, "use --engine ptrace"),
     ("--engine qemu --set attach-after=1G -- known", 1, "lower attach-after"),
     ("--engine qemu -m,4K -o /dev/full -- antics labour", 1, "No space left"),
-    ("-m,4K -o /dev/full -- antics labour", 1, "No space left"),
+    ("--engine ptrace -m,4K -o /dev/full -- antics labour", 1, "No space left"),
     ("-o no/where -- known", 1, "cannot write"),
     ("-o text -- ./text", 2, "the program to record"),
     ("--engine bochs -- known", 2, "ptrace or qemu"),

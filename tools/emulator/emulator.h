@@ -16,7 +16,8 @@
 #include "recorder/request.h"
 
 /* Returns the program's exit status, or -1 on failure. */
-int emulator_record(const struct record_request *request, GError **error);
+int emulator_record(const struct record_request *request, const struct warning_sink *warnings,
+		    GError **error);
 
 /* Appends one line for each setting that --set takes. */
 void emulator_describe_knobs(GString *out);

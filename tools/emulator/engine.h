@@ -3,14 +3,15 @@
 #define PTCOV_EMULATOR_ENGINE_H
 
 #include "emulator/machine.h"
+#include "emulator/qemu/locate.h"
 #include "emulator/syscalls.h"
 
 /*
- * An engine runs @program, tells the machine what it does, and returns its exit status when it and
- * all its descendants have ended. On failure it sets machine->error.
+ * An engine runs the program, tells the machine what it does, and returns its exit status when it
+ * and all its descendants have ended. On failure it sets machine->error.
  */
-int ptrace_engine_run(struct machine *machine, const char *program);
-int qemu_engine_run(struct machine *machine, const char *program);
+int ptrace_engine_run(struct machine *machine);
+int qemu_engine_run(struct machine *machine, const struct qemu *qemu);
 
 /* Sets machine->error unless it is set already. */
 void engine_fail(struct machine *machine, enum error_code code, const char *format, ...)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/settings.h"
 
-#include <perf/cpumap.h>
 #include <string.h>
 
 #define DEFAULT_CONFIG                                                                             \
@@ -120,13 +119,28 @@ static bool parse_sizes(struct settings *settings, GError **error)
 	return true;
 }
 
+/* Takes a list such as 0,2-3. libperf's calls for this differ between its releases. */
+static bool parse_cpu_list(struct settings *settings, const char *list)
+{
+	g_auto(GStrv) ranges = g_strsplit(list, ",", -1);
+	uint64_t first, last, highest = settings->knobs.cpus - 1;
+
+	for (char **range = ranges; *range; range++) {
+		g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
+
+		if (!ends[0] ||
+		    !g_ascii_string_to_unsigned(ends[0], 10, 0, highest, &first, NULL) ||
+		    !g_ascii_string_to_unsigned(ends[1] ?: ends[0], 10, first, highest, &last,
+						NULL))
+			return false;
+		memset(&settings->traced_cpus[first], true, last - first + 1);
+	}
+	return *list;
+}
+
 static bool choose_cpus(struct settings *settings, GError **error)
 {
 	const char *list = settings->request->cpu_list;
-	struct perf_cpu_map *map;
-	struct perf_cpu cpu;
-	bool valid;
-	int i;
 
 	if (settings->request->per_thread) {
 		/* No record names a CPU: the traced thread gets one, and all others share one. */
@@ -138,15 +152,10 @@ static bool choose_cpus(struct settings *settings, GError **error)
 		memset(settings->traced_cpus, true, settings->knobs.cpus);
 		return true;
 	}
-	valid = g_regex_match_simple("^\\d{1,3}([-,]\\d{1,3})*$", list, 0, 0);
-	map = valid ? perf_cpu_map__new(list) : NULL;
-	valid = map && perf_cpu_map__max(map).cpu < (int)settings->knobs.cpus;
-	if (valid)
-		perf_cpu_map__for_each_cpu(cpu, i, map) settings->traced_cpus[cpu.cpu] = true;
-	perf_cpu_map__put(map);
-	return valid || fail(error, ERROR_USAGE,
-			     "-C %s: list CPUs from 0 to %d, or add more with --set cpus=N", list,
-			     (int)settings->knobs.cpus - 1);
+	return parse_cpu_list(settings, list) ||
+	       fail(error, ERROR_USAGE,
+		    "-C %s: list CPUs from 0 to %d, or add more with --set cpus=N", list,
+		    (int)settings->knobs.cpus - 1);
 }
 
 static bool check_combination(const struct settings *settings, GError **error)

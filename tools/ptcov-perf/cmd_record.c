@@ -20,7 +20,7 @@ static const GOptionEntry entries[] = {
 	{ "program-only", 0, 0, FLAG, &request.program_only, "Trace none of its libraries", NULL },
 	{ "dry-run", 0, 0, FLAG, &dry_run, "Only show the perf command", NULL },
 	{ "emulate", 0, 0, FLAG, &emulate, "Need no Intel PT: emulate it, slowly", NULL },
-	{ "engine", 0, 0, TEXT, &request.engine, "Emulate with ptrace, or faster with qemu",
+	{ "engine", 0, 0, TEXT, &request.engine, "Emulate with qemu (if installed) or ptrace",
 	  "NAME" },
 	{ "tally", 0, 0, TEXT, &request.tally, "Write the emulator's own counts", "PREFIX" },
 	{ "set", 0, 0, TEXTS, &request.knobs, "Change the emulator's settings", "NAME=N,..." },
@@ -94,7 +94,8 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 		return cli_usage_error("--emulate runs no perf command; drop --dry-run");
 	if (!request_complete(&request, &error))
 		return cli_fail(error);
-	status = emulate ? emulator_record(&request, &error) : record_with_perf(&error);
+	status = emulate ? emulator_record(&request, &cli_warnings, &error)
+			 : record_with_perf(&error);
 	return status < 0 ? cli_fail(error) : status;
 }
 

@@ -4,11 +4,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define STATUS_CANNOT_EXECUTE 126
-#define STATUS_SIGNAL_BASE 128
 
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static struct sigaction earlier_actions[G_N_ELEMENTS(stop_signals)];
@@ -88,4 +88,28 @@ int child_finish(void)
 		sigaction(stop_signals[i], &earlier_actions[i], NULL);
 	return WIFSIGNALED(child_status) ? STATUS_SIGNAL_BASE + WTERMSIG(child_status)
 					 : WEXITSTATUS(child_status);
+}
+
+char *child_output(const char *const *argv)
+{
+	g_autofree char *printed = NULL;
+	int status;
+
+	if (!g_spawn_sync(NULL, (char **)argv, NULL,
+			  G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed,
+			  NULL, &status, NULL) ||
+	    status)
+		return NULL;
+	return g_steal_pointer(&printed);
+}
+
+char *child_version(const char *program)
+{
+	g_autofree char *printed = child_output((const char *[]){ program, "--version", NULL });
+	const char *version = printed ? strstr(printed, "version ") : NULL;
+
+	if (!version)
+		return NULL;
+	version += strlen("version ");
+	return g_strndup(version, strcspn(version, " \r\n"));
 }

@@ -6,6 +6,9 @@
 
 #include <sys/types.h>
 
+/* A shell reports the death of a program by a signal as this plus the signal's number. */
+#define STATUS_SIGNAL_BASE 128
+
 /*
  * Starts the program at @path. @prepare, if not NULL, runs in the child just before exec. Until
  * child_finish(), signals that ask this process to stop go to the child instead, so that the
@@ -24,5 +27,11 @@ bool child_descendants_unwanted(void);
 
 /* Returns the child's exit status, as a shell would report it. */
 int child_finish(void);
+
+/* Runs a helper program to its end. Returns its standard output, or NULL if it fails. */
+char *child_output(const char *const *argv);
+
+/* The word after "version" in what @program --version prints, or NULL. */
+char *child_version(const char *program);
 
 #endif /* PTCOV_RECORDER_CHILD_H */

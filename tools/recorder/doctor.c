@@ -2,6 +2,7 @@
 #include "recorder/doctor.h"
 
 #include "base/text.h"
+#include "recorder/child.h"
 #include "recorder/host.h"
 
 #include <string.h>
@@ -75,29 +76,9 @@ static void check_lock_limit(struct report *report, const struct host *host)
 		     advice ? ", which may lose trace" : "");
 }
 
-/* The number after "version" in what @program prints, or NULL if it does not run. */
-static char *version_of(const char *program)
-{
-	const char *argv[] = { program, "--version", NULL };
-	g_autofree char *printed = NULL;
-	const char *version;
-	int status;
-
-	if (!g_spawn_sync(NULL, (char **)argv, NULL,
-			  G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed,
-			  NULL, &status, NULL) ||
-	    status)
-		return NULL;
-	version = strstr(printed, "version ");
-	if (!version)
-		return NULL;
-	version += strlen("version ");
-	return g_strndup(version, strcspn(version, " \r\n"));
-}
-
 static void check_perf(struct report *report)
 {
-	g_autofree char *version = version_of("perf");
+	g_autofree char *version = child_version("perf");
 
 	if (version)
 		note(report, "perf", GOOD, NULL, "version %s", version);
@@ -124,7 +105,7 @@ static void check_llvm_cov(struct report *report)
 		OLDEST_LLVM) " or later "
 			     "(Debian: llvm), or use 'ptcov-perf report'";
 	g_autofree char *path = find_llvm_cov();
-	g_autofree char *version = path ? version_of(path) : NULL;
+	g_autofree char *version = path ? child_version(path) : NULL;
 
 	if (!version)
 		note(report, "llvm-cov", DOUBTFUL, remedy, "not found, or does not run");

@@ -5,6 +5,7 @@
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -151,6 +152,16 @@ static void exec(void)
 	execv(*rest, rest);
 }
 
+static void exec_self(void)
+{
+	execv("/proc/self/exe", rest - 1);
+}
+
+static void exec_descriptor(void)
+{
+	syscall(SYS_execveat, open(*rest, O_RDONLY | O_CLOEXEC), "", rest, environ, AT_EMPTY_PATH);
+}
+
 static void *exec_in_thread(void *unused)
 {
 	exec();
@@ -226,6 +237,30 @@ static void signals(void)
 	usleep(30000);
 }
 
+/* Marks if the stack is aligned as the ABI says, and the frame's parts are where they should be. */
+static void check_frame(int number, siginfo_t *info, void *context)
+{
+	ucontext_t *interrupted = context;
+
+	if (!((long)__builtin_frame_address(0) % 16) && info->si_signo == number &&
+	    info->si_pid == getpid() && !sigismember(&interrupted->uc_sigmask, SIGUSR2))
+		mark();
+	sigaddset(&interrupted->uc_sigmask, SIGUSR2);
+}
+
+/* Marks a second time if the handler's change to its context has taken effect. */
+static void signal_frame(void)
+{
+	const struct sigaction action = { .sa_sigaction = check_frame, .sa_flags = SA_SIGINFO };
+	sigset_t blocked;
+
+	sigaction(SIGUSR1, &action, NULL);
+	raise(SIGUSR1);
+	sigprocmask(SIG_BLOCK, NULL, &blocked);
+	if (sigismember(&blocked, SIGUSR2))
+		mark();
+}
+
 static void load(void)
 {
 	void *library = dlopen(*rest++, RTLD_NOW);
@@ -299,6 +334,9 @@ static const struct {
 	{ "job-control", job_control },
 	{ "spawn", spawn },
 	{ "exec", exec },
+	{ "exec-self", exec_self },
+	{ "exec-descriptor", exec_descriptor },
+	{ "signal-frame", signal_frame },
 	{ "thread-exec", thread_exec },
 	{ "abandon", abandon },
 	{ "signals", signals },

@@ -195,8 +195,9 @@ static void stay_on_this_cpu(void)
 	sched_setaffinity(0, sizeof(set), &set);
 }
 
-int ptrace_engine_run(struct machine *machine, const char *program)
+int ptrace_engine_run(struct machine *machine)
 {
+	const char *program = machine->settings->request->program;
 	g_autoptr(GHashTable) tracees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct tracer tracer = { .machine = machine, .tracees = tracees };
 	pid_t pid;

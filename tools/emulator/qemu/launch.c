@@ -3,6 +3,8 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -41,23 +43,33 @@ static char *option_value(const char *text)
 	return g_strjoinv(",,", parts);
 }
 
-static char *plugin_option(const struct launcher *launcher, const char *path)
+static char *plugin_option(const struct launcher *launcher, const char *path, const char *binary)
 {
-	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *name = g_path_get_basename(path), *real = realpath(binary, NULL);
 	g_autofree char *file = option_value(launcher->plugin), *comm = option_value(name);
 	g_autofree char *folder = option_value(launcher->qemu_folder);
+	g_autofree char *executable = option_value(real ?: binary);
 
-	return g_strdup_printf("file=%s,self=%s,channel=%s,qemu=%s,comm=%s", file, file,
-			       launcher->channel, folder, comm);
+	return g_strdup_printf("file=%s,self=%s,channel=%s,qemu=%s,comm=%s,executable=%s,api=%d",
+			       file, file, launcher->channel, folder, comm, executable,
+			       launcher->api_version);
+}
+
+/*
+ * LD_PRELOAD and its kin are meant for the program's loader, not for qemu's. They reach the program
+ * through -E instead, which cannot take a comma.
+ */
+static bool is_for_loader(const char *entry)
+{
+	return g_str_has_prefix(entry, "LD_") && strchr(entry, '=') && !strchr(entry, ',');
 }
 
 char **launch_command(const struct launcher *launcher, const char *path, const char *const *argv,
 		      char **environment)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	g_autofree char *option = plugin_option(launcher, path);
 	g_auto(GStrv) interpreter = NULL;
-	g_autofree char *qemu = NULL;
+	g_autofree char *qemu = NULL, *option = NULL;
 	char head[HEAD_SIZE];
 
 	read_head(path, head);
@@ -70,7 +82,11 @@ char **launch_command(const struct launcher *launcher, const char *path, const c
 		return NULL;
 
 	qemu = g_build_filename(launcher->qemu_folder, qemu_for(head), NULL);
+	option = plugin_option(launcher, path, interpreter ? interpreter[0] : path);
 	g_strv_builder_add_many(words, qemu, "-plugin", option, NULL);
+	for (char **entry = environment; *entry; entry++)
+		if (is_for_loader(*entry))
+			g_strv_builder_add_many(words, "-E", *entry, NULL);
 	if (!g_environ_getenv(environment, "G_SLICE"))
 		g_strv_builder_add_many(words, "-U", "G_SLICE", NULL);
 	if (interpreter)
@@ -92,6 +108,8 @@ char **launch_environment(char **environment)
 	g_autoptr(GStrvBuilder) entries = g_strv_builder_new();
 
 	g_strv_builder_add(entries, "G_SLICE=always-malloc");
-	g_strv_builder_addv(entries, (const char **)environment);
+	for (char **entry = environment; *entry; entry++)
+		if (!is_for_loader(*entry))
+			g_strv_builder_add(entries, *entry);
 	return g_strv_builder_end(entries);
 }

@@ -2,13 +2,27 @@
 #ifndef PTCOV_EMULATOR_QEMU_LAUNCH_H
 #define PTCOV_EMULATOR_QEMU_LAUNCH_H
 
+/* Starting a program under qemu: for the recorder, and for the plugin when the program execs. */
+
 #include <glib.h>
 
-/* Paths. The plugin gets them as its arguments, in this order, followed by the program's name. */
+/* What stays the same for every program of a recording. */
 struct launcher {
+	int api_version;
 	const char *plugin;
 	const char *channel;
 	const char *qemu_folder;
+};
+
+/* The arguments that the plugin gets, each as NAME=VALUE. */
+enum plugin_argument {
+	ARGUMENT_SELF,
+	ARGUMENT_CHANNEL,
+	ARGUMENT_QEMU,
+	ARGUMENT_COMM,
+	ARGUMENT_EXECUTABLE,
+	ARGUMENT_API_VERSION,
+	ARGUMENTS
 };
 
 /*

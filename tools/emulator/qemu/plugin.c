@@ -3,8 +3,11 @@
 #include "emulator/qemu/api.h"
 #include "emulator/qemu/launch.h"
 #include "emulator/qemu/sender.h"
+#include "emulator/qemu/signal_frame.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,15 +15,7 @@
 #define MAX_CODE_SIZE (2 * PAGE_BYTES)
 #define UNUSED G_GNUC_UNUSED
 
-enum argument {
-	ARGUMENT_SELF,
-	ARGUMENT_CHANNEL,
-	ARGUMENT_QEMU,
-	ARGUMENT_COMM,
-	ARGUMENTS
-};
-
-QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+QEMU_PLUGIN_EXPORT int qemu_plugin_version;
 
 static char *arguments[ARGUMENTS];
 static struct channel *channel;
@@ -82,6 +77,13 @@ static void at_block(unsigned int vcpu UNUSED, void *id)
 		sender_flush(channel, slot);
 }
 
+/* Translated code keeps qemu's CPU state in rbp, which this function's prologue saves. */
+static void at_block_with_realignment(unsigned int vcpu, void *id)
+{
+	signal_frame_realign(*(uint64_t **)__builtin_frame_address(0), guest_base);
+	at_block(vcpu, id);
+}
+
 static void at_instruction(unsigned int vcpu UNUSED, void *data UNUSED)
 {
 	own_slot->started++;
@@ -104,8 +106,19 @@ static void announce_exec(const struct qemu_plugin_tb *tb)
 	sender_send(channel, own_slot, message, NULL, 0);
 }
 
-static void at_translation(uint64_t id UNUSED, struct qemu_plugin_tb *tb)
+static size_t copy_code(const struct qemu_plugin_insn *insn, uint8_t *buffer, size_t room)
 {
+	size_t size = MIN(qemu_plugin_insn_size(insn), room);
+	const void *code = qemu_plugin_insn_data(insn, buffer, size);
+
+	if (size && qemu_plugin_version < QEMU_API_COPIED_CODE)
+		memcpy(buffer, code, size);
+	return size;
+}
+
+static void at_translation(struct qemu_plugin_tb *tb)
+{
+	bool misaligns = is_64_bit && qemu_plugin_version < QEMU_API_COPIED_CODE;
 	const struct message message = {
 		.kind = MESSAGE_BLOCK,
 		.block = { channel->block_count++, qemu_plugin_tb_vaddr(tb) },
@@ -115,16 +128,14 @@ static void at_translation(uint64_t id UNUSED, struct qemu_plugin_tb *tb)
 
 	if (!announced)
 		announce_exec(tb);
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, at_block, QEMU_PLUGIN_CB_NO_REGS,
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, misaligns ? at_block_with_realignment : at_block,
+					     QEMU_PLUGIN_CB_NO_REGS,
 					     GUINT_TO_POINTER(message.block.id));
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
-		size_t length = MIN(qemu_plugin_insn_size(insn), sizeof(code) - size);
 
-		if (length)
-			memcpy(code + size, qemu_plugin_insn_data(insn), length);
-		size += length;
-		if (threaded)
+		size += copy_code(insn, code + size, sizeof(code) - size);
+		if (threaded || qemu_plugin_version >= QEMU_API_NO_INLINE_ADD)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, at_instruction,
 							       QEMU_PLUGIN_CB_NO_REGS, NULL);
 		else
@@ -153,20 +164,19 @@ static GPtrArray *guest_strings(uint64_t address)
 }
 
 /* qemu would run the new program natively. Returns if the program's own exec is going to fail. */
-static void exec_under_qemu(void)
+static void exec_under_qemu(const char *path, uint64_t guest_argv, uint64_t guest_environment)
 {
-	const struct launcher launcher = { arguments[ARGUMENT_SELF], arguments[ARGUMENT_CHANNEL],
-					   arguments[ARGUMENT_QEMU] };
-	const char *path = (char *)guest_base + call.arguments[0];
+	const struct launcher launcher = { qemu_plugin_version, arguments[ARGUMENT_SELF],
+					   arguments[ARGUMENT_CHANNEL], arguments[ARGUMENT_QEMU] };
 	g_autoptr(GPtrArray) argv = NULL, environment = NULL;
 	g_auto(GStrv) command = NULL;
 
+	if (!strcmp(path, "/proc/self/exe"))
+		path = arguments[ARGUMENT_EXECUTABLE];
 	if (access(path, X_OK))
 		return;
-	if (!strcmp(path, "/proc/self/exe"))
-		sender_refuse(channel, "it executes /proc/self/exe");
-	argv = guest_strings(call.arguments[1]);
-	environment = guest_strings(call.arguments[2]);
+	argv = guest_strings(guest_argv);
+	environment = guest_strings(guest_environment);
 	command = launch_command(&launcher, path, (const char **)argv->pdata,
 				 (char **)environment->pdata);
 	if (!command)
@@ -175,9 +185,22 @@ static void exec_under_qemu(void)
 	sender_refuse(channel, "qemu cannot be started for the program that it executes");
 }
 
-static void at_syscall(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t number, uint64_t a1,
-		       uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5 UNUSED,
-		       uint64_t a6 UNUSED, uint64_t a7 UNUSED, uint64_t a8 UNUSED)
+/* The descriptor may close on exec, so qemu gets the file's own path. */
+static void execveat_under_qemu(int fd, const char *name, uint64_t argv, uint64_t environment)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d%s%s", fd, *name ? "/" : "", name);
+	g_autofree char *path = realpath(link, NULL);
+
+	if (*name == '/' || fd == AT_FDCWD)
+		exec_under_qemu(name, argv, environment);
+	else if (path)
+		exec_under_qemu(path, argv, environment);
+	else if (!access(link, X_OK))
+		sender_refuse(channel, "it executes a file that has no name");
+}
+
+static void at_syscall(unsigned int vcpu UNUSED, int64_t number, uint64_t a1, uint64_t a2,
+		       uint64_t a3, uint64_t a4)
 {
 	uint64_t mask = is_64_bit ? UINT64_MAX : UINT32_MAX;
 
@@ -196,9 +219,9 @@ static void at_syscall(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t num
 		    NULL, 0);
 
 	if (call.kind == SYSCALL_EXECVE)
-		exec_under_qemu();
+		exec_under_qemu((char *)guest_base + (a1 & mask), a2 & mask, a3 & mask);
 	else if (call.kind == SYSCALL_EXECVEAT)
-		sender_refuse(channel, "it calls execveat");
+		execveat_under_qemu(a1, (char *)guest_base + (a2 & mask), a3 & mask, a4 & mask);
 }
 
 static void after_clone(int64_t result)
@@ -211,8 +234,7 @@ static void after_clone(int64_t result)
 		sem_post(&parent->child_announced);
 		sem_init(&thread_announced, false, 0);
 	} else if (result > 0 && making_thread) {
-		/* Else this thread might exit first, and leave the recorder no process to add one
-		 * to. */
+		/* If this thread ended first, the recorder would take the process for dead. */
 		while (!channel_wait(&thread_announced))
 			;
 	} else if (result > 0) {
@@ -222,8 +244,7 @@ static void after_clone(int64_t result)
 	}
 }
 
-static void at_return(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t number UNUSED,
-		      int64_t result)
+static void at_return(unsigned int vcpu UNUSED, int64_t number UNUSED, int64_t result)
 {
 	call.result = is_64_bit || (result < 0 && result > -PAGE_BYTES) ? result : (uint32_t)result;
 	if (call.kind == SYSCALL_CLONE)
@@ -235,14 +256,44 @@ static void at_return(uint64_t id UNUSED, unsigned int vcpu UNUSED, int64_t numb
 			    NULL, 0);
 }
 
-static void at_new_cpu(uint64_t id UNUSED, unsigned int vcpu UNUSED)
+static void at_new_cpu(void)
 {
 	making_thread = announced;
 	threaded |= making_thread;
 }
 
+/* The callbacks as qemu calls them before QEMU_API_NO_IDS. */
+
+static void at_translation_with_id(uint64_t id UNUSED, struct qemu_plugin_tb *tb)
+{
+	at_translation(tb);
+}
+
+static void at_syscall_with_id(uint64_t id UNUSED, unsigned int vcpu, int64_t number, uint64_t a1,
+			       uint64_t a2, uint64_t a3, uint64_t a4)
+{
+	at_syscall(vcpu, number, a1, a2, a3, a4);
+}
+
+static void at_return_with_id(uint64_t id UNUSED, unsigned int vcpu, int64_t number, int64_t result)
+{
+	at_return(vcpu, number, result);
+}
+
+/*
+ * qemu checks qemu_plugin_version before it passes any argument, so take the number from qemu's own
+ * command line, where launch_command() puts it at the end of the first option's value.
+ */
+static __attribute__((constructor)) void set_version(int argc, char **argv)
+{
+	if (argc > 2 && strchr(argv[2], '='))
+		qemu_plugin_version = g_ascii_strtoll(strrchr(argv[2], '=') + 1, NULL, 10);
+}
+
 int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
 {
+	bool has_ids = qemu_plugin_version < QEMU_API_NO_IDS;
+
 	if (argc != ARGUMENTS)
 		return -1;
 	for (int i = 0; i < argc; i++)
@@ -252,9 +303,12 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
 		return -1;
 	sem_init(&thread_announced, false, 0);
 	is_64_bit = !strcmp(info->target_name, "x86_64");
-	qemu_plugin_register_vcpu_init_cb(id, at_new_cpu);
-	qemu_plugin_register_vcpu_tb_trans_cb(id, at_translation);
-	qemu_plugin_register_vcpu_syscall_cb(id, at_syscall);
-	qemu_plugin_register_vcpu_syscall_ret_cb(id, at_return);
+	qemu_plugin_register_vcpu_init_cb(id, at_new_cpu, NULL);
+	qemu_plugin_register_vcpu_tb_trans_cb(
+		id, has_ids ? (void *)at_translation_with_id : (void *)at_translation, NULL);
+	qemu_plugin_register_vcpu_syscall_cb(
+		id, has_ids ? (void *)at_syscall_with_id : (void *)at_syscall, NULL);
+	qemu_plugin_register_vcpu_syscall_ret_cb(
+		id, has_ids ? (void *)at_return_with_id : (void *)at_return, NULL);
 	return 0;
 }

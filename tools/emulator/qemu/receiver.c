@@ -3,6 +3,7 @@
 #include "emulator/qemu/follower.h"
 #include "emulator/qemu/launch.h"
 #include "recorder/child.h"
+#include "recorder/installed.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -303,45 +304,23 @@ static struct channel *create_channel(int fd)
 	return channel;
 }
 
-/* Beside this program in a build tree, or where "make install" puts it. */
-static char *find_plugin(void)
-{
-	static const char *const places[] = { ".", "../lib/ptcov-perf" };
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *folder = g_path_get_dirname(self ?: "");
-
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-		g_autofree char *path = g_build_filename(folder, places[i], PLUGIN_NAME, NULL);
-
-		if (g_file_test(path, G_FILE_TEST_EXISTS))
-			return g_steal_pointer(&path);
-	}
-	return NULL;
-}
-
 /* The plugin opens the channel through /proc, so that the program sees no extra descriptor. */
-static char **qemu_command(struct machine *machine, const char *program, int channel_fd)
+static char **qemu_command(struct machine *machine, const struct qemu *qemu, int channel_fd)
 {
+	const struct record_request *request = machine->settings->request;
 	g_autofree char *channel = g_strdup_printf("/proc/%d/fd/%d", getpid(), channel_fd);
-	g_autofree char *qemu = g_find_program_in_path("qemu-x86_64");
-	g_autofree char *folder = g_path_get_dirname(qemu ?: "");
-	g_autofree char *plugin = find_plugin();
-	char **command = NULL;
+	g_autofree char *plugin = installed_file(PLUGIN_NAME, &machine->error);
+	const struct launcher launcher = { qemu->api_version, plugin, channel, qemu->folder };
+	char **command;
 
-	if (!qemu)
-		engine_fail(machine, ERROR_NOT_FOUND,
-			    "qemu-x86_64: not found; install qemu-user, or use --engine ptrace");
-	else if (!plugin)
-		engine_fail(machine, ERROR_NOT_FOUND,
-			    PLUGIN_NAME ": not found beside ptcov-perf; install it again");
-	else
-		command =
-			launch_command(&(struct launcher){ plugin, channel, folder }, program,
-				       (const char **)machine->settings->request->command, environ);
+	if (!plugin)
+		return NULL;
+	command = launch_command(&launcher, request->program, (const char **)request->command,
+				 environ);
 	if (!command)
 		engine_fail(machine, ERROR_UNSUPPORTED,
 			    "%s: did not start; give an x86 program, or a script with a #! line",
-			    program);
+			    request->program);
 	return command;
 }
 
@@ -372,7 +351,7 @@ static int run(struct machine *machine, struct channel *channel, char **command)
 	return status;
 }
 
-int qemu_engine_run(struct machine *machine, const char *program)
+int qemu_engine_run(struct machine *machine, const struct qemu *qemu)
 {
 	int fd = memfd_create("ptcov-perf", MFD_CLOEXEC);
 	struct channel *channel = create_channel(fd);
@@ -380,7 +359,7 @@ int qemu_engine_run(struct machine *machine, const char *program)
 	int status = -1;
 
 	if (channel) {
-		command = qemu_command(machine, program, fd);
+		command = qemu_command(machine, qemu, fd);
 		if (command)
 			status = run(machine, channel, command);
 		munmap(channel, sizeof(*channel));
