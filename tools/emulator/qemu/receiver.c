@@ -97,7 +97,8 @@ static struct task *task_at_exec(struct receiver *receiver, pid_t pid)
 	for (struct follower *old = receiver->followers; old < followers_end(receiver); old++) {
 		if (old->pid != pid)
 			continue;
-		if (!task && old->last_call == SYSCALL_EXECVE)
+		if (!task &&
+		    (old->last_call == SYSCALL_EXECVE || old->last_call == SYSCALL_EXECVEAT))
 			task = g_steal_pointer(&old->task);
 		bury(receiver, old);
 	}
