@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "syntax/syntax.h"
+
+#include "syntax/conditionals.h"
+
+enum language language_of_path(const char *path, enum language includer)
+{
+	static const char *const cxx[] = { "cc",  "cpp", "cxx", "c++", "C",   "cppm", "ixx", "hh",
+					   "hpp", "hxx", "h++", "H",   "ipp", "tcc",  "tpp", NULL };
+	static const char *const either[] = { "h", "inc", "inl", "def", NULL };
+	const char *dot = strrchr(basename(path), '.');
+	const char *extension = dot ? dot + 1 : "";
+
+	if (!strcmp(extension, "rs"))
+		return LANGUAGE_RUST;
+	if (!strcmp(extension, "c"))
+		return includer == LANGUAGE_CXX ? LANGUAGE_CXX : LANGUAGE_C;
+	if (g_strv_contains(either, extension))
+		return includer == LANGUAGE_C ? LANGUAGE_C : LANGUAGE_CXX;
+	if (g_strv_contains(cxx, extension) || (!dot && includer == LANGUAGE_CXX))
+		return LANGUAGE_CXX;
+	return LANGUAGE_OTHER;
+}
+
+struct syntax_file *syntax_file_new(GBytes *text, enum language language, const GArray *code_lines)
+{
+	size_t size;
+	const char *bytes = g_bytes_get_data(text, &size);
+	struct syntax_file *file;
+
+	if (language == LANGUAGE_OTHER || size > SYNTAX_MAX_TEXT_SIZE)
+		return NULL;
+	file = g_new(struct syntax_file, 1);
+	file->language = language;
+	file->text = g_bytes_ref(text);
+	lexed_text_init(&file->lexed, bytes, size, language);
+	file->active = g_new0(bool, file->lexed.directives->len);
+	conditionals_resolve(&file->lexed, code_lines, file->active);
+	for (uint32_t i = 0; i < file->lexed.tokens->len; i++) {
+		struct token *token = token_at(file->lexed.tokens, i);
+
+		token->first_origin = token->last_origin = i;
+	}
+	tokens_match_brackets(file->lexed.tokens);
+	file->functions = outline_find_functions(file->lexed.tokens, language);
+	return file;
+}
+
+void syntax_file_free(struct syntax_file *file)
+{
+	if (!file)
+		return;
+	g_array_unref(file->functions);
+	g_free(file->active);
+	lexed_text_clear(&file->lexed);
+	g_bytes_unref(file->text);
+	g_free(file);
+}
+
+uint32_t syntax_count_tokens_to(const struct syntax_file *file, uint32_t line, uint32_t column)
+{
+	uint32_t low = 0, high = file->lexed.tokens->len;
+
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		const struct token *token = syntax_token(file, middle);
+
+		if (token->line < line || (token->line == line && token->column <= column))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+uint32_t syntax_function_around(const struct syntax_file *file, uint32_t index)
+{
+	uint32_t low = 0, high = file->functions->len, found;
+
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if (syntax_function(file, middle)->head <= index)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (found = low - 1; found != NO_FUNCTION && syntax_function(file, found)->last < index;)
+		found = syntax_function(file, found)->parent;
+	return found;
+}
