@@ -7,14 +7,17 @@ SHELL_SCRIPTS = $(shell grep -rlE '^#!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDE
 PYTHON_SCRIPTS = $(sort $(shell grep -rlI '^#!/usr/bin/.*python3' scripts; find scripts -name '*.py'))
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-python format
-lint: lint-format lint-tidy lint-shell lint-python
+.PHONY: lint lint-format lint-includes lint-tidy lint-shell lint-python format
+lint: lint-format lint-includes lint-tidy lint-shell lint-python
 
 format:
 	@clang-format-14 -i $(C_FILES)
 
 lint-format:
 	@clang-format-14 --dry-run -Werror $(C_FILES)
+
+lint-includes:
+	scripts/check-includes
 
 lint-tidy: $(TIDY_STAMPS)
 

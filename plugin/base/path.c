@@ -50,3 +50,11 @@ bool path_go_up(char *path)
 	*slash = 0;
 	return true;
 }
+
+char *path_resolve(const char *directory, const char *path)
+{
+	g_autofree char *joined =
+		g_build_filename(directory && *path != '/' ? directory : "", path, NULL);
+
+	return path_normalize(joined);
+}

@@ -15,4 +15,7 @@ bool path_matches(const char *path, const char *pattern);
 /* Cuts off the last component of @path. Returns false if that would leave no name in it. */
 bool path_go_up(char *path);
 
+/* Returns @path, normalised. If it is relative, it starts from @directory, which may be NULL. */
+char *path_resolve(const char *directory, const char *path);
+
 #endif /* PTCOV_BASE_PATH_H */

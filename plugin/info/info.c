@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "counts/describe.h"
 #include "info/survey.h"
-#include "llvm/describe.h"
-#include "llvm/read.h"
+#include "llvm/profile/describe.h"
+#include "llvm/profile/read.h"
 
 static void describe_file(const struct mapped_file *file, struct image_store *store, GString *out)
 {

@@ -2,7 +2,7 @@
 #include "llvm/llvm.h"
 
 #include "llvm/mapping/sidecar.h"
-#include "llvm/rebuild.h"
+#include "llvm/rebuild/rebuild.h"
 
 void llvm_files_build(struct llvm_files *files, const struct ptcov_coverage *coverage,
 		      const struct llvm_trace *trace)

@@ -2,22 +2,20 @@
 #ifndef PTCOV_LLVM_LLVM_H
 #define PTCOV_LLVM_LLVM_H
 
-#include "counts/counts.h"
 #include "coverage/coverage.h"
-#include "image/store.h"
+#include "llvm/rebuild/rebuild.h"
+
+/*
+ * Makes the files that llvm-cov reads, without linking LLVM. Coverage goes in. A coverage mapping,
+ * which ties counters to source, and a profile, which holds their values, come out. The formats
+ * are in mapping/ and profile/; rebuild/ adds the counters of binaries that were instrumented.
+ */
 
 /* The contents of the two files that llvm-cov reads. Write the profile last. */
 struct llvm_files {
 	GString *mapping;    /* PREFIX.covmap */
 	GString *profile;    /* PREFIX.profdata */
 	char **instrumented; /* binaries that can stand in for the mapping; NULL if none */
-};
-
-/* What was traced. */
-struct llvm_trace {
-	const struct ptcov_counts *counts;
-	struct image_store *store;
-	const struct warning_sink *warnings;
 };
 
 /*

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/array.h"
-#include "llvm/import.h"
-#include "llvm/increments.h"
+#include "import/llvm.h"
+#include "llvm/rebuild/increments.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

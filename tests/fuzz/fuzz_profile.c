@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "llvm/read.h"
-#include "llvm/sum.h"
+#include "llvm/profile/read.h"
+#include "llvm/profile/sum.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "coverage/combine.h"
-#include "llvm/import.h"
+#include "import/lcov.h"
 #include "llvm/llvm.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "llvm/import.h"
+#include "import/import.h"
 
 static char *output, *label, *directory;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "llvm/merge.h"
+#include "llvm/profile/merge.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-#include "llvm/describe.h"
+#include "llvm/profile/describe.h"
 
 static char *output, *function;
 static gboolean cutoffs, ignored;

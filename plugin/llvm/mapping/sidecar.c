@@ -8,7 +8,7 @@
 #include "base/append.h"
 #include "base/text.h"
 #include "base/util.h"
-#include "llvm/layout.h"
+#include "llvm/mapping/format.h"
 #include "llvm/mapping/ownership.h"
 
 #include <string.h>

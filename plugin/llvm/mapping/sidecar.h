@@ -3,7 +3,7 @@
 #define PTCOV_LLVM_MAPPING_SIDECAR_H
 
 #include "coverage/coverage.h"
-#include "llvm/profile.h"
+#include "llvm/profile/profile.h"
 
 /*
  * Adds a record for each function of @coverage to @profile, which must be empty, and returns the

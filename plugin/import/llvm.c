@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "import/llvm.h"
+
+#include "base/path.h"
+#include "base/util.h"
+#include "coverage/coverage.h"
+#include "llvm/mapping/evaluate.h"
+#include "llvm/mapping/segments.h"
+
+/* A few bytes can make a region span any number of lines. Real ones span a few. */
+#define LINE_BUDGET(mapping_size) ((1U << 20) + 16 * (mapping_size))
+
+#define NO_REGION UINT32_MAX
+
+/* Functions that share some trouble. */
+struct tally {
+	size_t count;
+	const char *first;
+};
+
+struct importer {
+	const struct import *import;
+	struct profile_sum *sum;
+	const struct profile *profile;
+	struct ptcov_coverage *coverage;
+	GHashTable *files;   /* from a path of the mapping, by address, to struct coverage_file */
+	GHashTable *regions; /* from struct coverage_file to an array of struct counted_region */
+	size_t found;
+	struct tally mismatched, negative;
+};
+
+/* How one view of a function is tied to the others, by the indices of regions. */
+struct view {
+	uint32_t first; /* its first region that is no branch, or the one that this expands to */
+	uint32_t site;	/* the expansion in the function's own body that leads here */
+};
+
+static void tally_add(struct tally *tally, const struct mapping_function *function)
+{
+	if (!tally->count++)
+		tally->first = function->name->text;
+}
+
+static struct coverage_file *file_of(struct importer *importer, const struct function_body *body,
+				     const struct region *region)
+{
+	char *path = body->paths->pdata[region->view];
+	struct coverage_file *file = g_hash_table_lookup(importer->files, path);
+
+	if (!file) {
+		g_autofree char *resolved = path_resolve(importer->import->directory, path);
+
+		file = coverage_file(importer->coverage, resolved);
+		g_hash_table_insert(importer->files, path, file);
+	}
+	return file;
+}
+
+/* Compilers number a view after the one that expands it, so one pass each way is enough. */
+static struct view *link_views(const struct function_body *body)
+{
+	const struct region *regions = (const struct region *)body->regions->data;
+	struct view *views = g_new(struct view, body->paths->len);
+
+	for (size_t i = 0; i < body->paths->len; i++)
+		views[i] = (struct view){ NO_REGION, NO_REGION };
+	for (uint32_t i = 0; i < body->regions->len; i++)
+		if (regions[i].kind == REGION_EXPANSION)
+			views[regions[i].expanded].site = MIN(views[regions[i].view].site, i);
+	for (uint32_t i = body->regions->len; i--;)
+		if (regions[i].kind != REGION_BRANCH)
+			views[regions[i].view].first = regions[i].kind == REGION_EXPANSION
+							       ? views[regions[i].expanded].first
+							       : i;
+	return views;
+}
+
+static void add_region(struct importer *importer, struct coverage_file *file,
+		       const struct region *region, uint64_t count)
+{
+	struct counted_region counted = { region->start, region->end, count, region->kind };
+	GArray *regions = g_hash_table_lookup(importer->regions, file);
+
+	if (!regions) {
+		regions = g_array_new(FALSE, FALSE, sizeof(counted));
+		g_hash_table_insert(importer->regions, file, regions);
+	}
+	g_array_append_val(regions, counted);
+}
+
+/* A branch in a macro is shown where the macro is used, as a traced one is. */
+static void add_branch(struct coverage_file *file, const struct region *site, uint32_t ordinal,
+		       const struct region_counts *counts)
+{
+	struct coverage_branch branch = {
+		.line = POSITION_LINE(site->start),
+		.column = POSITION_COLUMN(site->start),
+		.ordinal = ordinal,
+		.true_count = counts->count,
+		.false_count = counts->false_count,
+		.source_sense = true,
+	};
+
+	g_array_append_val(file->branches, branch);
+}
+
+static void add_branches(struct importer *importer, const struct function_body *body,
+			 const struct view *views, const struct region_counts *counts)
+{
+	const struct region *regions = (const struct region *)body->regions->data;
+	g_autoptr(GHashTable) ordinals = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+	for (uint32_t i = 0; i < body->regions->len; i++) {
+		const struct region *site = &regions[MIN(views[regions[i].view].site, i)];
+		uint32_t ordinal;
+
+		/* A constant zero is an outcome that the compiler has ruled out. */
+		if (regions[i].kind != REGION_BRANCH || !regions[i].counter ||
+		    !regions[i].false_counter)
+			continue;
+		ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(ordinals, &site->start));
+		g_hash_table_insert(ordinals, (void *)&site->start, GUINT_TO_POINTER(ordinal + 1));
+		add_branch(file_of(importer, body, site), site, ordinal, &counts[i]);
+	}
+}
+
+static void add_counted(struct importer *importer, const char *name,
+			const struct function_body *body, const struct region_counts *counts)
+{
+	g_autofree struct view *views = link_views(body);
+	struct coverage_function function = { 0 };
+	const struct region *entry = NULL;
+
+	for (size_t i = 0; i < body->regions->len; i++) {
+		const struct region *region = &g_array_index(body->regions, struct region, i);
+		uint32_t source =
+			region->kind == REGION_EXPANSION ? views[region->expanded].first : i;
+		uint64_t count = source == NO_REGION ? 0 : counts[source].count;
+
+		if (region->kind == REGION_BRANCH)
+			continue;
+		add_region(importer, file_of(importer, body, region), region, count);
+		if (!entry) {
+			entry = region;
+			function.line = POSITION_LINE(region->start);
+			function.count = count;
+		}
+		if (region->view == entry->view)
+			function.end_line = MAX(function.end_line, POSITION_LINE(region->end));
+	}
+	if (entry) {
+		function.name = g_strdup(name_without_file(name));
+		g_array_append_val(file_of(importer, body, entry)->functions, function);
+	}
+	add_branches(importer, body, views, counts);
+}
+
+static bool add_function(struct importer *importer, const struct mapping_function *function)
+{
+	const struct profile_record *record =
+		profile_sum_find(importer->sum, function->name, function->hash);
+	AUTO(function_body) body = function_body_read(function);
+	g_autofree struct region_counts *counts = NULL;
+	enum evaluation outcome;
+
+	if (!body)
+		return false;
+	if (!record && names_find(importer->profile->names, function->name->hash)) {
+		/* A placeholder's function may well have run in another binary. */
+		if (!function->is_placeholder)
+			tally_add(&importer->mismatched, function);
+		return true;
+	}
+	counts = g_new(struct region_counts, body->regions->len);
+	outcome = function_body_evaluate(body, record, counts);
+	if (outcome == EVALUATION_CIRCULAR)
+		return input_fail(&function->encoded, "a counter expression of %s contains itself",
+				  function->name->text);
+	if (outcome == EVALUATION_TOO_FEW_COUNTERS) {
+		tally_add(&importer->mismatched, function);
+		return true;
+	}
+	if (outcome == EVALUATION_NEGATIVE)
+		tally_add(&importer->negative, function);
+	importer->found += record != NULL;
+	add_counted(importer, function->name->text, body, counts);
+	return true;
+}
+
+static bool add_lines(struct importer *importer, const struct mapping *mapping, const char *path,
+		      GError **error)
+{
+	size_t budget = LINE_BUDGET(mapping->size);
+
+	for (size_t i = 0; i < importer->coverage->files->len; i++) {
+		struct coverage_file *file = importer->coverage->files->pdata[i];
+		GArray *regions = g_hash_table_lookup(importer->regions, file);
+
+		if (regions && !flatten_regions(regions, mapping->version, file->lines, &budget))
+			return fail(error, ERROR_LIMIT,
+				    "%s: its regions span more than %zu lines, which no sound "
+				    "mapping of its size does; build it again",
+				    path, LINE_BUDGET(mapping->size));
+	}
+	return true;
+}
+
+static bool check_fit(const struct importer *importer, const char *path, GError **error)
+{
+	const struct warning_sink *warnings = importer->import->warnings;
+
+	if (!importer->found)
+		return fail(
+			error, ERROR_MISMATCH,
+			"%s: none of its functions is in the profile; name the binary that "
+			"wrote the profile%s",
+			path,
+			importer->profile->flags & PROFILE_IR
+				? ", built with -fprofile-instr-generate, not -fprofile-generate"
+				: "");
+	if (importer->mismatched.count)
+		warning_emit(
+			warnings,
+			"%s: the profile has mismatched data for %zu of its functions, such as "
+			"%s, which are left out; use the profile of this very build",
+			path, importer->mismatched.count, importer->mismatched.first);
+	if (importer->negative.count)
+		warning_emit(warnings,
+			     "%s: counts fell below zero, and are given as 0, in %zu of its "
+			     "functions, such as %s; if threads raced, build with "
+			     "-fprofile-update=atomic",
+			     path, importer->negative.count, importer->negative.first);
+	return true;
+}
+
+bool import_instrumented(const struct import *import, const char *path, GBytes *bytes,
+			 struct profile_sum *sum, GError **error)
+{
+	struct input file =
+		input_of(path, bytes, "the coverage mapping is damaged, so build it again", error);
+	AUTO(mapping) mapping = mapping_read(&file, bytes);
+	AUTO(ptcov_coverage) coverage = coverage_new();
+	g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) regions =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	struct importer importer = {
+		.import = import,
+		.sum = sum,
+		.profile = profile_sum_finish(sum),
+		.coverage = coverage,
+		.files = files,
+		.regions = regions,
+	};
+
+	if (!mapping)
+		return false;
+	for (size_t i = 0; i < mapping->functions->len; i++)
+		if (!add_function(&importer, mapping->functions->pdata[i]))
+			return false;
+	if (!check_fit(&importer, path, error) || !add_lines(&importer, mapping, path, error))
+		return false;
+	coverage_settle(coverage);
+	counts_add_imported(import->counts, import->label ?: "", coverage);
+	return true;
+}
