@@ -3,7 +3,7 @@
 
 #include "api/options.h"
 #include "base/file.h"
-#include "perfdata/container.h"
+#include "perfdata/switch_output.h"
 
 #include <inttypes.h>
 
@@ -60,7 +60,8 @@ struct ptcov_counts *session_read(struct ptcov_session *session, const char *pat
 	/* Only recordings come as pipes, folders and series of files. */
 	g_autoptr(GBytes) bytes = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
 
-	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes))
+	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes) ||
+	    switch_output_was_killed(path))
 		return decode(session, path, NULL, NULL, error);
 	if (counts_recognise(bytes)) {
 		session_warn_of_trace_options(session, path);

@@ -24,14 +24,16 @@ static const struct {
 	[LOSS_CUT_FILE] = { "cut_file", "the recording is cut short",
 			    "copy it again, or record again and let perf finish" },
 	[LOSS_NO_PSB] = { "no_psb", "trace before a synchronisation point (PSB) was skipped",
-			  "this follows a gap, or fills a small snapshot; use a larger -m" },
+			  "the trace must begin at a PSB; if a buffer wrapped or filled, use a larger one" },
 	[LOSS_BAD_PACKET] = { "bad_packet", "bad packets could not be decoded",
 			      "the recording may be damaged, so copy it or record it again" },
 	[LOSS_MISMATCH] = { "mismatch", "the trace does not fit the code",
-			    "if a binary is not the one that ran, its counts are wrong, so give the right one with --symfs; "
+			    "if a binary is not the one that ran, its counts are wrong, so give the right one with --symfs "
+			    "or, for a --raw trace, with --elf or --code; "
 			    "code that changes itself cannot be decoded" },
 	[LOSS_MISSING_IMAGE] = { "missing_image", "code ran in files that are missing",
-				 "decode again with --symfs, --binary or --search-dir to find them" },
+				 "decode again with --symfs, --binary or --search-dir to find them; "
+				 "if they are gone, recording with -e intel_pt/noretcomp/u keeps the code that they return to" },
 	[LOSS_ANONYMOUS] = { "anonymous", "code ran in anonymous memory, as a JIT compiler's does",
 			     "only code in ELF files can be counted, and recording with "
 			     "-e intel_pt/noretcomp/u keeps the code that it returns to" },
@@ -47,6 +49,9 @@ static const struct {
 	[LOSS_ERRATUM] = { "erratum",
 			   "a CPU erratum hides which way a branch went before a TSX abort",
 			   "record on a CPU newer than Broadwell" },
+	[LOSS_MISSING_PART] = { "missing_part",
+				"a file of --switch-output is missing, or perf has overwritten it",
+				"keep all of the files, and record with a larger size or without --switch-output" },
 };
 
 static const struct {
@@ -62,7 +67,10 @@ static const struct {
 	{ WATCH_FILTERED, "filtered",
 	  "An address filter was set: code outside it was not traced, and is not reported." },
 	{ WATCH_PAUSED, "paused",
-	  "A tracestop filter or an aux-action could stop the trace, so a count of 0 proves nothing." },
+	  "A tracestop filter, an aux-action or --control could stop the trace, so a count of 0 proves nothing." },
+	{ WATCH_PARTS_MISSING, "parts_missing",
+	  "The first files of --switch-output were not read, so the start of the run was not seen; "
+	  "keep all of the files, and give their name without its time stamp." },
 	{ WATCH_UNTRACED_CHILDREN, "untraced_children",
 	  "The program started threads or children that were not traced; "
 	  "record without --per-thread." },

@@ -8,7 +8,7 @@
 static bool is_unmeasured(enum loss_cause cause)
 {
 	return cause == LOSS_OVERFLOW || cause == LOSS_TRUNCATED || cause == LOSS_SIDEBAND ||
-	       cause == LOSS_CUT_FILE || cause == LOSS_PERF_GAP;
+	       cause == LOSS_CUT_FILE || cause == LOSS_PERF_GAP || cause == LOSS_MISSING_PART;
 }
 
 uint64_t counts_unmeasured_losses(const struct ptcov_counts *counts)

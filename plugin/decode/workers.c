@@ -119,6 +119,27 @@ static void *work(void *context)
 	return NULL;
 }
 
+/* Makes the caller's thread a worker too. */
+static void add_own_worker(struct workers *workers)
+{
+	workers->own = worker_new(workers->system, workers->options);
+	g_ptr_array_add(workers->all, workers->own);
+}
+
+/* If the system has no more threads to give, those that exist do the work. */
+static void add_thread(struct workers *workers)
+{
+	GThread *thread = g_thread_try_new("ptcov-decode", work, workers, NULL);
+
+	if (thread) {
+		g_ptr_array_add(workers->threads, thread);
+		return;
+	}
+	workers->most_threads = workers->threads->len;
+	if (!workers->threads->len && !workers->own)
+		add_own_worker(workers);
+}
+
 struct workers *workers_new(struct traced_system *system, const struct decode_options *options,
 			    bool caller_reads)
 {
@@ -133,8 +154,7 @@ struct workers *workers_new(struct traced_system *system, const struct decode_op
 	g_cond_init(&workers->work_arrived);
 	g_cond_init(&workers->work_done);
 	if (!caller_reads) {
-		workers->own = worker_new(system, options);
-		g_ptr_array_add(workers->all, workers->own);
+		add_own_worker(workers);
 		workers->most_threads--;
 	}
 	return workers;
@@ -147,7 +167,7 @@ void workers_add(struct workers *workers, struct slice *slice, enum slice_job jo
 	g_queue_push_tail(&workers->slices, slice);
 	if (workers->threads->len + !!workers->own < workers->working + workers->slices.length &&
 	    workers->threads->len < workers->most_threads)
-		g_ptr_array_add(workers->threads, g_thread_new("ptcov-decode", work, workers));
+		add_thread(workers);
 	g_cond_signal(&workers->work_arrived);
 	if (workers->own && workers->slices.length > workers->most_threads * QUEUED_PER_THREAD)
 		work_on_slice(workers, workers->own);

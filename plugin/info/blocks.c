@@ -73,7 +73,7 @@ static void add_block(struct block_survey *survey, struct trace_source source, s
 
 void block_survey_add(struct block_survey *survey, const struct slice *slice)
 {
-	for (size_t start = 0, end; start < slice->size; start = end) {
+	for (size_t start = 0, end; !slice->lacks_psb && start < slice->size; start = end) {
 		struct clock clock;
 
 		end = psb_find(slice->data, slice->size, start + PSB_SIZE);

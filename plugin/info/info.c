@@ -77,7 +77,8 @@ bool info_describe(const char *path, const struct info_options *options, GString
 	/* What is not a plain file can only be a recording. */
 	g_autoptr(GBytes) bytes = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
 
-	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes))
+	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes) ||
+	    switch_output_was_killed(path))
 		return describe_recording(path, options, out, error);
 	if (counts_recognise(bytes))
 		return describe_counts(path, out, error);

@@ -31,6 +31,13 @@ void inflater_free(struct inflater *inflater)
 	g_free(inflater);
 }
 
+bool inflater_can_start(struct cursor compressed)
+{
+	uint32_t magic;
+
+	return !cursor_u32(&compressed, &magic) || magic == ZSTD_MAGICNUMBER;
+}
+
 void inflater_add(struct inflater *inflater, struct cursor compressed)
 {
 	inflater->in =

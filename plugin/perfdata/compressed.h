@@ -10,6 +10,10 @@ struct inflater;
 struct inflater *inflater_new(void);
 void inflater_free(struct inflater *inflater);
 
+/* Whether @compressed is the beginning of a stream, and not the rest of one from an earlier file.
+ */
+bool inflater_can_start(struct cursor compressed);
+
 /* Borrows the next part of the stream, until inflater_next() returns 0. */
 void inflater_add(struct inflater *inflater, struct cursor compressed);
 

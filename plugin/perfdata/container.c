@@ -95,6 +95,17 @@ bool container_open(struct container *container, const char *path,
 	       select_data(container, error);
 }
 
+bool container_open_unfinished(struct container *container, const char *path, uint64_t data_offset,
+			       GError **error)
+{
+	*container = (struct container){ .header.data.offset = data_offset };
+	if (!byte_source_open(&container->input, path, NULL, error))
+		return false;
+	if (container->input.map)
+		byte_source_select(&container->input, data_offset, UINT64_MAX);
+	return true;
+}
+
 void container_close(struct container *container)
 {
 	g_clear_pointer(&container->inflater, inflater_free);
@@ -144,13 +155,14 @@ static bool read_payload(struct container *container, struct record *record)
 	return true;
 }
 
-static bool next_plain(struct container *container, struct record *record)
+bool container_next_stored(struct container *container, struct record *record)
 {
 	struct byte_source *input = &container->input;
 	struct perf_event_header *header = &record->header;
 	const uint8_t *bytes = byte_source_peek(input, sizeof(*header));
 
 	container->record_offset = input->offset;
+	record->payload = (struct extent){ 0 };
 	if (!bytes)
 		return end_of_input(container);
 	memcpy(header, bytes, sizeof(*header));
@@ -192,6 +204,11 @@ static void start_inflating(struct container *container, struct record *record)
 		end_early(container, "compressed records are damaged");
 		return;
 	}
+	if (!container->inflater && !inflater_can_start(compressed)) {
+		container->continues_stream = true;
+		end_early(container, "its compressed records continue those of a missing file");
+		return;
+	}
 	if (!container->inflater)
 		container->inflater = inflater_new();
 	inflater_add(container->inflater, compressed);
@@ -205,7 +222,7 @@ bool container_next(struct container *container, struct record *record)
 		if (container->inflating) {
 			if (next_inflated(container, record))
 				return true;
-		} else if (!next_plain(container, record)) {
+		} else if (!container_next_stored(container, record)) {
 			return false;
 		} else if (record->header.type == PERF_RECORD_COMPRESSED ||
 			   record->header.type == RECORD_COMPRESSED2) {
@@ -215,6 +232,14 @@ bool container_next(struct container *container, struct record *record)
 		}
 	}
 	return false;
+}
+
+uint64_t container_unread(const struct container *container)
+{
+	const struct file_section *data = &container->header.data;
+	uint64_t end = data->size ? data->offset + data->size : container->input.end;
+
+	return container->input.map ? end - MIN(end, container->input.offset) : 0;
 }
 
 struct extent container_keep(const struct container *container, const struct record *record,

@@ -31,6 +31,7 @@ struct container {
 	const char *flaw;	/* why the records ended early, or NULL */
 	struct inflater *inflater;
 	bool inflating;
+	bool continues_stream; /* the flaw is that its zstd stream began in another file */
 };
 
 struct record {
@@ -45,6 +46,9 @@ bool container_recognise(GBytes *bytes);
 /* Call container_close() even after a failure. */
 bool container_open(struct container *container, const char *path,
 		    const volatile sig_atomic_t *stop, GError **error);
+/* Opens a file that has records from @data_offset on, but no header yet. */
+bool container_open_unfinished(struct container *container, const char *path, uint64_t data_offset,
+			       GError **error);
 void container_close(struct container *container);
 
 /* In the file format: fails if the section reaches past the end of the file. */
@@ -53,6 +57,12 @@ bool container_section(const struct container *container, struct file_section se
 
 /* Returns false after the last record. Compressed records are replaced by their contents. */
 bool container_next(struct container *container, struct record *record);
+
+/* The same, but compressed records stay as they are stored. */
+bool container_next_stored(struct container *container, struct record *record);
+
+/* How many bytes of records a file states or has beyond those that were read; 0 for a pipe. */
+uint64_t container_unread(const struct container *container);
 
 /* Makes @part of the last record outlive it. */
 struct extent container_keep(const struct container *container, const struct record *record,

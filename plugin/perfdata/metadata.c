@@ -127,10 +127,24 @@ static bool read_cpuid(struct trace_config *config, struct cursor body)
 	return true;
 }
 
+/* perf takes any unique abbreviation of an option, of which @shortest is the shortest. */
+static bool is_option(const char *word, const char *name, const char *shortest)
+{
+	return g_str_has_prefix(word, shortest) && !strncmp(word, name, strcspn(word, "="));
+}
+
+/* Some options leave no sign in a recording but their place on its command line. */
+static void note_option(struct metadata *metadata, const char *word)
+{
+	metadata->pauses |= is_option(word, "--control", "--con");
+	metadata->switches_output |= g_str_has_prefix(word, "--switch-output");
+}
+
 static bool read_command(struct metadata *metadata, struct cursor body)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autofree char *word = NULL;
+	bool is_perfs = true;
 	uint32_t count;
 
 	if (!cursor_u32(&body, &count))
@@ -138,6 +152,9 @@ static bool read_command(struct metadata *metadata, struct cursor body)
 	while (count--) {
 		if (!read_string(&body, &word))
 			return false;
+		is_perfs &= strcmp(word, "--") != 0;
+		if (is_perfs)
+			note_option(metadata, word);
 		g_string_append_printf(line, "%s%s", line->len ? " " : "", word);
 	}
 	g_free(metadata->command);

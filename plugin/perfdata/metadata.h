@@ -38,6 +38,8 @@ struct metadata {
 	struct sched_switch *sched_switch;
 	char *perf_version, *host, *kernel, *cpu_name, *command; /* any may be NULL */
 	bool emulated;
+	bool switches_output; /* --switch-output */
+	bool pauses;	      /* --control, or an aux-action, could pause the trace */
 
 	/* From AUXTRACE_INFO on: */
 	const struct perf_event_attr *trace_event;
@@ -46,7 +48,6 @@ struct metadata {
 	bool per_cpu;
 	bool snapshots;
 	bool sampled;
-	bool pauses; /* some event pauses or resumes the trace */
 };
 
 void metadata_init(struct metadata *metadata);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perfdata/reader.h"
 
+#include "base/array.h"
 #include "base/text.h"
 #include "perfdata/records.h"
-#include "perfdata/switch_output.h"
 
 #include <inttypes.h>
 
@@ -34,27 +34,55 @@ static bool share_ids(const struct event_table *a, const struct event_table *b)
 	return ids;
 }
 
-/* Checks that a later file of a series belongs to it, and takes in its build ids. */
-static bool survey_part(struct reader *reader, const char *path, GError **error)
+static bool open_part(const struct reader *reader, const struct part *part,
+		      struct container *container, const volatile sig_atomic_t *stop,
+		      GError **error)
 {
-	struct container container;
+	if (part->is_unfinished)
+		return container_open_unfinished(container, part->path, reader->data_offset, error);
+	return container_open(container, part->path, stop, error);
+}
+
+/* Checks that a file of --switch-output belongs with the first, and takes in its build ids. */
+static bool read_part_header(struct reader *reader, const struct container *container,
+			     GError **error)
+{
 	struct metadata own;
 	bool ok;
 
 	metadata_init(&own);
-	ok = container_open(&container, path, NULL, error) &&
-	     read_events(&own, &container, error) &&
+	ok = read_events(&own, container, error) &&
 	     (share_ids(&own.events, &reader->metadata.events) ||
 	      fail(error, ERROR_MISMATCH,
 		   "%s: from another run of perf than %s; move the older series away",
-		   container.input.name, reader->container.input.name));
-	if (ok) {
-		reader->size += container.input.end;
-		read_features(&reader->metadata, &container);
-	}
-	container_close(&container);
+		   container->input.name, reader->container.input.name));
+	if (ok)
+		read_features(&reader->metadata, container);
 	metadata_clear(&own);
 	return ok;
+}
+
+/* A gap has to be known before the records after it are decompressed, hence this first pass. */
+static bool survey_parts(struct reader *reader, GError **error)
+{
+	g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
+
+	reader->size = 0;
+	FOR_EACH(struct part, part, reader->parts) {
+		struct container container;
+		bool ok = open_part(reader, part, &container, NULL, error) &&
+			  (part->is_unfinished || read_part_header(reader, &container, error));
+
+		if (ok && container.input.map) {
+			part->size = container.input.end;
+			part->survey = switch_output_survey(&container, ends);
+			reader->size += part->size;
+		}
+		container_close(&container);
+		if (!ok)
+			return false;
+	}
+	return true;
 }
 
 static bool fail_to_read(const struct byte_source *input, GError **error)
@@ -119,13 +147,44 @@ static bool read_preamble(struct reader *reader, GError **error)
 	return fail_without_trace(reader, error);
 }
 
+static struct part *part_at(const struct reader *reader, size_t index)
+{
+	return &g_array_index(reader->parts, struct part, index);
+}
+
 static bool open_next_file(struct reader *reader, const volatile sig_atomic_t *stop, GError **error)
 {
-	g_autofree char *path = g_queue_pop_head(&reader->later_files);
+	/* perf flushes its zstd stream at the end of a file, and carries it on in the next. */
+	struct inflater *inflater = g_steal_pointer(&reader->container.inflater);
+	bool opened;
 
-	if (reader->files++)
+	if (reader->files)
 		container_close(&reader->container);
-	return container_open(&reader->container, path, stop, error);
+	opened = open_part(reader, part_at(reader, reader->files++), &reader->container, stop,
+			   error);
+	reader->container.inflater = inflater;
+	return opened;
+}
+
+static void clear_part(void *part)
+{
+	g_free(((struct part *)part)->path);
+}
+
+static GArray *list_parts(const char *path)
+{
+	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+	GQueue files = G_QUEUE_INIT;
+	bool ends_unfinished = switch_output_list(path, &files);
+
+	g_array_set_clear_func(parts, clear_part);
+	while (files.length) {
+		struct part part = { .path = g_queue_pop_head(&files) };
+
+		part.is_unfinished = ends_unfinished && !files.length;
+		g_array_append_val(parts, part);
+	}
+	return parts;
 }
 
 struct reader *reader_open(const char *path, const volatile sig_atomic_t *stop, GError **error)
@@ -134,17 +193,18 @@ struct reader *reader_open(const char *path, const volatile sig_atomic_t *stop, 
 	const struct byte_source *input = &reader->container.input;
 
 	reader->buffers = g_array_new(FALSE, TRUE, sizeof(struct record_buffer));
+	reader->parts = list_parts(path);
 	metadata_init(&reader->metadata);
-	switch_output_list(path, &reader->later_files);
 	if (!open_next_file(reader, stop, error) ||
 	    !read_events(&reader->metadata, &reader->container, error))
 		return NULL;
-	reader->name = reader->later_files.length ? text_printable(path) : g_strdup(input->name);
+	reader->name = reader->parts->len > 1 ? text_printable(path) : g_strdup(input->name);
 	reader->size = input->map ? input->end : 0;
+	reader->data_offset = reader->container.header.data.offset;
 	reader->lacks_features = !read_features(&reader->metadata, &reader->container);
-	for (const GList *part = reader->later_files.head; part; part = part->next)
-		if (!survey_part(reader, part->data, error))
-			return NULL;
+	reader->metadata.switches_output |= switch_output_is_part(part_at(reader, 0)->path);
+	if (reader->parts->len > 1 && !survey_parts(reader, error))
+		return NULL;
 	return read_preamble(reader, error) ? g_steal_pointer(&reader) : NULL;
 }
 
@@ -152,10 +212,24 @@ void reader_close(struct reader *reader)
 {
 	container_close(&reader->container);
 	metadata_clear(&reader->metadata);
-	g_queue_clear_full(&reader->later_files, g_free);
+	g_array_unref(reader->parts);
 	g_array_unref(reader->buffers);
 	g_free(reader->name);
 	g_free(reader);
+}
+
+uint64_t reader_unread(const struct reader *reader)
+{
+	uint64_t bytes = container_unread(&reader->container);
+
+	for (size_t i = reader->files; i < reader->parts->len; i++)
+		bytes = saturating_add(bytes, part_at(reader, i)->size);
+	return bytes;
+}
+
+bool reader_ends_in_empty_part(const struct reader *reader)
+{
+	return part_at(reader, reader->parts->len - 1)->survey.is_empty;
 }
 
 static void add_to_digest(struct reader *reader, struct cursor bytes)
@@ -194,10 +268,19 @@ int reader_next(struct reader *reader, struct item *item, GError **error)
 			fail_to_read(&reader->container.input, error);
 			return -1;
 		}
-		if (reader->container.flaw || g_queue_is_empty(&reader->later_files))
+		if (reader->container.flaw || reader->files == reader->parts->len)
 			return 0;
 		if (!open_next_file(reader, NULL, error))
 			return -1;
+		/* The offsets of snapshots say nothing of what lies between them. */
+		if (!part_at(reader, reader->files - 1)->survey.follows_gap ||
+		    reader->metadata.snapshots)
+			continue;
+		if (reader->container.inflater)
+			reader->container.flaw =
+				"its compressed records continue those of a missing file";
+		*item = (struct item){ .kind = ITEM_MISSING_PART };
+		break;
 	}
 	return 1;
 }

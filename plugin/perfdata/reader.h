@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "perfdata/metadata.h"
 #include "perfdata/sideband.h"
+#include "perfdata/switch_output.h"
 
 #define CPUS_MAX 65536
 
@@ -22,9 +23,11 @@ struct trace_chunk {
 
 enum item_kind {
 	ITEM_SIDEBAND,
-	ITEM_CHUNK,    /* a sample's has a time */
-	ITEM_PROGRESS, /* an AUX record: the buffer has been filled up to an offset */
-	ITEM_ROUND,    /* perf has emptied every buffer once more */
+	ITEM_CHUNK,	   /* a sample's has a time */
+	ITEM_PROGRESS,	   /* an AUX record: the buffer has been filled up to an offset */
+	ITEM_ROUND,	   /* perf has emptied every buffer once more */
+	ITEM_MISSING_PART, /* a file of --switch-output is missing here, with its records and trace
+			    */
 };
 
 /* What one record means for coverage. The caller owns the side band and the chunk. */
@@ -50,6 +53,14 @@ struct record_buffer {
 	uint64_t tallied; /* the sum of perf's closing counts of them */
 };
 
+/* One file of a recording. Only --switch-output makes several. */
+struct part {
+	char *path;
+	bool is_unfinished; /* perf was still writing it, so it has no header */
+	uint64_t size;
+	struct part_survey survey;
+};
+
 /* Reads a recording from front to back. Its users may read the first group of fields. */
 struct reader {
 	char *name; /* printable */
@@ -60,9 +71,11 @@ struct reader {
 	uint64_t lost_records;
 	uint64_t digest; /* of the records so far */
 	bool lacks_features;
-	bool lacks_mappings; /* perf gave up on reading some from /proc */
+	bool lacks_mappings;	   /* perf gave up on reading some from /proc */
+	bool begins_with_mappings; /* the first file states mappings that predate it */
 
-	GQueue later_files; /* of a --switch-output series */
+	GArray *parts;	      /* struct part */
+	uint64_t data_offset; /* where the records begin in each */
 	uint64_t records;
 	GArray *buffers; /* struct record_buffer: the one of no CPU, then each CPU's */
 };
@@ -77,5 +90,11 @@ DEFINE_AUTO(reader, reader_close)
 
 /* Returns 1, or -1 on failure, or 0 at the end; see container.flaw for whether that came early. */
 int reader_next(struct reader *reader, struct item *item, GError **error);
+
+/* How many bytes the recording is known to have had beyond the records that were read. */
+uint64_t reader_unread(const struct reader *reader);
+
+/* Whether there are several files, the last of which has nothing from the kernel. */
+bool reader_ends_in_empty_part(const struct reader *reader);
 
 #endif /* PTCOV_PERFDATA_READER_H */

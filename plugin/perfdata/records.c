@@ -62,7 +62,8 @@ static void identify_map(const struct metadata *metadata, const struct perf_reco
 		map->build_id = *listed;
 }
 
-static enum parse_result parse_map(struct reader *reader, struct record *record, struct item *item)
+static enum parse_result parse_map(struct reader *reader, struct record *record,
+				   const struct sample *sample, struct item *item)
 {
 	size_t size = record->header.type == PERF_RECORD_MMAP2
 			      ? offsetof(struct perf_record_mmap2, filename)
@@ -79,6 +80,7 @@ static enum parse_result parse_map(struct reader *reader, struct record *record,
 	if ((mmap.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
 	    mmap.header.misc & PERF_RECORD_MISC_MMAP_DATA || !mmap.len || mmap.start == UINT64_MAX)
 		return PARSE_IGNORED;
+	reader->begins_with_mappings |= sample->synthetic;
 	sideband_item(item, SIDEBAND_MAP, mmap.pid, mmap.tid);
 	item->sideband.map = new_map(&mmap, path);
 	identify_map(&reader->metadata, &mmap, path, item->sideband.map);
@@ -296,7 +298,7 @@ static enum parse_result parse_kernel_record(struct reader *reader, struct recor
 	switch (record->header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return parse_map(reader, record, item);
+		return parse_map(reader, record, &sample, item);
 	case PERF_RECORD_COMM:
 		return parse_comm(record, item);
 	case PERF_RECORD_FORK:

@@ -3,25 +3,19 @@
 
 #define SHORT_TNT_OUTCOMES 6
 
-/* The cores of which we have hardware recordings, and none of those defers. */
+/*
+ * Only the models of which real recordings have been checked for deferred TIPs: the two client
+ * Skylakes. The manual allows every CPU to defer, and Broadwell is known to.
+ */
 bool cpu_never_defers(unsigned int family, unsigned int model)
 {
-	switch (model) {
-	case 0x3d: /* Broadwell */
-	case 0x47:
-	case 0x4f:
-	case 0x56:
-	case 0x4e: /* Skylake, and its later versions up to Comet Lake */
-	case 0x55:
-	case 0x5e:
-	case 0x8e:
-	case 0x9e:
-	case 0xa5:
-	case 0xa6:
-		return family == 6;
-	default:
-		return false;
-	}
+	return family == 6 && (model == 0x4e || model == 0x5e);
+}
+
+/* A long TNT has room for 47 outcomes, but Broadwell sends it with 44, so any may be full. */
+static bool may_be_full(const struct packet *tnt)
+{
+	return tnt->size > 1 || tnt->detail == SHORT_TNT_OUTCOMES;
 }
 
 void deferral_start(struct deferral *deferral, const uint8_t *period, size_t size)
@@ -48,19 +42,20 @@ bool deferral_ruled_out(struct deferral *deferral, size_t offset)
 		deferral_start(deferral, reader->data, reader->size);
 	while (reader->offset < offset) {
 		struct packet packet = packet_next(reader);
-		unsigned int capacity = packet.size == 1 ? SHORT_TNT_OUTCOMES : LONGEST_DEFERRAL;
 
 		if (!packet.size)
 			return false;
 		if (packet.type == PACKET_TNT)
-			deferral->before = packet.detail == capacity ? FULL_TNT : PARTIAL_TNT;
+			deferral->before = may_be_full(&packet) ? FULL_TNT : PARTIAL_TNT;
 		else if (packet.type == PACKET_FUP || packet.type == PACKET_TIP_PGE)
 			deferral->before = NO_OUTCOMES;
 	}
 	if (deferral->before != PARTIAL_TNT)
 		return deferral->before == NO_OUTCOMES;
 
-	/* Something forced that TNT out. If the next TNT follows at once, it can only be this TIP.
+	/*
+	 * Something forced that TNT out before it was full. If another TNT follows this TIP at
+	 * once, that can only have been the TIP itself.
 	 */
 	ahead = *reader;
 	packet_next(&ahead);

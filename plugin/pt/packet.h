@@ -71,6 +71,12 @@ static inline bool packet_has_address(const struct packet *packet)
 	return packet->type >= PACKET_TIP && packet->type <= PACKET_FUP && packet->detail;
 }
 
+/* Whether the address in an IP packet owes nothing to the one before it. */
+static inline bool packet_has_whole_address(const struct packet *packet)
+{
+	return packet->detail == 3 || packet->detail == 6;
+}
+
 /* The address in an IP packet whose compression is not 0. */
 static inline uint64_t packet_address(const struct packet *packet, uint64_t last_ip)
 {

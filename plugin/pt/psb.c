@@ -54,3 +54,19 @@ size_t psb_find(const uint8_t *data, size_t size, size_t from)
 	}
 	return size;
 }
+
+size_t psb_lost_before(const uint8_t *data, size_t size)
+{
+	struct packet_reader reader = { .data = data, .size = size };
+	size_t padding = 0;
+
+	while (padding < size && !data[padding])
+		padding++;
+	for (reader.offset = padding; reader.offset < size;) {
+		enum packet_type type = packet_next(&reader).type;
+
+		if (type != PACKET_PAD && type != PACKET_MTC && type != PACKET_CYC)
+			return size - padding;
+	}
+	return 0;
+}

@@ -10,4 +10,10 @@
  */
 size_t psb_find(const uint8_t *data, size_t size, size_t from);
 
+/*
+ * How many of these bytes, which lie before a PSB, may have held control flow. An unused buffer is
+ * full of PADs, and a CPU may write timing packets before its first PSB; neither is lost trace.
+ */
+size_t psb_lost_before(const uint8_t *data, size_t size);
+
 #endif /* PTCOV_PT_PSB_H */

@@ -96,6 +96,7 @@ void queue_add_chunk(struct queue *queue, struct trace_chunk *chunk, struct loss
 
 		extent_drop_front(&chunk->bytes, repeated);
 		chunk->offset = end;
+		queue->restarts = false;
 		queue_add_gap(queue, end, loss);
 	}
 	append(queue, chunk);
@@ -198,34 +199,32 @@ static void advance(struct queue *queue, uint64_t offset, bool at_psb)
 
 	queue->cut = offset;
 	queue->at_psb = at_psb;
+	queue->overlong = false;
 	stream_drop(&queue->stream, offset);
 	if (passed > queue->marks->len / 2 + 1)
 		g_array_remove_range(queue->marks, 0, passed - 1);
 }
 
-/* A CPU may write a few packets without control flow before its first PSB. */
-static bool is_filler(const struct queue *queue, uint64_t end)
-{
-	uint8_t bytes[32];
-	struct packet_reader reader = { .data = bytes, .size = end - queue->cut };
-
-	if (reader.size > sizeof(bytes))
-		return false;
-	stream_copy(&queue->stream, queue->cut, end, bytes);
-	while (reader.offset < reader.size) {
-		enum packet_type type = packet_next(&reader).type;
-
-		if (type != PACKET_PAD && type != PACKET_MTC && type != PACKET_CYC)
-			return false;
-	}
-	return true;
-}
-
+/* Moves on to @offset, and tallies what cannot be decoded for want of a PSB. */
 static void pass_over(struct queue *queue, uint64_t offset, bool at_psb, struct loss *loss)
 {
-	if (!is_filler(queue, offset))
-		loss_add(loss, LOSS_NO_PSB, 1, offset - queue->cut);
-	stream_evict(&queue->stream, queue->cut, offset);
+	uint64_t lost = 0;
+
+	/* In steps, since trace that spans chunks is copied. */
+	for (uint64_t from = queue->cut, to; from < offset; from = to) {
+		struct extent bytes;
+
+		to = MIN(offset, from + SLICE_TARGET);
+		if (lost) {
+			stream_evict(&queue->stream, from, to);
+			lost += to - from;
+			continue;
+		}
+		bytes = stream_bytes(&queue->stream, from, to);
+		lost = psb_lost_before(bytes.data, bytes.size);
+		g_bytes_unref(bytes.owner);
+	}
+	loss_add(loss, LOSS_NO_PSB, lost > 0, lost);
 	advance(queue, offset, at_psb);
 }
 
@@ -279,6 +278,7 @@ static struct slice *cut_slice(struct queue *queue, uint64_t end, struct run run
 		.data = bytes.data,
 		.size = end - queue->cut,
 		.lookahead = lookahead,
+		.lacks_psb = !queue->at_psb,
 		.cpu = queue->source.cpu,
 		.tid = queue->source.tid,
 		.reference = stream_chunk(&queue->stream, queue->cut)->reference,
@@ -298,11 +298,14 @@ struct slice *queue_next_slice(struct queue *queue, struct loss *loss)
 		bool too_long = end - queue->cut > PSB_PERIOD_MAX;
 
 		if (!is_settled(run, end)) {
-			if (too_long)
+			if (too_long) {
 				pass_over(queue, end - SLICE_LOOKAHEAD, false, loss);
+				queue->overlong = true;
+			}
 			return NULL;
 		}
-		if (queue->at_psb && !too_long)
+		if (!too_long &&
+		    (queue->at_psb || (queue->restarts && end > queue->cut && !queue->overlong)))
 			return cut_slice(queue, end, run);
 		pass_over(queue, end, end < run.end, loss);
 	}

@@ -11,10 +11,12 @@ struct queue {
 	uint64_t cut;	   /* the trace before this offset is handed out or lost */
 	uint64_t released; /* the trace before this offset may be handed out */
 	bool complete;	   /* nothing after @released ever will be */
-	bool began_late;   /* the buffer had held trace before the first chunk */
+	bool restarts;	 /* after a gap the trace goes on with a whole packet, unlike a snapshot */
+	bool began_late; /* the buffer had held trace before the first chunk */
 
 	struct stream stream;
 	bool at_psb;	     /* a PSB lies at @cut */
+	bool overlong;	     /* @cut lies somewhere in a PSB period that is past the limit */
 	uint64_t run_start;  /* of the last run of snapshots without a gap */
 	uint64_t source_end; /* where the last snapshot ended in the buffer */
 	GArray *marks;	     /* struct time_mark, with offsets in the stream */

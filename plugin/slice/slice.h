@@ -19,7 +19,8 @@ struct time_mark {
 
 /*
  * A piece of one queue's trace that decodes by itself. It begins with a PSB and holds whole PSB
- * periods with no gap. Slices depend on the recording alone, never on the number of threads.
+ * periods with no gap, or else it is the trace from a gap to the first PSB after it. Slices depend
+ * on the recording alone, never on the number of threads.
  */
 struct slice {
 	const uint8_t *data;
@@ -29,6 +30,7 @@ struct slice {
 	 * unless the stream ends sooner. 0 if a gap or the end of the trace follows.
 	 */
 	size_t lookahead;
+	bool lacks_psb; /* it begins where the kernel restarted the trace after a gap */
 
 	uint64_t index;	    /* counts up over all queues, for --shard */
 	int cpu;	    /* -1 in a per-thread recording */

@@ -4,6 +4,7 @@
  * before a round ended is therefore read by the end of the next. So side band can be put in order
  * one round after it was read, and trace can be decoded one round after that.
  */
+#include "base/array.h"
 #include "base/util.h"
 #include "image/image.h"
 #include "slice/inspect.h"
@@ -33,6 +34,7 @@ struct slicer {
 	struct timeline *timeline;
 	struct loss loss;
 	unsigned int watch;
+	uint64_t unread_bytes; /* known to follow where a damaged recording breaks off */
 
 	GArray *events;	   /* struct sideband, not yet in the timeline */
 	GArray *arrivals;  /* struct arrival, not yet released */
@@ -160,6 +162,7 @@ static struct queue *get_queue(struct slicer *slicer, struct trace_source source
 		/* Per CPU, the record names merely some thread that perf was given. */
 		queue = queue_new(source.cpu < 0 ? source : (struct trace_source){ source.cpu, -1 },
 				  &slicer->evictor);
+		queue->restarts = !overwrites(slicer);
 		g_hash_table_insert(slicer->queue_index, key, queue);
 		g_ptr_array_add(slicer->queues, queue);
 	}
@@ -179,7 +182,8 @@ static void add_chunk(struct slicer *slicer, struct item *item)
 	if (item->has_time && overwrites(slicer))
 		queue_add_mark(queue, arrival.end, item->time);
 	if (queue->began_late)
-		slicer->watch |= WATCH_ATTACHED;
+		slicer->watch |=
+			metadata_of(slicer)->switches_output ? WATCH_PARTS_MISSING : WATCH_ATTACHED;
 	g_array_append_val(slicer->arrivals, arrival);
 }
 
@@ -194,6 +198,19 @@ static void add_progress(struct slicer *slicer, const struct item *item)
 		queue_add_mark(queue, item->progress.offset, item->time);
 	if (item->progress.gap)
 		queue_add_gap(queue, item->progress.offset, &slicer->loss);
+}
+
+/* Every buffer may have lost both trace and switches. */
+static void add_missing_part(struct slicer *slicer)
+{
+	loss_add(&slicer->loss, LOSS_MISSING_PART, 1, 0);
+	FOR_EACH_POINTER(struct queue, queue, slicer->queues) {
+		struct sideband lost = { slicer->latest, SIDEBAND_LOST, queue->source.cpu, -1, -1,
+					 { 0 } };
+
+		queue_add_gap(queue, queue_end(queue), &(struct loss){ 0 });
+		g_array_append_val(slicer->events, lost);
+	}
 }
 
 /* Events on CPUs trace every task, whatever their inherit bit says. */
@@ -222,6 +239,9 @@ static void add_item(struct slicer *slicer, struct item *item)
 		add_progress(slicer, item);
 		slicer->in_round = true;
 		break;
+	case ITEM_MISSING_PART:
+		add_missing_part(slicer);
+		break;
 	case ITEM_ROUND:
 		slicer->rounds++;
 		slicer->settled = slicer->round_latest;
@@ -249,6 +269,12 @@ static bool check_has_trace(const struct slicer *slicer, GError **error)
 	if (container->input.stopped)
 		return fail(error, ERROR_EMPTY, "%s: interrupted before any trace came",
 			    slicer->reader->name);
+	if (container->continues_stream)
+		return fail(
+			error, ERROR_MALFORMED,
+			"%s: with -z, a file of --switch-output cannot be read without all files before it; "
+			"keep those, and give the name without its time stamp",
+			container->input.name);
 	if (container->flaw)
 		return fail(error, ERROR_MALFORMED,
 			    "%s: offset 0x%" PRIx64 ": truncated or damaged before any trace: %s; "
@@ -395,11 +421,33 @@ static void finish_early(struct slicer *slicer, const char *flaw)
 		loss_add(&slicer->loss, LOSS_CUT_FILE, unused > 0, unused);
 		return;
 	}
-	loss_add(&slicer->loss, LOSS_CUT_FILE, 1, unused);
+	/* Nearly all of a recording is trace, so all that is missing is taken for that. */
+	slicer->unread_bytes = MIN(reader_unread(slicer->reader), INT64_MAX);
+	loss_add(&slicer->loss, LOSS_CUT_FILE, 1, unused + slicer->unread_bytes);
 	warning_emit(&slicer->warnings,
 		     "%s: offset 0x%" PRIx64 ": truncated or damaged: %s; only what comes before "
 		     "is used",
 		     container->input.name, container->record_offset, flaw);
+}
+
+/* A recording that perf began before its command starts with the exec, and with no mappings. */
+static bool lacks_first_part(const struct slicer *slicer)
+{
+	const struct metadata *metadata = metadata_of(slicer);
+
+	return metadata->switches_output && metadata->trace_event->enable_on_exec &&
+	       (slicer->reader->begins_with_mappings || !timeline_has_workload(slicer->timeline));
+}
+
+/*
+ * perf names a file by the hundredth of a second, and may rename its empty closing file over the
+ * one before. Only the exit of the command shows that this has not happened.
+ */
+static bool lacks_last_part(const struct slicer *slicer)
+{
+	return reader_ends_in_empty_part(slicer->reader) &&
+	       (!timeline_has_workload(slicer->timeline) || !sees_exits(slicer) ||
+		workload_is_alive(slicer));
 }
 
 static void finish(struct slicer *slicer)
@@ -412,8 +460,13 @@ static void finish(struct slicer *slicer)
 	} else {
 		for (guint i = 0; i < slicer->queues->len; i++)
 			queue_finish(slicer->queues->pdata[i], UINT64_MAX);
-		slicer->watch |= is_outlived(slicer) ? WATCH_OUTLIVED : 0;
+		if (lacks_last_part(slicer))
+			loss_add(&slicer->loss, LOSS_MISSING_PART, 1, 0);
+		else if (is_outlived(slicer))
+			slicer->watch |= WATCH_OUTLIVED;
 	}
+	if (lacks_first_part(slicer))
+		slicer->watch |= WATCH_PARTS_MISSING;
 
 	if (reader->lacks_features) {
 		loss_add(&slicer->loss, LOSS_CUT_FILE, !flaw, 0);
@@ -484,7 +537,7 @@ const GPtrArray *slicer_files(const struct slicer *slicer)
 void slicer_totals(const struct slicer *slicer, struct slicer_totals *totals)
 {
 	*totals = (struct slicer_totals){
-		.trace_bytes = trace_bytes(slicer),
+		.trace_bytes = trace_bytes(slicer) + slicer->unread_bytes,
 		.expected_bytes = slicer->reader->size,
 		.loss = slicer->loss,
 		.watch = slicer->watch,
@@ -498,5 +551,5 @@ void slicer_totals(const struct slicer *slicer, struct slicer_totals *totals)
 			totals->loss.by_cause[LOSS_NO_PSB].events = 0;
 	}
 	if (slicer->read_all && totals->expected_bytes)
-		totals->expected_bytes = totals->trace_bytes;
+		totals->expected_bytes = totals->trace_bytes - slicer->unread_bytes;
 }

@@ -24,6 +24,9 @@ const GPtrArray *timeline_files(const struct timeline *timeline);
  */
 uint64_t timeline_next_arrival(const struct timeline *timeline, int cpu, uint64_t time);
 
+/* Whether any process has made an exec. */
+bool timeline_has_workload(const struct timeline *timeline);
+
 /* Whether the first process that made an exec has threads left, or with @first_only, its first. */
 bool timeline_workload_is_alive(const struct timeline *timeline, bool first_only);
 

@@ -463,6 +463,11 @@ const GPtrArray *timeline_files(const struct timeline *timeline)
 	return timeline->files.files;
 }
 
+bool timeline_has_workload(const struct timeline *timeline)
+{
+	return timeline->workload;
+}
+
 bool timeline_workload_is_alive(const struct timeline *timeline, bool first_only)
 {
 	const struct process *workload = timeline->workload;

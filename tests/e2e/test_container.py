@@ -1,5 +1,6 @@
 """Reading perf.data: bad input, damage, pipes, limits and size, on made-up files."""
 import os
+import resource
 import signal
 import struct
 import subprocess
@@ -188,14 +189,83 @@ def test_chunks_that_repeat_an_offset_count_once(spin):
     assert taken(spin) == 120
 
 
-def test_a_series_is_read_as_one_recording(spin):
-    head = w.trace_info() + w.execute(10) + w.mmap(11, spin) + w.chunk(TRACE[:53])
-    save(w.as_file(head), "perf.data.2030010100000001")
-    save(w.as_file(w.trace_info() + w.chunk(TRACE[53:], 53)), "perf.data.2030010100000002")
+def save_parts(*parts):
+    for number, records in enumerate(parts):
+        if records is not None:
+            save(w.as_file(w.trace_info() + records), f"perf.data.203001010000000{number}")
+
+
+def test_the_files_of_switch_output_are_read_as_one(spin):
+    head = w.execute(10) + w.mmap(11, spin) + w.chunk(TRACE[:53])
+    save_parts(head, w.chunk(TRACE[53:], 53))
     decode("--max-loss", 0)
     assert taken(spin) == 120
-    save(w.as_file(head, event_id=3), "perf.data.2030010100000000")
+    save(w.as_file(head, event_id=3), "perf.data.2030010100000005")
     assert "another run of perf" in decode(status=1)
+
+
+@pytest.mark.parametrize("exits", [False, True])
+def test_an_empty_last_file_is_a_gap_unless_the_command_has_ended(spin, exits):
+    save_parts(w.execute(10) + w.mmap(11, spin) + w.leave(999) * exits + w.chunk(TRACE) + w.ROUND,
+               b"")
+    message = decode("--max-loss", 0, status=0 if exits else 4)
+    assert ("perf has overwritten it" in message) != exits
+
+
+def test_a_missing_file_in_the_middle_is_a_gap(spin):
+    save_parts(w.execute(10) + w.mmap(11, spin) + w.chunk(w.period(100, 10)), None,
+               w.chunk(w.period(300, 7), 4096) + w.leave(999))
+    message = decode("--max-loss", 0, status=4)
+    assert "--switch-output is missing" in message and "buffer was full" not in message
+    assert taken(spin) == 102
+
+
+def test_compressed_records_are_not_read_across_a_missing_file(spin):
+    first = w.period(100, 10, 48)
+    sideband = w.execute(10) + w.mmap(11, spin) + w.aux(150, 0, len(first))
+    save_parts(w.compressed(sideband, 999) + w.chunk(first) + w.ROUND, None,
+               w.chunk(w.period(300, 7), 4096))
+    assert "continue those of a missing file" in decode()
+    assert taken(spin) == 60
+
+
+def test_a_later_file_alone_is_only_part_of_the_run(spin):
+    """Its trace begins at offset 0, as on a CPU that the program had not used before."""
+    save_parts(None, w.mmap(0, spin) + w.switch(50) + w.chunk(TRACE) + w.leave(999))
+    for path in "perf.data", "perf.data.2030010100000001":
+        assert "start of the run was not seen" in decode(path)
+
+
+@pytest.mark.parametrize("words, paused", [("--control fifo:ctl -- app", True),
+                                           ("--contr=fd:3 app", True),
+                                           ("-- app --control", False)])
+def test_control_may_have_paused_the_trace(spin, words, paused):
+    words = [w.text(word) for word in ["perf", "record", *words.split()]]
+    command = struct.pack("<I", len(words)) + b"".join(
+        struct.pack("<I", len(word)) + word for word in words)
+    message = decode(save(w.as_file(w.one_run(spin, TRACE), {11: command})))
+    assert ("could stop the trace" in message) == paused
+
+
+def test_the_stated_rest_of_a_cut_file_is_lost_trace(spin):
+    kept = w.period(100, 10, MIB)
+    whole = w.as_file(w.one_run(spin, kept) + w.chunk(bytes(3 * MIB), MIB))
+    save(whole[:-3 * MIB])
+    assert "75.00% of 4.0 MiB" in decode("--max-loss", 70, status=4)
+    decode("--max-loss", 80)
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer needs terabytes of address space")
+@pytest.mark.parametrize("path", ["perf.data", "-"])
+def test_without_room_for_threads_the_caller_does_the_work(spin, path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_STACK, (4096 * MIB,) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (2048 * MIB,) * 2)
+
+    save(w.as_pipe(b"".join(long_run(spin, 4))))
+    with subprocess.Popen(["cat", "perf.data"], stdout=subprocess.PIPE) as cat:
+        decode(path, "-j4", stdin=cat.stdout, preexec_fn=limit)
+    assert taken(spin) == 4 * 48
 
 
 def test_a_file_that_was_replaced_while_recording_is_named(spin):

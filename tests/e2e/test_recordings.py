@@ -9,7 +9,8 @@ from collections import Counter
 import pytest
 from harness import PTCOV, compile_program, exported, ptcov, record, run
 
-SEEDS = range(1, 1 + int(os.environ.get("PTCOV_SEEDS", "3")))
+SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.sweep)
+              for seed in range(2, 1 + int(os.environ.get("PTCOV_SEEDS", "3"))))]
 BUSY = "interrupt-every=3000,switch-every=8000"
 SMALL = "-e intel_pt/psb_period=0/u"
 # One PSB period, with no timestamp inside.
@@ -146,7 +147,6 @@ def seed(request):
     ("--aux-sample --set sample-size=4K", "only part of the run"),
     ("--set overflow-every=9000", "overflowed"),
     ("--set overflow-every=9000,cycles=16 -e intel_pt/mtc_period=0/u", "overflowed"),
-    (f"{SMALL} --set truncate-every=40000", "buffer was full"),
     (f"{SMALL} --set kill-after=150000 -m,4K", "perf was killed"),
 ])
 def test_recording_modes(bench, seed, flags, says):
@@ -313,10 +313,36 @@ def test_a_file_that_was_deleted_before_it_was_mapped(bench, name, flags):
     assert {path for path, _ in bench.runs()} == {str(program)}
 
 
-def test_a_series_is_whole_where_its_files_alone_are_not(bench, seed):
-    bench.record(FAMILY, f"{SMALL} -m,16K --switch-output 8K", seed)
+@pytest.mark.parametrize("flags", ["", "-z"])
+def test_the_files_of_switch_output_are_one_recording(bench, seed, flags):
+    bench.record(FAMILY, f"{SMALL} -m,16K --switch-output 8K {flags}", seed)
     assert "Lost" not in bench.engines()
     assert bench.runs() == bench.tally("ran.insns")
+    last = max(bench.folder.glob("perf.data.0*"))
+    message = bench.decode(path=last, status=1 if flags else 0).stderr
+    assert "without its time stamp" in message and "damaged" not in message
+
+
+def test_switch_output_whose_perf_was_killed(bench, seed):
+    bench.record(FAMILY, f"{SMALL} -m,4K --switch-output 4K --set kill-after=150000", seed)
+    assert bench.data.read_bytes()[:8] == bytes(8)
+    assert "perf was killed" in bench.engines()
+    assert_within(bench.tally(), bench.runs())
+    assert_within(bench.runs(), bench.tally("ran.insns"))
+
+
+@pytest.mark.parametrize("flags", [
+    "", SMALL, "-e intel_pt//", "-e intel_pt/cyc,pwr_evt/u --set defer-tips,long-tnt,all-ip-forms"])
+def test_all_trace_that_a_full_buffer_left_is_counted(bench, seed, flags):
+    """The tally counts from the restart on, although no PSB follows it for a long time."""
+    bench.record(FAMILY, f"{flags} --set truncate-every=20000", seed)
+    bench.check_exact("buffer was full")
+
+
+@pytest.mark.parametrize("flags", ["-e intel_pt/tsc=0/u", "-e intel_pt/mtc=0/u", "--per-thread"])
+def test_a_restart_with_coarse_time_never_counts_too_much(bench, seed, flags):
+    bench.record(FAMILY, f"{flags} --set truncate-every=20000", seed)
+    bench.check_honest(0.3)
 
 
 def piped(bench, *flags):

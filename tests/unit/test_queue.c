@@ -147,7 +147,8 @@ static void check_chunks(uint32_t seed)
 			next_psb++;
 		}
 		assert_int_equal(f.covered[at], synchronised);
-		lost += !synchronised;
+		/* A PAD just after a gap is no loss. */
+		lost += !synchronised && (!f.gaps[at] || f.trace->str[at]);
 	}
 	assert_int_equal(f.queue->bytes, f.trace->len);
 	assert_int_equal(f.loss.by_cause[LOSS_NO_PSB].bytes, lost);

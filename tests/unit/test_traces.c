@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Traces small enough that their counts can be read off, decoded by both engines. */
+#include "base/array.h"
 #include "decode/decode.h"
 
 #include <setjmp.h>
@@ -18,6 +19,7 @@
 #define T "\x06"
 #define N "\x04"
 #define SIX_T "\xfe"
+#define PADS "\0\0\0\0\0\0\0\0\0\0"
 #define ABORT "\x99\x22"
 
 #define BROADWELL 0x3d
@@ -103,6 +105,14 @@ static const struct trace_case {
 	  BYTES(START ENABLE("\x03") TIP("\x80") SIX_T TIP("\x05") DISABLE),
 	  { [3] = 1, [5] = 1 },
 	  LOSS_UNMAPPED },
+	{ "padding before the first PSB is no loss",
+	  BYTES(PADS PADS PADS PADS PADS START ENABLE("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_CAUSES },
+	{ "outcomes before the first PSB are",
+	  BYTES(PADS T START ENABLE("\x05") DISABLE),
+	  { [5] = 1 },
+	  LOSS_NO_PSB },
 	{ "a bad packet costs the rest of its period",
 	  BYTES(START ENABLE("\x00") T "\x02\xff" N START ENABLE("\x05") DISABLE),
 	  { [5] = 1 },
@@ -237,13 +247,84 @@ static void test_deep_indirect_calls(void **state G_GNUC_UNUSED)
 	check(calls, sizeof(calls) - 1, trace, expected, LOSS_CAUSES);
 }
 
+/* Decodes @trace, and lists the addresses that ran once in each of the @images in turn. */
+static char *addresses_run(GBytes *trace, const struct raw_target *target,
+			   enum decode_engine engine)
+{
+	AUTO(ptcov_counts) counts = decode_raw("trace", trace, target,
+					       &(struct decode_options){ .engine = engine }, NULL);
+	GString *text = g_string_new(NULL);
+
+	assert_non_null(counts);
+	assert_int_equal(counts->loss.by_cause[LOSS_MISMATCH].events, 0);
+	for (size_t i = 0; i < target->image_count; i++) {
+		FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
+			g_autoptr(GArray) instructions = counts_instructions(image, NULL);
+
+			if (image_id_compare(&image->id, &target->images[i].image->id))
+				continue;
+			FOR_EACH(const struct instruction_count, ran, instructions)
+				g_string_append_printf(text, "%s:%x ", image->path,
+						       (int)ran->address);
+		}
+	}
+	return g_string_free(text, FALSE);
+}
+
+static struct image *code_at(const char *name, const uint8_t *text, size_t size, uint64_t address)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new(text, size);
+
+	return image_from_code(name, bytes, address, true);
+}
+
+/* The unknown code's return may have been deferred behind an outcome of the code at 0x1000. */
+static void test_deferred_tip_from_unknown_code(void **state G_GNUC_UNUSED)
+{
+	/* 0: jz 5; 2: nop; 3: syscall; 5: jz 8; 7: nop; 8: syscall */
+	AUTO(image) image = code_at("a", BYTES("\x74\x03\x90\x0f\x05\x74\x01\x90\x0f\x05"), 0x1000);
+	g_autoptr(GBytes) short_tnt = g_bytes_new(
+		BYTES(START ENABLE("\x80") "\x82" TIP("\x00") N DISABLE ENABLE("\x08") DISABLE));
+	g_autoptr(GBytes) tnt_of_44 = g_bytes_new(BYTES(START ENABLE(
+		"\x80") "\x02\xa3\x01\0\0\0\0\x10" TIP("\x00") N DISABLE ENABLE("\x08") DISABLE));
+	const uint8_t models[] = { BROADWELL, 0x4f, 0x55, 0x97, 0 };
+
+	for (size_t i = 0; i < 2 * sizeof(models); i++) {
+		const struct raw_target target = { 6, models[i / 2], 0,
+						   &(struct placed_image){ image, 0 }, 1 };
+		g_autofree char *ran =
+			addresses_run(i % 2 ? short_tnt : tnt_of_44, &target, ENGINE_FAST);
+
+		assert_string_equal(ran, "a:1008 ");
+	}
+}
+
+static void test_control_flows_between_pieces(void **state G_GNUC_UNUSED)
+{
+	/* A call to b, whose mov runs on into c; c returns to the syscall. */
+	AUTO(image) a = code_at("a", BYTES("\xe8\xfb\xff\xff\x3f\x0f\x05"), 0x1000);
+	AUTO(image) b = code_at("b", BYTES("\x90\xb8\x01"), 0x40001000);
+	AUTO(image) c = code_at("c", BYTES("\0\0\0\x90\xc3"), 3);
+	const struct placed_image images[] = { { a, 0 }, { c, 0x40001000 }, { b, 0 } };
+	const struct raw_target target = { .images = images, .image_count = 3 };
+	g_autoptr(GBytes) trace = g_bytes_new(BYTES(START ENABLE("\x00") T DISABLE));
+
+	for (enum decode_engine engine = ENGINE_FAST; engine <= ENGINE_LIBIPT; engine++) {
+		g_autofree char *ran = addresses_run(trace, &target, engine);
+
+		assert_string_equal(ran, "a:1000 a:1005 c:6 c:7 b:40001000 b:40001001 ");
+	}
+}
+
 int main(void)
 {
 	enum {
-		GENERATED = 4
+		GENERATED = 6
 	};
 	struct CMUnitTest tests[GENERATED + G_N_ELEMENTS(cases)] = {
 		cmocka_unit_test(test_deep_recursion),
+		cmocka_unit_test(test_deferred_tip_from_unknown_code),
+		cmocka_unit_test(test_control_flows_between_pieces),
 		cmocka_unit_test(test_callers_with_equal_traces),
 		cmocka_unit_test(test_deep_indirect_calls),
 		cmocka_unit_test(test_abort_where_both_ways_meet),

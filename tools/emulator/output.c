@@ -109,6 +109,13 @@ bool output_open(struct output *output, const char *path, const struct metadata 
 	return true;
 }
 
+void output_continue(struct output *output, ZSTD_CStream *compressor)
+{
+	ZSTD_freeCStream(output->compressor);
+	output->compressor = compressor;
+	output->is_later_part = true;
+}
+
 static size_t ids_size(const struct events *events)
 {
 	return events->queues * sizeof(uint64_t);
@@ -279,6 +286,18 @@ static void write_features(struct output *output)
 	write_bytes(output, &header, sizeof(header));
 }
 
+/* perf writes a later file of --switch-output under the bare name, and its header last of all. */
+static void leave_unfinished(struct output *output)
+{
+	size_t size = unfinished_header(output).data.offset;
+	g_autofree char *zeros = g_malloc0(size);
+
+	check(output, !fseek(output->stream, 0, SEEK_SET));
+	write_bytes(output, zeros, size);
+	g_free(output->path);
+	output->path = g_strdup(output->metadata.settings->request->output);
+}
+
 bool output_close(struct output *output, bool killed, GError **error)
 {
 	const struct perf_event_header cut = { PERF_RECORD_AUXTRACE, 0,
@@ -288,6 +307,8 @@ bool output_close(struct output *output, bool killed, GError **error)
 		write_bytes(output, &cut, sizeof(cut));
 	else if (!output->metadata.settings->to_pipe)
 		write_features(output);
+	if (killed && output->is_later_part)
+		leave_unfinished(output);
 	check(output, !fclose(g_steal_pointer(&output->stream)));
 	if (output->aside && !output->failure)
 		check(output, !rename(output->aside, output->path));

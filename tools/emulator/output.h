@@ -15,12 +15,16 @@ struct output {
 	FILE *stream;
 	uint64_t offset;
 	ZSTD_CStream *compressor;
-	int failure; /* the errno of the first write that failed */
+	bool is_later_part; /* of --switch-output */
+	int failure;	    /* the errno of the first write that failed */
 };
 
 /* Call output_clear() whether or not this succeeds. */
 bool output_open(struct output *output, const char *path, const struct metadata *metadata,
 		 GError **error);
+
+/* Makes this a later file of --switch-output. It takes over the zstd stream of the one before. */
+void output_continue(struct output *output, ZSTD_CStream *compressor);
 
 /* Writes all that precedes the first event. */
 void output_begin(struct output *output, int32_t target);

@@ -208,12 +208,18 @@ static void stop_all(struct machine *machine)
 /* Each file must decode alone, so what precedes its first PSB on a CPU is lost. */
 static void switch_output(struct machine *machine)
 {
+	ZSTD_CStream *compressor;
+	bool opened;
+
 	for (struct cpu *cpu = machine->cpus; cpu < machine->cpus_end; cpu++)
 		if (cpu->task)
 			cpu_switch(cpu, machine, NULL);
 	session_end(machine, false);
+	compressor = g_steal_pointer(&machine->output.compressor);
 	output_clear(&machine->output);
-	if (machine->error || !session_open(machine, &machine->error))
+	opened = !machine->error && session_open(machine, &machine->error);
+	output_continue(&machine->output, compressor);
+	if (!opened)
 		return;
 	for (struct cpu *cpu = machine->cpus; cpu < machine->cpus_end; cpu++)
 		cpu->unit.kept_from = unit_offset(&cpu->unit);

@@ -107,7 +107,6 @@ static void fill_buffer(struct task *task)
 	if (!may_cut(task, TIMER_TRUNCATE))
 		return;
 	unit_halt(&cpu->unit);
-	cpu->unit.kept_from = unit_offset(&cpu->unit);
 	cpu->buffer_full = true;
 	task_interrupt(task);
 	cpu_stop_trace(cpu, task->machine, PERF_AUX_FLAG_TRUNCATED);

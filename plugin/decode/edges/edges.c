@@ -25,7 +25,7 @@ struct edge_decoder *edge_decoder_new(const struct raw_target *target,
 	if (!decoder->system)
 		return NULL;
 	scanner_init(&decoder->scanner, decoder->system, VECTORS_AVX512);
-	edge_table_init(&decoder->table, decoder->system->code, target, ranges, range_count);
+	edge_table_init(&decoder->table, decoder->system->code, ranges, range_count);
 	decoder->results.edges = &decoder->table;
 	decoder->engine =
 		fast_engine_new(decoder->system->code, &decoder->results, true, VECTORS_AVX512);
@@ -48,9 +48,9 @@ void edge_decoder_run(struct edge_decoder *decoder, const uint8_t *trace, size_t
 {
 	const struct slice slice = { .data = trace, .size = size, .cpu = -1 };
 	struct engine *engine = decoder->engine;
-	size_t start = psb_find(trace, size, 0);
+	size_t start = psb_find(trace, size, 0), lost = psb_lost_before(trace, start);
 
-	loss_add(loss, LOSS_NO_PSB, start > 0, start);
+	loss_add(loss, LOSS_NO_PSB, lost > 0, lost);
 	while (start < size) {
 		start = scan_period(&decoder->scanner, &slice, start, engine->vacant_log(engine));
 		engine->submit(engine);

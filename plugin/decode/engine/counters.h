@@ -31,7 +31,7 @@ void counters_absorb(struct counters *counters, struct counters *other);
 
 /* @instructions is an array of struct instruction_count, by address, and is not empty. */
 typedef void counters_receiver(const char *label, const struct code_region *region,
-			       const GArray *instructions, void *context);
+			       GArray *instructions, void *context);
 
 /* Calls @receive for each label and region that has counts, and empties the counters. */
 void counters_expand(struct counters *counters, const struct code_space *space,

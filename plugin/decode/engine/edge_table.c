@@ -33,20 +33,16 @@ static void forget_paths(struct edge_table *table, size_t count)
 }
 
 void edge_table_init(struct edge_table *table, const struct code_space *code,
-		     const struct raw_target *target, const struct address_range *ranges,
-		     size_t range_count)
+		     const struct address_range *ranges, size_t range_count)
 {
 	*table = (struct edge_table){
 		.code = code,
-		.biases = g_hash_table_new(NULL, NULL),
+
 		.ranges = g_array_new(FALSE, FALSE, sizeof(*ranges)),
 		.edge_count = 1,
 		.steps = g_array_sized_new(FALSE, FALSE, sizeof(struct edge_step), FIRST_SLOTS),
 	};
 	g_array_append_vals(table->ranges, ranges, range_count);
-	for (size_t i = 0; i < target->image_count; i++)
-		g_hash_table_insert(table->biases, (void *)target->images[i].image,
-				    GSIZE_TO_POINTER(target->images[i].bias));
 	resize(table, FIRST_SLOTS);
 	forget_paths(table, CHAIN_SLOTS_FOR_EDGES);
 	table->counts[0] = EDGE_LISTED; /* so that it never is */
@@ -54,7 +50,7 @@ void edge_table_init(struct edge_table *table, const struct code_space *code,
 
 void edge_table_clear(struct edge_table *table)
 {
-	g_hash_table_unref(table->biases);
+
 	g_array_unref(table->ranges);
 	g_array_unref(table->steps);
 	g_free(table->slots);
@@ -67,10 +63,7 @@ void edge_table_clear(struct edge_table *table)
 
 static uint64_t address_of(const struct edge_table *table, location_t location)
 {
-	const struct code_region *region = code_space_region(table->code, location);
-
-	return code_region_address(region, location) +
-	       GPOINTER_TO_SIZE(g_hash_table_lookup(table->biases, region->image));
+	return code_region_address(code_space_region(table->code, location), location);
 }
 
 static bool is_wanted(const struct edge_table *table, location_t branch)

@@ -27,8 +27,8 @@ struct edge {
 /* Counts by edge. Edges stay once they have been seen; only their counts are reset. */
 struct edge_table {
 	const struct code_space *code;
-	GHashTable *biases; /* by struct image */
-	GArray *ranges;	    /* struct address_range */
+
+	GArray *ranges; /* struct address_range */
 
 	struct edge_slot *slots;
 	size_t slot_mask, key_count;
@@ -50,8 +50,7 @@ struct edge_table {
 #define EDGE_LISTED (UINT64_C(1) << 63)
 
 void edge_table_init(struct edge_table *table, const struct code_space *code,
-		     const struct raw_target *target, const struct address_range *ranges,
-		     size_t range_count);
+		     const struct address_range *ranges, size_t range_count);
 void edge_table_clear(struct edge_table *table);
 
 static inline struct edge_slot *edge_table_slot(const struct edge_table *table, uint64_t key)

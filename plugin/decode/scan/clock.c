@@ -13,7 +13,7 @@ static uint64_t whole_tsc(uint64_t low, uint64_t reference)
 	return reference < TSC_PACKET_RANGE / 2 ? low : reference + distance;
 }
 
-/* The time in the PSB+ at @offset, or @otherwise. */
+/* The time that the PSB+ or the restart at @offset states, or @otherwise. */
 static uint64_t psb_time(const struct clock *clock, size_t offset, uint64_t otherwise)
 {
 	const struct slice *slice = clock->slice;
@@ -29,7 +29,9 @@ static uint64_t psb_time(const struct clock *clock, size_t offset, uint64_t othe
 		if (packet.type == PACKET_TSC)
 			return trace_config_time(clock->config,
 						 whole_tsc(packet.payload, slice->reference));
-		if (!packet.size || packet.type == PACKET_PSBEND || packet.type == PACKET_OVF)
+		if (!packet.size || packet.type == PACKET_PSBEND || packet.type == PACKET_OVF ||
+		    packet.type == PACKET_TNT || packet.type == PACKET_TIP ||
+		    packet.type == PACKET_TIP_PGE)
 			return otherwise;
 	}
 }

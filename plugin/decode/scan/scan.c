@@ -456,6 +456,44 @@ static void start_period(struct scanner *scanner, const struct slice *slice, siz
 	scanner->stack_space = NULL;
 }
 
+/*
+ * The kernel restarts a full buffer without a PSB, but the CPU then sends a TIP.PGE with a whole
+ * address. That is all that decoding needs, given an empty return stack. Moves on to that packet,
+ * and returns false if the period has none.
+ */
+static bool find_restart(struct scanner *scanner)
+{
+	struct packet_reader *reader = &scanner->reader;
+	bool knows_ip = false, found = false, passed_branches = false;
+
+	reader->offset = 0;
+	while (!found && reader->offset < reader->size) {
+		struct packet packet = packet_next(reader);
+
+		if (packet_has_address(&packet)) {
+			knows_ip |= packet_has_whole_address(&packet);
+			scanner->last_ip = packet_address(&packet, scanner->last_ip);
+		}
+		found = knows_ip && packet.type == PACKET_TIP_PGE && packet.detail;
+		if (found) {
+			reader->offset -= packet.size;
+		} else if (!packet.size) {
+			reader->offset = reader->size;
+			passed_branches = true;
+		} else if (packet.type == PACKET_OVF) {
+			loss_add(&scanner->loss, LOSS_OVERFLOW, 1, 0);
+			knows_ip = false;
+		} else if (packet.type >= PACKET_TNT && packet.type <= PACKET_TIP_PGD) {
+			passed_branches = true;
+		}
+	}
+	if (passed_branches)
+		loss_add(&scanner->loss, LOSS_NO_PSB, 1, reader->offset);
+	scanner->in_psb = false;
+	cut(scanner, LOSS_NO_PSB, 0);
+	return found;
+}
+
 static void scan_packets(struct scanner *scanner)
 {
 	struct packet_reader *reader = &scanner->reader;
@@ -487,7 +525,8 @@ size_t scan_period(struct scanner *scanner, const struct slice *slice, size_t st
 	size_t end = psb_find(slice->data, slice->size, start + PSB_SIZE);
 
 	start_period(scanner, slice, start, end, log);
-	if (scanner->locator.label || !scanner->locator.settled)
+	if ((scanner->locator.label || !scanner->locator.settled) &&
+	    (!slice->lacks_psb || find_restart(scanner)))
 		scan_packets(scanner);
 	emit(scanner, EVENT_END, NOWHERE, end);
 	return end;

@@ -2,6 +2,7 @@
 #include "decode/scan/traced_system.h"
 
 #include "base/util.h"
+#include "decode/scan/bare_code.h"
 #include "pt/deferral.h"
 
 #include <string.h>
@@ -78,20 +79,22 @@ struct traced_system *traced_system_new_bare(const struct raw_target *raw,
 	system->bare_config = config;
 	system->config = &system->bare_config;
 	system->bare_files = g_array_new(FALSE, TRUE, sizeof(struct mapped_file));
-	g_array_set_size(system->bare_files, raw->image_count);
+	system->raw = raw;
+	system->bare_images = bare_code_join(raw);
+	g_array_set_size(system->bare_files, system->bare_images->len);
 
-	for (size_t i = 0; i < raw->image_count; i++) {
+	for (size_t i = 0; i < system->bare_images->len; i++) {
 		struct mapped_file *file =
 			&g_array_index(system->bare_files, struct mapped_file, i);
-		const struct image *image = raw->images[i].image;
+		const struct image *image = system->bare_images->pdata[i];
 
 		*file = (struct mapped_file){ .path = image->path, .executable = true };
 		add_file(system, file, image);
 		for (size_t k = 0; k < image->segment_count; k++) {
 			const struct code_segment *segment = &image->segments[k];
 			struct mapping mapping = {
-				.start = segment->address + raw->images[i].bias,
-				.end = segment->address + raw->images[i].bias + segment->size,
+				.start = segment->address,
+				.end = segment->address + segment->size,
 				.file_offset = segment->file_offset,
 				.file = file,
 			};
@@ -108,6 +111,7 @@ void traced_system_free(struct traced_system *system)
 {
 	g_clear_pointer(&system->bare_timeline, timeline_free);
 	g_clear_pointer(&system->bare_files, g_array_unref);
+	g_clear_pointer(&system->bare_images, g_ptr_array_unref);
 	g_hash_table_unref(system->files);
 	g_mutex_clear(&system->lock);
 	code_space_free(system->code);

@@ -25,6 +25,8 @@ struct traced_system {
 	struct trace_config bare_config;
 	struct timeline *bare_timeline;
 	GArray *bare_files;
+	const struct raw_target *raw; /* NULL for a recording */
+	GPtrArray *bare_images;	      /* its code, joined */
 };
 
 /* What became of the search for a mapped file. */
