@@ -2,6 +2,7 @@
 #include "report/patch.h"
 
 #include "base/array.h"
+#include "base/cursor.h"
 #include "base/load.h"
 
 #include <stdlib.h>
@@ -16,6 +17,7 @@ struct parser {
 	size_t line_number; /* in the diff */
 	GHashTable *seen;   /* paths on the new side */
 	bool has_header;
+	bool awaits_hunks; /* the last of patch->hunkless may still get some */
 };
 
 /* Where a hunk stands on one side. */
@@ -91,6 +93,8 @@ static void free_file(void *pointer)
 
 	g_array_unref(file->changes);
 	g_array_unref(file->digests);
+	g_array_unref(file->hunks);
+	g_ptr_array_unref(file->lines);
 	g_free(file->path);
 	g_free(file);
 }
@@ -103,9 +107,13 @@ static struct patch_file *new_file(const char *path, bool has_prefix)
 		path = strchr(path, '/') + 1;
 	while (g_str_has_prefix(path, "./"))
 		path += 2;
-	*file = (struct patch_file){ g_strdup(path),
-				     g_array_new(FALSE, FALSE, sizeof(struct patch_change)),
-				     g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
+	*file = (struct patch_file){
+		.path = g_strdup(path),
+		.changes = g_array_new(FALSE, FALSE, sizeof(struct patch_change)),
+		.digests = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.hunks = g_array_new(FALSE, FALSE, sizeof(struct patch_hunk)),
+		.lines = g_ptr_array_new(),
+	};
 	return file;
 }
 
@@ -150,6 +158,7 @@ static bool read_range(const char **text, const char *prefix, struct hunk_side *
 	}
 	/* An empty range names the line before it. */
 	side->next += !side->left;
+	g_array_append_val(side->file->hunks, ((struct patch_hunk){ side->next, side->left }));
 	return side->next >= previous_end;
 }
 
@@ -186,6 +195,8 @@ static bool read_hunk_line(const char *line, struct hunk_side sides[PATCH_SIDES]
 			note_change(&sides[side], has_line);
 		if (!context && has_line)
 			g_array_append_val(sides[side].file->digests, digest);
+		if (has_line)
+			g_ptr_array_add(sides[side].file->lines, (char *)line + !!kind);
 		sides[side].next += has_line;
 		sides[side].left -= has_line;
 	}
@@ -238,6 +249,14 @@ static bool read_file(struct parser *parser, const char *old_header, GError **er
 						{ new_file(new, has_prefix), 1, 0 } };
 	bool ok = read_hunks(parser, sides, error);
 
+	if (!is_absent(old) && !is_absent(new)) {
+		sides[PATCH_OLD].file->other_side = sides[PATCH_NEW].file;
+		sides[PATCH_NEW].file->other_side = sides[PATCH_OLD].file;
+	}
+	if (parser->awaits_hunks)
+		g_ptr_array_set_size(parser->patch->hunkless,
+				     (int)parser->patch->hunkless->len - 1);
+	parser->awaits_hunks = false;
 	for (size_t side = 0; side < PATCH_SIDES; side++) {
 		if (is_absent(sides[side].file->path))
 			free_file(sides[side].file);
@@ -247,8 +266,33 @@ static bool read_file(struct parser *parser, const char *old_header, GError **er
 	return ok;
 }
 
+/* Notes the files that git and diff -r name outside of hunks. */
+static void note_hunkless(struct parser *parser, const GRegex *notice)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+	g_autofree char *folder = NULL, *name = NULL;
+
+	if (!g_regex_match(notice, parser->line, 0, &match))
+		return;
+	folder = g_match_info_fetch(match, 1);
+	name = g_match_info_fetch(match, 2);
+	/* git's header of the same file comes just before "rename from", and stays the last. */
+	g_ptr_array_insert(parser->patch->hunkless,
+			   (int)parser->patch->hunkless->len -
+				   (parser->awaits_hunks && line_starts(parser, "rename ")),
+			   g_build_filename(folder, name, NULL));
+	if (!line_starts(parser, "rename "))
+		parser->awaits_hunks = line_starts(parser, "diff --git ");
+	parser->has_header = true;
+}
+
 static bool read_files(struct parser *parser, GError **error)
 {
+	g_autoptr(GRegex) notice = g_regex_new(
+		"^(?|diff --git (?:.* \"?[bciow2]/|\\S+ )()(.+?)\"?|rename from \"?()(.+?)\"?|"
+		"Binary files .* and \"?(?:b/)?()(?!/dev/null)(.+?)\"? differ|"
+		"Only in (.+?): (.+)|Submodule ()(.+?) [0-9a-f]+\\.\\..*)$",
+		G_REGEX_RAW, 0, NULL);
 	bool has_text = false;
 
 	next_line(parser);
@@ -256,8 +300,7 @@ static bool read_files(struct parser *parser, GError **error)
 		const char *line = parser->line;
 
 		has_text |= line[strspn(line, " \t")] != 0;
-		/* A change of mode or name alone has no hunks. */
-		parser->has_header |= line_starts(parser, "diff --git ");
+		note_hunkless(parser, notice);
 		if (line_starts(parser, "@@ -"))
 			return refuse(parser, "a hunk without the names of its file", error);
 		if (next_line(parser) && g_str_has_prefix(line, "--- ") &&
@@ -292,11 +335,13 @@ static char *decode_text(GBytes *bytes)
 struct patch *patch_parse(const char *name, GBytes *bytes, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autofree char *text = decode_text(bytes);
-	AUTO(patch) patch = g_new(struct patch, 1);
+	char *text = decode_text(bytes);
+	AUTO(patch) patch = g_new0(struct patch, 1);
 	struct parser parser = { .patch = patch, .rest = text, .seen = seen };
 
 	patch->name = g_strdup(name);
+	patch->text = text;
+	patch->hunkless = g_ptr_array_new_with_free_func(g_free);
 	for (size_t side = 0; side < PATCH_SIDES; side++)
 		patch->files[side] = g_ptr_array_new_with_free_func(free_file);
 	if (!text) {
@@ -327,6 +372,8 @@ void patch_free(struct patch *patch)
 		return;
 	for (size_t side = 0; side < PATCH_SIDES; side++)
 		g_ptr_array_unref(patch->files[side]);
+	g_ptr_array_unref(patch->hunkless);
+	g_free(patch->text);
 	g_free(patch->name);
 	g_free(patch);
 }
@@ -345,26 +392,69 @@ bool patch_file_has_line(const struct patch_file *file, uint32_t line)
 					     sizeof(struct patch_change), compare_line_to_change);
 }
 
+/* Takes the next line, with its end, off @text. It is empty after the last. */
+static struct cursor take_line(struct cursor *text)
+{
+	size_t left = cursor_left(text);
+	const uint8_t *start = left ? text->data + text->offset : (const uint8_t *)"";
+	const uint8_t *end = memchr(start, '\n', left);
+	struct cursor line = { start, end ? (size_t)(end + 1 - start) : left, 0 };
+
+	text->offset += line.size;
+	return line;
+}
+
+static bool has_digest(struct cursor line, uint32_t digest)
+{
+	return line.size && line_digest((const char *)line.data, line.size) == digest;
+}
+
 uint32_t patch_file_misfit(const struct patch_file *file, GBytes *source)
 {
-	size_t left, checked = 0;
-	const char *text = g_bytes_get_data(source, &left) ?: "";
+	struct cursor text = { 0 };
+	const uint32_t *digest = (const void *)file->digests->data;
 	uint32_t next = 1;
 
+	text.data = g_bytes_get_data(source, &text.size);
 	FOR_EACH(const struct patch_change, change, file->changes) {
 		for (; change->length && next < change->line + change->length; next++) {
-			const char *end = memchr(text, '\n', left);
-			size_t length = end ? (size_t)(end + 1 - text) : left;
+			struct cursor line = take_line(&text);
 
-			if (!length)
+			if (!line.size || (next >= change->line && !has_digest(line, *digest++)))
 				return MAX(next, change->line);
-			if (next >= change->line &&
-			    line_digest(text, length) !=
-				    g_array_index(file->digests, uint32_t, checked++))
-				return next;
-			text += length;
-			left -= length;
 		}
 	}
 	return 0;
+}
+
+GString *patch_file_apply(const struct patch_file *file, GBytes *source)
+{
+	g_autoptr(GString) result = g_string_new(NULL);
+	const struct patch_hunk *counterpart = (const void *)file->other_side->hunks->data;
+	char **removed = (char **)file->lines->pdata;
+	char **added = (char **)file->other_side->lines->pdata;
+	struct cursor text = { 0 };
+	uint32_t next = 1;
+
+	text.data = g_bytes_get_data(source, &text.size);
+	FOR_EACH(const struct patch_hunk, hunk, file->hunks) {
+		for (; next < hunk->line + hunk->length; next++) {
+			struct cursor line = take_line(&text);
+
+			if (line.size && next < hunk->line)
+				g_string_append_len(result, (const char *)line.data, line.size);
+			else if (line.size &&
+				 has_digest(line, line_digest(*removed, strlen(*removed))))
+				removed++;
+			else
+				return NULL;
+		}
+		for (uint32_t i = 0; i < counterpart->length; i++)
+			g_string_append_printf(result, "%s\n", *added++);
+		counterpart++;
+	}
+	if (cursor_left(&text))
+		g_string_append_len(result, (const char *)text.data + text.offset,
+				    cursor_left(&text));
+	return g_steal_pointer(&result);
 }

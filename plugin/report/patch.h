@@ -18,11 +18,19 @@ struct patch_change {
 	uint32_t line, length;
 };
 
+/* One side of a hunk: @length lines from @line on, with the context. */
+struct patch_hunk {
+	uint32_t line, length;
+};
+
 /* One side of one changed file. */
 struct patch_file {
-	char *path;	 /* without git's a/ or b/ */
-	GArray *changes; /* struct patch_change, in order */
-	GArray *digests; /* uint32_t, of the text of each changed line */
+	char *path;			     /* without git's a/ or b/ */
+	GArray *changes;		     /* struct patch_change, in order */
+	GArray *digests;		     /* uint32_t, of the text of each changed line */
+	GArray *hunks;			     /* struct patch_hunk */
+	GPtrArray *lines;		     /* the text of the lines of all hunks */
+	const struct patch_file *other_side; /* NULL for a new or deleted file */
 };
 
 /* A unified diff. */
@@ -30,6 +38,9 @@ struct patch {
 	char *name;
 	bool is_blank;
 	GPtrArray *files[PATCH_SIDES]; /* struct patch_file; a new or deleted file has one side */
+	/* The paths of files that change with no hunk: binary, empty, renamed, or in their mode. */
+	GPtrArray *hunkless;
+	char *text; /* holds the lines */
 };
 
 /* Takes UTF-8 or, after a byte-order mark, UTF-16, with any line ends. @name is for messages. */
@@ -45,5 +56,11 @@ bool patch_file_has_line(const struct patch_file *file, uint32_t line);
 
 /* The first changed line that @source does not have in that place, or 0. */
 uint32_t patch_file_misfit(const struct patch_file *file, GBytes *source);
+
+/*
+ * Given the @source of one side of a file that has both, returns a new string with that of the
+ * other. Returns NULL if @source does not have the lines of @file's hunks in their places.
+ */
+GString *patch_file_apply(const struct patch_file *file, GBytes *source);
 
 #endif /* PTCOV_REPORT_PATCH_H */

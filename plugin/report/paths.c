@@ -1,45 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/paths.h"
 
+#include "base/array.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 struct path_index {
-	const struct ptcov_coverage *coverage;
-	GHashTable *by_name; /* a base name to an array of struct coverage_file */
+	char *current;	     /* the current folder, with a final slash */
+	GHashTable *by_path; /* a path to its item */
+	GHashTable *by_tail; /* the last components of a path to an array of whole paths */
 };
+
+/* What follows the first slash, or NULL. */
+static const char *next_tail(const char *tail)
+{
+	const char *slash = strchr(tail, '/');
+
+	return slash ? slash + 1 : NULL;
+}
+
+void path_index_add(struct path_index *index, const char *path, void *item)
+{
+	g_hash_table_insert(index->by_path, (char *)path, item);
+	for (const char *tail = next_tail(path); tail; tail = next_tail(tail)) {
+		GPtrArray *paths = g_hash_table_lookup(index->by_tail, tail);
+
+		if (!paths) {
+			paths = g_ptr_array_new();
+			g_hash_table_insert(index->by_tail, (char *)tail, paths);
+		}
+		g_ptr_array_add(paths, (char *)path);
+	}
+}
 
 struct path_index *path_index_new(const struct ptcov_coverage *coverage)
 {
 	struct path_index *index = g_new(struct path_index, 1);
+	g_autofree char *current = g_get_current_dir();
 
-	index->coverage = coverage;
-	index->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+	index->current = g_strconcat(current, "/", NULL);
+	index->by_path = g_hash_table_new(g_str_hash, g_str_equal);
+	index->by_tail = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					       (GDestroyNotify)g_ptr_array_unref);
-	for (size_t i = 0; i < coverage->files->len; i++) {
-		struct coverage_file *file = coverage->files->pdata[i];
-		GPtrArray *namesakes = g_hash_table_lookup(index->by_name, basename(file->path));
-
-		if (!namesakes) {
-			namesakes = g_ptr_array_new();
-			g_hash_table_insert(index->by_name, basename(file->path), namesakes);
-		}
-		g_ptr_array_add(namesakes, file);
-	}
+	if (coverage)
+		FOR_EACH_POINTER(struct coverage_file, file, coverage->files)
+			path_index_add(index, file->path, file);
 	return index;
 }
 
 void path_index_free(struct path_index *index)
 {
-	g_hash_table_unref(index->by_name);
+	g_hash_table_unref(index->by_tail);
+	g_hash_table_unref(index->by_path);
+	g_free(index->current);
 	g_free(index);
-}
-
-static bool ends_with_path(const char *path, const char *tail)
-{
-	size_t length = strlen(path), tail_length = strlen(tail);
-
-	return g_str_has_suffix(path, tail) &&
-	       (length == tail_length || path[length - tail_length - 1] == '/');
 }
 
 /* With /p/util.c at hand, "util.c" does not mean /p/lib/util.c. */
@@ -51,41 +66,41 @@ static bool matches_higher_up(const struct path_index *index, const char *path, 
 		g_autofree char *higher =
 			path[i] == '/' ? g_strdup_printf("%.*s/%s", (int)i, path, tail) : NULL;
 
-		if (higher && coverage_find(index->coverage, higher))
+		if (higher && g_hash_table_contains(index->by_path, higher))
 			return true;
 	}
 	return false;
 }
 
-static bool can_mean(const struct path_index *index, const char *path, const char *source,
-		     const char *excluded_folder)
+static bool add_if_known(const struct path_index *index, const char *path, GPtrArray *found)
 {
-	if (excluded_folder && g_str_has_prefix(source, excluded_folder))
-		return false;
-	if (ends_with_path(source, path))
-		return !matches_higher_up(index, source, path);
-	/* A build with -fdebug-prefix-map records relative paths. */
-	return ends_with_path(path, source);
+	void *item = path ? g_hash_table_lookup(index->by_path, path) : NULL;
+
+	if (item)
+		g_ptr_array_add(found, item);
+	return item;
 }
 
 GPtrArray *path_index_find(const struct path_index *index, const char *path)
 {
-	const GPtrArray *namesakes = g_hash_table_lookup(index->by_name, basename(path));
-	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-	const struct coverage_file *exact = coverage_find(index->coverage, absolute);
-	g_autofree char *current = g_get_current_dir();
-	/* If the file is here and has no code, its namesakes further down are other files. */
-	g_autofree char *excluded =
-		g_file_test(absolute, G_FILE_TEST_EXISTS) ? g_strconcat(current, "/", NULL) : NULL;
+	g_autofree char *absolute = g_canonicalize_filename(path, index->current);
+	g_autofree char *resolved = realpath(absolute, NULL);
+	const GPtrArray *longer = g_hash_table_lookup(index->by_tail, path);
 	GPtrArray *found = g_ptr_array_new();
 
-	if (exact)
-		g_ptr_array_add(found, (void *)exact);
-	for (size_t i = 0; !exact && namesakes && i < namesakes->len; i++) {
-		struct coverage_file *file = namesakes->pdata[i];
+	if (add_if_known(index, absolute, found) || add_if_known(index, resolved, found))
+		return found;
+	/* A build with -fdebug-prefix-map records relative paths. */
+	for (const char *tail = path; tail; tail = next_tail(tail))
+		add_if_known(index, tail, found);
+	for (size_t i = 0; longer && i < longer->len; i++) {
+		const char *source = longer->pdata[i];
 
-		if (can_mean(index, path, file->path, excluded))
-			g_ptr_array_add(found, file);
+		/* If the file is here and has no code, its namesakes further down are other files.
+		 */
+		if (!(resolved && g_str_has_prefix(source, index->current)) &&
+		    !matches_higher_up(index, source, path))
+			add_if_known(index, source, found);
 	}
 	return found;
 }

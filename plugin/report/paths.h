@@ -7,13 +7,16 @@
 /* Finds source files by the paths that people and diffs give, which lack the build's folder. */
 struct path_index;
 
-/* Borrows @coverage. */
+/* Holds each struct coverage_file of @coverage, which is borrowed and may be NULL. */
 struct path_index *path_index_new(const struct ptcov_coverage *coverage);
 void path_index_free(struct path_index *index);
 DEFINE_AUTO(path_index, path_index_free)
 
+/* Borrows @path, which must not be in the index yet. */
+void path_index_add(struct path_index *index, const char *path, void *item);
+
 /*
- * A new array of the struct coverage_file that @path can mean: the one that it names from the
+ * A new array of the items that @path can mean: the one that it names from the
  * current folder, or else those that end with it.
  */
 GPtrArray *path_index_find(const struct path_index *index, const char *path);
