@@ -42,6 +42,7 @@ static bool get_item(const struct coverage_file *file, enum ptcov_item_kind kind
 
 		item->line = line->line;
 		item->count = line->count;
+		item->at_least = line->at_least;
 	} else if (kind == PTCOV_FUNCTION && index < file->functions->len) {
 		const struct coverage_function *function =
 			&g_array_index(file->functions, struct coverage_function, index);
@@ -50,6 +51,8 @@ static bool get_item(const struct coverage_file *file, enum ptcov_item_kind kind
 		item->line = function->line;
 		item->end_line = function->end_line;
 		item->count = function->count;
+		item->at_least = function->at_least;
+		item->from_line_table = function->from_line_table;
 	} else if (kind == PTCOV_BRANCH && index < file->branches->len) {
 		const struct coverage_branch *branch =
 			&g_array_index(file->branches, struct coverage_branch, index);
@@ -59,6 +62,28 @@ static bool get_item(const struct coverage_file *file, enum ptcov_item_kind kind
 		item->source_sense = branch->source_sense;
 		item->count = branch->true_count;
 		item->false_count = branch->false_count;
+		item->end_line = branch->end_line;
+		item->end_column = branch->end_column;
+		item->at_least = branch->true_at_least;
+		item->false_at_least = branch->false_at_least;
+	} else if (kind == PTCOV_REGION && index < file->regions->len) {
+		const struct coverage_region *region =
+			&g_array_index(file->regions, struct coverage_region, index);
+
+		item->line = region->span.line;
+		item->column = region->span.column;
+		item->end_line = region->span.end_line;
+		item->end_column = region->span.end_column;
+		item->count = region->count;
+		item->at_least = region->at_least;
+		item->is_gap = region->is_gap;
+	} else if (kind == PTCOV_UNLINKED && index < file->unlinked->len) {
+		const struct coverage_unlinked *function =
+			&g_array_index(file->unlinked, struct coverage_unlinked, index);
+
+		item->name = function->name;
+		item->line = function->line;
+		item->end_line = function->end_line;
 	} else {
 		return false;
 	}
@@ -76,6 +101,17 @@ int ptcov_coverage_walk(const struct ptcov_coverage *coverage, enum ptcov_item_k
 		     j++)
 			result = visit(&item, context);
 	return result;
+}
+
+unsigned int ptcov_coverage_shortfalls(const struct ptcov_coverage *coverage)
+{
+	const struct completeness *known = &coverage->completeness;
+	bool lacks_code = known->left_out_binaries->len || known->unbuilt_sources->len;
+	bool has_other_source = known->changed_sources->len || known->patch_mismatches->len;
+
+	return (known->has_gaps ? PTCOV_SHORTFALL_GAPS : 0) |
+	       (lacks_code ? PTCOV_SHORTFALL_BINARIES : 0) |
+	       (has_other_source ? PTCOV_SHORTFALL_SOURCES : 0);
 }
 
 void ptcov_coverage_free(struct ptcov_coverage *coverage)

@@ -5,9 +5,19 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "counts/describe.h"
-#include "coverage/summary.h"
+#include "report/notes.h"
 
 #include <inttypes.h>
+
+/* Returns the number of lines in @text, which it takes apart. */
+static size_t log_lines(struct ptcov_session *session, enum ptcov_log_level level, GString *text)
+{
+	size_t lines = 0;
+
+	for (char *rest = text->str; rest && *rest; lines++)
+		session_log(session, level, "%s", strsep(&rest, "\n"));
+	return lines;
+}
 
 void summarise_counts(struct ptcov_session *session, const struct ptcov_counts *counts)
 {
@@ -28,27 +38,39 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 {
 	const struct summary summary = summary_of_coverage(coverage);
 	const struct ratio *of = summary.of;
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	session_log(session, PTCOV_LOG_SUMMARY,
-		    "Covered %" PRIu64 " of %" PRIu64 " lines, %" PRIu64 " of %" PRIu64
-		    " functions and %" PRIu64 " of %" PRIu64 " branch outcomes%s.",
-		    of[ITEM_LINE].covered, of[ITEM_LINE].total, of[ITEM_FUNCTION].covered,
-		    of[ITEM_FUNCTION].total, of[ITEM_BRANCH].covered, of[ITEM_BRANCH].total,
-		    session->patch ? " of the patch" : "");
+	g_string_printf(text,
+			"Covered %" PRIu64 " of %" PRIu64 " lines, %" PRIu64 " of %" PRIu64
+			" functions and %" PRIu64 " of %" PRIu64 " branch outcomes%s.\n",
+			of[ITEM_LINE].covered, of[ITEM_LINE].total, of[ITEM_FUNCTION].covered,
+			of[ITEM_FUNCTION].total, of[ITEM_BRANCH].covered, of[ITEM_BRANCH].total,
+			session->patch ? " of the patch" : "");
+	if (summary_has_unknown(&summary))
+		g_string_append_printf(
+			text,
+			"Unknown: we cannot tell for %" PRIu64 " of the lines, %" PRIu64
+			" of the functions and %" PRIu64 " of the branch outcomes.\n",
+			of[ITEM_LINE].unknown, of[ITEM_FUNCTION].unknown, of[ITEM_BRANCH].unknown);
+	if (coverage->completeness.has_gaps)
+		g_string_append(text,
+				"The rest was not observed, but part of the run was not seen.\n");
+	notes_on_functions(&summary, text);
+	log_lines(session, PTCOV_LOG_SUMMARY, text);
 }
 
 static size_t log_loss(struct ptcov_session *session, const struct ptcov_counts *counts,
 		       bool with_total)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	size_t lines = 0;
+	g_autoptr(GString) unverified = g_string_new(NULL);
 
 	if (with_total)
 		counts_describe_trace(counts, text);
 	counts_describe_loss(counts, text);
-	for (char *rest = text->str; rest && *rest; lines++)
-		session_log(session, PTCOV_LOG_LOSS, "%s", strsep(&rest, "\n"));
-	return lines;
+	counts_describe_unverified(counts, unverified);
+	log_lines(session, PTCOV_LOG_WARNING, unverified);
+	return log_lines(session, PTCOV_LOG_LOSS, text);
 }
 
 void summarise_loss(struct ptcov_session *session, const struct ptcov_counts *counts)
@@ -62,7 +84,9 @@ size_t ptcov_log_loss(struct ptcov_session *session, const struct ptcov_counts *
 
 	/* An emulated recording lacks nothing for that. */
 	seen.watch &= ~WATCH_EMULATED;
-	return log_loss(session, &seen, counts_loss_percent(counts) > 0);
+	return log_loss(session, &seen,
+			counts_unmeasured_losses(counts) ||
+				counts_measured_loss_percent(counts) > 0);
 }
 
 static void log_command(struct ptcov_session *session, const char *object, const char *profile)

@@ -289,6 +289,60 @@ GPtrArray *counts_labels(const struct ptcov_counts *counts)
 	return labels;
 }
 
+static bool choose_labels(const GPtrArray *labels, const char *name, GHashTable *chosen,
+			  GError **error)
+{
+	g_autofree char *prefix = g_strconcat(name, "/", NULL);
+	bool found = false;
+	int place;
+
+	if (find(labels, name, (GCompareFunc)strcmp, &place)) {
+		g_hash_table_add(chosen, g_strdup(name));
+		return true;
+	}
+	FOR_EACH_POINTER(const char, label, labels) {
+		if (g_str_has_prefix(label, prefix)) {
+			g_hash_table_add(chosen, g_strdup(label));
+			found = true;
+		}
+	}
+	return found || fail(error, ERROR_NOT_FOUND,
+			     "%s: no such label; 'ptcov-perf info' lists them", name);
+}
+
+static void remove_other_labels(GTree *tree, GHashTable *chosen)
+{
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
+
+	FOR_EACH_NODE(node, tree)
+		if (!g_hash_table_contains(chosen, g_tree_node_key(node)))
+			g_ptr_array_add(others, g_tree_node_key(node));
+	FOR_EACH_POINTER(const char, label, others)
+		g_tree_remove(tree, label);
+}
+
+bool counts_keep_labels(struct ptcov_counts *counts, char *const *names, GError **error)
+{
+	g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) labels = counts_labels(counts);
+	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
+	g_autoptr(GPtrArray) kept = NULL;
+
+	for (; *names; names++)
+		if (!choose_labels(labels, *names, chosen, error))
+			return false;
+	FOR_EACH_POINTER(struct counts_image, image, counts->images)
+		remove_other_labels(image->tallies, chosen);
+	remove_other_labels(counts->imported, chosen);
+
+	/* Imported code that only other labels ran stays in the totals, as their binaries do. */
+	coverage_zero(imported);
+	kept = counts_labels(counts);
+	if (imported->files->len && kept->len)
+		counts_add_imported(counts, kept->pdata[0], imported);
+	return true;
+}
+
 static bool check_shards(const struct ptcov_counts *counts, const struct shard_set *added,
 			 GError **error)
 {

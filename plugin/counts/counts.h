@@ -101,6 +101,12 @@ struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const 
 GPtrArray *counts_labels(const struct ptcov_counts *counts);
 
 /*
+ * Leaves only the counts of @names, which ends with NULL. A name that is no label stands for the
+ * labels that --split-by made of it, which are NAME/PART. Fails if a name stands for nothing.
+ */
+bool counts_keep_labels(struct ptcov_counts *counts, char *const *names, GError **error);
+
+/*
  * Adds @other to @counts. The result does not depend on the order. Fails, and changes nothing, if
  * both hold the same shard.
  */

@@ -35,10 +35,7 @@ struct ptcov_coverage *coverage_new(void)
 
 	coverage->files = g_ptr_array_new_with_free_func(free_file);
 	coverage->files_by_path = g_hash_table_new(g_str_hash, g_str_equal);
-	coverage->completeness = (struct completeness){
-		.left_out_binaries = g_ptr_array_new_with_free_func(g_free),
-		.changed_sources = g_ptr_array_new_with_free_func(g_free),
-	};
+	completeness_init(&coverage->completeness);
 	return coverage;
 }
 
@@ -48,8 +45,7 @@ void coverage_free(struct ptcov_coverage *coverage)
 		return;
 	g_hash_table_unref(coverage->files_by_path);
 	g_ptr_array_unref(coverage->files);
-	g_ptr_array_unref(coverage->completeness.left_out_binaries);
-	g_ptr_array_unref(coverage->completeness.changed_sources);
+	completeness_clear(&coverage->completeness);
 	g_free(coverage);
 }
 
@@ -71,6 +67,17 @@ struct coverage_file *coverage_file(struct ptcov_coverage *coverage, const char 
 	g_ptr_array_add(coverage->files, file);
 	g_hash_table_insert(coverage->files_by_path, file->path, file);
 	return file;
+}
+
+struct ptcov_coverage *coverage_take_files(struct ptcov_coverage *coverage)
+{
+	struct ptcov_coverage *taken = coverage_new(), empty = *taken;
+
+	taken->files = coverage->files;
+	taken->files_by_path = coverage->files_by_path;
+	coverage->files = empty.files;
+	coverage->files_by_path = empty.files_by_path;
+	return taken;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -194,7 +201,8 @@ void coverage_settle(struct ptcov_coverage *coverage)
 		settle_array(file->branches, compare_branches, absorb_branch);
 		settle_array(file->regions, compare_regions, absorb_region);
 		settle_array(file->unlinked, compare_unlinked, absorb_unlinked);
-		if (!file->lines->len && !file->functions->len && !file->branches->len) {
+		if (!file->lines->len && !file->functions->len && !file->branches->len &&
+		    !file->unlinked->len) {
 			g_hash_table_remove(coverage->files_by_path, file->path);
 			g_ptr_array_remove_index_fast(coverage->files, i);
 		}
@@ -218,6 +226,22 @@ void coverage_file_append(struct coverage_file *file, const struct coverage_file
 
 		copy.name = g_strdup(copy.name);
 		g_array_append_val(file->functions, copy);
+	}
+}
+
+void coverage_zero(struct ptcov_coverage *coverage)
+{
+	FOR_EACH_POINTER(struct coverage_file, file, coverage->files) {
+		FOR_EACH(struct coverage_line, line, file->lines)
+			line->count = line->at_least = 0;
+		FOR_EACH(struct coverage_function, function, file->functions)
+			function->count = function->at_least = 0;
+		FOR_EACH(struct coverage_region, region, file->regions)
+			region->count = region->at_least = 0;
+		FOR_EACH(struct coverage_branch, branch, file->branches) {
+			branch->true_count = branch->true_at_least = 0;
+			branch->false_count = branch->false_at_least = 0;
+		}
 	}
 }
 
@@ -246,6 +270,13 @@ size_t first_line_from(const struct coverage_file *file, uint64_t line)
 			high = middle;
 	}
 	return low;
+}
+
+bool has_line_between(const struct coverage_file *file, uint32_t first, uint32_t last)
+{
+	size_t index = first_line_from(file, first);
+
+	return index < file->lines->len && line_number_at(file, index) <= last;
 }
 
 const struct coverage_line *coverage_line_at(const struct coverage_file *file, uint32_t line)

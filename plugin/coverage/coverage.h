@@ -3,6 +3,7 @@
 #define PTCOV_COVERAGE_COVERAGE_H
 
 #include "base/util.h"
+#include "coverage/completeness.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -94,14 +95,6 @@ struct coverage_file {
 	GArray *unlinked;  /* struct coverage_unlinked; they are in no total */
 };
 
-/* How the evidence behind a coverage falls short. Every view and every gate asks here. */
-struct completeness {
-	/* Part of the run was not seen, so an exact 0 only means "not observed". */
-	bool has_gaps;
-	GPtrArray *left_out_binaries; /* paths of those in scope whose code is missing here */
-	GPtrArray *changed_sources;   /* paths of those shown not to be what was built */
-};
-
 struct ptcov_coverage {
 	GPtrArray *files; /* struct coverage_file, by path */
 	GHashTable *files_by_path;
@@ -115,11 +108,17 @@ DEFINE_AUTO(ptcov_coverage, coverage_free)
 /* Finds or adds a file. Append to its arrays in any order, then call coverage_settle(). */
 struct coverage_file *coverage_file(struct ptcov_coverage *coverage, const char *path);
 
+/* Moves the files of @coverage into a new coverage, and leaves its completeness. */
+struct ptcov_coverage *coverage_take_files(struct ptcov_coverage *coverage);
+
 /* Appends copies of all that @from holds. */
 void coverage_file_append(struct coverage_file *file, const struct coverage_file *from);
 
 /* Sorts everything, adds up entries with equal keys and drops empty files. */
 void coverage_settle(struct ptcov_coverage *coverage);
+
+/* Sets every count to an exact 0. */
+void coverage_zero(struct ptcov_coverage *coverage);
 
 /* Adds @other by source position. The result is settled. */
 void coverage_merge(struct ptcov_coverage *coverage, const struct ptcov_coverage *other);
@@ -130,6 +129,9 @@ const struct coverage_line *coverage_line_at(const struct coverage_file *file, u
 
 /* The index of the first of @file's lines at or after @line. */
 size_t first_line_from(const struct coverage_file *file, uint64_t line);
+
+/* Whether @file has a line from @first to @last. */
+bool has_line_between(const struct coverage_file *file, uint32_t first, uint32_t last);
 
 static inline uint32_t line_number_at(const struct coverage_file *file, size_t index)
 {

@@ -37,6 +37,12 @@ void summary_add_file(struct summary *summary, const struct coverage_file *file)
 struct summary summary_of_file(const struct coverage_file *file);
 struct summary summary_of_coverage(const struct ptcov_coverage *coverage);
 
+static inline bool summary_has_unknown(const struct summary *summary)
+{
+	return summary->of[ITEM_LINE].unknown || summary->of[ITEM_FUNCTION].unknown ||
+	       summary->of[ITEM_BRANCH].unknown;
+}
+
 /* Whether anything in @file, which may be NULL, ran. */
 bool file_ran(const struct coverage_file *file);
 

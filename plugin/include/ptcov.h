@@ -181,7 +181,8 @@ int ptcov_counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *o
  * ptcov_counts_loss_percent() - The share of the trace that was lost, from 0 to 100.
  *
  * Each gap of unknown size, such as an overflow, is taken as 16 KiB, so that only a run without
- * loss gives 0. What was never watched, as outside a snapshot, is no loss, nor is a missing shard.
+ * loss gives 0. A missing shard is taken to be as large as the others. What was never watched, as
+ * outside a snapshot, is no loss.
  */
 double ptcov_counts_loss_percent(const struct ptcov_counts *counts);
 
@@ -235,6 +236,9 @@ enum ptcov_item_kind {
 	PTCOV_LINE,
 	PTCOV_FUNCTION,
 	PTCOV_BRANCH,
+	PTCOV_REGION, /* a stretch of source with one count; regions nest, and the innermost counts
+		       */
+	PTCOV_UNLINKED, /* a function of the source that is in no binary, and so has no count */
 };
 
 /**
@@ -244,11 +248,16 @@ struct ptcov_item {
 	const char *file;
 	const char *name; /* of a function: its linkage name */
 	uint32_t line;
-	uint32_t end_line;    /* of a function */
-	uint32_t column;      /* of a branch, or 0 */
-	int source_sense;     /* of a branch: if 0, "true" only means that the jump was taken */
+	uint32_t end_line;    /* of a function or a region; of a branch, or 0 */
+	uint32_t column;      /* of a region; of a branch, or 0 */
+	int source_sense;     /* of a branch: if 0, it is not known which outcome is the true one */
 	uint64_t count;	      /* of a branch: how often it was true */
 	uint64_t false_count; /* of a branch */
+	uint32_t end_column;  /* of a region; of a branch, or 0. The end is exclusive. */
+	int at_least;	      /* count is only a lower bound; if it is 0, we cannot tell */
+	int false_at_least;   /* the same for false_count */
+	int from_line_table; /* of a function: its source could not be used, so it has only lines */
+	int is_gap; /* of a region: it is the space between statements, and holds no code */
 };
 
 /**
@@ -259,6 +268,22 @@ struct ptcov_item {
  */
 int ptcov_coverage_walk(const struct ptcov_coverage *coverage, enum ptcov_item_kind kind,
 			int (*visit)(const struct ptcov_item *item, void *context), void *context);
+
+/**
+ * enum ptcov_shortfall - Ways in which coverage falls short. Later versions may add more.
+ */
+enum ptcov_shortfall {
+	PTCOV_SHORTFALL_GAPS = 1 << 0, /* part of the run was not seen: 0 means "not observed" */
+	PTCOV_SHORTFALL_BINARIES = 1 << 1, /* code in scope was left out, so the totals lack it */
+	PTCOV_SHORTFALL_SOURCES = 1 << 2,  /* a source or the patch is not what was built */
+};
+
+/**
+ * ptcov_coverage_shortfalls() - What to know before concluding anything from coverage.
+ *
+ * Return: A set of enum ptcov_shortfall. A gate should not pass with any but the gaps.
+ */
+unsigned int ptcov_coverage_shortfalls(const struct ptcov_coverage *coverage);
 
 /**
  * ptcov_coverage_free() - Free coverage.

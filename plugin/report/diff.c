@@ -4,13 +4,13 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "base/util.h"
-#include "coverage/items.h"
+#include "report/notes.h"
 
 #include <inttypes.h>
 
 struct difference {
 	struct item item;
-	bool unwatched; /* the other side does not have the item, so it may have run there */
+	const char *doubt; /* why it may have run on the other side too, or "" */
 };
 
 /* By line, and a function before its first line. */
@@ -22,6 +22,15 @@ static int compare_differences(const void *left, const void *right)
 		       ?: COMPARE(b->kind == ITEM_FUNCTION, a->kind == ITEM_FUNCTION);
 }
 
+static const char *doubt_of(const struct item *match, const struct ptcov_coverage *other)
+{
+	if (!match)
+		return " (not watched or not built in the other)";
+	if (match->at_least)
+		return " (unknown in the other)";
+	return other->completeness.has_gaps ? " (not observed in the other)" : "";
+}
+
 static GArray *differences_in(const struct coverage_file *file, const struct ptcov_coverage *other)
 {
 	g_autoptr(GArray) ours = items_of_file(file);
@@ -31,7 +40,7 @@ static GArray *differences_in(const struct coverage_file *file, const struct ptc
 
 	FOR_EACH(const struct item, item, ours) {
 		const struct item *match = items_seek(theirs, &next, item);
-		struct difference difference = { *item, !match };
+		struct difference difference = { *item, doubt_of(match, other) };
 
 		if (item->count && !(match && match->count))
 			g_array_append_val(differences, difference);
@@ -42,8 +51,9 @@ static GArray *differences_in(const struct coverage_file *file, const struct ptc
 
 static void append_branch(const struct item *item, GString *out)
 {
-	static const char *const directions[2][2] = { { "not taken", "taken" },
-						      { "false", "true" } };
+	/* An imported tracefile numbers the outcomes, and does not say which one is true. */
+	static const char *const outcomes[2][2] = { { "outcome 2", "outcome 1" },
+						    { "false", "true" } };
 	const struct coverage_branch *branch = item->branch;
 
 	if (branch->column)
@@ -51,7 +61,7 @@ static void append_branch(const struct item *item, GString *out)
 	g_string_append(out, ": branch ");
 	if (branch->ordinal)
 		g_string_append_printf(out, "%u ", branch->ordinal + 1);
-	g_string_append(out, directions[branch->source_sense][item->outcome]);
+	g_string_append(out, outcomes[branch->source_sense][item->outcome]);
 }
 
 static void append_difference(const char *path, const struct difference *difference, GString *out)
@@ -66,9 +76,8 @@ static void append_difference(const char *path, const struct difference *differe
 		g_string_append_printf(out, ": function %s", name);
 	else
 		g_string_append(out, ": line");
-	g_string_append_printf(
-		out, ", %" PRIu64 " time%s%s\n", item->count, item->count == 1 ? "" : "s",
-		difference->unwatched ? " (not watched or not built in the other)" : "");
+	g_string_append_printf(out, ", %s%" PRIu64 " time%s%s\n", item->at_least ? "at least " : "",
+			       item->count, item->count == 1 ? "" : "s", difference->doubt);
 }
 
 static void append_side(const struct diff_side *side, const struct view *other, GString *out)
@@ -90,7 +99,7 @@ static void append_side(const struct diff_side *side, const struct view *other, 
 			       "Only in %s (functions: %zu, lines: %zu, branch directions: %zu)\n",
 			       name, totals[ITEM_FUNCTION], totals[ITEM_LINE], totals[ITEM_BRANCH]);
 	g_string_append(out, rows->str);
-	view_describe(side->view, out);
+	notes_on_evidence(side->view->total, side->view->counts, out);
 }
 
 static void warn_of_other_builds(const struct view *first, const struct view *second)

@@ -3,17 +3,18 @@
 #define PTCOV_REPORT_THRESHOLDS_H
 
 #include "coverage/summary.h"
-#include "report/view.h"
 
 struct thresholds {
 	double percent[ITEM_KINDS]; /* negative for none */
 	bool per_file;
-	bool empty_passes; /* otherwise 0 of 0 in total meets no threshold */
+	bool ignore_unknown; /* otherwise what is unknown counts as not covered */
+	bool empty_passes;   /* otherwise 0 of 0 in total meets no threshold */
 };
 
 bool thresholds_are_set(const struct thresholds *thresholds);
 
 /* A new array with a message for each threshold that is not met. */
-GPtrArray *thresholds_check(const struct thresholds *thresholds, const struct view *view);
+GPtrArray *thresholds_check(const struct thresholds *thresholds,
+			    const struct ptcov_coverage *coverage);
 
 #endif /* PTCOV_REPORT_THRESHOLDS_H */

@@ -2,19 +2,20 @@
 #ifndef PTCOV_REPORT_VIEW_H
 #define PTCOV_REPORT_VIEW_H
 
-#include "report/patch.h"
-#include "source/source.h"
+#include "report/added_lines.h"
 
-/* What a report is about: counts mapped to source, and perhaps only the lines that a patch adds. */
+/*
+ * The reports: answers for people. Counts go in, and a view maps them to source once. The other
+ * files here each turn a view into one answer, such as a table, a diff or a list of labels. They
+ * append text to a string, and the commands print it.
+ */
 struct view {
 	const struct ptcov_counts *counts;
 	const struct warning_sink *warnings;
 	struct ptcov_coverage *total; /* of all labels; a patch may leave it empty */
 
 	struct source_map *map;
-	GHashTable *patched; /* a source path to its struct patch_file; NULL without a patch */
-	GPtrArray *caveats;  /* messages on code that the figures lack */
-	size_t warned;	     /* how many of them source mapping has given as warnings */
+	struct added_lines *added; /* NULL without a patch */
 };
 
 /* Borrows its arguments. @patch may be NULL. */
@@ -30,10 +31,7 @@ struct ptcov_coverage *view_of_label(const struct view *view, const char *label)
 /* Fails, with the cause, if there is nothing to report. */
 bool view_check_not_empty(const struct view *view, GError **error);
 
-/* Appends printable lines on what the figures lack: the caveats and the trace loss. */
-void view_describe(const struct view *view, GString *out);
-
-/* For outputs with no room for them: gives the caveats as warnings. */
+/* Warns of what the figures lack, for outputs that have no room to say it. */
 void view_warn(const struct view *view);
 
 /* Fails if @output, which may be NULL, is one of the source files. */

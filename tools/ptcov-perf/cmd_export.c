@@ -4,12 +4,14 @@
 #include "export/export.h"
 #include "inputs.h"
 
-static char *format, *output;
+static char *format, *output, **labels;
 
 static const GOptionEntry entries[] = {
 	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format, EXPORT_FORMATS, "FORMAT" },
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
 	  "Write to FILE; for llvm, the prefix of its two files", "FILE" },
+	{ "label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &labels,
+	  "Count only the runs with this label", "NAME" },
 	G_OPTION_ENTRY_NULL,
 };
 
@@ -17,7 +19,8 @@ static int write_llvm(struct ptcov_session *session, char **operands)
 {
 	AUTO_INPUTS inputs = { .session = session,
 			       .prefix = output ?: "ptcov",
-			       .outputs = PTCOV_OUTPUT_LLVM };
+			       .outputs = PTCOV_OUTPUT_LLVM,
+			       .labels = labels };
 	g_autoptr(GError) error = NULL;
 	int status = inputs_load(&inputs, operands);
 
@@ -29,7 +32,7 @@ static int write_llvm(struct ptcov_session *session, char **operands)
 
 static int write_one_file(struct ptcov_session *session, char **operands)
 {
-	AUTO_INPUTS inputs = { .session = session, .output = output };
+	AUTO_INPUTS inputs = { .session = session, .output = output, .labels = labels };
 	g_autoptr(GString) content = NULL;
 	g_autoptr(GError) error = NULL;
 	int status = inputs_load(&inputs, operands);

@@ -3,14 +3,16 @@
 
 #include "inputs.h"
 #include "loss.h"
-#include "report/report.h"
+#include "report/lists.h"
+#include "report/markdown.h"
+#include "report/table.h"
 #include "report/thresholds.h"
 
 #include <unistd.h>
 
 static struct {
-	char *fail_under[ITEM_KINDS], *format, *colour, *html, *output;
-	gboolean per_file, allow_empty_patch;
+	char *fail_under[ITEM_KINDS], *format, *colour, *html, *output, *list, **labels;
+	gboolean per_file, ignore_unknown, allow_empty_patch;
 } flags;
 
 static const GOptionEntry entries[] = {
@@ -22,8 +24,14 @@ static const GOptionEntry entries[] = {
 	  "The same for branch directions", "PERCENT" },
 	{ "per-file", 0, 0, G_OPTION_ARG_NONE, &flags.per_file, "Hold each file to the thresholds",
 	  NULL },
+	{ "ignore-unknown", 0, 0, G_OPTION_ARG_NONE, &flags.ignore_unknown,
+	  "Leave unknown code out of the thresholds", NULL },
 	{ "allow-empty-patch", 0, 0, G_OPTION_ARG_NONE, &flags.allow_empty_patch,
 	  "Pass if the diff adds no code", NULL },
+	{ "list", 0, 0, G_OPTION_ARG_FILENAME, &flags.list,
+	  "List untested functions, regions or branches", "KIND" },
+	{ "label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.labels,
+	  "Count only the runs with this label", "NAME" },
 	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &flags.format, "The table's format",
 	  "text|markdown" },
 	{ "html", 0, 0, G_OPTION_ARG_FILENAME, &flags.html, "Also write a browsable report",
@@ -70,16 +78,18 @@ static bool choose_thresholds(struct thresholds *thresholds, bool has_patch, GEr
 			return false;
 	}
 	thresholds->per_file = flags.per_file;
+	thresholds->ignore_unknown = flags.ignore_unknown;
 	thresholds->empty_passes = flags.allow_empty_patch;
 	if (flags.allow_empty_patch && !has_patch)
 		return fail(error, ERROR_USAGE, "--allow-empty-patch needs --patch");
-	return !flags.per_file || thresholds_are_set(thresholds) ||
-	       fail(error, ERROR_USAGE, "--per-file needs a threshold, such as --fail-under-lines");
+	return !(flags.per_file || flags.ignore_unknown) || thresholds_are_set(thresholds) ||
+	       fail(error, ERROR_USAGE, "%s needs a threshold, such as --fail-under-lines",
+		    flags.per_file ? "--per-file" : "--ignore-unknown");
 }
 
 static int judge(const struct view *view, const struct thresholds *thresholds)
 {
-	g_autoptr(GPtrArray) failures = thresholds_check(thresholds, view);
+	g_autoptr(GPtrArray) failures = thresholds_check(thresholds, view->total);
 	g_autoptr(GError) error = NULL;
 	int status = thresholds->empty_passes || view_check_not_empty(view, &error)
 			     ? STATUS_DONE
@@ -91,22 +101,43 @@ static int judge(const struct view *view, const struct thresholds *thresholds)
 	return loss_check(view->counts) ?: status;
 }
 
+/* The rows stand alone, for an editor to read, so what they lack goes to standard error. */
+static void append_list(const struct inputs *inputs, const struct report_list *list,
+			enum report_style style, GString *out)
+{
+	g_autoptr(GString) rows = g_string_new(NULL);
+
+	report_list(list, inputs->view->total, rows);
+	if (style == REPORT_MARKDOWN)
+		markdown_append_list(rows->str, out);
+	else
+		g_string_append(out, rows->str);
+	view_warn(inputs->view);
+	ptcov_log_loss(inputs->session, inputs->counts);
+}
+
 static int run(struct ptcov_session *session, char **operands)
 {
-	AUTO_INPUTS inputs = { .session = session, .output = flags.output };
+	AUTO_INPUTS inputs = { .session = session, .output = flags.output, .labels = flags.labels };
 	g_autoptr(GString) table = g_string_new(NULL);
 	enum report_style style = REPORT_PLAIN;
 	g_autoptr(GError) error = NULL;
+	const struct report_list *list = NULL;
 	struct thresholds thresholds;
 	int status;
 
 	if (!choose_style(&style, &error) ||
 	    !choose_thresholds(&thresholds, session->patch, &error))
 		return cli_usage_error("%s", error->message);
+	if (flags.list && !(list = report_list_find(flags.list, &error)))
+		return cli_usage_error("%s", error->message);
 	status = inputs_map(&inputs, operands);
 	if (status)
 		return status;
-	report_table(inputs.view, style, table);
+	if (list)
+		append_list(&inputs, list, style, table);
+	else
+		report_table(inputs.view, style, table);
 	status = inputs_write(&inputs, table);
 	if (!status && flags.html && inputs.view->total->files->len)
 		status = inputs_write_html(&inputs, inputs.view->total, flags.html);

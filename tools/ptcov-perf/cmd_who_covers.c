@@ -22,7 +22,10 @@ static int run(struct ptcov_session *session, char **operands)
 		return cli_fail(error);
 	ptcov_log_loss(session, inputs.counts);
 	if (!labels->len)
-		warning_emit(&cli_warnings, "no label ran %s", *operands);
+		warning_emit(&cli_warnings, "no label %s %s",
+			     inputs.view->total->completeness.has_gaps ? "was observed to run"
+								       : "ran",
+			     *operands);
 	labels_list(labels, out);
 	return inputs_write(&inputs, out);
 }

@@ -134,6 +134,8 @@ int inputs_load(struct inputs *inputs, char *const *operands)
 		if (status)
 			return status;
 	}
+	if (inputs->labels && !counts_keep_labels(inputs->counts, inputs->labels, &error))
+		return cli_fail(error);
 	FOR_EACH_POINTER(const struct counts_image, image, inputs->counts->images)
 		output_guard_add(image->path);
 	return STATUS_DONE;

@@ -17,6 +17,7 @@ struct inputs {
 	const char *output;	 /* a file, or NULL for standard output */
 	const char *prefix;	 /* for session_write(), */
 	unsigned int outputs;	 /* and the enum ptcov_output to write there */
+	char **labels;		 /* the only ones to keep, or NULL for all */
 	bool expects_recordings; /* what to suggest for an operand that is missing */
 
 	struct ptcov_counts *counts;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "loss.h"
 
+#include "counts/gaps.h"
+
 static double max_loss = 100;
 
 static gboolean set_max_loss(const char *option, const char *value, void *data G_GNUC_UNUSED,
@@ -21,9 +23,10 @@ int loss_check(const struct ptcov_counts *counts)
 
 	if (lost <= max_loss)
 		return STATUS_DONE;
-	return cli_exit_with(
-		STATUS_LOSS,
-		"%.3g%% of the trace was lost, taking any gap of unknown size as 16 KiB; "
-		"--max-loss allows %g%%",
-		lost, max_loss);
+	return cli_exit_with(STATUS_LOSS,
+			     "%.3g%% of the trace was lost, taking %s; --max-loss allows %g%%",
+			     lost,
+			     counts_missing_shards(counts) ? "all shards to be of one size"
+							   : "any gap of unknown size as 16 KiB",
+			     max_loss);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PTCOV_REPORT_REPORT_H
-#define PTCOV_REPORT_REPORT_H
+#ifndef PTCOV_REPORT_TABLE_H
+#define PTCOV_REPORT_TABLE_H
 
 #include "report/view.h"
 
@@ -13,4 +13,4 @@ enum report_style {
 /* Appends a row for each file, the total, and the trace loss behind them. */
 void report_table(const struct view *view, enum report_style style, GString *out);
 
-#endif /* PTCOV_REPORT_REPORT_H */
+#endif /* PTCOV_REPORT_TABLE_H */

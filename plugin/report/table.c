@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/report.h"
+#include "report/table.h"
 
 #include "base/text.h"
-#include "coverage/summary.h"
+#include "report/markdown.h"
+#include "report/notes.h"
 #include "report/paths.h"
 
 #include <inttypes.h>
@@ -13,8 +14,9 @@
 
 enum column {
 	COLUMN_FILE,
-	COLUMN_RATIOS,
-	COLUMN_MISSED = COLUMN_RATIOS + ITEM_KINDS,
+	COLUMN_RATIOS, /* for each kind of item, the share that ran and the number of unknown ones
+			*/
+	COLUMN_MISSED = COLUMN_RATIOS + 2 * ITEM_KINDS,
 	COLUMNS
 };
 
@@ -25,20 +27,21 @@ struct row {
 
 static char *ratio_text(struct ratio ratio, enum report_style style)
 {
-	g_autofree char *percent = ratio.total ? ratio_percent_text(ratio) : g_strdup("-");
+	g_autofree char *percent = ratio_percent_text(ratio);
 
 	return g_strdup_printf("%" PRIu64 "/%" PRIu64 " %*s", ratio.covered, ratio.total,
 			       style == REPORT_MARKDOWN ? 0 : (int)strlen("100.0%"), percent);
 }
 
-/* A range runs on over lines without code, up to the next line that ran. */
-static char *missed_ranges(const struct coverage_file *file)
+/* The lines that are in @state. A range runs on over lines without code. */
+static char *line_ranges(const struct coverage_file *file, enum coverage_state state)
 {
 	const struct coverage_line *lines = (void *)file->lines->data;
 	GString *out = g_string_new(NULL);
 
 	for (size_t first = 0, end; first < file->lines->len; first = end + 1) {
-		for (end = first; end < file->lines->len && !lines[end].count;)
+		for (end = first; end < file->lines->len &&
+				  state_of(lines[end].count, lines[end].at_least) == state;)
 			end++;
 		if (end > first)
 			g_string_append_printf(out, "%s%u", out->len ? ", " : "",
@@ -62,15 +65,20 @@ static void add_row(GArray *rows, const char *name, struct summary summary, char
 	struct row row = { { [COLUMN_FILE] = text_printable(name), [COLUMN_MISSED] = missed },
 			   summary };
 
-	for (size_t kind = 0; kind < ITEM_KINDS; kind++)
-		row.cells[COLUMN_RATIOS + kind] = ratio_text(summary.of[kind], style);
+	for (size_t kind = 0; kind < ITEM_KINDS; kind++) {
+		char **cells = &row.cells[COLUMN_RATIOS + 2 * kind];
+
+		cells[0] = ratio_text(summary.of[kind], style);
+		cells[1] = g_strdup_printf("%" PRIu64, summary.of[kind].unknown);
+	}
 	g_array_append_val(rows, row);
 }
 
 static GArray *build_rows(const struct ptcov_coverage *coverage, enum report_style style)
 {
-	static const char *const titles[COLUMNS] = { "File", "Lines", "Functions", "Branches",
-						     "Missed lines" };
+	const char *last = coverage->completeness.has_gaps ? "Lines not observed" : "Missed lines";
+	const char *titles[COLUMNS] = { "File",	   "Lines",    "Unknown", "Functions",
+					"Unknown", "Branches", "Unknown", last };
 	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct row));
 	size_t common = paths_common_length(coverage);
 	struct row heading = { 0 };
@@ -80,8 +88,8 @@ static GArray *build_rows(const struct ptcov_coverage *coverage, enum report_sty
 		heading.cells[column] = g_strdup(titles[column]);
 	g_array_append_val(rows, heading);
 	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files)
-		add_row(rows, file->path + common, summary_of_file(file), missed_ranges(file),
-			style);
+		add_row(rows, file->path + common, summary_of_file(file),
+			line_ranges(file, STATE_MISSED), style);
 	add_row(rows, "Total", summary_of_coverage(coverage), g_strdup(""), style);
 	return rows;
 }
@@ -115,11 +123,13 @@ static void append_text_row(const struct row *row, const int *widths, bool in_co
 	g_string_append_printf(out, "%s%*s", name, widths[COLUMN_FILE] - display_width(name), "");
 	for (size_t kind = 0; kind < ITEM_KINDS; kind++) {
 		const char *colour = in_colour ? ratio_colour(row->summary.of[kind]) : NULL;
+		size_t column = COLUMN_RATIOS + 2 * kind;
 
 		if (colour)
 			g_string_append_printf(out, "\033[%sm", colour);
-		g_string_append_printf(out, "   %*s%s", widths[COLUMN_RATIOS + kind],
-				       row->cells[COLUMN_RATIOS + kind], colour ? "\033[0m" : "");
+		g_string_append_printf(out, "   %*s%s %*s", widths[column], row->cells[column],
+				       colour ? "\033[0m" : "", widths[column + 1],
+				       row->cells[column + 1]);
 	}
 	g_string_append_printf(out, "%s%s\n", *missed ? "   " : "", missed);
 }
@@ -135,21 +145,6 @@ static void append_text_table(const GArray *rows, bool in_colour, GString *out)
 		append_text_row(row, widths, in_colour, out);
 }
 
-/* Appends printable @text so that Markdown shows it as it is. */
-static void append_markdown(const char *text, GString *out)
-{
-	for (const char *c = text; *c; c++) {
-		bool inside_word = c > text && g_ascii_isalnum(c[-1]) && g_ascii_isalnum(c[1]);
-
-		if (*c == '<' || *c == '>')
-			g_string_append(out, *c == '<' ? "&lt;" : "&gt;");
-		else if (strchr("\\`*[]|~&$#@", *c) || (*c == '_' && !inside_word))
-			g_string_append_printf(out, "\\%c", *c);
-		else
-			g_string_append_c(out, *c);
-	}
-}
-
 static void append_markdown_table(const GArray *rows, GString *out)
 {
 	for (size_t i = 0; i < rows->len; i++) {
@@ -158,21 +153,39 @@ static void append_markdown_table(const GArray *rows, GString *out)
 			const char *bold = i == rows->len - 1 && *cell ? "**" : "";
 
 			g_string_append_printf(out, "| %s", bold);
-			append_markdown(cell, out);
+			markdown_append_text(cell, out);
 			g_string_append_printf(out, "%s ", bold);
 		}
-		g_string_append(out, i ? "|\n" : "|\n| --- | ---: | ---: | ---: | --- |\n");
+		g_string_append(out, "|\n");
+		if (!i)
+			g_string_append(
+				out, "| --- | ---: | ---: | ---: | ---: | ---: | ---: | --- |\n");
+	}
+}
+
+/* A reviewer must be able to tell these from the added lines that were missed. */
+static void append_unknown_lines(const struct ptcov_coverage *coverage, size_t common, GString *out)
+{
+	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files) {
+		g_autofree char *ranges = line_ranges(file, STATE_UNKNOWN);
+		g_autofree char *path = text_printable(file->path + common);
+
+		if (*ranges)
+			g_string_append_printf(out, "Added lines that are unknown in %s: %s\n",
+					       path, ranges);
 	}
 }
 
 static void append_notes(const struct view *view, enum report_style style, GString *out)
 {
+	struct summary summary = summary_of_coverage(view->total);
 	size_t common = paths_common_length(view->total);
 	g_autoptr(GString) notes = g_string_new(NULL);
-	g_auto(GStrv) lines = NULL;
 
-	if (view->patched)
+	if (view->added) {
 		g_string_append(notes, "Only the lines that the patch adds are counted.\n");
+		append_unknown_lines(view->total, common, notes);
+	}
 	if (common) {
 		const struct coverage_file *first = view->total->files->pdata[0];
 		g_autofree char *folder = g_strndup(first->path, common);
@@ -180,19 +193,18 @@ static void append_notes(const struct view *view, enum report_style style, GStri
 
 		g_string_append_printf(notes, "Files are in %s\n", printable);
 	}
-	view_describe(view, notes);
+	if (summary_has_unknown(&summary))
+		g_string_append(
+			notes, "Unknown code counts as not covered: we cannot tell whether it ran. "
+			       "'--list unknown' names it.\n");
+	notes_on_functions(&summary, notes);
+	notes_on_evidence(view->total, view->counts, notes);
 
 	g_string_append_c(out, '\n');
-	if (style != REPORT_MARKDOWN) {
+	if (style == REPORT_MARKDOWN)
+		markdown_append_list(notes->str, out);
+	else
 		g_string_append(out, notes->str);
-		return;
-	}
-	lines = g_strsplit(g_strchomp(notes->str), "\n", -1);
-	for (char **line = lines; *line; line++) {
-		g_string_append(out, "- ");
-		append_markdown(*line, out);
-		g_string_append_c(out, '\n');
-	}
 }
 
 void report_table(const struct view *view, enum report_style style, GString *out)

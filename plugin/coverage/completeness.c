@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "coverage/completeness.h"
+
+#include "base/array.h"
+
+#define PATHS_NAMED 10
+
+void completeness_init(struct completeness *completeness)
+{
+	*completeness = (struct completeness){
+		.left_out_binaries = g_ptr_array_new_with_free_func(g_free),
+		.changed_sources = g_ptr_array_new_with_free_func(g_free),
+		.unbuilt_sources = g_ptr_array_new_with_free_func(g_free),
+		.patch_mismatches = g_ptr_array_new_with_free_func(g_free),
+		.newer_sources = g_ptr_array_new_with_free_func(g_free),
+	};
+}
+
+void completeness_clear(struct completeness *completeness)
+{
+	g_ptr_array_unref(completeness->left_out_binaries);
+	g_ptr_array_unref(completeness->changed_sources);
+	g_ptr_array_unref(completeness->unbuilt_sources);
+	g_ptr_array_unref(completeness->patch_mismatches);
+	g_ptr_array_unref(completeness->newer_sources);
+}
+
+static void add_message(GPtrArray *messages, const GPtrArray *paths, const char *text)
+{
+	GString *message;
+
+	if (!paths->len)
+		return;
+	message = g_string_new(NULL);
+	for (size_t i = 0; i < MIN(paths->len, PATHS_NAMED); i++)
+		g_string_append_printf(message, "%s%s", i ? ", " : "", (char *)paths->pdata[i]);
+	if (paths->len > PATHS_NAMED)
+		g_string_append_printf(message, " and %u more", paths->len - PATHS_NAMED);
+	g_string_append_printf(message, ": %s", text);
+	g_ptr_array_add(messages, g_string_free(message, FALSE));
+}
+
+GPtrArray *completeness_messages(const struct completeness *completeness,
+				 enum completeness_topic topic)
+{
+	GPtrArray *messages = g_ptr_array_new_with_free_func(g_free);
+
+	if (topic != COMPLETENESS_UNWARNED) {
+		add_message(messages, completeness->left_out_binaries,
+			    "not counted, for want of the binary or its debug information; "
+			    "supply that, or name the binary with --exclude");
+		add_message(messages, completeness->changed_sources,
+			    "not the source that was built; build and record again, or find the "
+			    "right source with --path-map");
+	}
+	add_message(messages, completeness->unbuilt_sources,
+		    "changed by the patch but not counted, as no binary in the report has code "
+		    "from there; add a binary that no test ran with --object, or name the source "
+		    "with --exclude");
+	add_message(messages, completeness->patch_mismatches,
+		    "the source differs from what the patch adds, so the wrong lines may be "
+		    "counted; make the diff from the tree that was built");
+	if (topic == COMPLETENESS_GATE)
+		return messages;
+	add_message(
+		messages, completeness->newer_sources,
+		"newer than every binary that ran; if it was edited since the build, the counts "
+		"stand beside the wrong lines, so build and record again");
+	if (completeness->patch_is_blank)
+		g_ptr_array_add(messages, g_strdup("the diff is empty; check that the command "
+						   "which made it did not fail"));
+	return messages;
+}
