@@ -67,9 +67,9 @@ bool session_write(struct ptcov_session *session, const struct ptcov_counts *cou
 		   const char *prefix, unsigned int outputs, struct ptcov_coverage **coverage,
 		   GError **error);
 
-/* What ptcov_export() writes to @path, if any, for the formats that are one file. */
-GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
-			const char *format, const char *path, GError **error);
+/* Writes a format that is one file to @path or, if that is NULL, to standard output. */
+bool session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
+		    const char *format, const char *path, GError **error);
 
 void session_log(struct ptcov_session *session, enum ptcov_log_level level, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

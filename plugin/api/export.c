@@ -1,29 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "api/api.h"
 
-#include "base/output.h"
 #include "export/export.h"
 
-GString *session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
-			const char *format, const char *path, GError **error)
+bool session_export(struct ptcov_session *session, const struct ptcov_counts *counts,
+		    const char *format, const char *path, GError **error)
 {
-	const struct export_request request = {
-		format, counts, session_store(session), &session->source, session->patch, path
-	};
+	const struct export_request request = { format, counts, session_store(session),
+						&session->source, session->patch };
 
-	return export_render(&request, error);
+	return export_write(&request, path, error);
 }
 
 int ptcov_export(struct ptcov_session *session, const struct ptcov_counts *counts,
 		 const char *format, const char *path, struct ptcov_error **error)
 {
-	g_autoptr(GString) content = NULL;
 	GError *cause = NULL;
 
 	if (!strcmp(format, "llvm"))
 		return ptcov_write(session, counts, path, PTCOV_OUTPUT_LLVM, NULL, error);
-	content = session_export(session, counts, format, path, &cause);
-	if (content)
-		file_replace(path, content, &cause);
+	session_export(session, counts, format, path, &cause);
 	return api_result(cause, error);
 }

@@ -229,6 +229,33 @@ void coverage_file_append(struct coverage_file *file, const struct coverage_file
 	}
 }
 
+/* The names of the functions move to @to. */
+static void move_known(struct coverage_file *to, struct coverage_file *from)
+{
+	FOR_EACH(const struct coverage_line, line, from->lines)
+		if (state_of(line->count, line->at_least) != STATE_UNKNOWN)
+			g_array_append_vals(to->lines, line, 1);
+	FOR_EACH(const struct coverage_branch, branch, from->branches)
+		if (state_of(branch->true_count, branch->true_at_least) != STATE_UNKNOWN ||
+		    state_of(branch->false_count, branch->false_at_least) != STATE_UNKNOWN)
+			g_array_append_vals(to->branches, branch, 1);
+	FOR_EACH(struct coverage_function, function, from->functions) {
+		if (state_of(function->count, function->at_least) == STATE_UNKNOWN)
+			continue;
+		g_array_append_vals(to->functions, function, 1);
+		function->name = NULL;
+	}
+}
+
+void coverage_drop_unknown(struct ptcov_coverage *coverage)
+{
+	AUTO(ptcov_coverage) all = coverage_take_files(coverage);
+
+	FOR_EACH_POINTER(struct coverage_file, file, all->files)
+		move_known(coverage_file(coverage, file->path), file);
+	coverage_settle(coverage);
+}
+
 void coverage_zero(struct ptcov_coverage *coverage)
 {
 	FOR_EACH_POINTER(struct coverage_file, file, coverage->files) {

@@ -117,6 +117,12 @@ void coverage_file_append(struct coverage_file *file, const struct coverage_file
 /* Sorts everything, adds up entries with equal keys and drops empty files. */
 void coverage_settle(struct ptcov_coverage *coverage);
 
+/*
+ * For formats that cannot say "cannot tell": drops such lines and functions, the branches of which
+ * neither outcome is known, and the files that are then empty. The result is settled.
+ */
+void coverage_drop_unknown(struct ptcov_coverage *coverage);
+
 /* Sets every count to an exact 0. */
 void coverage_zero(struct ptcov_coverage *coverage);
 

@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#define FAIR_PERCENT 75
+#define GOOD_PERCENT 90
+
 void summary_add_file(struct summary *summary, const struct coverage_file *file)
 {
 	FOR_EACH(const struct coverage_line, line, file->lines)
@@ -48,6 +51,15 @@ bool file_ran(const struct coverage_file *file)
 double ratio_percent(struct ratio ratio)
 {
 	return 100.0 * (double)ratio.covered / (double)ratio.total;
+}
+
+enum grade ratio_grade(struct ratio ratio)
+{
+	if (!ratio.total)
+		return GRADE_NONE;
+	if (ratio_percent(ratio) >= GOOD_PERCENT)
+		return GRADE_GOOD;
+	return ratio_percent(ratio) >= FAIR_PERCENT ? GRADE_FAIR : GRADE_POOR;
 }
 
 char *ratio_percent_text(struct ratio ratio)

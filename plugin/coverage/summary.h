@@ -27,6 +27,16 @@ double ratio_percent(struct ratio ratio);
 /* The same as new text, or "-" for 0 of 0. It is rounded down, so that only everything is 100%. */
 char *ratio_percent_text(struct ratio ratio);
 
+/* How a share is coloured. */
+enum grade {
+	GRADE_NONE, /* 0 of 0 */
+	GRADE_POOR,
+	GRADE_FAIR, /* from 75% */
+	GRADE_GOOD, /* from 90% */
+};
+
+enum grade ratio_grade(struct ratio ratio);
+
 struct summary {
 	struct ratio of[ITEM_KINDS];
 	uint64_t from_line_table; /* functions whose source could not be used */

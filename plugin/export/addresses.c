@@ -13,22 +13,22 @@ static int compare_paths(const void *left, const void *right)
 	return strcmp((*a)->path, (*b)->path) ?: image_id_compare(&(*a)->id, &(*b)->id);
 }
 
-static void append_rows(const struct counts_image *image, bool branches, GString *out)
+static void write_rows(const struct counts_image *image, bool branches, FILE *out)
 {
 	g_autoptr(GArray) instructions = counts_instructions(image, NULL);
 	g_autofree char *path = text_printable(image->path);
 
 	FOR_EACH(const struct instruction_count, at, instructions) {
 		if (!branches)
-			g_string_append_printf(out, "%s\t0x%" PRIx64 "\t%" PRIu64 "\n", path,
-					       at->address, at->count);
+			fprintf(out, "%s\t0x%" PRIx64 "\t%" PRIu64 "\n", path, at->address,
+				at->count);
 		else if (at->taken || at->not_taken)
-			g_string_append_printf(out, "%s\t0x%" PRIx64 "\t%" PRIu64 "\t%" PRIu64 "\n",
-					       path, at->address, at->taken, at->not_taken);
+			fprintf(out, "%s\t0x%" PRIx64 "\t%" PRIu64 "\t%" PRIu64 "\n", path,
+				at->address, at->taken, at->not_taken);
 	}
 }
 
-static bool export_table(const struct export_request *request, bool branches, GString *out,
+static bool export_table(const struct export_request *request, bool branches, FILE *out,
 			 GError **error)
 {
 	g_autoptr(GPtrArray) images = g_ptr_array_new();
@@ -45,18 +45,18 @@ static bool export_table(const struct export_request *request, bool branches, GS
 				     "%s: several builds had this path, and their rows follow one "
 				     "another; export their counts files one by one",
 				     image->path);
-		append_rows(image, branches, out);
+		write_rows(image, branches, out);
 		previous = image->path;
 	}
 	return true;
 }
 
-bool export_insns(const struct export_request *request, GString *out, GError **error)
+bool export_insns(const struct export_request *request, FILE *out, GError **error)
 {
 	return export_table(request, false, out, error);
 }
 
-bool export_branches(const struct export_request *request, GString *out, GError **error)
+bool export_branches(const struct export_request *request, FILE *out, GError **error)
 {
 	return export_table(request, true, out, error);
 }

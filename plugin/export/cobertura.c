@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void append_text(GString *out, const char *text)
+static void write_text(FILE *out, const char *text)
 {
 	g_autofree char *printable = text_printable(text);
 	g_autofree char *escaped = g_markup_escape_text(printable, -1);
@@ -18,33 +18,32 @@ static void append_text(GString *out, const char *text)
 	/* XML has no way to spell these two characters. */
 	g_string_replace(allowed, "\xef\xbf\xbe", "\\xef\\xbf\\xbe", 0);
 	g_string_replace(allowed, "\xef\xbf\xbf", "\\xef\\xbf\\xbf", 0);
-	g_string_append(out, allowed->str);
+	fputs(allowed->str, out);
 }
 
-static void append_attribute(GString *out, const char *name, const char *value)
+static void write_attribute(FILE *out, const char *name, const char *value)
 {
-	g_string_append_printf(out, " %s=\"", name);
-	append_text(out, value);
-	g_string_append_c(out, '"');
+	fprintf(out, " %s=\"", name);
+	write_text(out, value);
+	fputc('"', out);
 }
 
 /* Whole numbers keep the locale's decimal point out. Cobertura itself rates 0 of 0 as 1. */
-static void append_rate(GString *out, const char *name, struct ratio ratio)
+static void write_rate(FILE *out, const char *name, struct ratio ratio)
 {
 	uint64_t rate = ratio.total ? 10000 * ratio.covered / ratio.total : 10000;
 
-	g_string_append_printf(out, " %s=\"%" PRIu64 ".%04" PRIu64 "\"", name, rate / 10000,
-			       rate % 10000);
+	fprintf(out, " %s=\"%" PRIu64 ".%04" PRIu64 "\"", name, rate / 10000, rate % 10000);
 }
 
-static void append_rates(GString *out, struct summary summary)
+static void write_rates(FILE *out, struct summary summary)
 {
-	append_rate(out, "line-rate", summary.of[ITEM_LINE]);
-	append_rate(out, "branch-rate", summary.of[ITEM_BRANCH]);
-	g_string_append(out, " complexity=\"0\">\n");
+	write_rate(out, "line-rate", summary.of[ITEM_LINE]);
+	write_rate(out, "branch-rate", ratio_without_unknown(summary.of[ITEM_BRANCH]));
+	fputs(" complexity=\"0\">\n", out);
 }
 
-/* A new array with the ratio of branch directions for each of @file's lines. */
+/* A new array with the ratio of the known branch outcomes for each of @file's lines. */
 static struct ratio *branches_by_line(const struct coverage_file *file)
 {
 	struct ratio *ratios = g_new0(struct ratio, file->lines->len);
@@ -54,55 +53,61 @@ static struct ratio *branches_by_line(const struct coverage_file *file)
 
 		if (index == file->lines->len || line_number_at(file, index) != branch->line)
 			continue;
-		ratio_add(&ratios[index], branch->true_count, false);
-		ratio_add(&ratios[index], branch->false_count, false);
+		ratio_add(&ratios[index], branch->true_count, branch->true_at_least);
+		ratio_add(&ratios[index], branch->false_count, branch->false_at_least);
+		ratios[index] = ratio_without_unknown(ratios[index]);
 	}
 	return ratios;
 }
 
-static void append_line(GString *out, uint32_t line, uint64_t count, struct ratio branches)
+static void write_line(FILE *out, uint32_t line, uint64_t count, struct ratio branches)
 {
-	g_string_append_printf(out, "<line number=\"%u\" hits=\"%" PRIu64 "\" branch=\"%s\"", line,
-			       count, branches.total ? "true" : "false");
+	fprintf(out, "<line number=\"%u\" hits=\"%" PRIu64 "\" branch=\"%s\"", line, count,
+		branches.total ? "true" : "false");
 	if (branches.total)
-		g_string_append_printf(
-			out, " condition-coverage=\"%" PRIu64 "%% (%" PRIu64 "/%" PRIu64 ")\"",
+		fprintf(out, " condition-coverage=\"%" PRIu64 "%% (%" PRIu64 "/%" PRIu64 ")\"",
 			100 * branches.covered / branches.total, branches.covered, branches.total);
-	g_string_append(out, "/>\n");
+	fputs("/>\n", out);
 }
 
 /* A method holds only its entry: its lines are the class's, and instances share them. */
-static void append_method(GString *out, const struct coverage_function *function)
+static void write_method(FILE *out, const struct coverage_function *function)
 {
 	struct summary summary = { 0 };
 
 	ratio_add(&summary.of[ITEM_LINE], function->count, false);
 	summary.of[ITEM_BRANCH] = summary.of[ITEM_LINE];
-	g_string_append(out, "<method");
-	append_attribute(out, "name", function->name);
-	append_attribute(out, "signature", "");
-	append_rates(out, summary);
-	g_string_append(out, "<lines>\n");
-	append_line(out, function->line, function->count, (struct ratio){ 0 });
-	g_string_append(out, "</lines>\n</method>\n");
+	fputs("<method", out);
+	write_attribute(out, "name", function->name);
+	write_attribute(out, "signature", "");
+	write_rates(out, summary);
+	fputs("<lines>\n", out);
+	write_line(out, function->line, function->count, (struct ratio){ 0 });
+	fputs("</lines>\n</method>\n", out);
 }
 
-static void append_class(GString *out, const struct coverage_file *file, size_t common)
+/* @root ends with a slash. A file outside it keeps its whole path. */
+static const char *path_from(const char *root, const struct coverage_file *file)
+{
+	return file->path + (g_str_has_prefix(file->path, root) ? strlen(root) : 0);
+}
+
+static void write_class(FILE *out, const struct coverage_file *file, const char *root)
 {
 	const struct coverage_line *lines = (void *)file->lines->data;
 	g_autofree struct ratio *branches = branches_by_line(file);
 
-	g_string_append(out, "<class");
-	append_attribute(out, "name", file->path + common);
-	append_attribute(out, "filename", file->path + common);
-	append_rates(out, summary_of_file(file));
-	g_string_append(out, "<methods>\n");
+	fputs("<class", out);
+	write_attribute(out, "name", path_from(root, file));
+	write_attribute(out, "filename", path_from(root, file));
+	write_rates(out, summary_of_file(file));
+	fputs("<methods>\n", out);
 	FOR_EACH(const struct coverage_function, function, file->functions)
-		append_method(out, function);
-	g_string_append(out, "</methods>\n<lines>\n");
+		write_method(out, function);
+	fputs("</methods>\n<lines>\n", out);
 	for (size_t i = 0; i < file->lines->len; i++)
-		append_line(out, lines[i].line, lines[i].count, branches[i]);
-	g_string_append(out, "</lines>\n</class>\n");
+		write_line(out, lines[i].line, lines[i].count, branches[i]);
+	fputs("</lines>\n</class>\n", out);
 }
 
 static int compare_folders(const void *left, const void *right)
@@ -115,7 +120,7 @@ static int compare_folders(const void *left, const void *right)
 }
 
 /* Each folder is a package. */
-static void append_packages(GString *out, const struct ptcov_coverage *coverage, size_t common)
+static void write_packages(FILE *out, const struct ptcov_coverage *coverage, const char *root)
 {
 	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
 	const struct coverage_file **files;
@@ -124,45 +129,87 @@ static void append_packages(GString *out, const struct ptcov_coverage *coverage,
 	g_ptr_array_sort(sorted, compare_folders);
 	files = (void *)sorted->pdata;
 	for (size_t first = 0, end; first < sorted->len; first = end) {
-		g_autofree char *folder = g_path_get_dirname(files[first]->path + common);
+		g_autofree char *folder = g_path_get_dirname(path_from(root, files[first]));
 		struct summary summary = { 0 };
 
 		for (end = first;
 		     end < sorted->len && !compare_folders(&files[first], &files[end]);)
 			summary_add_file(&summary, files[end++]);
-		g_string_append(out, "<package");
-		append_attribute(out, "name", folder);
-		append_rates(out, summary);
-		g_string_append(out, "<classes>\n");
+		fputs("<package", out);
+		write_attribute(out, "name", folder);
+		write_rates(out, summary);
+		fputs("<classes>\n", out);
 		for (size_t i = first; i < end; i++)
-			append_class(out, files[i], common);
-		g_string_append(out, "</classes>\n</package>\n");
+			write_class(out, files[i], root);
+		fputs("</classes>\n</package>\n", out);
 	}
 }
 
-void export_cobertura(const struct view *view, GString *out)
+static bool holds_a_file(const char *root, const struct ptcov_coverage *coverage)
 {
-	const struct coverage_file *first = view->total->files->pdata[0];
+	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files)
+		if (g_str_has_prefix(file->path, root))
+			return true;
+	return false;
+}
+
+/* The top of the git checkout that the absolute @path is in, with its slash, or NULL. */
+static char *checkout_of(const char *path)
+{
+	for (size_t length = strlen(path); length > 1; length--) {
+		g_autofree char *marker = g_strdup_printf("%.*s.git", (int)length, path);
+
+		if (path[length - 1] == '/' && g_file_test(marker, G_FILE_TEST_EXISTS))
+			return g_strndup(path, length);
+	}
+	return NULL;
+}
+
+/*
+ * CI servers look for a file's name from the top of the repository. That is the checkout that we
+ * run in, or else the one around all the sources, or else the current folder.
+ */
+static char *find_root(const struct ptcov_coverage *coverage)
+{
+	const struct coverage_file *first = coverage->files->len ? coverage->files->pdata[0] : NULL;
+	g_autofree char *common =
+		g_strndup(first ? first->path : "", paths_common_length(coverage));
+	g_autofree char *folder = g_get_current_dir();
+	g_autofree char *current = g_strconcat(folder, "/", NULL);
+	g_autofree char *ours = checkout_of(current), *theirs = checkout_of(common);
+	const char *candidates[] = { ours, theirs, current };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
+		if (candidates[i] && holds_a_file(candidates[i], coverage))
+			return g_strdup(candidates[i]);
+	return g_steal_pointer(&common);
+}
+
+void export_cobertura(const struct view *view, FILE *out)
+{
 	struct summary summary = summary_of_coverage(view->total);
-	size_t common = paths_common_length(view->total);
-	g_autofree char *root = g_strndup(first->path, common);
+	struct ratio branches = ratio_without_unknown(summary.of[ITEM_BRANCH]);
+	g_autofree char *root = find_root(view->total);
 	g_autoptr(GString) loss = g_string_new(NULL);
 
 	counts_describe_trace(view->counts, loss);
-	g_string_append_printf(
-		out,
+	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<!DOCTYPE coverage SYSTEM \"http://cobertura.sourceforge.net/xml/coverage-04.dtd\">\n"
-		"<!-- %s -->\n"
+		"<!-- %s%s -->\n"
 		"<coverage version=\"ptcov-perf " PTCOV_VERSION "\" timestamp=\"0\""
 		" lines-covered=\"%" PRIu64 "\" lines-valid=\"%" PRIu64 "\""
 		" branches-covered=\"%" PRIu64 "\" branches-valid=\"%" PRIu64 "\"",
-		g_strchomp(loss->str), summary.of[ITEM_LINE].covered, summary.of[ITEM_LINE].total,
-		summary.of[ITEM_BRANCH].covered, summary.of[ITEM_BRANCH].total);
-	append_rates(out, summary);
-	g_string_append(out, "<sources>\n<source>");
-	append_text(out, common ? root : ".");
-	g_string_append(out, "</source>\n</sources>\n<packages>\n");
-	append_packages(out, view->total, common);
-	g_string_append(out, "</packages>\n</coverage>\n");
+		g_strchomp(loss->str),
+		view->total->completeness.has_gaps
+			? " Part of the run was not seen, so 0 means not observed."
+			: "",
+		summary.of[ITEM_LINE].covered, summary.of[ITEM_LINE].total, branches.covered,
+		branches.total);
+	write_rates(out, summary);
+	fputs("<sources>\n<source>", out);
+	write_text(out, *root ? root : ".");
+	fputs("</source>\n</sources>\n<packages>\n", out);
+	write_packages(out, view->total, root);
+	fputs("</packages>\n</coverage>\n", out);
 }

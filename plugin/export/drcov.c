@@ -83,7 +83,7 @@ static bool add_module(struct drcov *drcov, const struct export_request *request
 	return true;
 }
 
-bool export_drcov(const struct export_request *request, GString *out, GError **error)
+bool export_drcov(const struct export_request *request, FILE *out, GError **error)
 {
 	g_autoptr(GString) modules = g_string_new(NULL);
 	g_autoptr(GString) blocks = g_string_new(NULL);
@@ -99,13 +99,13 @@ bool export_drcov(const struct export_request *request, GString *out, GError **e
 		return fail(error, ERROR_EMPTY,
 			    "drcov needs the binaries that ran, and none was found; "
 			    "say where they are with --symfs, --binary or --search-dir");
-	g_string_append_printf(out,
-			       "DRCOV VERSION: 2\n"
-			       "DRCOV FLAVOR: drcov\n"
-			       "Module Table: version 2, count %u\n"
-			       "Columns: id, base, end, entry, checksum, timestamp, path\n"
-			       "%sBB Table: %zu bbs\n",
-			       drcov.module_count, modules->str, blocks->len / BLOCK_SIZE);
-	append_bytes(out, blocks->str, blocks->len);
+	fprintf(out,
+		"DRCOV VERSION: 2\n"
+		"DRCOV FLAVOR: drcov\n"
+		"Module Table: version 2, count %u\n"
+		"Columns: id, base, end, entry, checksum, timestamp, path\n"
+		"%sBB Table: %zu bbs\n",
+		drcov.module_count, modules->str, blocks->len / BLOCK_SIZE);
+	fwrite(blocks->str, 1, blocks->len, out);
 	return true;
 }

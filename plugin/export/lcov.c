@@ -15,14 +15,13 @@
 struct agreement {
 	GHashTable *function_lines; /* a function's line to the one at which it may be written */
 	GHashTable *branch_lines;   /* where records may be written */
-	bool written;		    /* some test has every record of the file */
 };
 
 struct lcov {
 	const struct view *view;
 	GHashTable *agreements; /* by path */
 	size_t left_out;
-	GString *out;
+	FILE *out;
 };
 
 static void free_agreement(void *pointer)
@@ -127,14 +126,12 @@ static char *function_name(const struct coverage_function *function, GHashTable 
 	return g_string_free(name, FALSE);
 }
 
-static void append_totals(GString *out, const char *kind, struct ratio ratio)
+static void write_totals(FILE *out, const char *kind, struct ratio ratio)
 {
-	g_string_append_printf(out, "%sF:%" PRIu64 "\n%sH:%" PRIu64 "\n", kind, ratio.total, kind,
-			       ratio.covered);
+	fprintf(out, "%sF:%" PRIu64 "\n%sH:%" PRIu64 "\n", kind, ratio.total, kind, ratio.covered);
 }
 
-static void append_functions(GString *out, const struct coverage_file *file, GHashTable *agreed,
-			     bool as_zero)
+static void write_functions(FILE *out, const struct coverage_file *file, GHashTable *agreed)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GString) counts = g_string_new(NULL);
@@ -142,78 +139,64 @@ static void append_functions(GString *out, const struct coverage_file *file, GHa
 
 	FOR_EACH(const struct coverage_function, function, file->functions) {
 		g_autofree char *name = function_name(function, taken);
-		uint64_t count = as_zero ? 0 : function->count;
 		void *line = g_hash_table_lookup(agreed, GUINT_TO_POINTER(function->line));
 
-		if (!line)
+		if (!line || state_of(function->count, function->at_least) == STATE_UNKNOWN)
 			continue;
-		g_string_append_printf(out, "FN:%u,%s\n", GPOINTER_TO_UINT(line), name);
-		g_string_append_printf(counts, "FNDA:%" PRIu64 ",%s\n", count, name);
-		ratio_add(&ratio, count, false);
+		fprintf(out, "FN:%u,%s\n", GPOINTER_TO_UINT(line), name);
+		g_string_append_printf(counts, "FNDA:%" PRIu64 ",%s\n", function->count, name);
+		ratio_add(&ratio, function->count, false);
 	}
-	g_string_append(out, counts->str);
-	append_totals(out, "FN", ratio);
+	fputs(counts->str, out);
+	write_totals(out, "FN", ratio);
 }
 
-static void append_branches(GString *out, const struct coverage_file *file, GHashTable *agreed,
-			    bool as_zero)
+static void write_branches(FILE *out, const struct coverage_file *file, GHashTable *agreed)
 {
 	struct ratio ratio = { 0 };
 	uint32_t line = 0, block = 0;
 
 	FOR_EACH(const struct coverage_branch, branch, file->branches) {
-		uint64_t counts[] = { as_zero ? 0 : branch->true_count,
-				      as_zero ? 0 : branch->false_count };
+		uint64_t counts[] = { branch->true_count, branch->false_count };
+		bool at_least[] = { branch->true_at_least, branch->false_at_least };
 
 		block = branch->line == line ? block + 1 : 0;
 		line = branch->line;
 		if (!g_hash_table_contains(agreed, GUINT_TO_POINTER(line)))
 			continue;
 		for (size_t side = 0; side < G_N_ELEMENTS(counts); side++) {
-			g_string_append_printf(out, "BRDA:%u,%u,%zu,", line, block, side);
+			if (state_of(counts[side], at_least[side]) == STATE_UNKNOWN)
+				continue;
+			fprintf(out, "BRDA:%u,%u,%zu,", line, block, side);
 			if (counts[0] || counts[1])
-				g_string_append_printf(out, "%" PRIu64 "\n", counts[side]);
+				fprintf(out, "%" PRIu64 "\n", counts[side]);
 			else
-				g_string_append(out, "-\n");
+				fputs("-\n", out);
 			ratio_add(&ratio, counts[side], false);
 		}
 	}
-	append_totals(out, "BR", ratio);
+	write_totals(out, "BR", ratio);
 }
 
-static void append_record(GString *out, const char *test, const struct coverage_file *file,
-			  const struct agreement *agreement, bool as_zero)
+static void write_record(const struct lcov *lcov, const char *test,
+			 const struct coverage_file *file)
 {
+	const struct agreement *agreement = g_hash_table_lookup(lcov->agreements, file->path);
 	g_autofree char *path = text_printable(file->path);
 	struct ratio ratio = { 0 };
+	FILE *out = lcov->out;
 
-	g_string_append_printf(out, "TN:%s\nSF:%s\n", test, path);
-	append_functions(out, file, agreement->function_lines, as_zero);
-	append_branches(out, file, agreement->branch_lines, as_zero);
+	fprintf(out, "TN:%s\nSF:%s\n", test, path);
+	write_functions(out, file, agreement->function_lines);
+	write_branches(out, file, agreement->branch_lines);
 	FOR_EACH(const struct coverage_line, line, file->lines) {
-		uint64_t count = as_zero ? 0 : line->count;
-
-		g_string_append_printf(out, "DA:%u,%" PRIu64 "\n", line->line, count);
-		ratio_add(&ratio, count, false);
-	}
-	append_totals(out, "L", ratio);
-	g_string_append(out, "end_of_record\n");
-}
-
-/* Writes only the files in which the test ran something, which keeps many tests small. */
-static void append_test(struct lcov *lcov, const char *test, const struct ptcov_coverage *coverage)
-{
-	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files) {
-		const struct coverage_file *whole = coverage_find(lcov->view->total, file->path);
-		struct agreement *agreement = g_hash_table_lookup(lcov->agreements, file->path);
-
-		if (!whole || !file_ran(file))
+		if (state_of(line->count, line->at_least) == STATE_UNKNOWN)
 			continue;
-		append_record(lcov->out, test, file, agreement, false);
-		agreement->written |= file->lines->len == whole->lines->len &&
-				      file->functions->len == whole->functions->len &&
-				      file->branches->len == whole->branches->len;
+		fprintf(out, "DA:%u,%" PRIu64 "\n", line->line, line->count);
+		ratio_add(&ratio, line->count, false);
 	}
+	write_totals(out, "L", ratio);
+	fputs("end_of_record\n", out);
 }
 
 /* lcov allows letters, digits and underscores. @uses counts the labels that came to each name. */
@@ -233,24 +216,81 @@ static char *test_name(const char *label, GHashTable *uses)
 	return name;
 }
 
-static void append_tests(struct lcov *lcov)
+static void write_sum(const struct lcov *lcov)
 {
 	g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) labels = counts_labels(lcov->view->counts);
+	g_autofree char *test = test_name(labels->len == 1 ? labels->pdata[0] : "", uses);
+
+	FOR_EACH_POINTER(const struct coverage_file, file, lcov->view->total->files)
+		write_record(lcov, test, file);
+}
+
+static void take_count(const GArray *items, size_t *next, struct item key, uint64_t *count,
+		       bool *at_least)
+{
+	const struct item *match = items_seek(items, next, &key);
+
+	*at_least = state_of(*count, *at_least) == STATE_UNKNOWN || (match && match->at_least);
+	*count = match ? match->count : 0;
+}
+
+/*
+ * Readers add up the tests, so a test must not give a 0 for what is unknown in the sum. This takes
+ * the records of @whole and gives them the counts of the test's @share. What
+ * is unknown for this test alone is then left out.
+ */
+static void write_share(const struct lcov *lcov, const char *test,
+			const struct coverage_file *whole, const struct coverage_file *share)
+{
+	AUTO(ptcov_coverage) record = coverage_new();
+	struct coverage_file *file = coverage_file(record, whole->path);
+	g_autoptr(GArray) items = items_of_file(share);
+	size_t next = 0;
+
+	coverage_file_append(file, whole);
+	FOR_EACH(struct coverage_line, line, file->lines)
+		take_count(items, &next, (struct item){ ITEM_LINE, .line = line->line },
+			   &line->count, &line->at_least);
+	FOR_EACH(struct coverage_function, function, file->functions)
+		take_count(items, &next,
+			   (struct item){ ITEM_FUNCTION, function->line, .function = function },
+			   &function->count, &function->at_least);
+	FOR_EACH(struct coverage_branch, branch, file->branches) {
+		struct item key = { ITEM_BRANCH, branch->line, .branch = branch, .outcome = true };
+
+		take_count(items, &next, key, &branch->true_count, &branch->true_at_least);
+		key.outcome = false;
+		take_count(items, &next, key, &branch->false_count, &branch->false_at_least);
+	}
+	write_record(lcov, test, file);
+}
+
+static void write_tests(const struct lcov *lcov)
+{
+	g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) labels = counts_labels(lcov->view->counts);
+	const GPtrArray *files = lcov->view->total->files;
 
 	/* A label that is already a valid name keeps it. */
 	FOR_EACH_POINTER(const char, label, labels)
 		g_hash_table_insert(uses, g_strdup(label), GUINT_TO_POINTER(1));
 	FOR_EACH_POINTER(const char, label, labels) {
-		AUTO(ptcov_coverage) share =
-			labels->len > 1 ? view_of_label(lcov->view, label) : NULL;
+		AUTO(ptcov_coverage) share = view_of_label(lcov->view, label);
 		g_autofree char *test = test_name(label, uses);
 
-		append_test(lcov, test, share ?: lcov->view->total);
+		/* Writing only the files in which the test ran something keeps many tests small. */
+		FOR_EACH_POINTER(const struct coverage_file, whole, files)
+			if (file_ran(coverage_find(share, whole->path)))
+				write_share(lcov, test, whole, coverage_find(share, whole->path));
 	}
+	FOR_EACH_POINTER(const struct coverage_file, whole, files)
+		if (!file_ran(whole))
+			write_record(lcov, "", whole);
 }
 
-void export_lcov(const struct view *view, GString *out)
+static void write_tracefile(const struct view *view, void (*write_records)(const struct lcov *),
+			    FILE *out)
 {
 	g_autoptr(GHashTable) agreements =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_agreement);
@@ -258,16 +298,20 @@ void export_lcov(const struct view *view, GString *out)
 
 	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files)
 		agree_on_file(&lcov, file);
-	append_tests(&lcov);
-	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files) {
-		const struct agreement *agreement = g_hash_table_lookup(agreements, file->path);
-
-		if (!agreement->written)
-			append_record(out, "", file, agreement, true);
-	}
+	write_records(&lcov);
 	if (lcov.left_out)
 		warning_emit(view->warnings,
 			     "left out %zu function and branch records that genhtml would refuse "
 			     "as disagreeing with their lines; the json format has them all",
 			     lcov.left_out);
+}
+
+void export_lcov(const struct view *view, FILE *out)
+{
+	write_tracefile(view, write_sum, out);
+}
+
+void export_lcov_per_test(const struct view *view, FILE *out)
+{
+	write_tracefile(view, write_tests, out);
 }

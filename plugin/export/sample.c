@@ -41,7 +41,7 @@ static int compare_samples(const void *left, const void *right)
 	return strcmp(a->function->name, b->function->name) ?: COMPARE(b->total, a->total);
 }
 
-static void append_samples(GString *out, const struct samples *samples)
+static void write_samples(FILE *out, const struct samples *samples)
 {
 	const struct coverage_function *function = samples->function;
 	g_autofree char *name = text_printable(function->name);
@@ -49,16 +49,16 @@ static void append_samples(GString *out, const struct samples *samples)
 	bool misleads = strchr(" #[", *name);
 
 	if (misleads)
-		g_string_append_printf(out, "\\x%02x", *name);
-	g_string_append_printf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", name + misleads, samples->total,
-			       function->count);
+		fprintf(out, "\\x%02x", *name);
+	fprintf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", name + misleads, samples->total,
+		function->count);
 	for (size_t i = 0; i < samples->line_count; i++)
-		g_string_append_printf(out, " %u: %" PRIu64 "\n",
-				       samples->lines[i].line - function->line,
-				       samples->lines[i].count);
+		if (state_of(samples->lines[i].count, samples->lines[i].at_least) != STATE_UNKNOWN)
+			fprintf(out, " %u: %" PRIu64 "\n", samples->lines[i].line - function->line,
+				samples->lines[i].count);
 }
 
-void export_sample(const struct view *view, GString *out)
+void export_sample(const struct view *view, FILE *out)
 {
 	g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct samples));
 	const char *previous = NULL;
@@ -75,7 +75,7 @@ void export_sample(const struct view *view, GString *out)
 	g_array_sort(all, compare_samples);
 	FOR_EACH(const struct samples, samples, all) {
 		if (g_strcmp0(previous, samples->function->name))
-			append_samples(out, samples);
+			write_samples(out, samples);
 		previous = samples->function->name;
 	}
 }

@@ -9,9 +9,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define GOOD_PERCENT 90
-#define FAIR_PERCENT 75
-
 enum column {
 	COLUMN_FILE,
 	COLUMN_RATIOS, /* for each kind of item, the share that ran and the number of unknown ones
@@ -106,15 +103,10 @@ static int display_width(const char *text)
 	return width;
 }
 
-/* An SGR colour code, or NULL. */
-static const char *ratio_colour(struct ratio ratio)
-{
-	if (!ratio.total)
-		return NULL;
-	if (ratio_percent(ratio) >= GOOD_PERCENT)
-		return "32";
-	return ratio_percent(ratio) >= FAIR_PERCENT ? "33" : "31";
-}
+/* The terminal's codes for red, yellow and green. */
+static const char *const colours[] = {
+	[GRADE_POOR] = "31", [GRADE_FAIR] = "33", [GRADE_GOOD] = "32"
+};
 
 static void append_text_row(const struct row *row, const int *widths, bool in_colour, GString *out)
 {
@@ -122,7 +114,7 @@ static void append_text_row(const struct row *row, const int *widths, bool in_co
 
 	g_string_append_printf(out, "%s%*s", name, widths[COLUMN_FILE] - display_width(name), "");
 	for (size_t kind = 0; kind < ITEM_KINDS; kind++) {
-		const char *colour = in_colour ? ratio_colour(row->summary.of[kind]) : NULL;
+		const char *colour = in_colour ? colours[ratio_grade(row->summary.of[kind])] : NULL;
 		size_t column = COLUMN_RATIOS + 2 * kind;
 
 		if (colour)

@@ -2,7 +2,6 @@
 #include "report/view.h"
 
 #include "base/array.h"
-#include "base/spare.h"
 
 #include <sys/stat.h>
 
@@ -106,12 +105,4 @@ void view_warn(const struct view *view)
 
 	FOR_EACH_POINTER(const char, message, messages)
 		warning_emit(view->warnings, "%s", message);
-}
-
-bool view_spares_sources(const struct view *view, const char *output, GError **error)
-{
-	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files)
-		if (!spare_input(file->path, output, error))
-			return false;
-	return true;
 }

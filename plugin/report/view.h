@@ -34,7 +34,4 @@ bool view_check_not_empty(const struct view *view, GError **error);
 /* Warns of what the figures lack, for outputs that have no room to say it. */
 void view_warn(const struct view *view);
 
-/* Fails if @output, which may be NULL, is one of the source files. */
-bool view_spares_sources(const struct view *view, const char *output, GError **error);
-
 #endif /* PTCOV_REPORT_VIEW_H */

@@ -34,7 +34,7 @@ def check_gate(project, whole, patched):
     assert re.search(r"^sample1\.cc +\d+/14 .* 2/2 ", whole, re.M)
     assert "_unittest" not in whole and "Trace loss: none" in whole
     assert patched == "exit status 3\n"
-    assert "| sample1.cc | 1/2 50.0% | 1/1 100.0% | 1/2 50.0% | 37 |" in (
+    assert "| sample1.cc | 1/2 50.0% | 0 | 1/1 100.0% | 0 | 1/2 50.0% | 0 | 37 |" in (
         project / "comment.md").read_text()
 
 

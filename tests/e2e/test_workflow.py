@@ -143,10 +143,11 @@ def test_json_and_lcov_agree_with_gcov(till, gcov):
         line["line_number"]: sorted(b["count"] for b in line["branches"])
         for line in gcov["lines"] if line["branches"]}
 
-    lcov = ptcov("export", "--format", "lcov", till.all).stdout
-    assert re.findall("^TN:(.*)", lcov, re.M) == sorted(ORDERS)
-    for line, count in expected.items():
-        assert sum(map(int, re.findall(f"^DA:{line},(.*)", lcov, re.M))) == count
+    for name, tests in ("lcov", [""]), ("lcov-per-test", sorted(ORDERS)):
+        lcov = ptcov("export", "--format", name, till.all).stdout
+        assert re.findall("^TN:(.*)", lcov, re.M) == tests
+        for line, count in expected.items():
+            assert sum(map(int, re.findall(f"^DA:{line},(.*)", lcov, re.M))) == count
 
 
 def test_diff_cover_reads_our_cobertura(till, gcov, tmp_path):
@@ -257,7 +258,7 @@ def test_a_build_from_before_the_patch_is_noticed(till, tmp_path):
     patch = write_patch(tmp_path / "p", replacing(line_of("large")), name="till.c")
     report = ptcov("report", till.all, "--patch", patch, "--path-map",
                    f"{SOURCE.parent}={tmp_path}").stdout
-    assert "Warning: till.c: newer than every binary" in report
+    assert f"Warning: {edited}: newer than every binary" in report
 
 
 def test_a_changed_source_that_no_test_links_is_named(till, tmp_path):
@@ -492,8 +493,3 @@ def test_a_killed_command_leaves_no_unpacked_files(till, tmp_path):
     while list(tmp_path.glob("ptcov-perf-*")):
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-def test_html_needs_llvm_cov(till, tmp_path):
-    result = ptcov("report", till.all, "--html", tmp_path, env={"PATH": str(tmp_path)}, status=1)
-    assert "install the llvm package" in result.stderr

@@ -7,7 +7,8 @@
 static char *format, *output, **labels;
 
 static const GOptionEntry entries[] = {
-	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format, EXPORT_FORMATS, "FORMAT" },
+	{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
+	  "lcov, json, cobertura and more; leave it out to see all", "FORMAT" },
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
 	  "Write to FILE; for llvm, the prefix of its two files", "FILE" },
 	{ "label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &labels,
@@ -33,17 +34,16 @@ static int write_llvm(struct ptcov_session *session, char **operands)
 static int write_one_file(struct ptcov_session *session, char **operands)
 {
 	AUTO_INPUTS inputs = { .session = session, .output = output, .labels = labels };
-	g_autoptr(GString) content = NULL;
+	const char *path = g_strcmp0(output, "-") != 0 ? output : NULL;
 	g_autoptr(GError) error = NULL;
 	int status = inputs_load(&inputs, operands);
 
 	if (status)
 		return status;
-	content = session_export(session, inputs.counts, format, output, &error);
-	if (!content)
+	if (!session_export(session, inputs.counts, format, path, &error))
 		return cli_fail(error);
 	ptcov_log_loss(session, inputs.counts);
-	return inputs_write(&inputs, content);
+	return STATUS_DONE;
 }
 
 static int run(struct ptcov_session *session, char **operands)

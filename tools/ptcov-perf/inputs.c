@@ -5,8 +5,8 @@
 #include "base/array.h"
 #include "base/load.h"
 #include "bundle/bundle.h"
-#include "export/html.h"
 #include "perfdata/switch_output.h"
+#include "report/html.h"
 #include "scratch.h"
 
 #include <errno.h>
@@ -149,7 +149,7 @@ int inputs_map(struct inputs *inputs, char *const *operands)
 	if (status)
 		return status;
 	inputs->view = session_view(inputs->session, inputs->counts, &error);
-	if (!inputs->view || !view_spares_sources(inputs->view, inputs->output, &error))
+	if (!inputs->view)
 		return cli_fail(error);
 	return STATUS_DONE;
 }
@@ -165,11 +165,9 @@ int inputs_write_html(const struct inputs *inputs, const struct ptcov_coverage *
 		      const char *folder)
 {
 	g_autoptr(GError) error = NULL;
-	g_autofree char *scratch = cli_scratch_folder(&error);
 
-	if (!scratch || !export_html(coverage, inputs->counts, scratch, folder, &error))
-		return cli_fail(error);
-	return STATUS_DONE;
+	return report_html(coverage, inputs->counts, folder, &error) ? STATUS_DONE
+								     : cli_fail(error);
 }
 
 void inputs_clear(struct inputs *inputs)
