@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "import/llvm.h"
 
+#include "base/array.h"
 #include "base/path.h"
 #include "base/util.h"
 #include "coverage/coverage.h"
@@ -12,8 +13,8 @@
 
 #define NO_REGION UINT32_MAX
 
-/* Functions that share some trouble. */
-struct tally {
+/* The functions that one warning is about. */
+struct affected {
 	size_t count;
 	const char *first;
 };
@@ -26,7 +27,7 @@ struct importer {
 	GHashTable *files;   /* from a path of the mapping, by address, to struct coverage_file */
 	GHashTable *regions; /* from struct coverage_file to an array of struct counted_region */
 	size_t found;
-	struct tally mismatched, negative;
+	struct affected mismatched, negative;
 };
 
 /* How one view of a function is tied to the others, by the indices of regions. */
@@ -35,10 +36,10 @@ struct view {
 	uint32_t site;	/* the expansion in the function's own body that leads here */
 };
 
-static void tally_add(struct tally *tally, const struct mapping_function *function)
+static void affected_add(struct affected *affected, const struct mapping_function *function)
 {
-	if (!tally->count++)
-		tally->first = function->name->text;
+	if (!affected->count++)
+		affected->first = function->name->text;
 }
 
 static struct coverage_file *file_of(struct importer *importer, const struct function_body *body,
@@ -76,9 +77,14 @@ static struct view *link_views(const struct function_body *body)
 }
 
 static void add_region(struct importer *importer, struct coverage_file *file,
-		       const struct region *region, uint64_t count)
+		       const struct region *region, const struct region *entry, uint64_t count)
 {
-	struct counted_region counted = { region->start, region->end, count, region->kind };
+	struct counted_region counted = { region->start,
+					  region->end,
+					  count,
+					  region->kind,
+					  .is_body = region == entry,
+					  .is_in_macro = region->view != entry->view };
 	GArray *regions = g_hash_table_lookup(importer->regions, file);
 
 	if (!regions) {
@@ -95,6 +101,8 @@ static void add_branch(struct coverage_file *file, const struct region *site, ui
 	struct coverage_branch branch = {
 		.line = POSITION_LINE(site->start),
 		.column = POSITION_COLUMN(site->start),
+		.end_line = POSITION_LINE(site->end),
+		.end_column = POSITION_COLUMN(site->end),
 		.ordinal = ordinal,
 		.true_count = counts->count,
 		.false_count = counts->false_count,
@@ -139,12 +147,12 @@ static void add_counted(struct importer *importer, const char *name,
 
 		if (region->kind == REGION_BRANCH)
 			continue;
-		add_region(importer, file_of(importer, body, region), region, count);
 		if (!entry) {
 			entry = region;
 			function.line = POSITION_LINE(region->start);
 			function.count = count;
 		}
+		add_region(importer, file_of(importer, body, region), region, entry, count);
 		if (region->view == entry->view)
 			function.end_line = MAX(function.end_line, POSITION_LINE(region->end));
 	}
@@ -168,7 +176,7 @@ static bool add_function(struct importer *importer, const struct mapping_functio
 	if (!record && names_find(importer->profile->names, function->name->hash)) {
 		/* A placeholder's function may well have run in another binary. */
 		if (!function->is_placeholder)
-			tally_add(&importer->mismatched, function);
+			affected_add(&importer->mismatched, function);
 		return true;
 	}
 	counts = g_new(struct region_counts, body->regions->len);
@@ -177,18 +185,36 @@ static bool add_function(struct importer *importer, const struct mapping_functio
 		return input_fail(&function->encoded, "a counter expression of %s contains itself",
 				  function->name->text);
 	if (outcome == EVALUATION_TOO_FEW_COUNTERS) {
-		tally_add(&importer->mismatched, function);
+		affected_add(&importer->mismatched, function);
 		return true;
 	}
 	if (outcome == EVALUATION_NEGATIVE)
-		tally_add(&importer->negative, function);
+		affected_add(&importer->negative, function);
 	importer->found += record != NULL;
 	add_counted(importer, function->name->text, body, counts);
 	return true;
 }
 
-static bool add_lines(struct importer *importer, const struct mapping *mapping, const char *path,
-		      GError **error)
+/* As in traced coverage, a macro is one region where it is used, and text that #if skips is none.
+ */
+static void copy_regions(const GArray *regions, struct coverage_file *file)
+{
+	FOR_EACH(const struct counted_region, from, regions) {
+		struct coverage_region region = {
+			.span = { POSITION_LINE(from->start), POSITION_COLUMN(from->start),
+				  POSITION_LINE(from->end), POSITION_COLUMN(from->end) },
+			.count = from->count,
+			.is_gap = from->kind == REGION_GAP,
+			.is_body = from->is_body,
+		};
+
+		if (from->kind != REGION_SKIPPED && !from->is_in_macro && from->start < from->end)
+			g_array_append_val(file->regions, region);
+	}
+}
+
+static bool add_lines_and_regions(struct importer *importer, const struct mapping *mapping,
+				  const char *path, GError **error)
 {
 	size_t budget = LINE_BUDGET(mapping->size);
 
@@ -196,11 +222,14 @@ static bool add_lines(struct importer *importer, const struct mapping *mapping, 
 		struct coverage_file *file = importer->coverage->files->pdata[i];
 		GArray *regions = g_hash_table_lookup(importer->regions, file);
 
-		if (regions && !flatten_regions(regions, mapping->version, file->lines, &budget))
+		if (!regions)
+			continue;
+		if (!flatten_regions(regions, mapping->version, file->lines, &budget))
 			return fail(error, ERROR_LIMIT,
 				    "%s: its regions span more than %zu lines, which no sound "
 				    "mapping of its size does; build it again",
 				    path, LINE_BUDGET(mapping->size));
+		copy_regions(regions, file);
 	}
 	return true;
 }
@@ -257,7 +286,8 @@ bool import_instrumented(const struct import *import, const char *path, GBytes *
 	for (size_t i = 0; i < mapping->functions->len; i++)
 		if (!add_function(&importer, mapping->functions->pdata[i]))
 			return false;
-	if (!check_fit(&importer, path, error) || !add_lines(&importer, mapping, path, error))
+	if (!check_fit(&importer, path, error) ||
+	    !add_lines_and_regions(&importer, mapping, path, error))
 		return false;
 	coverage_settle(coverage);
 	counts_add_imported(import->counts, import->label ?: "", coverage);

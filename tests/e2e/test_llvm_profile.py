@@ -124,7 +124,7 @@ def test_versions_mix(runs, tmp_path):
     assert (tmp_path / "forwards").read_bytes() == (tmp_path / "backwards").read_bytes()
 
 
-@pytest.mark.parametrize("wanted", range(7, 14))
+@pytest.mark.parametrize("wanted", range(7, 15))
 def test_each_indexed_version(runs, tmp_path, wanted):
     raw, out = runs(NEWEST)[1], tmp_path / "out"
     ptcov("profile", "merge", "--indexed-version", wanted, "-o", out, raw)
@@ -133,8 +133,46 @@ def test_each_indexed_version(runs, tmp_path, wanted):
     assert parse_show(ours) == shown(NEWEST, raw)
     assert ids_of(ours) == [build_id(raw.with_name("sample"))]
     for version in VERSIONS:
-        if wanted <= {13: 7, 14: 7, 16: 9, 18: 11, 19: 12, 22: 13}[version]:
+        if wanted <= {13: 7, 14: 7, 16: 9, 18: 11, 19: 12, 22: 13, 23: 14}[version]:
             assert shown(version, out) == shown(NEWEST, raw)
+
+
+def as_raw_11(data, uniform_counters=0):
+    """Lay a 64-bit raw profile of version 10 out as InstrProfData.inc of LLVM 23 does."""
+    header = list(struct.unpack_from("<16Q", data))
+    assert header[1] % 2**32 == 10
+    start = 128 + header[2]
+    records = b""
+    for index in range(header[3]):
+        name, digest, counters, bitmap, rest = struct.unpack_from("<2Q2q32s", data,
+                                                                  start + 64 * index)
+        # These two pointers count from their record, which has moved.
+        records += struct.pack("<2Q3q32s", name, digest, counters - 8 * index, 0,
+                               bitmap - 8 * index, rest)
+    header[1] += 1
+    header[9:9] = [uniform_counters, 0, 0]
+    return struct.pack("<19Q", *header) + data[128:start] + records + data[start + 64 * header[3]:]
+
+
+@pytest.mark.parametrize("kind", ["mcdc", "values"])
+def test_raw_version_11(runs, tmp_path, kind):
+    raw, new = runs(19, kind)[1], tmp_path / "new"
+    new.write_bytes(as_raw_11(raw.read_bytes()))
+    assert entries(merged_text(new)) == entries(profdata(19, "merge", "-text", raw))
+    new.write_bytes(as_raw_11(raw.read_bytes(), uniform_counters=1))
+    assert "GPU code" in fails("profile", "show", new)
+
+
+def test_indexed_version_14_packs_its_bitmaps(tmp_path):
+    """The expected record is what the InstrProfWriter of LLVM 23.1 made of this text."""
+    text, out = write(tmp_path / "in", "f\n1\n1\n5\n$3\n0x11\n0x22\n0x33\n"), tmp_path / "out"
+    record = b"f" + struct.pack("<7Q", 1, 1, 5, 3, 0x332211, 0, 8)
+    ptcov("profile", "merge", "--indexed-version", 14, "-o", out, text)
+    assert record in out.read_bytes()
+    assert merged_text(out) == profdata(NEWEST, "merge", "-text", text)
+    with_uniformity = record[:-16] + struct.pack("<2Q", 3, 0xa3a2a1)
+    out.write_bytes(out.read_bytes().replace(record, with_uniformity))
+    assert "GPU code" in fails("profile", "show", out)
 
 
 def test_binary_ids_reach_llvm_through_a_version_without_them(runs, tmp_path):
@@ -245,7 +283,7 @@ def patched(path, offset, layout, value):
     ("raw", 24, "<Q", 2**61, "offset 0x78: the data ends inside the function records"),
     ("raw", 0x78, "<Q", 1, "offset 0x78: a function's name is not among the names"),
     ("raw", 0x88, "<q", 2**20, "offset 0x78: the counters or the bitmap of .* are out of place"),
-    ("indexed", 8, "<I", 14, "indexed profile version 14 is unknown"),
+    ("indexed", 8, "<I", 15, "indexed profile version 15 is unknown"),
     ("indexed", 8, "<I", 6, "indexed profile version 6 is unknown"),
     ("indexed", 15, "B", 0x40, "memory profile"),
     ("indexed", 32, "<Q", 2**40, "offset 0x20: the header points to"),

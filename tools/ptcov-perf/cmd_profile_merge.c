@@ -21,7 +21,7 @@ static const GOptionEntry entries[] = {
 	{ "failure-mode", 0, 0, G_OPTION_ARG_STRING, &failure_mode,
 	  "Fail if any input is unreadable, or only if all are", "any|all" },
 	{ "indexed-version", 0, 0, G_OPTION_ARG_INT, &version,
-	  "Write version N (7 to 13) of the indexed format", "N" },
+	  "Write version N (7 to 14) of the indexed format", "N" },
 	/* Taken for the sake of scripts written for llvm-profdata; one thread is enough. */
 	{ "num-threads", 'j', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT, &threads, NULL, NULL },
 	{ "instr", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &ignored, NULL, NULL },

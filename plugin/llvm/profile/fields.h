@@ -20,6 +20,7 @@ GBytes *read_compressed(struct input *input, const char *what);
 bool refuse_feature(const struct input *input, const char *feature);
 
 #define FEATURE_VTABLES "a profile of virtual tables"
+#define FEATURE_UNIFORMITY "a uniformity profile of GPU code"
 #define FEATURE_TEMPORAL "a temporal profile"
 
 #endif /* PTCOV_LLVM_PROFILE_FIELDS_H */

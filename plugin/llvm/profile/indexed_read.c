@@ -83,9 +83,21 @@ static uint64_t chain_offset(const struct table *table, uint64_t name_hash)
 	return offset;
 }
 
+/* Reads what follows a record's bitmap from version 14 on. */
+static bool read_uniformity(struct input *data, uint64_t bitmap_size)
+{
+	uint64_t size;
+
+	return input_skip_padding(data, bitmap_size, "the bitmap of a record") &&
+	       input_u64(data, &size, "a record") &&
+	       (!size || refuse_feature(data, FEATURE_UNIFORMITY));
+}
+
 static bool read_record(struct input *data, struct profile *profile,
 			const struct profile_name *name)
 {
+	bool is_packed = profile->version >= INDEXED_UNIFORMITY;
+	size_t stride = is_packed ? 1 : 8;
 	uint64_t hash, count, bitmap_size = 0;
 	struct profile_record *record;
 	struct input counters, bitmap;
@@ -96,12 +108,13 @@ static bool read_record(struct input *data, struct profile *profile,
 		return input_fail(data, "%s has no counters", name->text);
 	if (!input_take(data, count, 8, &counters, "the counters of a record") ||
 	    (profile->version >= INDEXED_BITMAPS && !input_u64(data, &bitmap_size, "a record")) ||
-	    !input_take(data, bitmap_size, 8, &bitmap, "the bitmap of a record"))
+	    !input_take(data, bitmap_size, stride, &bitmap, "the bitmap of a record") ||
+	    (is_packed && !read_uniformity(data, bitmap_size)))
 		return false;
 	record = profile_add(profile, name, hash, count, bitmap_size);
 	memcpy(record->counters, input_here(&counters), input_left(&counters));
 	for (size_t i = 0; i < bitmap_size; i++)
-		record->bitmap[i] = input_here(&bitmap)[8 * i];
+		record->bitmap[i] = input_here(&bitmap)[stride * i];
 	return read_values(data, record);
 }
 

@@ -89,7 +89,12 @@ static void write_record(GString *out, const struct profile_record *record, unsi
 	append_u64(out, record->hash);
 	append_u64(out, record->counter_count);
 	append_bytes(out, record->counters, record->counter_count * sizeof(uint64_t));
-	if (version >= INDEXED_BITMAPS) {
+	if (version >= INDEXED_UNIFORMITY) {
+		append_u64(out, record->bitmap_size);
+		append_bytes(out, record->bitmap, record->bitmap_size);
+		append_bytes(out, &(uint64_t){ 0 }, -record->bitmap_size % 8);
+		append_u64(out, 0); /* no uniformity bits */
+	} else if (version >= INDEXED_BITMAPS) {
 		append_u64(out, record->bitmap_size);
 		for (size_t i = 0; i < record->bitmap_size; i++)
 			append_u64(out, record->bitmap[i]);

@@ -42,9 +42,10 @@ enum indexed_version {
 	INDEXED_BINARY_IDS = 9,
 	INDEXED_TEMPORAL = 10,
 	INDEXED_BITMAPS = 11,
-	INDEXED_VTABLES = 12,  /* the bits of an MC/DC bitmap change their meaning too */
-	INDEXED_NEW_HASH = 13, /* tells clang to compute function hashes in another way */
-	INDEXED_NEWEST = INDEXED_NEW_HASH,
+	INDEXED_VTABLES = 12,	 /* the bits of an MC/DC bitmap change their meaning too */
+	INDEXED_NEW_HASH = 13,	 /* tells clang to compute function hashes in another way */
+	INDEXED_UNIFORMITY = 14, /* bits for GPU code; a bitmap byte no longer takes 8 bytes */
+	INDEXED_NEWEST = INDEXED_UNIFORMITY,
 };
 
 enum value_kind {

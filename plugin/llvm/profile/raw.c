@@ -19,11 +19,14 @@ struct raw {
 struct header {
 	uint64_t ids_size, record_count, padding_before, counter_count, padding_after;
 	uint64_t bitmap_size, bitmap_padding, names_size, names_delta;
+	uint64_t uniform_count, uniform_padding, uniform_delta;
 	uint64_t vtable_count, vtable_names_size, last_value_kind;
 };
 
 size_t raw_record_size(unsigned int version, size_t pointer_size)
 {
+	if (version >= RAW_UNIFORMITY)
+		return pointer_size == 8 ? 72 : 56;
 	if (version >= RAW_BITMAPS)
 		return pointer_size == 8 ? 64 : 48;
 	return pointer_size == 8 ? 48 : 40;
@@ -39,6 +42,8 @@ void raw_record_decode(struct raw_record *record, const uint8_t *bytes, unsigned
 	cursor_u64(&cursor, &record->name_hash);
 	cursor_u64(&cursor, &record->hash);
 	cursor_read(&cursor, &record->counters, pointer_size);
+	if (version >= RAW_UNIFORMITY)
+		cursor_skip(&cursor, pointer_size);
 	if (version >= RAW_BITMAPS)
 		cursor_read(&cursor, &record->bitmap, pointer_size);
 	cursor_read(&cursor, &record->function, pointer_size);
@@ -46,6 +51,7 @@ void raw_record_decode(struct raw_record *record, const uint8_t *bytes, unsigned
 	cursor_u32(&cursor, &record->counter_count);
 	cursor_read(&cursor, record->site_counts, kinds * sizeof(uint16_t));
 	if (version >= RAW_BITMAPS) {
+		/* Version 11 keeps a GPU's wave size in this padding. */
 		cursor_skip(&cursor, -cursor.offset % sizeof(uint32_t));
 		cursor_u32(&cursor, &record->bitmap_size);
 	}
@@ -64,6 +70,9 @@ static bool read_header(struct input *input, struct raw *raw, struct header *hea
 		{ &header->padding_after, RAW_OLDEST },
 		{ &header->bitmap_size, RAW_BITMAPS },
 		{ &header->bitmap_padding, RAW_BITMAPS },
+		{ &header->uniform_count, RAW_UNIFORMITY },
+		{ &header->uniform_padding, RAW_UNIFORMITY },
+		{ &header->uniform_delta, RAW_UNIFORMITY },
 		{ &header->names_size, RAW_OLDEST },
 		{ &raw->counters_delta, RAW_OLDEST },
 		{ &raw->bitmap_delta, RAW_BITMAPS },
@@ -82,6 +91,8 @@ static bool read_header(struct input *input, struct raw *raw, struct header *hea
 				  header->last_value_kind);
 	if (header->vtable_count || header->vtable_names_size)
 		return refuse_feature(input, FEATURE_VTABLES);
+	if (header->uniform_count)
+		return refuse_feature(input, FEATURE_UNIFORMITY);
 	if (!header->record_count && header->counter_count)
 		return refuse_feature(input, "counters whose names are in the binary");
 	return true;
@@ -101,6 +112,7 @@ static bool find_sections(struct input *input, struct raw *raw)
 	       input_skip(input, header.padding_after, "the padding") &&
 	       input_take(input, header.bitmap_size, 1, &raw->bitmap, "the bitmaps") &&
 	       input_skip(input, header.bitmap_padding, "the padding") &&
+	       input_skip(input, header.uniform_padding, "the padding") &&
 	       input_take(input, header.names_size, 1, &raw->names, "the function names") &&
 	       input_skip_padding(input, header.names_size, "the padding");
 }

@@ -11,7 +11,8 @@ enum raw_version {
 	RAW_RELATIVE = 8, /* a record finds its counters relative to itself */
 	RAW_BITMAPS = 9,
 	RAW_VTABLES = 10,
-	RAW_NEWEST = RAW_VTABLES,
+	RAW_UNIFORMITY = 11, /* a second set of counters, which only GPU code has */
+	RAW_NEWEST = RAW_UNIFORMITY,
 };
 
 /* A function's record, in a raw profile and in the binary that writes it. */

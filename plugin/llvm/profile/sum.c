@@ -189,6 +189,8 @@ static unsigned int known_version(const struct profile *profile)
 		return profile->version;
 	if (profile->format == PROFILE_TEXT || profile->version < RAW_BITMAPS)
 		return INDEXED_OLDEST;
+	if (profile->version >= RAW_UNIFORMITY)
+		return INDEXED_UNIFORMITY;
 	return profile->version == RAW_BITMAPS ? INDEXED_BITMAPS : INDEXED_VTABLES;
 }
 

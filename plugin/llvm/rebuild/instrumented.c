@@ -116,7 +116,7 @@ static bool read_instrumentation(struct instrumented *binary, const struct input
 			return true;
 	return fail(file->error, ERROR_UNSUPPORTED,
 		    "%s: its own counters cannot be rebuilt, as they are not 64-bit counters in a "
-		    "layout of LLVM 13 to 22; %s",
+		    "layout of LLVM 13 to 23; %s",
 		    file->path, file->remedy);
 }
 
