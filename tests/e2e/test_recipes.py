@@ -73,5 +73,5 @@ def test_recipes(tmp_path):
     only_good, only_bad = outputs["Explain an incident"][0].split("\n\n")
     assert "lines: 0" in only_good and "Snapshot mode" in only_good
     # Of 0, 1, 2 and 3, two get past the first test of IsPrime.
-    assert "sample1.cc:50: line, 2 times\n" in only_bad
+    assert "sample1.cc:50: line, 2 times (not observed in the other)\n" in only_bad
     assert "Wrote shard-4.counts" in outputs["Decode on several machines"][0]
