@@ -32,7 +32,8 @@ $(call $(1),644,$(BUILD)/ptcov-perf.1,$(PREFIX)/share/man/man1/ptcov-perf.1)
 $(call $(1),644,$(BUILD)/libptcov.3,$(PREFIX)/share/man/man3/libptcov.3)
 $(call $(1),644,packaging/completion/bash,$(PREFIX)/share/bash-completion/completions/ptcov-perf)
 $(call $(1),644,packaging/completion/zsh,$(ZSHDIR)/_ptcov-perf)
-$(call $(1),644,$(QEMU_PLUGIN),$(PREFIX)/lib/ptcov-perf/$(notdir $(QEMU_PLUGIN)))
+$(foreach part,$(RECORDER_PARTS),$(call $(1),$(if $(filter %.so,$(part)),644,755),$(part),$(PREFIX)/lib/ptcov-perf/$(notdir $(part)))
+)
 endef
 
 install_file = install -D -m $(1) $(2) "$(DESTDIR)$(3)"
@@ -46,7 +47,7 @@ install: all
 	ln -sf $(notdir $(SHARED_LIBRARY)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libptcov.so"
 	sed -i -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
-		-e 's|@LIBS@|$(filter-out %.a -larchive -liberty,$(DEPENDENCY_LIBS))|' \
+		-e 's|@LIBS@|$(filter-out %.a -larchive -ljson-c -liberty,$(DEPENDENCY_LIBS))|' \
 		"$(DESTDIR)$(LIBDIR)/pkgconfig/libptcov.pc"
 	$(REFRESH_LOADER)
 

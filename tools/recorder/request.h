@@ -11,6 +11,7 @@ struct record_request {
 	char **command;
 	char *program; /* the path of command[0]; NULL if there is none, with @pids */
 	gboolean program_only;
+	gboolean name_tests, no_name_tests;
 	char *output;
 	char **events;
 	char *filter;
