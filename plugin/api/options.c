@@ -88,8 +88,10 @@ static bool set_split(struct ptcov_session *session, const struct session_option
 		session->decode.split = SPLIT_THREAD;
 	else if (!strcmp(value, "ptwrite"))
 		session->decode.split = SPLIT_PTWRITE;
+	else if (!strcmp(value, "test"))
+		session->decode.split = SPLIT_TEST;
 	else
-		return refuse(option, value, "process, thread or ptwrite", error);
+		return refuse(option, value, "test, process, thread or ptwrite", error);
 	return true;
 }
 
@@ -132,7 +134,7 @@ const struct session_option session_options[] = {
 	  AT(source.scope.objects) },
 	{ "shard", "I/N", "Decode share I of N, to merge later", OPTIONS_TRACE, .set = set_shard },
 	{ "label", "NAME", "Name this run", OPTIONS_TRACE, set_text, AT(decode.label) },
-	{ "split-by", "process|thread|ptwrite", "Label the parts of the run", OPTIONS_TRACE,
+	{ "split-by", "test|process|thread|ptwrite", "Label the parts of the run", OPTIONS_TRACE,
 	  .set = set_split },
 	{ "pid", "LIST", "Count only these processes", OPTIONS_TRACE, set_text,
 	  AT(decode.selection.pids) },

@@ -155,6 +155,13 @@ static uint64_t shard_identity(uint64_t recording, const struct decode_options *
 	return identity;
 }
 
+static bool has_test_names(const struct ptcov_counts *counts, const struct decode_options *options)
+{
+	g_autoptr(GPtrArray) labels = counts_labels(counts);
+
+	return labels->len && strcmp(labels->pdata[labels->len - 1], options->label ?: "") != 0;
+}
+
 /* The first shard answers for all that lies outside the slices. */
 static struct ptcov_counts *finish(struct job *job, const struct slicer_totals *totals,
 				   GError **error)
@@ -189,6 +196,13 @@ static struct ptcov_counts *finish(struct job *job, const struct slicer_totals *
 			     "%s: holds no ptwrite to split by; have the program execute one, and "
 			     "record with `-e intel_pt/ptw/u`",
 			     job->name);
+	if (options->split == SPLIT_TEST && options->shard_total <= 1 &&
+	    !has_test_names(counts, options))
+		warning_emit(
+			options->warnings,
+			"%s: names no test; record with 'ptcov-perf record -- ctest' or another "
+			"runner that it knows, which must not be linked statically",
+			job->name);
 	/* One share of a recording may well be empty. */
 	if (!counted && options->shard_total <= 1 && !fail_as_empty(job, counts, error))
 		return NULL;
@@ -217,6 +231,7 @@ struct ptcov_counts *decode_recording(const char *path, struct image_store *stor
 	AUTO(slicer) slicer = NULL;
 	AUTO(traced_system) system = NULL;
 	AUTO(workers) workers = NULL;
+	struct decode_options by_test = *options;
 	struct slicer_totals totals;
 	bool cut_short = false;
 
@@ -225,6 +240,9 @@ struct ptcov_counts *decode_recording(const char *path, struct image_store *stor
 	job.slicer = slicer = slicer_open(path, options->stop, options->warnings, error);
 	if (!slicer)
 		return NULL;
+	by_test.split = SPLIT_TEST;
+	if (!options->split && !options->label && slicer_names_tests(slicer))
+		job.options = options = &by_test;
 	job.reading = g_get_monotonic_time() - job.last_progress;
 	job.system = system = traced_system_new(slicer_config(slicer), slicer_timeline(slicer),
 						store, options, error);

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/util.h"
 #include "image/image.h"
+#include "perfdata/test_marker.h"
 #include "slice/inspect.h"
 #include "slice/queue.h"
 #include "timeline/builder.h"
@@ -512,6 +513,11 @@ struct slice *slicer_next_slice(struct slicer *slicer)
 		}
 	}
 	return NULL;
+}
+
+bool slicer_names_tests(const struct slicer *slicer)
+{
+	return strstr(metadata_of(slicer)->command ?: "", " " TEST_NAMES_VARIABLE "=");
 }
 
 const struct trace_config *slicer_config(const struct slicer *slicer)

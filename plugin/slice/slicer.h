@@ -46,6 +46,9 @@ void slicer_advance(struct slicer *slicer);
  */
 struct slice *slicer_next_slice(struct slicer *slicer);
 
+/* Whether "ptcov-perf record" set out to name the tests of a suite in this recording. */
+bool slicer_names_tests(const struct slicer *slicer);
+
 const struct trace_config *slicer_config(const struct slicer *slicer);
 const struct timeline *slicer_timeline(const struct slicer *slicer);
 

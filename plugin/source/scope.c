@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "dwarf/sections.h"
 #include "image/debug.h"
+#include "perfdata/test_marker.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -308,6 +309,8 @@ static bool was_built_here(const struct scope *scope, struct image_store *store,
 bool scope_is_users_image(const struct scope *scope, struct image_store *store,
 			  const struct counts_image *traced)
 {
+	if (g_str_has_suffix(traced->path, "/" TEST_NAMES_LIBRARY))
+		return false;
 	return traced->executable || !is_system_image(traced->path) ||
 	       was_built_here(scope, store, traced);
 }

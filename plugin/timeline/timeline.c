@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "perfdata/test_marker.h"
 #include "timeline/address_space.h"
 #include "timeline/builder.h"
 #include "timeline/files.h"
 #include "timeline/track.h"
+
+#include <string.h>
 
 /*
  * Each fork or exit gives every blind CPU a timeslice for every live process. Past these limits a
@@ -23,7 +26,7 @@ struct process {
 struct thread {
 	int32_t tid;
 	struct process *process; /* NULL once it has exited */
-	const char *comm;
+	const char *comm, *test;
 	struct cpu *cpu; /* where it runs, or NULL */
 	struct track track;
 	GList link; /* in its process */
@@ -137,6 +140,7 @@ static struct timeslice timeslice_of(const struct thread *thread)
 	return (struct timeslice){ .pid = thread->process->pid,
 				   .tid = thread->tid,
 				   .comm = thread->comm,
+				   .test = thread->test,
 				   .space = thread->process->space };
 }
 
@@ -225,7 +229,7 @@ static void end_thread(struct timeline *timeline, struct thread *thread)
 }
 
 static struct thread *begin_thread(struct timeline *timeline, struct process *process, int32_t tid,
-				   const char *comm)
+				   const char *comm, const char *test)
 {
 	struct thread *thread = find_thread(timeline, tid);
 
@@ -240,6 +244,7 @@ static struct thread *begin_thread(struct timeline *timeline, struct process *pr
 	g_queue_push_tail_link(&process->threads, &thread->link);
 	thread->process = process;
 	thread->comm = comm;
+	thread->test = test;
 	renew(timeline, thread);
 	return thread;
 }
@@ -262,7 +267,7 @@ static struct thread *get_thread(struct timeline *timeline, int32_t pid, int32_t
 	process = get_process(timeline, pid);
 	if (!process->threads.length)
 		process->space = NULL;
-	return begin_thread(timeline, process, tid, name_of(process));
+	return begin_thread(timeline, process, tid, name_of(process), NULL);
 }
 
 /* Ends whatever had @pid before. */
@@ -283,6 +288,7 @@ static void add_fork(struct timeline *timeline, const struct sideband *event)
 	const struct thread *creator = find_thread(timeline, event->parent.tid);
 	struct process *process = find_process(timeline, event->parent.pid);
 	const char *comm = creator && creator->process ? creator->comm : name_of(process);
+	const char *test = creator && creator->process ? creator->test : NULL;
 	struct address_space *space = process && process->threads.length ? process->space : NULL;
 
 	if (event->pid != event->parent.pid)
@@ -290,12 +296,23 @@ static void add_fork(struct timeline *timeline, const struct sideband *event)
 					space ? address_space_new(timeline->spaces, space) : NULL);
 	else
 		process = get_process(timeline, event->pid);
-	begin_thread(timeline, process, event->tid, comm);
+	begin_thread(timeline, process, event->tid, comm, test);
+}
+
+/* The record of an exec names the first thread, even if another one made the call. */
+static const char *test_at_exec(const struct timeline *timeline, int32_t pid)
+{
+	const struct process *process = find_process(timeline, pid);
+
+	return process && process->threads.head
+		       ? ((struct thread *)process->threads.head->data)->test
+		       : NULL;
 }
 
 static void add_exec(struct timeline *timeline, const struct sideband *event)
 {
 	const struct thread *caller = find_thread(timeline, event->tid);
+	const char *test = test_at_exec(timeline, event->pid);
 	struct cpu *cpu = caller && event->cpu < 0 ? caller->cpu : get_cpu(timeline, event->cpu);
 	struct process *process =
 		begin_process(timeline, event->pid, address_space_new(timeline->spaces, NULL));
@@ -304,7 +321,7 @@ static void add_exec(struct timeline *timeline, const struct sideband *event)
 	process->awaits_program = true;
 	if (!timeline->workload)
 		timeline->workload = process;
-	run_on(timeline, cpu, begin_thread(timeline, process, event->tid, comm));
+	run_on(timeline, cpu, begin_thread(timeline, process, event->tid, comm, test));
 }
 
 static void add_rename(struct timeline *timeline, const struct sideband *event)
@@ -313,6 +330,25 @@ static void add_rename(struct timeline *timeline, const struct sideband *event)
 
 	thread->comm = g_string_chunk_insert_const(timeline->names, event->comm);
 	renew(timeline, thread);
+}
+
+/* Returns whether the mapping is only there to name a test; see perfdata/test_marker.h. */
+static bool add_test_marker(struct timeline *timeline, const struct sideband *event)
+{
+	static const char first[] = "/memfd:" TEST_MARKER, more[] = "/memfd:" TEST_MARKER_MORE;
+	bool continues = g_str_has_prefix(event->map->path, more);
+	g_autofree char *name = NULL;
+	struct thread *thread;
+
+	if (!continues && !g_str_has_prefix(event->map->path, first))
+		return false;
+	thread = get_thread(timeline, event->pid, event->tid);
+	if (continues && (!thread->test || strlen(thread->test) >= TEST_NAME_MAX))
+		return true;
+	name = g_strconcat(continues ? thread->test : "", event->map->path + strlen(first), NULL);
+	thread->test = *name ? g_string_chunk_insert_const(timeline->names, name) : NULL;
+	renew(timeline, thread);
+	return true;
 }
 
 /* Returns whether it is the first that is known of the process. */
@@ -362,7 +398,7 @@ static bool apply(struct timeline *timeline, const struct sideband *event)
 {
 	switch (event->kind) {
 	case SIDEBAND_MAP:
-		return add_map(timeline, event);
+		return add_test_marker(timeline, event) || add_map(timeline, event);
 	case SIDEBAND_EXEC:
 		add_exec(timeline, event);
 		return true;
@@ -408,7 +444,7 @@ struct timeline *timeline_new_fixed(const struct mapping *mappings, size_t count
 	for (size_t i = 0; i < count; i++)
 		if (mappings[i].start < mappings[i].end)
 			address_space_map(timeline->spaces, space, &mappings[i]);
-	begin_thread(timeline, begin_process(timeline, 0, space), 0, "");
+	begin_thread(timeline, begin_process(timeline, 0, space), 0, "", NULL);
 	return timeline;
 }
 

@@ -46,6 +46,7 @@ struct timeslice {
 	uint64_t from, to; /* to is TIME_END while no end is known */
 	int32_t pid, tid;
 	const char *comm;
+	const char *test; /* the name of the test that the thread works for, or NULL; interned */
 	const struct address_space *space;
 	/*
 	 * The switches of this time were lost or not recorded. Every live process then has a

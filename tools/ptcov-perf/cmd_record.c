@@ -19,8 +19,10 @@ static gboolean emulate, help_emulator, dry_run;
 static const GOptionEntry entries[] = {
 	{ "output", 'o', 0, TEXT, &request.output, "Write to FILE, or - (perf.data)", "FILE" },
 	{ "program-only", 0, 0, FLAG, &request.program_only, "Trace none of its libraries", NULL },
-	{ "name-tests", 0, 0, FLAG, &request.name_tests, "Take any command for a test runner", NULL },
-	{ "no-name-tests", 0, 0, FLAG, &request.no_name_tests, "Run a test runner as any other command", NULL },
+	{ "name-tests", 0, 0, FLAG, &request.name_tests, "Take any command for a test runner",
+	  NULL },
+	{ "no-name-tests", 0, 0, FLAG, &request.no_name_tests,
+	  "Run a test runner as any other command", NULL },
 	{ "dry-run", 0, 0, FLAG, &dry_run, "Only show the perf command", NULL },
 	{ "emulate", 0, 0, FLAG, &emulate, "Need no Intel PT: emulate it, slowly", NULL },
 	{ "engine", 0, 0, TEXT, &request.engine, "Emulate with qemu (if installed) or ptrace",
@@ -95,7 +97,8 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 		return cli_usage_error("--engine, --tally and --set need --emulate");
 	if (emulate && dry_run)
 		return cli_usage_error("--emulate runs no perf command; drop --dry-run");
-	if (!request_complete(&request, &error) || !runner_name_tests(&request, &cli_warnings, &error))
+	if (!request_complete(&request, &error) ||
+	    !runner_name_tests(&request, &cli_warnings, &error))
 		return cli_fail(error);
 	status = emulate ? emulator_record(&request, &cli_warnings, &error)
 			 : record_with_perf(&error);

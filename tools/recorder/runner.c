@@ -31,7 +31,8 @@ static bool runs_tests(char **command)
 		{ "^ctest3?$", NULL },
 		{ "^meson(\\.py)?$", "^test$" },
 		{ "^cargo$", "^(t|test|nextest)$" },
-		{ "^(g?make|ninja(-build)?|cmake)$", "^(\\w[\\w-]*[-_])?(re)?(check|test)[\\w-]*$" },
+		{ "^(g?make|ninja(-build)?|cmake)$",
+		  "^(\\w[\\w-]*[-_])?(re)?(check|test)[\\w-]*$" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(runners); i++)

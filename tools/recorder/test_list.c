@@ -96,7 +96,8 @@ static void add_ctest_test(struct test_list *list, json_object *test)
 	for (size_t i = 0; i < length_of(settings); i++)
 		add_string(list, text_of(json_object_array_get_idx(settings, i)));
 	for (size_t i = 0; i < length_of(changes); i++) {
-		g_autoptr(GString) change = g_string_new(text_of(json_object_array_get_idx(changes, i)));
+		g_autoptr(GString) change =
+			g_string_new(text_of(json_object_array_get_idx(changes, i)));
 
 		if (g_string_replace(change, "=set:", "=", 1))
 			add_string(list, change->str);
@@ -120,7 +121,8 @@ bool test_list_ask_ctest(struct test_list *list, const char *const *command, GEr
 		for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
 			if (g_str_has_prefix(*word, kept[i]))
 				g_strv_builder_add_many(builder, *word,
-							strcmp(*word, kept[i]) ? NULL : word[1], NULL);
+							strcmp(*word, kept[i]) ? NULL : word[1],
+							NULL);
 	words = g_strv_builder_end(builder);
 	printed = child_output((const char *const *)words);
 	/* With --test-dir, some releases print a line before the list. */
@@ -141,8 +143,10 @@ static void add_meson_test(struct test_list *list, json_object *test)
 	json_object_iter setting;
 
 	if (json_object_is_type(settings, json_type_object)) {
-		json_object_object_foreachC(settings, setting) {
-			g_autofree char *text = g_strconcat(setting.key, "=", text_of(setting.val), NULL);
+		json_object_object_foreachC(settings, setting)
+		{
+			g_autofree char *text =
+				g_strconcat(setting.key, "=", text_of(setting.val), NULL);
 
 			add_string(list, text);
 		}
@@ -157,8 +161,8 @@ bool test_list_read_meson(struct test_list *list, const char *directory, GError 
 	g_autoptr(json_object) tests = json_object_from_file(path);
 
 	if (!length_of(tests))
-		return fail(error, ERROR_EMPTY, "%s: missing, or lists none; run 'meson setup' first",
-			    path);
+		return fail(error, ERROR_EMPTY,
+			    "%s: missing, or lists none; run 'meson setup' first", path);
 	for (size_t i = 0; i < length_of(tests); i++)
 		add_meson_test(list, json_object_array_get_idx(tests, i));
 	return true;

@@ -61,9 +61,15 @@ void mark_test(const char *name)
 void remove_own_preload(const char *list, char *out)
 {
 	const char *own = strstr(list, own_path);
-	const char *rest = own ? own + strlen(own_path) : list;
+	size_t before = own ? (size_t)(own - list) : strlen(list);
+	const char *rest = own ? own + strlen(own_path) : "";
 
-	stpcpy(mempcpy(out, list, own ? own - list : 0), rest + strspn(rest, ": "));
+	/* One separator goes with it. */
+	if (*rest)
+		rest++;
+	else if (own && before)
+		before--;
+	stpcpy(mempcpy(out, list, before), rest);
 }
 
 static int call(const struct start *start, char *const *environment)
@@ -118,12 +124,17 @@ static int start_program(const struct start *start, char *const *environment)
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {
-	return start_program(&(struct start){ .exec = next_execve ?: NEXT(execve), .path = path, .argv = argv }, envp);
+	return start_program(
+		&(struct start){ .exec = next_execve ?: NEXT(execve), .path = path, .argv = argv },
+		envp);
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-	return start_program(&(struct start){ .exec = next_execvpe ?: NEXT(execvpe), .path = file, .argv = argv }, envp);
+	return start_program(&(struct start){ .exec = next_execvpe ?: NEXT(execvpe),
+					      .path = file,
+					      .argv = argv },
+			     envp);
 }
 
 EXPORTED int execv(const char *path, char *const argv[])
@@ -137,13 +148,19 @@ EXPORTED int execvp(const char *file, char *const argv[])
 }
 
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-			 const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+			 const posix_spawnattr_t *attributes, char *const argv[],
+			 char *const envp[])
 {
-	return start_program(&(struct start){ NULL, next_spawn ?: NEXT(posix_spawn), path, argv, pid, actions, attributes }, envp);
+	return start_program(&(struct start){ NULL, next_spawn ?: NEXT(posix_spawn), path, argv,
+					      pid, actions, attributes },
+			     envp);
 }
 
 EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
-			  const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+			  const posix_spawnattr_t *attributes, char *const argv[],
+			  char *const envp[])
 {
-	return start_program(&(struct start){ NULL, next_spawnp ?: NEXT(posix_spawnp), file, argv, pid, actions, attributes }, envp);
+	return start_program(&(struct start){ NULL, next_spawnp ?: NEXT(posix_spawnp), file, argv,
+					      pid, actions, attributes },
+			     envp);
 }

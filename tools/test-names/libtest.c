@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Names the tests of a program that "cargo test" runs. Rust's libtest starts a thread for each test,
- * in the order in which it lists them, but cuts the thread's name to 15 bytes. So this takes the
- * whole names from that list, and checks each against the cut one before it is used.
+ * Names the tests of a program that "cargo test" runs. Rust's libtest starts a thread for each
+ * test, in the order in which it lists them, but cuts the thread's name to 15 bytes. So this takes
+ * the whole names from that list, and checks each against the cut one before it is used.
  */
 #include "test-names/test_names.h"
 
@@ -116,7 +116,8 @@ static __attribute__((constructor)) void read_lists(int argc, char **argv)
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "--list") || strstr(argv[i], "--shuffle"))
 			return;
-		runs_ignored |= !strcmp(argv[i], "--ignored") || !strcmp(argv[i], "--include-ignored");
+		runs_ignored |=
+			!strcmp(argv[i], "--ignored") || !strcmp(argv[i], "--include-ignored");
 	}
 	listed = list_tests(argc, argv, NULL);
 	ignored = runs_ignored ? NULL : list_tests(argc, argv, "--ignored");

@@ -23,9 +23,10 @@ enum decode_vectors {
 
 enum decode_split {
 	SPLIT_NONE,
-	SPLIT_PROCESS, /* labels are COMM-PID */
-	SPLIT_THREAD,  /* labels are COMM-TID */
+	SPLIT_PROCESS, /* labels are COMM-PID, or the name of a test */
+	SPLIT_THREAD,  /* labels are COMM-TID, or the name of a test */
 	SPLIT_PTWRITE, /* labels are the thread's last ptwrite operand */
+	SPLIT_TEST, /* labels are the names of tests; the default for a recording that has them */
 };
 
 /* Lists and ranges spelled as in perf: "12,34", "0-3,8", "1.5,2.25" (seconds). NULL for all. */

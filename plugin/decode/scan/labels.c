@@ -86,7 +86,8 @@ bool labeller_alike(const struct labeller *labeller, const struct timeslice *a,
 	bool selected = selects_timeslice(&labeller->selection, a);
 
 	if ((a->tid < 0 || b->tid < 0) &&
-	    (labeller->selection.tids || labeller->split >= SPLIT_THREAD))
+	    (labeller->selection.tids || labeller->split == SPLIT_THREAD ||
+	     labeller->split == SPLIT_PTWRITE))
 		return false;
 	if (selected != selects_timeslice(&labeller->selection, b))
 		return false;
@@ -94,6 +95,8 @@ bool labeller_alike(const struct labeller *labeller, const struct timeslice *a,
 		return true;
 	if (labeller->split == SPLIT_PTWRITE)
 		return a->tid == b->tid;
+	if (a->test || b->test || labeller->split == SPLIT_TEST)
+		return a->test == b->test;
 	return !strcmp(a->comm, b->comm) &&
 	       (labeller->split == SPLIT_PROCESS ? a->pid == b->pid : a->tid == b->tid);
 }
@@ -147,6 +150,10 @@ const char *labeller_label(struct labeller *labeller, const struct timeslice *ti
 		if (!last)
 			return base;
 		name = g_strdup_printf("%s%s0x%" PRIx64, base, slash, last->operand);
+	} else if (timeslice->test) {
+		name = g_strconcat(base, slash, timeslice->test, NULL);
+	} else if (labeller->split == SPLIT_TEST) {
+		return base;
 	} else {
 		name = g_strdup_printf("%s%s%s-%d", base, slash, timeslice->comm,
 				       labeller->split == SPLIT_PROCESS ? timeslice->pid

@@ -34,7 +34,6 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(uint64_t id, const struct qemu_info *
 					   char **argv);
 
 /* The types of these callbacks depend on the version. Older versions ignore @data. */
-void qemu_plugin_register_vcpu_init_cb(uint64_t id, void *callback, void *data);
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void *callback, void *data);
 void qemu_plugin_register_vcpu_syscall_cb(uint64_t id, void *callback, void *data);
 void qemu_plugin_register_vcpu_syscall_ret_cb(uint64_t id, void *callback, void *data);

@@ -61,7 +61,7 @@ struct message {
 		} exec;
 		struct {
 			pid_t pid, tid;
-			int32_t parent_slot; /* -1 for a thread */
+			uint32_t parent_slot;
 		} fork;
 		struct {
 			uint32_t id;

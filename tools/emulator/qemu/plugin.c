@@ -6,6 +6,7 @@
 #include "emulator/qemu/signal_frame.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,10 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_version;
 static char *arguments[ARGUMENTS];
 static struct channel *channel;
 static bool is_64_bit, announced;
-static sem_t thread_announced;
+
+/* A new thread cannot tell which made it, so threads are made one at a time, by @creator. */
+static sem_t may_create, thread_announced;
+static struct slot *creator;
 
 /*
  * qemu translates everything afresh just once: when the program first starts a thread or shares
@@ -48,10 +52,10 @@ static void claim_counted_slot(void)
 		sender_refuse(channel, "mremap failed");
 }
 
-static void announce_fork(int32_t parent_slot)
+static void announce_fork(const struct slot *parent)
 {
 	const struct message message = { .kind = MESSAGE_FORK,
-					 .fork = { getpid(), gettid(), parent_slot } };
+					 .fork = { getpid(), gettid(), parent - channel->slots } };
 
 	sender_send(channel, own_slot, message, NULL, 0);
 }
@@ -60,7 +64,7 @@ static inline struct slot *slot_of_thread(void)
 {
 	if (G_UNLIKELY(!own_slot)) {
 		own_slot = sender_claim_slot(channel);
-		announce_fork(-1);
+		announce_fork(creator);
 		sem_post(&thread_announced);
 	}
 	return own_slot;
@@ -207,8 +211,13 @@ static void at_syscall(unsigned int vcpu UNUSED, int64_t number, uint64_t a1, ui
 	call = (struct syscall){ syscall_kind(number, is_64_bit),
 				 { a1 & mask, a2 & mask, a3 & mask },
 				 0 };
-	making_thread = false;
-	if (call.kind == SYSCALL_SHMAT || (call.kind == SYSCALL_MMAP && a4 & MAP_SHARED))
+	making_thread = call.kind == SYSCALL_CLONE && a1 & CLONE_THREAD;
+	if (making_thread) {
+		while (!channel_wait(&may_create))
+			;
+		creator = own_slot;
+	}
+	if (making_thread || call.kind == SYSCALL_SHMAT || (call.kind == SYSCALL_MMAP && a4 & MAP_SHARED))
 		threaded = true;
 	/* Other threads' steps must not come after the end of the code that they ran. */
 	if (threaded && syscall_has_record(&call))
@@ -224,19 +233,25 @@ static void at_syscall(unsigned int vcpu UNUSED, int64_t number, uint64_t a1, ui
 		execveat_under_qemu(a1, (char *)guest_base + (a2 & mask), a3 & mask, a4 & mask);
 }
 
+static void allow_threads(void)
+{
+	sem_init(&may_create, false, 1);
+	sem_init(&thread_announced, false, 0);
+}
+
 static void after_clone(int64_t result)
 {
 	struct slot *parent = own_slot;
 
-	if (!result) {
-		claim_counted_slot();
-		announce_fork(parent - channel->slots);
-		sem_post(&parent->child_announced);
-		sem_init(&thread_announced, false, 0);
-	} else if (result > 0 && making_thread) {
-		/* If this thread ended first, the recorder would take the process for dead. */
-		while (!channel_wait(&thread_announced))
+	if (making_thread) {
+		while (result > 0 && !channel_wait(&thread_announced))
 			;
+		sem_post(&may_create);
+	} else if (!result) {
+		claim_counted_slot();
+		announce_fork(parent);
+		sem_post(&parent->child_announced);
+		allow_threads();
 	} else if (result > 0) {
 		/* The child inherits the mappings of this moment. */
 		while (!channel_wait(&parent->child_announced) && !kill(result, 0))
@@ -247,19 +262,13 @@ static void after_clone(int64_t result)
 static void at_return(unsigned int vcpu UNUSED, int64_t number UNUSED, int64_t result)
 {
 	call.result = is_64_bit || (result < 0 && result > -PAGE_BYTES) ? result : (uint32_t)result;
-	if (call.kind == SYSCALL_CLONE)
+	if (call.kind == SYSCALL_CLONE || call.kind == SYSCALL_FORK)
 		after_clone(result);
 	else if (syscall_has_record(&call))
 		sender_send(channel, own_slot,
 			    (struct message){
 				    .kind = MESSAGE_RETURN, .wants_answer = true, .call = call },
 			    NULL, 0);
-}
-
-static void at_new_cpu(void)
-{
-	making_thread = announced;
-	threaded |= making_thread;
 }
 
 /* The callbacks as qemu calls them before QEMU_API_NO_IDS. */
@@ -301,9 +310,8 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
 	channel = sender_open(arguments[ARGUMENT_CHANNEL]);
 	if (!channel)
 		return -1;
-	sem_init(&thread_announced, false, 0);
+	allow_threads();
 	is_64_bit = !strcmp(info->target_name, "x86_64");
-	qemu_plugin_register_vcpu_init_cb(id, at_new_cpu, NULL);
 	qemu_plugin_register_vcpu_tb_trans_cb(
 		id, has_ids ? (void *)at_translation_with_id : (void *)at_translation, NULL);
 	qemu_plugin_register_vcpu_syscall_cb(

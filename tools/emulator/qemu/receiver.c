@@ -121,26 +121,12 @@ static void at_exec(struct receiver *receiver, const struct message *message)
 	map_loaded_file(follower, mappings, message->exec.entry);
 }
 
-/* A new thread does not know which made it, so the oldest of its process stands in. */
-static struct follower *parent_of(struct receiver *receiver, const struct message *message)
-{
-	struct follower *parent = NULL;
-
-	if (message->fork.parent_slot >= 0)
-		return &receiver->followers[message->fork.parent_slot];
-	for (struct follower *other = receiver->followers; other < followers_end(receiver); other++)
-		if (other->task && other->pid == message->fork.pid &&
-		    (!parent || other->task->id.tid < parent->task->id.tid))
-			parent = other;
-	return parent;
-}
-
 static void at_fork(struct receiver *receiver, const struct message *message)
 {
-	const struct follower *parent = parent_of(receiver, message);
+	const struct follower *parent = &receiver->followers[message->fork.parent_slot];
 	const struct task_id id = { message->fork.pid, message->fork.tid };
 
-	if (parent && parent->task)
+	if (parent->task)
 		follow(receiver, message->slot, task_fork(parent->task, id), parent);
 	else
 		engine_fail(receiver->machine, ERROR_UNSUPPORTED,
