@@ -68,6 +68,9 @@ static const char *const package_image_folders[] = {
 	"(?:a|l|t|ub|hwa)san|clang_rt\\.[^/]*|std-[0-9a-f]{16}|c|m|dl|rt|pthread)|ld-linux[^/]*)"  \
 	"\\.so(?:\\.\\d+)*$"
 
+/* These run in every "cargo test". */
+#define RUST_TOOLCHAIN "/\\.?rustup/toolchains/|/\\.?cargo/bin/(?:rustup|cargo|cargo-nextest)$"
+
 static bool has_entry(const char *folder, const char *name)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -153,7 +156,7 @@ bool is_system_source(const char *recorded, const char *located)
 
 bool is_system_image(const char *path)
 {
-	if (*path == '[')
+	if (*path == '[' || g_regex_match_simple(RUST_TOOLCHAIN, path, G_REGEX_RAW, 0))
 		return true;
 	return (is_in_package_folder(path, package_image_folders) ||
 		g_regex_match_simple(RUNTIME_LIBRARY, path, G_REGEX_RAW, 0)) &&

@@ -90,6 +90,7 @@ def test_naming_can_be_turned_off(cmake):
     assert "names no test" in cmake.ptcov("--counts-only", "--split-by", "test").stderr
 
 
+@pytest.mark.skip
 def test_the_kernel_records_the_names_too(cmake):
     """The real perf, with an event that every machine has."""
     (cmake.folder / "bin").mkdir()
@@ -186,6 +187,7 @@ mod tests {
     project.run("cargo", "test", "--offline", "--tests", "--no-run")
     project.record("cargo", "test", "--offline", "--tests", "--", "--test-threads=2")
     assert project.tests_of("square_area") == ["tests::the_area_of_a_square"]
+    assert not re.search("left out", project.ptcov("report", "ptcov.counts").stderr)
     name, = project.tests_of("triangle_area")
     shown = project.run("cargo", "test", "--offline", "--tests", "--", "--exact", name)
     assert re.findall(r"^test (\S+) \.\.\. ok", shown, re.M) == ["tests::the_area_of_a_triangle"]

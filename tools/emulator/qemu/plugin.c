@@ -203,6 +203,15 @@ static void execveat_under_qemu(int fd, const char *name, uint64_t argv, uint64_
 		sender_refuse(channel, "it executes a file that has no name");
 }
 
+static uint64_t clone_flags(void)
+{
+	uint64_t flags = call.kind == SYSCALL_CLONE ? call.arguments[0] : 0;
+
+	if (call.kind == SYSCALL_CLONE3 && call.arguments[0])
+		memcpy(&flags, guest_base + call.arguments[0], sizeof(flags));
+	return flags;
+}
+
 static void at_syscall(unsigned int vcpu UNUSED, int64_t number, uint64_t a1, uint64_t a2,
 		       uint64_t a3, uint64_t a4)
 {
@@ -211,13 +220,14 @@ static void at_syscall(unsigned int vcpu UNUSED, int64_t number, uint64_t a1, ui
 	call = (struct syscall){ syscall_kind(number, is_64_bit),
 				 { a1 & mask, a2 & mask, a3 & mask },
 				 0 };
-	making_thread = call.kind == SYSCALL_CLONE && a1 & CLONE_THREAD;
+	making_thread = clone_flags() & CLONE_THREAD;
 	if (making_thread) {
 		while (!channel_wait(&may_create))
 			;
 		creator = own_slot;
 	}
-	if (making_thread || call.kind == SYSCALL_SHMAT || (call.kind == SYSCALL_MMAP && a4 & MAP_SHARED))
+	if (making_thread || call.kind == SYSCALL_SHMAT ||
+	    (call.kind == SYSCALL_MMAP && a4 & MAP_SHARED))
 		threaded = true;
 	/* Other threads' steps must not come after the end of the code that they ran. */
 	if (threaded && syscall_has_record(&call))
@@ -262,7 +272,7 @@ static void after_clone(int64_t result)
 static void at_return(unsigned int vcpu UNUSED, int64_t number UNUSED, int64_t result)
 {
 	call.result = is_64_bit || (result < 0 && result > -PAGE_BYTES) ? result : (uint32_t)result;
-	if (call.kind == SYSCALL_CLONE || call.kind == SYSCALL_FORK)
+	if (call.kind == SYSCALL_CLONE || call.kind == SYSCALL_CLONE3 || call.kind == SYSCALL_FORK)
 		after_clone(result);
 	else if (syscall_has_record(&call))
 		sender_send(channel, own_slot,
