@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "dwarf/sections.h"
 #include "image/debug.h"
-#include "perfdata/test_marker.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -309,7 +308,7 @@ static bool was_built_here(const struct scope *scope, struct image_store *store,
 bool scope_is_users_image(const struct scope *scope, struct image_store *store,
 			  const struct counts_image *traced)
 {
-	if (g_str_has_suffix(traced->path, "/" TEST_NAMES_LIBRARY))
+	if (is_test_tool(traced->path))
 		return false;
 	return traced->executable || !is_system_image(traced->path) ||
 	       was_built_here(scope, store, traced);

@@ -2,6 +2,7 @@
 #include "source/system_files.h"
 
 #include "base/path.h"
+#include "perfdata/test_marker.h"
 
 #include <glib.h>
 
@@ -154,9 +155,15 @@ bool is_system_source(const char *recorded, const char *located)
 	return is_toolchain_source(located) || !is_in_project(located, package_source_folders);
 }
 
+bool is_test_tool(const char *path)
+{
+	return g_str_has_suffix(path, "/" TEST_NAMES_LIBRARY) ||
+	       g_regex_match_simple(RUST_TOOLCHAIN, path, G_REGEX_RAW, 0);
+}
+
 bool is_system_image(const char *path)
 {
-	if (*path == '[' || g_regex_match_simple(RUST_TOOLCHAIN, path, G_REGEX_RAW, 0))
+	if (*path == '[' || is_test_tool(path))
 		return true;
 	return (is_in_package_folder(path, package_image_folders) ||
 		g_regex_match_simple(RUNTIME_LIBRARY, path, G_REGEX_RAW, 0)) &&

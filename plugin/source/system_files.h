@@ -16,4 +16,7 @@ bool is_system_source(const char *recorded, const char *located);
 /* Whether the binary at @path is a toolchain's run-time library, or lies where packages go. */
 bool is_system_image(const char *path);
 
+/* Whether an image only helps to run tests: Rust's toolchain, or the library that names them. */
+bool is_test_tool(const char *path);
+
 #endif /* PTCOV_SOURCE_SYSTEM_FILES_H */
