@@ -2,9 +2,11 @@
 #include "api/summary.h"
 
 #include "api/prefix.h"
+#include "base/array.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "counts/describe.h"
+#include "counts/tally.h"
 #include "report/notes.h"
 
 #include <inttypes.h>
@@ -25,10 +27,12 @@ void summarise_counts(struct ptcov_session *session, const struct ptcov_counts *
 	size_t images = 0;
 
 	for (size_t i = 0; i < counts->images->len; i++) {
-		g_autoptr(GArray) all = counts_instructions(counts->images->pdata[i], NULL);
+		const struct counts_image *image = counts->images->pdata[i];
 
-		images += all->len > 0;
-		executed = saturating_add(executed, instructions_executed(all));
+		images += g_tree_nnodes(image->tallies) > 0;
+		FOR_EACH_NODE(node, image->tallies)
+			executed =
+				saturating_add(executed, tally_executed(g_tree_node_value(node)));
 	}
 	session_log(session, PTCOV_LOG_SUMMARY, "Counted %" PRIu64 " instructions in %zu %s.",
 		    executed, images, images == 1 ? "binary" : "binaries");

@@ -10,6 +10,8 @@
 #define MAGIC_SIZE (sizeof(COUNTS_MAGIC) - 1)
 #define HEADER_SIZE (MAGIC_SIZE + sizeof(uint32_t))
 #define DIGEST_SIZE 32
+/* Level 6 saves a twentieth, and takes five times as long. */
+#define COMPRESSION_LEVEL 1
 
 static void digest_of(const void *data, size_t size, uint8_t digest[DIGEST_SIZE])
 {
@@ -25,7 +27,7 @@ static void append_compressed(GString *out, const GString *body)
 	size_t start = out->len, size = ZSTD_compressBound(body->len);
 
 	g_string_set_size(out, start + size);
-	size = ZSTD_compress(out->str + start, size, body->str, body->len, 6);
+	size = ZSTD_compress(out->str + start, size, body->str, body->len, COMPRESSION_LEVEL);
 	/* With room for the worst case, only memory can run out, which GLib too takes as fatal. */
 	if (ZSTD_isError(size))
 		g_error("zstd: %s", ZSTD_getErrorName(size));

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/tally.h"
 
-#include "base/append.h"
 #include "base/cursor.h"
 #include "base/util.h"
+
+/* The sizes, their number, and four numbers of up to ten bytes. */
+#define LONGEST_PACKED_RUN (UINT8_MAX + 1 + 4 * 10)
 
 struct tally {
 	/*
@@ -16,6 +18,7 @@ struct tally {
 /* Gathers adjacent instructions with one count into runs. Only a run's last may be a branch. */
 struct packer {
 	GString *out;
+	size_t size;	   /* of what has been written to @out */
 	uint64_t previous; /* the address of the last instruction that was written */
 	uint64_t start;
 	struct instruction_count last;
@@ -29,21 +32,39 @@ struct unpacker {
 	struct instruction_count current;
 };
 
+static char *put_uleb(char *to, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*to++ = (char)(value | 0x80);
+	*to++ = (char)value;
+	return to;
+}
+
+/* A large program has a million runs, so this writes in place. */
 static void packer_flush(struct packer *packer)
 {
+	GString *out = packer->out;
+	char *to;
+
 	if (!packer->length)
 		return;
-	append_uleb(packer->out, packer->start - packer->previous);
-	append_bytes(packer->out, &packer->length, 1);
-	append_bytes(packer->out, packer->sizes, packer->length);
-	append_uleb(packer->out, packer->last.count);
-	append_uleb(packer->out, packer->last.taken);
-	append_uleb(packer->out, packer->last.not_taken);
+	if (out->len - packer->size < LONGEST_PACKED_RUN)
+		g_string_set_size(out, 2 * out->len + LONGEST_PACKED_RUN);
+	to = put_uleb(out->str + packer->size, packer->start - packer->previous);
+	*to++ = (char)packer->length;
+	/* A fixed size is quicker to copy, and nearly always enough. */
+	memcpy(to, packer->sizes, 16);
+	if (packer->length > 16)
+		memcpy(to, packer->sizes, packer->length);
+	to = put_uleb(to + packer->length, packer->last.count);
+	to = put_uleb(to, packer->last.taken);
+	to = put_uleb(to, packer->last.not_taken);
+	packer->size = to - out->str;
 	packer->previous = packer->last.address;
 	packer->length = 0;
 }
 
-static void packer_put(struct packer *packer, const struct instruction_count *next)
+static inline void packer_put(struct packer *packer, const struct instruction_count *next)
 {
 	const struct instruction_count *last = &packer->last;
 
@@ -56,14 +77,37 @@ static void packer_put(struct packer *packer, const struct instruction_count *ne
 	packer->last = *next;
 }
 
-static GBytes *packer_finish(struct packer *packer)
+struct packer *packer_new(void)
+{
+	struct packer *packer = g_new0(struct packer, 1);
+
+	packer->out = g_string_new(NULL);
+	return packer;
+}
+
+void packer_add(struct packer *packer, const struct instruction_run *run)
+{
+	struct instruction_count next = { .address = run->address, .count = run->count };
+
+	for (size_t i = 0; i < run->length; i++, next.address += next.size) {
+		next.size = run->sizes[i];
+		packer_put(packer, &next);
+	}
+	packer->last.taken = run->taken;
+	packer->last.not_taken = run->not_taken;
+}
+
+GBytes *packer_finish(struct packer *packer)
 {
 	size_t size;
+	char *packed;
 
 	packer_flush(packer);
-	size = packer->out->len;
+	size = packer->size;
+	packed = g_string_free(packer->out, FALSE);
+	g_free(packer);
 	/* A GString may hold twice the memory that it needs. */
-	return g_bytes_new_take(g_realloc(g_string_free(packer->out, FALSE), size), size);
+	return g_bytes_new_take(g_realloc(packed, size), size);
 }
 
 static struct unpacker unpacker_start(GBytes *packed)
@@ -116,7 +160,7 @@ static void absorb(struct instruction_count *sum, const struct instruction_count
 static GBytes *add_packed(GBytes *left, GBytes *right)
 {
 	struct unpacker a = unpacker_start(left), b = unpacker_start(right);
-	struct packer packer = { .out = g_string_sized_new(a.input.size + b.input.size) };
+	struct packer *packer = packer_new();
 	bool more_a = unpacker_next(&a), more_b = unpacker_next(&b);
 
 	while (more_a || more_b) {
@@ -126,18 +170,18 @@ static GBytes *add_packed(GBytes *left, GBytes *right)
 
 		if (!order)
 			absorb(&sum, &b.current);
-		packer_put(&packer, &sum);
+		packer_put(packer, &sum);
 		if (order <= 0)
 			more_a = unpacker_next(&a);
 		if (order >= 0)
 			more_b = unpacker_next(&b);
 	}
-	return packer_finish(&packer);
+	return packer_finish(packer);
 }
 
 GBytes *tally_pack(const struct instruction_count *instructions, size_t count)
 {
-	struct packer packer = { .out = g_string_new(NULL) };
+	struct packer *packer = packer_new();
 
 	for (size_t i = 0; i < count;) {
 		struct instruction_count sum = instructions[i++];
@@ -145,9 +189,9 @@ GBytes *tally_pack(const struct instruction_count *instructions, size_t count)
 		while (i < count && instructions[i].address == sum.address)
 			absorb(&sum, &instructions[i++]);
 		if (sum.count)
-			packer_put(&packer, &sum);
+			packer_put(packer, &sum);
 	}
-	return packer_finish(&packer);
+	return packer_finish(packer);
 }
 
 bool tally_is_valid(GBytes *packed)
@@ -206,6 +250,22 @@ GBytes *tally_packed(const struct tally *tally)
 	for (size_t i = tally->pieces->len; i--;)
 		add_into(&sum, tally->pieces->pdata[i]);
 	return sum ?: g_bytes_new(NULL, 0);
+}
+
+uint64_t tally_executed(const struct tally *tally)
+{
+	uint64_t executed = 0, product;
+
+	for (size_t i = 0; i < tally->pieces->len; i++) {
+		struct unpacker unpacker = unpacker_start(tally->pieces->pdata[i]);
+
+		while (read_run(&unpacker))
+			executed = __builtin_mul_overflow(unpacker.current.count,
+							  unpacker.sizes.size, &product)
+					   ? UINT64_MAX
+					   : saturating_add(executed, product);
+	}
+	return executed;
 }
 
 GArray *tally_instructions(const struct tally *tally)

@@ -19,6 +19,20 @@ DEFINE_AUTO(tally, tally_free)
 /* Packs @instructions, which are sorted by address. Those that never ran are left out. */
 GBytes *tally_pack(const struct instruction_count *instructions, size_t count);
 
+/* Adjacent instructions that ran equally often, of which only the last can be a branch. */
+struct instruction_run {
+	uint64_t address;
+	const uint8_t *sizes;
+	size_t length;
+	uint64_t count, taken, not_taken;
+};
+
+/* Does the same for runs that come one by one, in order of address and with no count of 0. */
+struct packer *packer_new(void);
+void packer_add(struct packer *packer, const struct instruction_run *run);
+/* Frees @packer. */
+GBytes *packer_finish(struct packer *packer);
+
 /* Whether untrusted bytes are packed instructions, in order and within the limit. */
 bool tally_is_valid(GBytes *packed);
 
@@ -28,7 +42,10 @@ void tally_add(struct tally *tally, GBytes *packed);
 /* The sum of all that was added. Equal counts give equal bytes. */
 GBytes *tally_packed(const struct tally *tally);
 
-/* The same as an array of struct instruction_count. */
+/* How many instructions ran in all. */
+uint64_t tally_executed(const struct tally *tally);
+
+/* The sum as an array of struct instruction_count. */
 GArray *tally_instructions(const struct tally *tally);
 
 #endif /* PTCOV_COUNTS_TALLY_H */

@@ -2,12 +2,23 @@
 #include "decode/collect.h"
 
 #include "base/array.h"
+#include "counts/model.h"
+
+/* One segment of an image that came with a bare trace, at its place in the trace. */
+struct piece {
+	uint64_t start, end;
+	const struct placed_image *placed;
+};
 
 struct collection {
 	struct ptcov_counts *counts;
-	const struct raw_target *raw;
 	GHashTable *images; /* struct counts_image by struct image */
-	bool counted;
+	GArray *pieces;	    /* struct piece, in order; empty for a recording */
+
+	/* What the instructions that came last belong to. */
+	const char *label;
+	const struct image *image;
+	struct packer *packer;
 };
 
 static void add_image(struct collection *collection, const struct traced_system *system,
@@ -25,46 +36,77 @@ static void add_image(struct collection *collection, const struct traced_system 
 	g_hash_table_insert(collection->images, (void *)entry->image, image);
 }
 
-static void add_bare_image(struct collection *collection, const struct image *image)
+static void add_bare_images(struct collection *collection, const struct raw_target *raw)
 {
-	g_hash_table_insert(
-		collection->images, (void *)image,
-		counts_add_image(collection->counts, &image->id, image->path, true, NULL));
-}
+	for (size_t i = 0; i < raw->image_count; i++) {
+		const struct placed_image *placed = &raw->images[i];
+		const struct image *image = placed->image;
 
-/* A bare trace is decoded against joined images. This gives @placed its share of one. */
-static void add_share(struct collection *collection, const char *label, GArray *instructions,
-		      const struct placed_image *placed)
-{
-	for (size_t i = 0; i < placed->image->segment_count; i++) {
-		const struct code_segment *segment = &placed->image->segments[i];
-		size_t first = array_rank(instructions, segment->address + placed->bias);
-		size_t count =
-			array_rank(instructions, segment->address + placed->bias + segment->size) -
-			first;
-		g_autofree struct instruction_count *share =
-			g_memdup2(&g_array_index(instructions, struct instruction_count, first),
-				  count * sizeof(*share));
+		g_hash_table_insert(
+			collection->images, (void *)image,
+			counts_add_image(collection->counts, &image->id, image->path, true, NULL));
+		for (size_t k = 0; k < image->segment_count; k++) {
+			uint64_t start = image->segments[k].address + placed->bias;
+			struct piece piece = { start, start + image->segments[k].size, placed };
 
-		for (size_t k = 0; k < count; k++)
-			share[k].address -= placed->bias;
-		counts_add(g_hash_table_lookup(collection->images, placed->image), label, share,
-			   count);
+			g_array_append_val(collection->pieces, piece);
+		}
 	}
+	g_array_sort(collection->pieces, array_compare_addresses);
 }
 
-static void add_instructions(const char *label, const struct code_region *region,
-			     GArray *instructions, void *context)
+static void finish_packing(struct collection *collection)
+{
+	g_autoptr(GBytes) packed = NULL;
+
+	if (!collection->packer)
+		return;
+	packed = packer_finish(g_steal_pointer(&collection->packer));
+	counts_add_packed(g_hash_table_lookup(collection->images, collection->image),
+			  collection->label, packed);
+}
+
+static void pack(struct collection *collection, const char *label, const struct image *image,
+		 const struct instruction_run *run)
+{
+	if (label != collection->label || image != collection->image) {
+		finish_packing(collection);
+		collection->label = label;
+		collection->image = image;
+		collection->packer = packer_new();
+	}
+	packer_add(collection->packer, run);
+}
+
+static void add_run(const char *label, const struct code_region *region,
+		    const struct instruction_run *run, void *collection)
+{
+	pack(collection, label, region->image, run);
+}
+
+/* A bare trace is decoded against joined images. An instruction belongs where its first byte lies.
+ */
+static void add_bare_run(const char *label, const struct code_region *region G_GNUC_UNUSED,
+			 const struct instruction_run *run, void *context)
 {
 	struct collection *collection = context;
-	const struct raw_target *raw = collection->raw;
+	struct instruction_run rest = *run;
 
-	if (!raw)
-		counts_add(g_hash_table_lookup(collection->images, region->image), label,
-			   (const struct instruction_count *)instructions->data, instructions->len);
-	for (size_t i = 0; raw && i < raw->image_count; i++)
-		add_share(collection, label, instructions, &raw->images[i]);
-	collection->counted = true;
+	while (rest.length) {
+		const struct piece *piece =
+			&g_array_index(collection->pieces, struct piece,
+				       array_rank(collection->pieces, rest.address + 1) - 1);
+		struct instruction_run share = { rest.address - piece->placed->bias, rest.sizes,
+						 .count = rest.count };
+
+		for (; rest.length && rest.address < piece->end; rest.length--, share.length++)
+			rest.address += *rest.sizes++;
+		if (!rest.length) {
+			share.taken = rest.taken;
+			share.not_taken = rest.not_taken;
+		}
+		pack(collection, label, piece->placed->image, &share);
+	}
 }
 
 static void add_losses(struct ptcov_counts *counts, struct traced_system *system,
@@ -89,7 +131,8 @@ bool collect_counts(struct ptcov_counts *counts, struct traced_system *system,
 		    const GPtrArray *workers, const GPtrArray *mapped)
 {
 	g_autoptr(GHashTable) images = g_hash_table_new(NULL, NULL);
-	struct collection collection = { counts, system->raw, images, false };
+	g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
+	struct collection collection = { .counts = counts, .images = images, .pieces = pieces };
 	struct counters *counters = counters_new();
 	GHashTableIter iterator;
 	void *entry;
@@ -103,8 +146,8 @@ bool collect_counts(struct ptcov_counts *counts, struct traced_system *system,
 	g_hash_table_iter_init(&iterator, system->files);
 	while (!system->raw && g_hash_table_iter_next(&iterator, NULL, &entry))
 		add_image(&collection, system, entry);
-	for (size_t i = 0; system->raw && i < system->raw->image_count; i++)
-		add_bare_image(&collection, system->raw->images[i].image);
+	if (system->raw)
+		add_bare_images(&collection, system->raw);
 
 	for (size_t i = 0; i < workers->len; i++) {
 		const struct worker *worker = workers->pdata[i];
@@ -112,9 +155,10 @@ bool collect_counts(struct ptcov_counts *counts, struct traced_system *system,
 		add_losses(counts, system, worker);
 		counters_absorb(counters, worker->results.counters);
 	}
-	counters_expand(counters, system->code, add_instructions, &collection);
+	counters_expand(counters, system->code, system->raw ? add_bare_run : add_run, &collection);
+	finish_packing(&collection);
 	counters_free(counters);
-	return collection.counted;
+	return collection.image;
 }
 
 void collect_stats(struct decode_stats *stats, const GPtrArray *workers)

@@ -52,7 +52,7 @@ static void finish_worker(struct worker *worker)
 
 	worker->engine->finish(worker->engine);
 	worker->engine->free(worker->engine);
-	counters_settle(worker->results.counters);
+	counters_sort(worker->results.counters);
 	worker->microseconds += g_get_monotonic_time() - start;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "slice/stream.h"
-
+#include "pt/psb.h"
+#include <glib.h>
 #include <string.h>
 
 #define PSB_WORD UINT64_C(0x8202820282028202)

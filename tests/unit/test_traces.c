@@ -27,10 +27,13 @@
 
 /*
  * 0: nop; 1: jnz 0; 3: jmp *%rax; 5: syscall; 7: jmp 7; 9: ret; a: REX2 nop; d: syscall;
- * f: int $0x80; 11: int3; 12: syscall; 14: vmlaunch; 17: vmresume
+ * f: int $0x80; 11: int3; 12: syscall; 14: vmlaunch; 17: vmresume;
+ * 1a: jmp *%r16; 1e: add $0x12345678,%rax,%rbx; 28: jmpabs
  */
 static const char code[] = "\x90\x75\xfd\xff\xe0\x0f\x05\xeb\xfe\xc3\xd5\x00\x90\x0f\x05"
-			   "\xcd\x80\xcc\x0f\x05\x0f\x01\xc2\x0f\x01\xc3";
+			   "\xcd\x80\xcc\x0f\x05\x0f\x01\xc2\x0f\x01\xc3"
+			   "\xd5\x10\xff\xe0\x62\xf4\xe4\x18\x81\xc0\x78\x56\x34\x12"
+			   "\xd5\x00\xa1\x05\x10\0\0\0\0\0\0";
 
 static const struct trace_case {
 	const char *name;
@@ -93,10 +96,10 @@ static const struct trace_case {
 	  BYTES(START ENABLE("\x09") T TIP("\x05") DISABLE),
 	  { [5] = 1 },
 	  LOSS_MISMATCH },
-	{ "APX is not misread",
-	  BYTES(START ENABLE("\x0a") DISABLE ENABLE("\x05") DISABLE),
-	  { [5] = 1 },
-	  LOSS_MISMATCH },
+	{ "APX is followed, although libipt 2.0 misreads it",
+	  BYTES(START ENABLE("\x0a") DISABLE ENABLE("\x1a") TIP("\x1e") TIP("\x05") DISABLE),
+	  { [5] = 1, [0xa] = 1, [0xd] = 1, [0x1a] = 1, [0x1e] = 1, [0x28] = 1 },
+	  LOSS_CAUSES },
 	{ "32-bit mode is not decoded against 64-bit code",
 	  BYTES(START "\x99\x02" ENABLE("\x0d") DISABLE "\x99\x01" ENABLE("\x05") DISABLE),
 	  { [5] = 1 },

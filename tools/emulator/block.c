@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/block.h"
 
+#include "x86/instruction.h"
+
 #include <string.h>
 
 /* No less than qemu puts into one of its blocks. */
@@ -93,6 +95,25 @@ static enum block_end classify(const ZydisDecodedInstruction *instruction)
 	return END_PLAIN;
 }
 
+/* For an instruction that is newer than Zydis. None of those is a direct branch. */
+static unsigned int read_new_instruction(struct block *block, const struct code *code,
+					 size_t offset)
+{
+	struct instruction new;
+
+	if (!instruction_decode(code->bytes + offset, code->size - offset, code->is_64_bit, &new))
+		return 0;
+	if (new.kind == INSTRUCTION_INDIRECT_CALL)
+		block->end = END_INDIRECT_CALL;
+	else if (new.kind == INSTRUCTION_RETURN)
+		block->end = END_RETURN;
+	else if (new.kind == INSTRUCTION_INDIRECT_JUMP || new.kind == INSTRUCTION_FAR)
+		block->end = END_INDIRECT_JUMP;
+	else if (new.kind != INSTRUCTION_PLAIN)
+		return 0;
+	return new.size;
+}
+
 static void disassemble(struct block *block, const struct code *code)
 {
 	ZydisDecodedInstruction instruction;
@@ -101,14 +122,21 @@ static void disassemble(struct block *block, const struct code *code)
 
 	block_decoder_init(&decoder, code->is_64_bit);
 	block->offsets[0] = 0;
-	while (block->end == END_PLAIN && block->length < MAX_LENGTH &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code->bytes + size,
-							  code->size - size, &instruction))) {
-		size += instruction.length;
+	while (block->end == END_PLAIN && block->length < MAX_LENGTH) {
+		bool known = ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+			&decoder, NULL, code->bytes + size, code->size - size, &instruction));
+		unsigned int length =
+			known ? instruction.length : read_new_instruction(block, code, size);
+
+		if (!length)
+			break;
+		size += length;
 		block->offsets[++block->length] = size;
-		block->end = classify(&instruction);
 		block->next_address = code->address + size;
-		block->target = block->next_address + instruction.raw.imm[0].value.u;
+		if (known) {
+			block->end = classify(&instruction);
+			block->target = block->next_address + instruction.raw.imm[0].value.u;
+		}
 	}
 	if (!code->is_64_bit)
 		block->target &= UINT32_MAX;

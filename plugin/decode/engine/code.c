@@ -5,24 +5,13 @@
 
 #include <string.h>
 
-/* Regions start on granules, so that one table look-up finds the region of a location. */
-#define GRANULE_BITS 16
-#define GRANULES (1u << (32 - GRANULE_BITS))
-
-struct code_space {
-	GMutex lock;
-	GHashTable *regions; /* by image */
-	uint32_t granules_used;
-	const struct code_region *by_granule[GRANULES];
-};
-
 static void free_region(void *pointer)
 {
 	struct code_region *region = pointer;
 
 	if (region->watched)
 		g_array_unref(region->watched);
-	g_free(region->shapes);
+
 	g_free(region);
 }
 
@@ -32,7 +21,7 @@ struct code_space *code_space_new(void)
 
 	g_mutex_init(&space->lock);
 	space->regions = g_hash_table_new_full(NULL, NULL, NULL, free_region);
-	space->granules_used = 1; /* keeps NOWHERE free */
+	space->granules_used = FIRST_LOCATION >> GRANULE_BITS;
 	return space;
 }
 
@@ -60,7 +49,7 @@ const struct code_region *code_space_add(struct code_space *space, const struct 
 		size = last->address + last->size - start;
 	}
 	granules = (size >> GRANULE_BITS) + 1;
-	if (granules > GRANULES - space->granules_used) {
+	if (granules > G_N_ELEMENTS(space->by_granule) - space->granules_used) {
 		fail(error, ERROR_LIMIT,
 		     "%s: the images that ran span over 4 GiB of code; decode fewer at a time with --pid or --comm",
 		     image->path);
@@ -74,17 +63,12 @@ const struct code_region *code_space_add(struct code_space *space, const struct 
 		.size = size,
 		.address = start,
 		.watched = g_steal_pointer(&owned),
-		.shapes = g_malloc0(size + 1),
+
 	};
 	while (granules--)
 		space->by_granule[space->granules_used++] = region;
 	g_hash_table_insert(space->regions, (void *)image, region);
 	return region;
-}
-
-const struct code_region *code_space_region(const struct code_space *space, location_t location)
-{
-	return space->by_granule[location >> GRANULE_BITS];
 }
 
 bool code_region_is_watched(const struct code_region *region, location_t location)
@@ -101,70 +85,36 @@ bool code_region_is_watched(const struct code_region *region, location_t locatio
 	return !region->watched;
 }
 
-static bool decode_at(const struct code_region *region, location_t location,
-		      struct instruction *instruction)
-{
-	size_t size;
-	const uint8_t *code =
-		image_code_at(region->image, code_region_address(region, location), &size);
-
-	return code && instruction_decode(code, size, region->image->is_64_bit, instruction);
-}
-
-uint8_t code_region_decode_shape(const struct code_region *region, location_t location)
-{
-	struct instruction instruction;
-	uint8_t shape;
-
-	if (!decode_at(region, location, &instruction))
-		return 0;
-	shape = instruction.kind << 4 | instruction.size;
-	/* Threads that race here store the same byte. */
-	__atomic_store_n(&region->shapes[location - region->base], shape, __ATOMIC_RELAXED);
-	return shape;
-}
-
-/* A branch without prefixes ends in its displacement, which spares decoding it again. */
-static bool read_displacement(const struct code_region *region, location_t location,
-			      struct instruction *instruction)
-{
-	size_t available;
-	const uint8_t *code =
-		image_code_at(region->image, code_region_address(region, location), &available);
-
-	instruction->size = shape_size(code_region_shape(region, location));
-	if (instruction->size == 2) {
-		instruction->displacement = code[1] - (code[1] & 0x80) * 2;
-		return true;
-	}
-	if (instruction->size < 5 || (code[0] != 0x0f && (code[0] & 0xfe) != 0xe8))
-		return decode_at(region, location, instruction);
-	memcpy(&instruction->displacement, code + instruction->size - 4, 4);
-	return true;
-}
-
 location_t code_region_target(const struct code_region *region, location_t location)
 {
-	struct instruction instruction;
+	struct straight_line line;
 
-	if (!read_displacement(region, location, &instruction))
+	if (!code_region_line(region, location, 1, &line))
 		return NOWHERE;
-	return code_region_step(region, location,
-				(int64_t)instruction.size + instruction.displacement);
+	return code_region_step(region, location, (int64_t)line.size + line.last.displacement);
 }
 
-location_t code_space_run_straight(const struct code_space *space, location_t from, location_t stop)
+location_t code_region_next_branch(const struct code_region *region, location_t from,
+				   struct instruction *branch)
 {
-	const struct code_region *region = code_space_region(space, from);
+	struct straight_line line;
 
-	while (from != stop) {
-		uint8_t shape = code_region_shape(region, from);
-
-		if (!shape)
-			return NOWHERE;
-		if (shape_kind(shape) != INSTRUCTION_PLAIN)
-			break;
-		from += shape_size(shape);
+	while (code_region_line(region, from, SIZE_MAX, &line)) {
+		from += line.size;
+		if (line.last.kind != INSTRUCTION_PLAIN) {
+			*branch = line.last;
+			return from - branch->size;
+		}
 	}
-	return from;
+	return NOWHERE;
+}
+
+bool code_region_falls_to(const struct code_region *region, location_t from, location_t to)
+{
+	struct straight_line line;
+
+	while (from < to && code_region_line(region, from, to - from, &line) &&
+	       line.last.kind == INSTRUCTION_PLAIN)
+		from += line.size;
+	return from == to;
 }

@@ -13,6 +13,12 @@ typedef uint32_t location_t;
 
 #define NOWHERE ((location_t)0)
 
+/* No code lies below this, which leaves the fast engine the lower numbers for its blocks. */
+#define FIRST_LOCATION ((location_t)1 << 27)
+
+/* Regions start on granules, so that one table look-up finds the region of a location. */
+#define GRANULE_BITS 16
+
 /* The locations of one image: they run parallel to its addresses. */
 struct code_region {
 	const struct image *image;
@@ -20,11 +26,15 @@ struct code_region {
 	uint32_t size;
 	uint64_t address; /* the ELF address of @base */
 	GArray *watched;  /* struct address_range that filters let through; NULL for all */
-	uint8_t *shapes;  /* for each byte, the instruction there once any thread has decoded it */
 };
 
-/* Safe from many threads. */
-struct code_space;
+/* The regions of all images that have run. It is safe to use from many threads. */
+struct code_space {
+	GMutex lock;
+	GHashTable *regions; /* by image */
+	uint32_t granules_used;
+	const struct code_region *by_granule[1u << (32 - GRANULE_BITS)];
+};
 
 struct code_space *code_space_new(void);
 void code_space_free(struct code_space *space);
@@ -34,7 +44,11 @@ const struct code_region *code_space_add(struct code_space *space, const struct 
 					 GArray *watched, GError **error);
 
 /* @location must lie in a region. */
-const struct code_region *code_space_region(const struct code_space *space, location_t location);
+static inline const struct code_region *code_space_region(const struct code_space *space,
+							  location_t location)
+{
+	return space->by_granule[location >> GRANULE_BITS];
+}
 
 static inline uint64_t code_region_address(const struct code_region *region, location_t location)
 {
@@ -50,32 +64,40 @@ static inline location_t code_region_step(const struct code_region *region, loca
 	return offset < region->size ? region->base + offset : NOWHERE;
 }
 
+/* The code from @location to the end of its segment, or NULL. */
+static inline const uint8_t *code_region_bytes(const struct code_region *region,
+					       location_t location, size_t *size)
+{
+	const struct code_segment *first = region->image->segments;
+	uint32_t offset = location - region->base;
+
+	/* Most images have only one. */
+	if (G_UNLIKELY(offset >= first->size))
+		return image_code_at(region->image, code_region_address(region, location), size);
+	*size = first->size - offset;
+	return first->bytes + offset;
+}
+
+/* As instruction_decode_line(), for the code at @location. */
+static inline bool code_region_line(const struct code_region *region, location_t location,
+				    size_t limit, struct straight_line *line)
+{
+	size_t size;
+	const uint8_t *bytes = code_region_bytes(region, location, &size);
+
+	return bytes && instruction_decode_line(bytes, size, limit, region->image->is_64_bit, line);
+}
+
 bool code_region_is_watched(const struct code_region *region, location_t location);
-
-/* An instruction's size, 0 if there is no valid one, and its kind, in one byte. */
-uint8_t code_region_decode_shape(const struct code_region *region, location_t location);
-
-static inline uint8_t code_region_shape(const struct code_region *region, location_t location)
-{
-	return __atomic_load_n(&region->shapes[location - region->base], __ATOMIC_RELAXED)
-		       ?: code_region_decode_shape(region, location);
-}
-
-static inline unsigned int shape_size(uint8_t shape)
-{
-	return shape & 15;
-}
-
-static inline enum instruction_kind shape_kind(uint8_t shape)
-{
-	return shape >> 4;
-}
 
 /* Where the direct branch at @location leads, or NOWHERE if that is outside the image. */
 location_t code_region_target(const struct code_region *region, location_t location);
 
-/* Follows straight-line code from @from, and returns @stop, the next branch, or NOWHERE. */
-location_t code_space_run_straight(const struct code_space *space, location_t from,
-				   location_t stop);
+/* Finds the first branch at or after @from. Returns NOWHERE if invalid code comes before one. */
+location_t code_region_next_branch(const struct code_region *region, location_t from,
+				   struct instruction *branch);
+
+/* Whether the instructions from @from lead to the one at @to without a branch. */
+bool code_region_falls_to(const struct code_region *region, location_t from, location_t to);
 
 #endif /* PTCOV_DECODE_ENGINE_CODE_H */

@@ -1,33 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/engine/counters.h"
 
-#include "counts/counts.h"
+#include "decode/engine/pages.h"
 
-#define FIRST_COMPACTION 16384
-#define DIGIT_BITS 9 /* an even number of passes ends in the array that it began in */
+#define FIRST_CAPACITY 64
+/* A full list of at least this many is sorted, and grows only if that frees too little. */
+#define FIRST_SORTED_CAPACITY 16384
+#define DIGIT_BITS 11
 
-struct label_entries {
-	GArray *entries;
-	size_t sorted; /* how many there were when it was last compacted */
+/* The counters of one label. */
+struct list {
+	struct counter *items;
+	size_t count, capacity;
+	size_t sorted; /* so many at the front are in order, and no two have one location */
 };
 
 struct counters {
 	GHashTable *by_label;
 	const char *last_label;
-	struct label_entries *last;
+	struct list *last;
 };
 
-static void free_label_entries(void *pointer)
+static void free_list(void *pointer)
 {
-	g_array_unref(((struct label_entries *)pointer)->entries);
-	g_free(pointer);
+	struct list *list = pointer;
+
+	pages_free(list->items, list->capacity * sizeof(*list->items));
+	g_free(list);
 }
 
 struct counters *counters_new(void)
 {
 	struct counters *counters = g_new0(struct counters, 1);
 
-	counters->by_label = g_hash_table_new_full(NULL, NULL, NULL, free_label_entries);
+	counters->by_label = g_hash_table_new_full(NULL, NULL, NULL, free_list);
 	return counters;
 }
 
@@ -37,243 +43,212 @@ void counters_free(struct counters *counters)
 	g_free(counters);
 }
 
-static uint64_t order(const struct counter *entry)
+static void replace_items(struct list *list, struct counter *items, size_t capacity)
 {
-	return (uint64_t)entry->location << 4 | entry->size;
+	pages_free(list->items, list->capacity * sizeof(*list->items));
+	list->items = items;
+	list->capacity = capacity;
 }
 
-static size_t digit(const struct counter *entry, int shift)
+static void add_counts(struct counter *sum, const struct counter *counter)
 {
-	return order(entry) >> shift & ((1 << DIGIT_BITS) - 1);
+	sum->count += counter->count;
+	sum->taken += counter->taken;
+	sum->not_taken += counter->not_taken;
 }
 
-static void add_counts(struct counter *sum, const struct counter *entry)
+/* A radix sort of @keys by their upper halves. Returns the one of the arrays that has the result.
+ */
+static const uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
 {
-	sum->count += entry->count;
-	sum->taken += entry->taken;
-	sum->not_taken += entry->not_taken;
-}
-
-/* A radix sort, since a large program has a million entries. */
-static void sort_entries(struct counter *entries, size_t count)
-{
-	g_autofree struct counter *spare = g_new(struct counter, count);
-	struct counter *from = entries, *to = spare;
-
-	for (int shift = 0; shift < 36; shift += DIGIT_BITS) {
-		size_t starts[(1 << DIGIT_BITS) + 1] = { 0 };
-		struct counter *sorted = to;
+	for (int shift = 32; shift < 64; shift += DIGIT_BITS) {
+		uint32_t starts[(1 << DIGIT_BITS) + 1] = { 0 };
+		uint64_t *sorted = spare;
 
 		for (size_t i = 0; i < count; i++)
-			starts[digit(&from[i], shift) + 1]++;
+			starts[(keys[i] >> shift) % (1 << DIGIT_BITS) + 1]++;
 		for (size_t i = 1; i < G_N_ELEMENTS(starts); i++)
 			starts[i] += starts[i - 1];
 		for (size_t i = 0; i < count; i++)
-			to[starts[digit(&from[i], shift)]++] = from[i];
-		to = from;
-		from = sorted;
+			sorted[starts[(keys[i] >> shift) % (1 << DIGIT_BITS)]++] = keys[i];
+		spare = keys;
+		keys = sorted;
 	}
+	return keys;
 }
 
-/* Sorts the entries and adds up equal ones. */
-static void compact(struct label_entries *list)
+/* Sorts the newer counters, merges them with the older ones and adds up those of one location. */
+static void sort_list(struct list *list)
 {
-	struct counter *entries = (struct counter *)list->entries->data;
-	size_t kept = 0;
+	const size_t newer = list->count - list->sorted, keys_size = 2 * newer * sizeof(uint64_t);
+	const struct counter *older = list->items, *older_end = older + list->sorted;
+	const uint64_t *key, *keys_end;
+	struct counter *merged;
+	uint64_t *keys;
+	size_t count = 0;
 
-	if (list->sorted == list->entries->len)
+	if (!newer)
 		return;
-	sort_entries(entries, list->entries->len);
-	for (size_t i = 0; i < list->entries->len; i++) {
-		if (kept && order(&entries[kept - 1]) == order(&entries[i]))
-			add_counts(&entries[kept - 1], &entries[i]);
+	keys = pages_alloc(keys_size);
+	for (size_t i = 0; i < newer; i++)
+		keys[i] = (uint64_t)older_end[i].location << 32 | i;
+	key = sort_keys(keys, keys + newer, newer);
+	merged = pages_alloc(list->capacity * sizeof(*merged));
+	for (keys_end = key + newer; key < keys_end || older < older_end;) {
+		const struct counter *next =
+			key == keys_end || (older < older_end && older->location < *key >> 32)
+				? older++
+				: &older_end[(uint32_t)*key++];
+
+		if (count && merged[count - 1].location == next->location)
+			add_counts(&merged[count - 1], next);
 		else
-			entries[kept++] = entries[i];
+			merged[count++] = *next;
 	}
-	g_array_set_size(list->entries, kept);
-	list->sorted = kept;
+	pages_free(keys, keys_size);
+	replace_items(list, merged, list->capacity);
+	list->count = list->sorted = count;
 }
 
-static struct label_entries *entries_of(struct counters *counters, const char *label)
+static void make_room(struct list *list, size_t more)
 {
-	if (label == counters->last_label)
-		return counters->last;
-	counters->last_label = label;
-	counters->last = g_hash_table_lookup(counters->by_label, label);
-	if (!counters->last) {
-		counters->last = g_new0(struct label_entries, 1);
-		counters->last->entries = g_array_new(FALSE, FALSE, sizeof(struct counter));
-		g_hash_table_insert(counters->by_label, (void *)label, counters->last);
-	}
-	return counters->last;
-}
+	struct counter *items;
+	size_t capacity;
 
-void counters_add(struct counters *counters, const char *label, const struct counter *entry)
-{
-	struct label_entries *list;
-
-	if (!counters || !label)
+	if (list->capacity >= FIRST_SORTED_CAPACITY)
+		sort_list(list);
+	if (list->count + more <= list->capacity / 2)
 		return;
-	list = entries_of(counters, label);
-	g_array_append_vals(list->entries, entry, 1);
-	if (list->entries->len >= MAX(FIRST_COMPACTION, 8 * list->sorted))
-		compact(list);
+	capacity = MAX(MAX(2 * list->capacity, FIRST_CAPACITY), list->count + more);
+	items = pages_alloc(capacity * sizeof(*items));
+	if (list->count)
+		memcpy(items, list->items, list->count * sizeof(*items));
+	replace_items(list, items, capacity);
 }
 
-static void empty(struct counters *counters)
+struct counter *counters_append(struct counters *counters, const char *label, size_t count)
 {
-	g_hash_table_remove_all(counters->by_label);
-	counters->last_label = NULL;
+	struct list *list = label == counters->last_label
+				    ? counters->last
+				    : g_hash_table_lookup(counters->by_label, label);
+
+	if (!list) {
+		list = g_new0(struct list, 1);
+		g_hash_table_insert(counters->by_label, (void *)label, list);
+	}
+	counters->last_label = label;
+	counters->last = list;
+	if (count > list->capacity - list->count)
+		make_room(list, count);
+	list->count += count;
+	return &list->items[list->count - count];
 }
 
-void counters_settle(struct counters *counters)
+void counters_sort(struct counters *counters)
 {
 	GHashTableIter iterator;
 	void *list;
 
 	g_hash_table_iter_init(&iterator, counters->by_label);
 	while (g_hash_table_iter_next(&iterator, NULL, &list))
-		compact(list);
-}
-
-static const struct counter *entry_at(const struct label_entries *list, size_t index)
-{
-	return &g_array_index(list->entries, struct counter, index);
-}
-
-static void merge(struct label_entries *list, struct label_entries *other)
-{
-	size_t length = list->entries->len, other_length = other->entries->len, i = 0, k = 0;
-	GArray *merged =
-		g_array_sized_new(FALSE, FALSE, sizeof(struct counter), length + other_length);
-
-	while (i < length || k < other_length) {
-		uint64_t own = i < length ? order(entry_at(list, i)) : UINT64_MAX;
-		uint64_t others = k < other_length ? order(entry_at(other, k)) : UINT64_MAX;
-		struct counter sum = own <= others ? *entry_at(list, i++) : *entry_at(other, k++);
-
-		if (own == others)
-			add_counts(&sum, entry_at(other, k++));
-		g_array_append_val(merged, sum);
-	}
-	g_array_unref(list->entries);
-	list->entries = merged;
-	list->sorted = merged->len;
+		sort_list(list);
 }
 
 void counters_absorb(struct counters *counters, struct counters *other)
 {
 	GHashTableIter iterator;
-	void *label, *list;
+	struct list *list;
+	void *label;
 
-	counters_settle(counters);
-	counters_settle(other);
 	g_hash_table_iter_init(&iterator, other->by_label);
-	while (g_hash_table_iter_next(&iterator, &label, &list)) {
+	while (g_hash_table_iter_next(&iterator, &label, (void **)&list)) {
 		if (g_hash_table_contains(counters->by_label, label)) {
-			merge(entries_of(counters, label), list);
+			memcpy(counters_append(counters, label, list->count), list->items,
+			       list->count * sizeof(*list->items));
+			g_hash_table_iter_remove(&iterator);
 		} else {
 			g_hash_table_insert(counters->by_label, label, list);
 			g_hash_table_iter_steal(&iterator);
 		}
 	}
-	empty(other);
+	other->last_label = NULL;
 }
 
 /*
- * The counts on their way down straight-line code, by the location that they reach next. There
- * can be several, as code may jump into the middle of an instruction, but all within 15 bytes.
+ * The counts that are on their way down straight-line code, by the location that they reach next.
+ * There is nearly always one at most, but code may jump into the middle of an instruction. Each
+ * comes from an instruction that began before all of them, so they lie within 15 bytes.
  */
 struct carries {
-	struct counter at[16];
-	uint32_t pending; /* bit n: something reaches the location n bytes on */
+	struct counter at[LONGEST_INSTRUCTION];
+	unsigned int count; /* the nearest is last */
 };
 
-/* Turns what reaches @location into that instruction's counts, and passes it on. */
-static struct counter run_carry(struct carries *carries, const struct code_region *region,
-				location_t location)
+static void add_carry(struct carries *carries, const struct counter *carry)
 {
-	struct counter carry = carries->at[location % 16];
-	uint8_t shape;
+	unsigned int place = carries->count;
 
-	carries->at[location % 16] = (struct counter){ 0 };
-	if (!carry.count)
-		return carry;
-	shape = code_region_shape(region, location);
-	carry.size = shape_size(shape);
-	if (carry.size && shape_kind(shape) == INSTRUCTION_PLAIN) {
-		add_counts(&carries->at[(location + carry.size) % 16], &carry);
-		carries->pending |= 1u << carry.size;
-		carry.taken = carry.not_taken = 0;
+	while (place && carries->at[place - 1].location < carry->location)
+		place--;
+	if (place && carries->at[place - 1].location == carry->location) {
+		add_counts(&carries->at[place - 1], carry);
+		return;
 	}
-	return carry;
+	for (unsigned int i = carries->count++; i > place; i--)
+		carries->at[i] = carries->at[i - 1];
+	carries->at[place] = *carry;
 }
 
-/* Expands the entries from @entry on that lie in @region, and returns the first that does not. */
-static const struct counter *expand_region(const struct counter *entry, const struct counter *end,
-					   const struct code_region *region, GArray *out)
+static uint64_t next_carry(const struct carries *carries)
 {
-	struct carries carries = { 0 };
-	location_t location = entry->location;
+	return carries->count ? carries->at[carries->count - 1].location : UINT64_MAX;
+}
 
-	for (;;) {
-		struct counter sum;
-		uint32_t step = UINT32_MAX;
+static void expand_list(const struct list *list, const char *label, const struct code_space *space,
+			run_receiver *receive, void *context)
+{
+	const struct counter *next = list->items, *const end = next + list->count;
+	struct carries carries = { .count = 0 };
 
-		if (entry < end && entry->location == location && !entry->size)
-			add_counts(&carries.at[location % 16], entry++);
-		sum = run_carry(&carries, region, location);
-		for (; entry < end && entry->location == location; entry++) {
-			add_counts(&sum, entry);
-			sum.size = entry->size;
+	while (next < end || carries.count) {
+		struct counter sum = next < end && next->location <= next_carry(&carries)
+					     ? *next++
+					     : carries.at[--carries.count];
+		const struct code_region *region = code_space_region(space, sum.location);
+		struct instruction_run run;
+		struct straight_line line;
+		uint64_t limit;
+
+		if (next_carry(&carries) == sum.location)
+			add_counts(&sum, &carries.at[--carries.count]);
+		limit = MIN(next < end ? next->location : UINT64_MAX, next_carry(&carries));
+		if (!sum.count ||
+		    !code_region_line(region, sum.location, limit - sum.location, &line))
+			continue;
+		run = (struct instruction_run){ code_region_address(region, sum.location),
+						line.sizes, line.count, .count = sum.count };
+		if (line.last.kind == INSTRUCTION_PLAIN) {
+			sum.location += line.size;
+			add_carry(&carries, &sum);
+		} else {
+			run.taken = sum.taken;
+			run.not_taken = sum.not_taken;
 		}
-		if (sum.count) {
-			struct instruction_count counted = {
-				.address = code_region_address(region, location),
-				.count = sum.count,
-				.taken = sum.taken,
-				.not_taken = sum.not_taken,
-				.size = sum.size,
-			};
-
-			g_array_append_val(out, counted);
-		}
-
-		carries.pending &= ~1u;
-		if (carries.pending)
-			step = __builtin_ctz(carries.pending);
-		if (entry < end && entry->location - region->base <= region->size)
-			step = MIN(step, entry->location - location);
-		if (step == UINT32_MAX)
-			return entry;
-		location += step;
-		carries.pending = step < 16 ? carries.pending >> step : 0;
+		receive(label, region, &run, context);
 	}
 }
 
 void counters_expand(struct counters *counters, const struct code_space *space,
-		     counters_receiver *receive, void *context)
+		     run_receiver *receive, void *context)
 {
-	g_autoptr(GArray) out = g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
-	struct label_entries *list;
 	GHashTableIter iterator;
-	void *label;
+	void *label, *list;
 
 	g_hash_table_iter_init(&iterator, counters->by_label);
-	while (g_hash_table_iter_next(&iterator, &label, (void **)&list)) {
-		const struct counter *entry, *end;
-
-		compact(list);
-		entry = (const struct counter *)list->entries->data;
-		for (end = entry + list->entries->len; entry < end;) {
-			const struct code_region *region =
-				code_space_region(space, entry->location);
-
-			g_array_set_size(out, 0);
-			entry = expand_region(entry, end, region, out);
-			if (out->len)
-				receive(label, region, out, context);
-		}
+	while (g_hash_table_iter_next(&iterator, &label, &list)) {
+		sort_list(list);
+		expand_list(list, label, space, receive, context);
+		g_hash_table_iter_remove(&iterator);
 	}
-	empty(counters);
+	counters->last_label = NULL;
 }

@@ -2,15 +2,16 @@
 #ifndef PTCOV_DECODE_ENGINE_COUNTERS_H
 #define PTCOV_DECODE_ENGINE_COUNTERS_H
 
+#include "counts/tally.h"
 #include "decode/engine/code.h"
 
 /*
- * With a size, the counts of the one instruction at the location. With size 0, counts that enter
- * there and carry on down to the next branch; a count that wraps below zero takes some away.
+ * How often control entered straight-line code at a location. The count holds for every instruction
+ * down to the next branch, whose outcomes it also has. A count that wraps below zero stands for
+ * control that left before the branch, as at an interrupt.
  */
 struct counter {
 	location_t location;
-	uint8_t size;
 	uint64_t count, taken, not_taken;
 };
 
@@ -20,21 +21,28 @@ struct counters;
 struct counters *counters_new(void);
 void counters_free(struct counters *counters);
 
-/* Drops @entry if @counters or @label is NULL. */
-void counters_add(struct counters *counters, const char *label, const struct counter *entry);
+/* Returns room for @count more counters under @label, which the caller has to fill. */
+struct counter *counters_append(struct counters *counters, const char *label, size_t count);
 
-/* Sorts it, which each thread can do for itself before the counters come together. */
-void counters_settle(struct counters *counters);
+/* Drops @counter if @counters or @label is NULL. */
+static inline void counters_add(struct counters *counters, const char *label,
+				const struct counter *counter)
+{
+	if (counters && label)
+		*counters_append(counters, label, 1) = *counter;
+}
+
+/* Sorts them, which each thread can do for itself before they come together. */
+void counters_sort(struct counters *counters);
 
 /* Moves all of @other into @counters. */
 void counters_absorb(struct counters *counters, struct counters *other);
 
-/* @instructions is an array of struct instruction_count, by address, and is not empty. */
-typedef void counters_receiver(const char *label, const struct code_region *region,
-			       GArray *instructions, void *context);
+typedef void run_receiver(const char *label, const struct code_region *region,
+			  const struct instruction_run *run, void *context);
 
-/* Calls @receive for each label and region that has counts, and empties the counters. */
+/* Passes the instructions that ran to @receive, label by label and in order of location. */
 void counters_expand(struct counters *counters, const struct code_space *space,
-		     counters_receiver *receive, void *context);
+		     run_receiver *receive, void *context);
 
 #endif /* PTCOV_DECODE_ENGINE_COUNTERS_H */

@@ -2,22 +2,12 @@
 #ifndef PTCOV_DECODE_ENGINE_EDGE_TABLE_H
 #define PTCOV_DECODE_ENGINE_EDGE_TABLE_H
 
-#include "decode/edges/edges.h"
-#include "decode/fast/chain.h"
+#include "counts/counts.h"
+#include "decode/engine/code.h"
 
 struct edge_slot {
 	uint64_t key; /* from << 32 | to; 0 for a vacant slot */
 	uint32_t edge;
-};
-
-struct edge_step {
-	uint32_t edge, times;
-};
-
-/* The edges that a transition or a chain crosses, so that it need not be walked again. */
-struct edge_path {
-	uint64_t key;		/* the transition's, or 1 for a chain; 0 if the path is not known */
-	uint32_t first, length; /* in the table's @steps */
 };
 
 struct edge {
@@ -40,10 +30,6 @@ struct edge_table {
 	uint32_t edge_count;
 	uint32_t *listed; /* the edges that may have a count */
 	uint32_t listed_count;
-
-	struct edge_path *paths; /* for each slot of the chain chains, then of the memo */
-	size_t path_count;
-	GArray *steps; /* struct edge_step */
 };
 
 /* Keeps a listed edge's count from being 0, even while trace is taken back. */
@@ -88,16 +74,6 @@ static inline void edge_table_add(struct edge_table *table, location_t from, loc
 {
 	edge_table_count(table, edge_table_find(table, from, to), times);
 }
-
-/* Moves the counts of conditional branches here from @memo, which lists its hits, and its graph. */
-void edge_table_take(struct edge_table *table, struct memo *memo);
-
-/* Moves the hits of all chains here. */
-void edge_table_take_chains(struct edge_table *table, struct graph *graph,
-			    struct chain_cache *chains);
-/* Moves the hits of @chain here, before another takes its @slot. */
-void edge_table_forget_chain(struct edge_table *table, struct graph *graph, struct chain *chain,
-			     size_t slot);
 
 void edge_table_reset(struct edge_table *table);
 

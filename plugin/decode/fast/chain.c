@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/fast/chain.h"
 
-#include "base/pages.h"
+#include "decode/engine/pages.h"
 
 #include <emmintrin.h>
 
@@ -119,7 +119,7 @@ inline struct chain *chain_cache_slot(const struct chain_cache *chains, const st
 }
 
 static inline bool matches(const struct chain *chain, const struct chain_key *key,
-			   const location_t *top)
+			   const block_ref_t *top)
 {
 	const __m128i_u *stack = (const __m128i_u *)(top - CHAIN_CALLS);
 	const __m128i_u *returns = (const __m128i_u *)&chain->returns;
@@ -137,7 +137,7 @@ static inline bool matches(const struct chain *chain, const struct chain_key *ke
 
 static inline void take(struct chain_cache *chains, struct chain *chain, struct lane *lane)
 {
-	location_t *top = lane->at.top;
+	block_ref_t *top = lane->at.top;
 
 	chains->with_hits[chains->with_hits_count] = chain;
 	chains->with_hits_count += !chain->hits++;
@@ -238,8 +238,8 @@ bool chain_draft_finish(struct chain_draft *draft, const struct position *at)
 	if (draft->spoilt || popped > CHAIN_CALLS || pushed > CHAIN_CALLS ||
 	    draft->highest > HIGHEST_DEPTH)
 		return false;
-	memset(&chain->returns, 0, (CHAIN_CALLS - popped) * sizeof(location_t));
-	memcpy(&chain->calls, at->top - pushed, pushed * sizeof(location_t));
+	memset(&chain->returns, 0, (CHAIN_CALLS - popped) * sizeof(block_ref_t));
+	memcpy(&chain->calls, at->top - pushed, pushed * sizeof(block_ref_t));
 	chain->popped = popped;
 	chain->depth = draft->depth;
 	chain->forgotten = draft->highest - STACK_KEPT;

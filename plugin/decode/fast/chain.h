@@ -8,7 +8,7 @@
 #define CHAIN_CALLS 8	/* the most that a chain returns from, or leaves open */
 #define CHAIN_KEY_WORDS 7
 
-typedef location_t calls_t __attribute__((vector_size(CHAIN_CALLS * sizeof(location_t))));
+typedef block_ref_t calls_t __attribute__((vector_size(CHAIN_CALLS * sizeof(block_ref_t))));
 
 /* A location, the next targets, and the outcomes up to and between them. */
 struct chain_key {
@@ -83,7 +83,7 @@ struct chain_replay {
 	unsigned int targets;
 	struct branch_event events[CHAIN_TARGETS + 1];
 	uint8_t outcomes[24];
-	location_t stack[2 * STACK_BOTTOM];
+	block_ref_t stack[2 * STACK_BOTTOM];
 };
 
 void chain_replay_start(struct chain_replay *replay, const struct chain *chain);

@@ -3,8 +3,8 @@
  * The fast engine. It chooses between the hot loops of hits.c and chain.c and does what they leave
  * to it: misses, the ends of runs, and giving up. Documentation/decoder.md explains the design.
  */
-#include "decode/engine/edge_table.h"
 #include "decode/fast/chain.h"
+#include "decode/fast/edge_paths.h"
 #include "decode/fast/hits.h"
 #include "decode/scan/scan.h"
 
@@ -30,6 +30,7 @@ struct fast {
 	struct graph graph;
 	struct memo memo;
 	struct chain_cache chains;
+	struct edge_paths paths; /* if the results are edges */
 	bool uses_chains;
 	unsigned int poor_logs;		  /* in a row, for chains */
 	unsigned int logs_without_chains; /* still to come */
@@ -44,7 +45,7 @@ struct fast {
 static void flush_chains(struct fast *fast)
 {
 	if (fast->results->edges)
-		edge_table_take_chains(fast->results->edges, &fast->graph, &fast->chains);
+		edge_paths_take_chains(&fast->paths, &fast->graph, &fast->chains);
 	else
 		chain_cache_flush(&fast->chains, &fast->memo);
 }
@@ -53,7 +54,7 @@ static void flush(struct fast *fast)
 {
 	flush_chains(fast);
 	if (fast->results->edges) {
-		edge_table_take(fast->results->edges, &fast->memo);
+		edge_paths_take_memo(&fast->paths, &fast->memo);
 	} else {
 		memo_flush(&fast->memo);
 		graph_flush(&fast->graph, fast->results->counters, fast->label);
@@ -165,17 +166,6 @@ static void prefetch_all(struct fast *fast, struct lane *const *lanes, unsigned 
 		lane_prefetch(&fast->memo, lanes[i]);
 }
 
-/* A walk would start with two cache misses. Other lanes can work in the meantime. */
-static bool waits_for_graph(const struct graph *graph, struct lane *lane)
-{
-	if (lane->waits == 0)
-		graph_prefetch_index(graph, lane->at.key >> 32);
-	else if (lane->waits == 1)
-		graph_prefetch_blocks(graph, lane->at.key >> 32);
-	lane->waits = (lane->waits + 1) % 3;
-	return lane->waits;
-}
-
 /* Runs @count lanes until one of them has finished or is stuck, and stores its number in @turn. */
 static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned int count,
 			 unsigned int *turn)
@@ -188,8 +178,7 @@ static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned 
 		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
 		for (unsigned int i = 0; i < count; i++)
 			lane_keep_stack_low(lanes[i]);
-		if (*turn == count || (count > 1 && lanes[*turn]->home &&
-				       waits_for_graph(&fast->graph, lanes[*turn])))
+		if (*turn == count)
 			continue;
 		progress = lanes[*turn]->home ? step(fast, lanes[*turn]) : STUCK;
 		if (progress != GOING)
@@ -250,7 +239,7 @@ static enum progress learn_chain(struct fast *fast, struct lane *lane, const str
 	}
 	if (chain_draft_finish(&draft, &lane->at)) {
 		if (fast->results->edges)
-			edge_table_forget_chain(fast->results->edges, &fast->graph, slot,
+			edge_paths_forget_chain(&fast->paths, &fast->graph, slot,
 						slot - fast->chains.slots);
 		else
 			chain_flush(slot, &fast->memo);
@@ -355,6 +344,8 @@ static void free_engine(struct engine *engine)
 		branch_log_free(fast->lanes[i]->log);
 		g_free(fast->lanes[i]);
 	}
+	if (fast->results->edges)
+		edge_paths_clear(&fast->paths);
 	chain_cache_clear(&fast->chains);
 	memo_clear(&fast->memo);
 	graph_clear(&fast->graph);
@@ -379,6 +370,8 @@ struct engine *fast_engine_new(const struct code_space *code, struct engine_resu
 		.chains.use_avx2 = vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2(),
 		.run_hits = hit_loop_for(vectors),
 	};
+	if (results->edges)
+		edge_paths_init(&fast->paths, results->edges);
 	graph_init(&fast->graph, code);
 	memo_init(&fast->memo, &fast->graph, labelled);
 	for (unsigned int i = 0; i < fast->lane_count; i++) {

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/fast/graph.h"
 
-#include "base/pages.h"
-
-#include <string.h>
+#include "decode/engine/pages.h"
 
 #define FIRST_CAPACITY 4096
-#define PREFETCHED_BLOCKS 24
+#define PREFETCHED_LINES 3
 
 static size_t index_mask(const struct graph *graph)
 {
@@ -16,10 +14,10 @@ static size_t index_mask(const struct graph *graph)
 /* Neighbouring code keeps to neighbouring slots, as it tends to run together. */
 static size_t index_hash(location_t location)
 {
-	return ((location >> 5) * UINT64_C(0x9e3779b97f4a7c15) >> 32) ^ (location >> 2 & 7);
+	return ((location >> 6) * UINT64_C(0x9e3779b97f4a7c15) >> 32) ^ (location >> 2 & 15);
 }
 
-static uint64_t *index_slot(const struct graph *graph, location_t location)
+static inline uint64_t *index_slot(const struct graph *graph, location_t location)
 {
 	size_t mask = index_mask(graph), slot = index_hash(location);
 
@@ -28,28 +26,26 @@ static uint64_t *index_slot(const struct graph *graph, location_t location)
 	return &graph->index[slot & mask];
 }
 
-void graph_prefetch_index(const struct graph *graph, location_t location)
+void graph_prefetch_index(const struct graph *graph, block_ref_t start)
 {
-	__builtin_prefetch(&graph->index[index_hash(location) & index_mask(graph)]);
+	if (start >= FIRST_LOCATION)
+		__builtin_prefetch(&graph->index[index_hash(start) & index_mask(graph)]);
 }
 
 /* Blocks lie in the order in which they were first met, so a walk tends to go on to the next. */
-void graph_prefetch_blocks(const struct graph *graph, location_t location)
+void graph_prefetch_blocks(const struct graph *graph, block_ref_t start)
 {
-	uint32_t index = *index_slot(graph, location);
+	uint32_t index = start < FIRST_LOCATION ? start : *index_slot(graph, start);
 
-	for (uint32_t ahead = 0; ahead < PREFETCHED_BLOCKS; ahead += 64 / sizeof(struct block)) {
-		__builtin_prefetch(&graph->blocks[index + ahead]);
-		__builtin_prefetch(&graph->counts[index + ahead]);
-		__builtin_prefetch(&graph->locations[index + ahead]);
-	}
+	for (size_t line = 0; line < PREFETCHED_LINES; line++)
+		__builtin_prefetch((const char *)&graph->blocks[index] + 64 * line, 1);
 }
 
 /* The four arrays lie in one allocation, the widest elements first. */
 static size_t tables_size(const struct graph *graph)
 {
 	return graph->block_capacity * (2 * sizeof(*graph->index) + sizeof(*graph->blocks) +
-					sizeof(*graph->counts) + sizeof(*graph->locations));
+					sizeof(*graph->locations) + sizeof(*graph->listed));
 }
 
 static void resize(struct graph *graph, uint32_t capacity)
@@ -59,16 +55,16 @@ static void resize(struct graph *graph, uint32_t capacity)
 	graph->block_capacity = capacity;
 	graph->index = pages_alloc(tables_size(graph));
 	graph->blocks = (struct block *)(graph->index + 2 * (size_t)capacity);
-	graph->counts = (struct block_counts *)(graph->blocks + capacity);
-	graph->locations = (location_t *)(graph->counts + capacity);
-	graph->counted = g_renew(uint32_t, graph->counted, capacity);
+	graph->locations = (location_t *)(graph->blocks + capacity);
+	graph->listed = graph->locations + capacity;
 	graph->blocks[0].kind = BLOCK_INVALID;
 	for (uint32_t i = 1; i < old.block_count; i++) {
 		graph->blocks[i] = old.blocks[i];
-		graph->counts[i] = old.counts[i];
 		graph->locations[i] = old.locations[i];
 		*index_slot(graph, old.locations[i]) = (uint64_t)old.locations[i] << 32 | i;
 	}
+	for (uint32_t i = 0; i < old.listed_count; i++)
+		graph->listed[i] = old.listed[i];
 	pages_free(old.index, tables_size(&old));
 }
 
@@ -81,7 +77,6 @@ void graph_init(struct graph *graph, const struct code_space *code)
 void graph_clear(struct graph *graph)
 {
 	pages_free(graph->index, tables_size(graph));
-	g_free(graph->counted);
 }
 
 uint32_t graph_find(struct graph *graph, location_t location)
@@ -93,7 +88,8 @@ uint32_t graph_find(struct graph *graph, location_t location)
 	if (graph->block_count == graph->block_capacity) {
 		if (graph->block_capacity == 1u << BLOCK_INDEX_BITS)
 			return 0;
-		resize(graph, graph->block_capacity * 2);
+		resize(graph,
+		       MIN(graph->block_capacity * 8, MAX(graph->block_capacity * 2, 1u << 18)));
 		slot = index_slot(graph, location);
 	}
 	graph->locations[graph->block_count] = location;
@@ -103,52 +99,50 @@ uint32_t graph_find(struct graph *graph, location_t location)
 
 void graph_read_block(struct graph *graph, uint32_t index)
 {
-	location_t branch = code_space_run_straight(graph->code, graph->locations[index], NOWHERE);
-	const struct code_region *region = code_space_region(graph->code, branch);
+	const struct code_region *region = code_space_region(graph->code, graph->locations[index]);
+	struct instruction branch;
+	location_t at = code_region_next_branch(region, graph->locations[index], &branch);
 	uint32_t following = 0, target = 0;
-	enum instruction_kind kind;
-	uint8_t shape;
 
-	if (branch == NOWHERE) {
+	if (at == NOWHERE) {
 		graph->blocks[index].kind = BLOCK_INVALID;
 		return;
 	}
-	shape = code_region_shape(region, branch);
-	kind = shape_kind(shape);
-	if (kind == INSTRUCTION_CONDITIONAL || kind == INSTRUCTION_CALL ||
-	    kind == INSTRUCTION_INDIRECT_CALL)
-		following = graph_find(graph, branch + shape_size(shape));
-	if (kind == INSTRUCTION_CONDITIONAL || kind == INSTRUCTION_CALL || kind == INSTRUCTION_JUMP)
-		target = graph_find(graph, code_region_target(region, branch));
+	if (branch.kind == INSTRUCTION_CONDITIONAL || branch.kind == INSTRUCTION_CALL ||
+	    branch.kind == INSTRUCTION_JUMP) {
+		location_t to =
+			code_region_step(region, at, (int64_t)branch.size + branch.displacement);
+		size_t size;
 
-	graph->blocks[index].kind = kind;
+		if (to != NOWHERE)
+			__builtin_prefetch(code_region_bytes(region, to, &size));
+		graph_prefetch_index(graph, at + branch.size);
+		target = graph_find(graph, to);
+	}
+	if (branch.kind == INSTRUCTION_CONDITIONAL || branch.kind == INSTRUCTION_CALL ||
+	    branch.kind == INSTRUCTION_INDIRECT_CALL)
+		following = graph_find(graph, at + branch.size);
+
+	graph->blocks[index].kind = branch.kind;
 	graph->blocks[index].links = following | (uint64_t)target << BLOCK_INDEX_BITS;
-}
-
-uint32_t graph_take_counted(struct graph *graph, struct block_counts *counts)
-{
-	uint32_t index = graph->counted_count ? graph->counted[--graph->counted_count] : 0;
-
-	*counts = graph->counts[index];
-	graph->counts[index] = (struct block_counts){ 0 };
-	graph->blocks[index].counted = false;
-	return index;
 }
 
 void graph_flush(struct graph *graph, struct counters *counters, const char *label)
 {
-	struct block_counts counts;
+	struct counter *to = label && graph->listed_count
+				     ? counters_append(counters, label, graph->listed_count)
+				     : NULL;
+	struct block block;
 	uint32_t index;
 
-	while ((index = graph_take_counted(graph, &counts))) {
-		bool conditional = graph->blocks[index].kind == INSTRUCTION_CONDITIONAL;
-		struct counter entry = {
-			.location = graph->locations[index],
-			.count = (int64_t)counts.of[0] + counts.of[1],
-			.taken = counts.of[1],
-			.not_taken = conditional ? counts.of[0] : 0,
-		};
-
-		counters_add(counters, label, &entry);
+	while ((index = graph_take_counted(graph, &block))) {
+		if (to)
+			*to++ = (struct counter){
+				.location = graph->locations[index],
+				.count = (int64_t)block.counts[0] + block.counts[1],
+				.taken = block.counts[1],
+				.not_taken =
+					block.kind == INSTRUCTION_CONDITIONAL ? block.counts[0] : 0,
+			};
 	}
 }

@@ -21,6 +21,25 @@ static bool swap_home(struct transition *home, uint64_t key)
 	return true;
 }
 
+/* A walk would start with a cache miss, or with two. Other lanes can work in the meantime. */
+static bool waits_for_graph(const struct graph *graph, struct lane *lane)
+{
+	block_ref_t start = lane->at.key >> 32;
+
+	if (lane->waits == WAITING_FOR_BLOCKS) {
+		lane->waits = NOT_WAITING;
+		return false;
+	}
+	if (lane->waits == NOT_WAITING && start >= FIRST_LOCATION) {
+		graph_prefetch_index(graph, start);
+		lane->waits = WAITING_FOR_INDEX;
+	} else {
+		graph_prefetch_blocks(graph, start);
+		lane->waits = WAITING_FOR_BLOCKS;
+	}
+	return true;
+}
+
 /*
  * Each step waits for a cache miss, and which way it ends is as hard to predict as the traced
  * program. So this has no branch on it, and turns to other lanes while a slot is being fetched.
@@ -37,8 +56,11 @@ HOT unsigned int in_turn(const struct memo *shared, struct lane *const *lanes, u
 			struct transition *hit = lane->home;
 			unsigned int takes_target;
 
-			if (G_UNLIKELY(hit->key != lane->at.key) && !swap_home(hit, lane->at.key))
+			if (G_UNLIKELY(hit->key != lane->at.key) && !swap_home(hit, lane->at.key)) {
+				if (waits_for_graph(shared->graph, lane))
+					continue;
 				return turn - lanes;
+			}
 			hit->hits++;
 			takes_target = hit->takes_target;
 			position_apply(&lane->at, hit);

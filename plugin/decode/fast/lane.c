@@ -28,10 +28,10 @@ void lane_lower_stack(struct lane *lane)
 	lane->at.top = lane->stack + STACK_BOTTOM;
 }
 
-static void push(struct lane *lane, location_t location)
+static void push(struct lane *lane, uint32_t block)
 {
 	lane->at.top[-RETURN_STACK_DEPTH] = NOWHERE;
-	*lane->at.top++ = location;
+	*lane->at.top++ = block;
 	lane_keep_stack_low(lane);
 }
 
@@ -46,52 +46,54 @@ static bool ends_at_direct_branch(const struct branch_event *end, const struct g
 }
 
 /* Counts the block whose branch needs a packet and got the end of the run instead. */
-static bool count_last_block(const struct lane *lane, struct graph *graph, uint32_t index)
+static bool count_last_block(const struct lane *lane, struct graph *graph, struct block *block)
 {
-	const struct block block = graph->blocks[index];
 	const struct branch_event *end = lane->at.event;
 	bool taken = false;
 
-	if (end->kind == EVENT_STOP || block.kind == BLOCK_INVALID)
+	if (end->kind == EVENT_STOP || block->kind == BLOCK_INVALID)
 		return false;
-	if (block.kind == INSTRUCTION_CONDITIONAL) {
+	if (block->kind == INSTRUCTION_CONDITIONAL) {
 		taken = end->location != graph->locations[block_next(block, false)];
 		if (end->location != graph->locations[block_next(block, taken)])
 			return false;
 	}
-	graph_count(graph, index, taken, lane->times);
+	graph_count(graph, block, taken, lane->times);
 	return true;
 }
 
 static bool walk_to_end(struct lane *lane, struct graph *graph, struct counters *counters)
 {
 	const struct branch_event *end = lane->at.event;
-	uint32_t index = graph_find(graph, lane->at.key >> 32);
+	uint32_t index = graph_resolve(graph, lane->at.key >> 32);
 
-	for (int i = 0; i < MOST_FINAL_BLOCKS; i++) {
-		struct block block = graph_block(graph, index);
+	for (int i = 0; index && i < MOST_FINAL_BLOCKS; i++) {
+		struct block *block = graph_block(graph, index);
+		location_t start = graph->locations[index];
 
 		if (end->kind == EVENT_STOP &&
-		    code_space_run_straight(graph->code, graph->locations[index], end->location) ==
-			    end->location) {
-			struct counter in = { graph->locations[index], .count = lane->times };
+		    code_region_falls_to(code_space_region(graph->code, start), start,
+					 end->location)) {
+			struct counter in = { start, .count = lane->times };
 			struct counter out = { end->location, .count = -lane->times };
 
-			counters_add(counters, lane->label, &in);
-			counters_add(counters, lane->label, &out);
+			if (start != end->location) {
+				counters_add(counters, lane->label, &in);
+				counters_add(counters, lane->label, &out);
+			}
 			return true;
 		}
-		if (block.kind != INSTRUCTION_JUMP && block.kind != INSTRUCTION_CALL)
-			return count_last_block(lane, graph, index);
+		if (block->kind != INSTRUCTION_JUMP && block->kind != INSTRUCTION_CALL)
+			return count_last_block(lane, graph, block);
 
-		if (!block_next(block, true))
-			return false;
-		graph_count(graph, index, false, lane->times);
 		index = block_next(block, true);
+		if (!index)
+			return false;
+		graph_count(graph, block, false, lane->times);
 		if (ends_at_direct_branch(end, graph, graph->locations[index]))
 			return true;
-		if (block.kind == INSTRUCTION_CALL)
-			push(lane, graph->locations[block_next(block, false)]);
+		if (block->kind == INSTRUCTION_CALL)
+			push(lane, block_next(block, false));
 	}
 	return false;
 }

@@ -17,8 +17,8 @@ struct position {
 	uint64_t key;			  /* of the next transition */
 	const struct branch_event *event; /* the next */
 	const uint8_t *outcomes;
-	location_t *top; /* the first free slot of the return stack */
-	uint32_t spent;	 /* outcomes */
+	block_ref_t *top; /* the first free slot of the return stack */
+	uint32_t spent;	  /* outcomes */
 };
 
 /* The fast engine's work on one log. */
@@ -30,7 +30,11 @@ struct lane {
 	const struct branch_event
 		*pause_at; /* if not NULL, a lane alone hands back control there */
 
-	unsigned int waits; /* turns that it has let pass while the graph is fetched */
+	enum {
+		NOT_WAITING,
+		WAITING_FOR_INDEX,
+		WAITING_FOR_BLOCKS
+	} waits; /* for the graph to be fetched, after a miss */
 
 	struct branch_log *log;
 	const char *label;
@@ -41,16 +45,16 @@ struct lane {
 	uint64_t stalled_at;
 
 	/* NOWHERE lies beneath the valid entries, so a return that has no call misses the memo. */
-	location_t stack[STACK_SLOTS + STACK_SLACK];
+	block_ref_t stack[STACK_SLOTS + STACK_SLACK];
 };
 
-static inline void position_go_to(struct position *at, location_t location)
+static inline void position_go_to(struct position *at, block_ref_t start)
 {
 	uint32_t length = MIN(at->event->outcomes - at->spent, KEY_OUTCOMES);
 	uint32_t stop_bit = 1u << length;
 	uint32_t outcomes = outcomes_from(at->outcomes, at->spent) & (stop_bit - 1);
 
-	at->key = (uint64_t)location << 32 | (at->event->tag | stop_bit | outcomes);
+	at->key = (uint64_t)start << 32 | (at->event->tag | stop_bit | outcomes);
 }
 
 static inline void position_apply_calls(struct position *at, const struct transition *transition)
@@ -64,7 +68,7 @@ static inline void position_apply(struct position *position, const struct transi
 {
 	struct position at = *position;
 	uint32_t takes_target = transition->takes_target & TAKES_TARGET;
-	location_t target = at.event->location, next;
+	block_ref_t target = at.event->location, next;
 
 	at.spent += transition->spent;
 	at.event = (const void *)((const char *)at.event + takes_target);

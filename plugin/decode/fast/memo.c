@@ -1,55 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/fast/memo.h"
 
-#include "base/pages.h"
 #include "decode/engine/engine.h"
+#include "decode/engine/pages.h"
 
 #define FIRST_SLOTS (1u << 13)
 #define MOST_SLOTS (1u << 19)
 
 /* Direct branches in a row that one transition follows; the libipt engine decides beyond that. */
-#define MOST_IDLE_BRANCHES 64
+#define MOST_WALKED_DIRECT_BRANCHES 64
 
-G_STATIC_ASSERT(sizeof(struct transition) == 32);
+G_STATIC_ASSERT(sizeof(struct transition) == 32 && MOST_PUSHES == 3);
 
-bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
-		     struct transition *transition)
+/* Without a @transition to describe the way in, the key has to be one that has been walked before.
+ */
+static inline __attribute__((always_inline)) bool walk(struct graph *graph, uint64_t key,
+						       int32_t times, struct transition *transition)
 {
-	uint32_t outcomes = key & ((1u << KEY_TAG_SHIFT) - 1), calls[MOST_PUSHES];
-	unsigned int length = 31 - __builtin_clz(outcomes), spent = 0, idle = 0;
+	uint32_t outcomes = key & ((1u << KEY_TAG_SHIFT) - 1), calls[MOST_PUSHES] = { 0 };
+	unsigned int length = 31 - __builtin_clz(outcomes), spent = 0, direct = 0;
 	bool has_target = (uint32_t)key >> KEY_TAG_SHIFT == EVENT_TARGET;
 	/* With outcomes beyond the key, or with no target, nothing after the last one is known. */
 	unsigned int limit = has_target && length < KEY_OUTCOMES ? UINT_MAX : length;
-	uint32_t index = graph_find(graph, key >> 32);
+	uint32_t index = graph_resolve(graph, key >> 32);
+	uint8_t takes_target = TAKES_NO_TARGET;
 	int depth = 0, peak = 0;
 
-	*transition = (struct transition){ .key = key };
 	while (spent != limit) {
-		struct block block = graph_block(graph, index);
+		struct block *block =
+			transition ? graph_block(graph, index) : &graph->blocks[index];
 		bool outcome = outcomes >> spent & 1;
+		unsigned int kind = block->kind;
 
-		if (G_LIKELY(block.kind == INSTRUCTION_CONDITIONAL)) {
+		if (G_LIKELY(kind == INSTRUCTION_CONDITIONAL)) {
 			if (spent++ == length)
 				return false;
-			graph_count(graph, index, outcome, times);
+			graph_count(graph, block, outcome, times);
 			index = block_next(block, outcome);
 			continue;
 		}
-		if (block.kind == BLOCK_INVALID)
+		if (kind == BLOCK_INVALID)
 			return false;
-		if (block.kind == INSTRUCTION_CALL || block.kind == INSTRUCTION_INDIRECT_CALL) {
+		if (kind == INSTRUCTION_CALL || kind == INSTRUCTION_INDIRECT_CALL) {
 			if (depth == MOST_PUSHES)
 				break;
 			calls[depth++] = block_next(block, false);
 			peak = MAX(peak, depth);
 		}
-		graph_count(graph, index, false, times);
+		graph_count(graph, block, false, times);
 
-		if (block.kind == INSTRUCTION_JUMP || block.kind == INSTRUCTION_CALL) {
-			if (++idle > MOST_IDLE_BRANCHES)
+		if (kind == INSTRUCTION_JUMP || kind == INSTRUCTION_CALL) {
+			if (++direct > MOST_WALKED_DIRECT_BRANCHES)
 				return false;
 			index = block_next(block, true);
-		} else if (block.kind == INSTRUCTION_RETURN && spent < length) {
+		} else if (kind == INSTRUCTION_RETURN && spent < length) {
 			if (!outcome)
 				return false;
 			spent++;
@@ -59,19 +63,30 @@ bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
 		} else {
 			if (!has_target)
 				return false;
-			transition->takes_target =
-				spent < length ? TAKES_DEFERRED_TARGET : TAKES_TARGET;
+			takes_target = spent < length ? TAKES_DEFERRED_TARGET : TAKES_TARGET;
 			break;
 		}
 	}
+	if (!transition)
+		return true;
 
-	for (int i = 0; i < depth; i++)
-		transition->stack[i] = graph->locations[calls[i]];
-	transition->stack[MAX(depth, 0)] = graph->locations[index];
-	transition->spent = spent;
-	transition->depth = depth;
-	transition->forgotten = peak - RETURN_STACK_DEPTH - 1;
+	*transition = (struct transition){
+		.key = key,
+		.stack = { calls[0], calls[1], calls[2] },
+		.spent = spent,
+		.depth = depth,
+		.forgotten = peak - RETURN_STACK_DEPTH - 1,
+		.takes_target = takes_target,
+	};
+	transition->stack[MAX(depth, 0)] = takes_target ? graph->locations[index] : index;
 	return index;
+}
+
+bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
+		     struct transition *transition)
+{
+	g_assert(transition);
+	return walk(graph, key, times, transition);
 }
 
 static void allocate(struct memo *memo, size_t slot_count, bool listed)
@@ -99,13 +114,12 @@ void memo_clear(struct memo *memo)
 static void add_due(struct memo *memo, struct due_hits added)
 {
 	struct due_hits *oldest = &memo->due[memo->next_due++ % DUE_HITS];
-	struct transition again;
 
 	graph_prefetch_index(memo->graph, added.key >> 32);
 	graph_prefetch_blocks(memo->graph,
 			      memo->due[(memo->next_due + DUE_HITS / 2) % DUE_HITS].key >> 32);
 	if (oldest->hits)
-		transition_walk(memo->graph, oldest->key, oldest->hits, &again);
+		walk(memo->graph, oldest->key, oldest->hits, NULL);
 	*oldest = added;
 }
 
@@ -150,7 +164,7 @@ static void grow(struct memo *memo)
 
 	if (memo->with_hits)
 		memo_flush(memo);
-	allocate(memo, old_count * 4, memo->with_hits);
+	allocate(memo, MIN(old_count * 8, MOST_SLOTS), memo->with_hits);
 	for (size_t i = 0; i < old_count; i++)
 		if (old[i].key)
 			place(memo, &old[i]);

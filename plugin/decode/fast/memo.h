@@ -8,7 +8,7 @@
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
 #define KEY_OUTCOMES 10
 
-/* A key is a location, the tag of the next event, a stop bit and the outcomes below it. */
+/* A key is a block_ref_t, the tag of the next event, a stop bit and the outcomes below it. */
 #define KEY_TAG_SHIFT 28
 
 #define MOST_PUSHES 3
@@ -19,8 +19,11 @@
  */
 struct transition {
 	uint64_t key; /* 0 for a vacant slot */
-	/* To copy on top of the return stack: the calls that are still open, then where it ends. */
-	location_t stack[MOST_PUSHES + 1];
+	/*
+	 * To copy on top of the return stack: the blocks to which its open calls return, then the
+	 * block that comes next or, if it takes a target, the location of the block that does so.
+	 */
+	block_ref_t stack[MOST_PUSHES + 1];
 	int32_t hits;	  /* not yet counted in the graph */
 	uint8_t spent;	  /* outcomes */
 	int8_t depth;	  /* by how much the stack grows; -1 if it ends in a return */

@@ -10,10 +10,12 @@
 #include <intel-pt.h>
 
 #define RECENT_SLOTS 16384
+#define SEGMENT_PREFIX 0x2e
 
 struct step {
 	location_t location;
 	uint8_t size;
+	bool is_branch;
 	enum __attribute__((packed)) {
 		NO_OUTCOME,
 		NOT_TAKEN,
@@ -24,6 +26,7 @@ struct step {
 struct recent {
 	const char *label;
 	struct counter entry;
+	location_t next; /* the instruction after it, or NOWHERE if it is a branch */
 };
 
 struct libipt_engine {
@@ -45,28 +48,56 @@ struct libipt_engine {
 	unsigned int idle_branches;
 };
 
+/* Writes an instruction that has the size and the kind of @unusual, and that any libipt knows. */
+static void write_stand_in(uint8_t *buffer, const struct instruction *unusual)
+{
+	static const char *const endings[] = {
+		[INSTRUCTION_PLAIN] = "\x90",
+		[INSTRUCTION_INDIRECT_JUMP] = "\xff\xe0",
+		[INSTRUCTION_INDIRECT_CALL] = "\xff\xd0",
+		[INSTRUCTION_RETURN] = "\xc3",
+		[INSTRUCTION_FAR] = "\xcb",
+	};
+	const char *ending = endings[unusual->kind];
+
+	memset(buffer, SEGMENT_PREFIX, unusual->size);
+	memcpy(buffer + unusual->size - strlen(ending), ending,
+	       strlen(ending)); /* NOLINT: no string */
+}
+
+/* libipt calls this for each instruction, with room for the longest. */
 static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid G_GNUC_UNUSED,
 		     uint64_t ip, void *context)
 {
 	const struct code_space *code = context;
 	location_t location = reencoded_location(code, ip);
 	const struct code_region *region = code_space_region(code, location);
+	struct instruction instruction;
 	const uint8_t *bytes;
 	size_t available;
 
 	if (location == NOWHERE)
 		return -pte_nomap;
-	bytes = image_code_at(region->image, code_region_address(region, location), &available);
-	if (!bytes)
+	bytes = code_region_bytes(region, location, &available);
+	if (!bytes || !instruction_decode(bytes, MIN(size, available), region->image->is_64_bit,
+					  &instruction))
 		return -pte_nomap;
+	if (instruction.is_unusual) {
+		write_stand_in(buffer, &instruction);
+		return instruction.size;
+	}
 	memcpy(buffer, bytes, MIN(size, available));
 	return MIN(size, available);
 }
 
 static void retire(struct libipt_engine *ipt, struct recent *recent)
 {
+	const struct counter after = { recent->next, .count = -recent->entry.count };
+
 	if (recent->entry.count)
 		counters_add(ipt->results->counters, recent->label, &recent->entry);
+	if (recent->entry.count && recent->next != NOWHERE)
+		counters_add(ipt->results->counters, recent->label, &after);
 	recent->entry.count = recent->entry.taken = recent->entry.not_taken = 0;
 }
 
@@ -93,7 +124,7 @@ static void commit(struct libipt_engine *ipt, size_t count)
 			retire(ipt, recent);
 			recent->label = ipt->label;
 			recent->entry.location = step->location;
-			recent->entry.size = step->size;
+			recent->next = step->is_branch ? NOWHERE : step->location + step->size;
 		}
 		recent->entry.count++;
 		recent->entry.taken += step->outcome == TAKEN;
@@ -195,13 +226,13 @@ static bool leaves_filter_silently(const struct libipt_engine *ipt, const struct
 /* Keeps track of what libipt spent on @insn. Returns 0, LEFT_FILTER or a libipt error. */
 static int follow(struct libipt_engine *ipt, const struct pt_insn *insn)
 {
-	struct step step = { .location = insn->ip, .size = insn->size };
+	struct step step = { .location = insn->ip,
+			     .size = insn->size,
+			     .is_branch =
+				     insn->iclass != ptic_other && insn->iclass != ptic_ptwrite };
 	bool has_outcome = ipt->outcomes < ipt->event->outcomes;
 	bool is_conditional = insn->iclass == ptic_cond_jump;
 
-	/* libipt before 2.2 takes APX's REX2 prefix for a whole instruction. */
-	if (insn->mode == ptem_64bit && opcode_of(insn) == 0xd5)
-		return -pte_bad_insn;
 	if (is_conditional && has_outcome)
 		step.outcome =
 			outcomes_from(ipt->log->outcomes, ipt->outcomes) & 1 ? TAKEN : NOT_TAKEN;
@@ -209,7 +240,7 @@ static int follow(struct libipt_engine *ipt, const struct pt_insn *insn)
 		return -pte_bad_query;
 	g_array_append_val(ipt->steps, step);
 
-	if (insn->iclass == ptic_other || insn->iclass == ptic_ptwrite)
+	if (!step.is_branch)
 		return 0;
 	if (is_direct(insn)) {
 		if (leaves_filter_silently(ipt, insn))

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "decode/engine/pages.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define CACHE_LINE 64
+#define HUGE_PAGE ((size_t)2 << 20)
+/* Clearing a whole huge page costs about as much as faulting in this many bytes of small ones. */
+#define WORTH_A_HUGE_PAGE ((size_t)384 << 10)
+
+static size_t round_up(size_t size, size_t unit)
+{
+	return (size + unit - 1) / unit * unit;
+}
+
+static void *map_huge_pages(size_t size)
+{
+	char *mapped = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t skipped = -(uintptr_t)mapped % HUGE_PAGE;
+
+	if (mapped == MAP_FAILED)
+		return NULL;
+	if (skipped)
+		munmap(mapped, skipped);
+	munmap(mapped + skipped + size, HUGE_PAGE - skipped);
+	madvise(mapped + skipped, size, MADV_HUGEPAGE);
+	return mapped + skipped;
+}
+
+void *pages_alloc(size_t size)
+{
+	bool is_small = size < WORTH_A_HUGE_PAGE;
+	void *pages = is_small ? aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE))
+			       : map_huge_pages(round_up(size, HUGE_PAGE));
+
+	if (!pages)
+		g_error("out of memory: %zu bytes", size);
+	return is_small ? memset(pages, 0, size) : pages;
+}
+
+void pages_free(void *pages, size_t size)
+{
+	if (size < WORTH_A_HUGE_PAGE)
+		free(pages);
+	else if (pages)
+		munmap(pages, round_up(size, HUGE_PAGE));
+}
