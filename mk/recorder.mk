@@ -5,7 +5,8 @@
 QEMU_PLUGIN_ONLY := tools/emulator/qemu/plugin.c tools/emulator/qemu/sender.c
 RECORDER_OBJECTS := $(call objects,$(filter-out $(QEMU_PLUGIN_ONLY), \
 	$(wildcard tools/recorder/*.c tools/emulator/*.c tools/emulator/*/*.c)))
-RECORDER_PARTS := $(addprefix $(BUILD)/,ptcov-qemu.so ptcov-test-names.so)
+RECORDER_PARTS := $(addprefix $(BUILD)/,ptcov-qemu.so ptcov-test-names.so ptcov-self-test.so \
+	ptcov-self-test)
 
 ALL_CPPFLAGS += -Itools
 
@@ -16,7 +17,7 @@ $(RECORDER_OBJECTS): ALL_CFLAGS += -fno-lto
 $(BUILD)/obj/recorders.o: $(RECORDER_OBJECTS)
 	$(LD) -r -o $@ $^
 	$(OBJCOPY) --wildcard -G 'emulator_*' -G 'hardware_*' -G 'doctor_*' -G 'runner_*' \
-		-G request_complete $@
+		-G request_complete -G child_was_killed $@
 
 # This object follows the library on the link line, so name that again.
 $(BUILD)/ptcov-perf: $(BUILD)/obj/recorders.o
@@ -34,3 +35,11 @@ $(BUILD)/ptcov-qemu.so: $(QEMU_PLUGIN_ONLY) tools/emulator/qemu/launch.c tools/e
 $(BUILD)/ptcov-test-names.so: $(wildcard tools/test-names/*) plugin/perfdata/test_marker.h | dependencies
 	@mkdir -p $(@D)
 	$(LINK_PART) -shared -Wl,-z,now
+
+# Without optimisation, each call in the source is one call in the trace.
+$(BUILD)/ptcov-self-test.so: tools/self-test/library.c
+	@mkdir -p $(@D)
+	$(LINK_PART) -O0 -U_FORTIFY_SOURCE -shared -Wl,--build-id,-soname,$(@F)
+
+$(BUILD)/ptcov-self-test: tools/self-test/program.c $(BUILD)/ptcov-self-test.so
+	$(LINK_PART) -O0 -U_FORTIFY_SOURCE -pie $@.so -Wl,--build-id,-rpath,'$$ORIGIN'

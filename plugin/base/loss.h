@@ -57,6 +57,7 @@ enum watch_flag {
 	WATCH_PAUSED = 1 << 8,	 /* tracestop, aux-action or --control could stop the trace */
 	WATCH_OUTLIVED = 1 << 9, /* traced tasks were still running when the recording ended */
 	WATCH_PARTS_MISSING = 1 << 10, /* only some of the files of --switch-output were read */
+	WATCH_UNTRACED_EXEC = 1 << 11, /* the kernel stopped tracing at a set-user-ID program */
 };
 
 #endif /* PTCOV_BASE_LOSS_H */

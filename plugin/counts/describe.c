@@ -74,6 +74,9 @@ static const struct {
 	{ WATCH_UNTRACED_CHILDREN, "untraced_children",
 	  "The program started threads or children that were not traced; "
 	  "record without --per-thread." },
+	{ WATCH_UNTRACED_EXEC, "untraced_exec",
+	  "A program such as sudo was started, and the kernel traced neither it nor what it ran; "
+	  "record as the user that it changes to." },
 	{ WATCH_OUTLIVED, "outlived",
 	  "The program or its children were still running when the recording ended: "
 	  "what they did later was not seen." },

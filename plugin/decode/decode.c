@@ -2,7 +2,9 @@
 #include "decode/decode.h"
 
 #include "counts/describe.h"
+#include "counts/gaps.h"
 #include "decode/collect.h"
+#include "decode/execs.h"
 #include "slice/slicer.h"
 
 #include <string.h>
@@ -184,6 +186,9 @@ static struct ptcov_counts *finish(struct job *job, const struct slicer_totals *
 				 options->shard_index, options->shard_total);
 	counted = collect_counts(counts, job->system, workers,
 				 job->slicer && !selective ? slicer_files(job->slicer) : NULL);
+
+	if (job->slicer && !counts_have_gaps(counts) && execs_were_untraced(counts, job->system))
+		counts->watch |= WATCH_UNTRACED_EXEC;
 
 	if (options->stats) {
 		collect_stats(options->stats, workers);

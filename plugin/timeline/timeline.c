@@ -47,6 +47,7 @@ struct timeline {
 	GPtrArray *blind_cpus;
 	struct cpu *any_cpu; /* stands for all of them in a recording without switches */
 	struct process *workload;
+	int64_t execs;
 	struct space_pool *spaces;
 	struct file_table files;
 	GStringChunk *names;
@@ -393,6 +394,11 @@ static void add_switch_in(struct timeline *timeline, const struct sideband *even
 	run_on(timeline, get_cpu(timeline, event->cpu), thread);
 }
 
+static bool has_known_code(const struct process *process)
+{
+	return process && process->space;
+}
+
 /* Returns whether the set of processes that could run has changed. */
 static bool apply(struct timeline *timeline, const struct sideband *event)
 {
@@ -400,6 +406,7 @@ static bool apply(struct timeline *timeline, const struct sideband *event)
 	case SIDEBAND_MAP:
 		return add_test_marker(timeline, event) || add_map(timeline, event);
 	case SIDEBAND_EXEC:
+		timeline->execs += has_known_code(find_process(timeline, event->pid));
 		add_exec(timeline, event);
 		return true;
 	case SIDEBAND_RENAME:
@@ -492,6 +499,11 @@ uint64_t timeline_next_arrival(const struct timeline *timeline, int cpu, uint64_
 			return timeslice->from;
 	}
 	return TIME_END;
+}
+
+int64_t timeline_count_execs(const struct timeline *timeline)
+{
+	return timeline->execs;
 }
 
 const GPtrArray *timeline_files(const struct timeline *timeline)

@@ -76,6 +76,9 @@ const struct timeslice *timeline_thread_timeslices(const struct timeline *timeli
 size_t address_space_find(const struct address_space *space, uint64_t address, uint64_t from,
 			  uint64_t to, struct mapping *found, size_t capacity);
 
+/* How often a process whose code was known has executed another program. */
+int64_t timeline_count_execs(const struct timeline *timeline);
+
 /* For bare traces: one thread, with tid 0, that always has @mappings. Borrows their files. */
 struct timeline *timeline_new_fixed(const struct mapping *mappings, size_t count);
 void timeline_free(struct timeline *timeline);

@@ -1,120 +1,59 @@
-"""record without --emulate, and doctor, on a made-up machine with a made-up perf."""
+"""record without --emulate, on a made-up machine, and what record says of a run's unseen parts."""
+import functools
+import os
 import re
 import shlex
 import shutil
+import subprocess
 
 import pytest
 
-from harness import ptcov, run
+from harness import PTCOV, compile_program, ptcov, run
+from host_support import (NO_ACCESS, PMU, failing_perf, limited_perf, make_host, perf, run_on_host)
 
-PMU = "sys/bus/event_source/devices/intel_pt/"
-PARANOID = "proc/sys/kernel/perf_event_paranoid"
-PERF = """#!/bin/sh
-[ "$1" = --version ] && { echo "perf version 6.1.0"; exit; }
-printf '%s\\n' "$@" >"$0.arguments"
-while [ "$1" != -- ]; do shift; done
-shift
-exec "$@"
-"""
-
-
-def cpuinfo(vendor, flags):
-    return {"proc/cpuinfo": f"vendor_id\t: {vendor}\nflags\t\t: fpu {flags} sse\n",
-            PMU + "type": None}
-
-
-def lock_limit(limit):
-    return {"proc/self/limits": f"Max locked memory         {limit}    {limit}    bytes\n"}
-
-
-def capabilities(*numbers):
-    return {"proc/self/status": f"CapEff:\t{sum(1 << number for number in numbers):016x}\n"}
-
-
-def llvm_cov(version):
-    return f"#!/bin/sh\necho 'Debian LLVM version {version}'\n"
-
-
-# A plain user at an eight-CPU machine with Intel PT and Debian's lock limit.
-PLAIN = {
-    **cpuinfo("GenuineIntel", "intel_pt"),
-    **lock_limit(8 << 20),
-    **capabilities(),
-    PMU + "type": "8\n",
-    PMU + "nr_addr_filters": "2\n",
-    PARANOID: "2\n",
-    "proc/sys/kernel/perf_event_mlock_kb": "516\n",
-    "proc/meminfo": "MemAvailable:   16000000 kB\n",
-    "sys/devices/system/cpu/online": "0-3,8-11\n",
-    "bin/perf": PERF,
-    "bin/llvm-cov-19": llvm_cov("19.1.7"),
-}
-ROOT = capabilities(14, 21)
+NOBODY = 65534
+as_root = pytest.mark.skipif(os.getuid() != 0, reason="needs root")
 
 
 @pytest.fixture
 def on_host(tmp_path):
-    def run_there(changes, *arguments, **options):
-        for name, content in {**PLAIN, **changes}.items():
-            if content is not None:
-                path = tmp_path / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(content)
-                path.chmod(0o755)
-        environment = {"PTCOV_HOST_ROOT": str(tmp_path), "PATH": str(tmp_path / "bin")}
-        return ptcov(*arguments, env=environment, cwd=tmp_path, **options)
-
-    return run_there
+    return functools.partial(run_on_host, tmp_path)
 
 
 @pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 42", 42), ("kill -9 $$", 137)])
 def test_runs_the_command_that_it_shows(on_host, tmp_path, script, status):
-    result = on_host(ROOT, "record", "-o", "a b", "--", "/bin/sh", "-c", script, status=status)
+    result = on_host({}, "record", "-o", "a b", "--", "/bin/sh", "-c", script, status=status)
     arguments = (tmp_path / "bin/perf.arguments").read_text().splitlines()
     assert arguments == ["record", "-e", "intel_pt//u", "--mmap-pages=4096K,65536K", "-o", "a b",
                          "--", "/bin/sh", "-c", script]
-    assert shlex.split(result.stderr) == ["perf", *arguments]
+    shown, *warnings = result.stderr.splitlines()
+    assert shlex.split(shown) == ["perf", *arguments]
+    assert ["ended by a signal (Killed)" in line for line in warnings] == [True] * (status == 137)
 
 
 def test_the_signal_for_a_snapshot_reaches_perf(on_host):
-    perf = ("#!/bin/sh\ntrap 'exit 7' USR2\n"
-            "for turn in 1 2 3 4 5; do kill -USR2 $PPID; /bin/sleep 0.2; done\n")
-    on_host({"bin/perf": perf}, "record", "-S", "/bin/true", status=7)
+    script = ("case $* in */dev/null*) exit; esac; trap 'exit 7' USR2\n"
+              "for turn in $(/usr/bin/seq 100); do kill -USR2 $PPID; /bin/sleep 0.02; done")
+    on_host(perf(script), "record", "-S", "/bin/true", status=7)
 
 
-# The kernel allows 516 KiB a CPU, the control page included, and the lock limit on top.
-@pytest.mark.parametrize("changes, sizes, advice", [
-    ({}, "128K,1024K", "'ulimit -l' to 552960"),
-    (lock_limit(0), "128K,256K", "'ulimit -l'"),
-    (lock_limit(64 << 20), "512K,8192K", None),
-    (lock_limit((64 << 20) - 1), "256K,4096K", None),
-    (lock_limit(552960 << 10), "4096K,65536K", None),
-    (lock_limit("unlimited"), "4096K,65536K", None),
-    ({PARANOID: "-1\n"}, "4096K,65536K", None),
-    ({**ROOT, "proc/self/uid_map": "  0  1000  1\n"}, "128K,1024K", "'ulimit -l'"),
-    ({**ROOT, "proc/meminfo": "MemAvailable: 80000 kB\n"}, "128K,2048K", "free some memory"),
+# The machine has eight CPUs, and buffers take at most a quarter of its memory.
+@pytest.mark.parametrize("changes, arguments, sizes, advice", [
+    (limited_perf(1024), "", "128K,1024K", "'ulimit -l' to 557088"),
+    (limited_perf(8), "", "8K,8K", "'ulimit -l'"),
+    (limited_perf(4096), "", "256K,4096K", None),
+    (limited_perf(65535), "", "2048K,32768K", None),
+    ({"proc/meminfo": "MemAvailable: 80000 kB\n"}, "", "128K,2048K", "free some memory"),
+    ({"proc/meminfo": "MemAvailable: 80000 kB\n"}, "--per-thread", "1024K,16384K", None),
+    ({"proc/12/status": "Threads:\t300\n", "proc/34/status": "Threads:\t200\n"},
+     "--per-thread -p 12,34", "256K,4096K", None),
 ])
-def test_buffers_fit_the_limits(on_host, tmp_path, changes, sizes, advice):
-    result = on_host(changes, "record", "--dry-run", "--", "/bin/true")
+def test_buffers_are_the_largest_that_perf_gets(on_host, tmp_path, changes, arguments, sizes,
+                                                advice):
+    result = on_host(changes, "record", "--dry-run", *arguments.split(), "/bin/touch", "ran")
     assert f"--mmap-pages={sizes}" in shlex.split(result.stdout)
     assert advice in result.stderr if advice else result.stderr == ""
-    assert not (tmp_path / "bin/perf.arguments").exists()
-
-
-# The allowance goes by the CPUs, however many buffers there are: here 8 * 516 KiB + 8 MiB.
-@pytest.mark.parametrize("changes, arguments, sizes", [
-    ({}, "--per-thread", "512K,8192K"),
-    ({"proc/12/status": "Threads:\t30\n", "proc/34/status": "Threads:\t2\n"},
-     "--per-thread -p 12,34", "128K,128K"),
-    ({"proc/12/status": "Threads:\t30\n"}, "-p 12", "128K,1024K"),
-    # On Broadwell, a buffer that is overwritten must be one block of at most 1,024 pages.
-    ({**ROOT, PMU + "caps/topa_multiple_entries": "0\n"}, "-S", "256K,4096K"),
-    ({**ROOT, PMU + "caps/topa_multiple_entries": "0\n"}, "", "4096K,65536K"),
-    ({**ROOT, PMU + "caps/topa_multiple_entries": "1\n"}, "-S", "4096K,65536K"),
-])
-def test_buffers_fit_the_mode(on_host, changes, arguments, sizes):
-    result = on_host(changes, "record", "--dry-run", *arguments.split(), "/bin/true")
-    assert f"--mmap-pages={sizes}" in shlex.split(result.stdout)
+    assert not (tmp_path / "ran").exists() and not (tmp_path / "perf.data").exists()
 
 
 def test_options_reach_perf(on_host):
@@ -143,7 +82,7 @@ def test_sampled_events_are_grouped_with_the_trace(on_host, arguments, expected)
 @pytest.mark.parametrize("cpus", [[], ["-C", "0"]])
 def test_the_real_perf_accepts_a_cgroup(on_host, cpus):
     """perf's own --dry-run checks the options, and opens no event."""
-    shown = on_host(ROOT, "record", "--dry-run", "-G", "/", *cpus, "/bin/true").stdout
+    shown = on_host({}, "record", "--dry-run", "-G", "/", *cpus, "/bin/true").stdout
     options = shlex.split(shown.replace("intel_pt//u", "cpu-clock"))[2:]
     result = run("perf", "record", "--dry-run", *options, status=None)
     if re.search("no access to cgroup|cgroupfs", result.stderr):
@@ -164,51 +103,78 @@ def test_attaching_needs_no_command_and_per_thread_gets_times(on_host):
         "--timestamp", "-o", "perf.data"]
 
 
-@pytest.mark.parametrize("changes, subject, message", [
-    (cpuinfo("AuthenticAMD", ""), "Intel PT", "not Intel's.*--emulate"),
-    (cpuinfo("GenuineIntel", "hypervisor"), "Intel PT", "virtual machine.*bare metal"),
-    (cpuinfo("GenuineIntel", ""), "Intel PT", "no Intel PT.*Broadwell"),
-    (cpuinfo("GenuineIntel", "intel_pt"), "Intel PT", "kernel offers no"),
-    ({PARANOID: "3\n"}, "permission", "sysctl kernel.perf_event_paranoid=2"),
-    ({**lock_limit(0), "proc/sys/kernel/perf_event_mlock_kb": "16\n"}, "lock limit",
-     "no trace buffer.*ulimit -l"),
-    ({"bin/perf": None}, "perf", "linux-perf"),
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+@pytest.mark.parametrize("by_name", [False, True])
+def test_a_filter_for_a_running_process_touches_only_its_code(on_host, tmp_path, linker, by_name):
+    program = compile_program(tmp_path / "app", "emulator/antics.c", "-static", "-pthread",
+                              f"-fuse-ld={linker}")
+    option = ["--filter", f"filter * @ {program}"] if by_name else ["--program-only"]
+    with subprocess.Popen([program, "wait"], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        with open(f"/proc/{process.pid}/maps") as maps:
+            rows = [line.split() for line in maps if str(program) in line]
+        result = on_host({}, "record", "--dry-run", "-p", process.pid, *option, status=None)
+        process.kill()
+    start, size = (int(number, 16) for number in
+                   re.search(f"filter (0x\\w+)/(0x\\w+) @ {program}", result.stdout).groups())
+    # The kernel takes the first mapping whose part of the file overlaps or touches the filter.
+    for addresses, rights, offset, *_ in rows:
+        low, high = (int(address, 16) for address in addresses.split("-"))
+        if int(offset, 16) <= start + size and start <= int(offset, 16) + high - low:
+            break
+    assert "x" in rights and size > high - low - 2 * 4096
+
+
+@as_root
+@pytest.mark.parametrize("release, warns", [
+    ("6.1.0-30-amd64", True), ("6.12.90", True), ("6.12.122+deb13", False), ("6.18.0", False),
 ])
-def test_record_and_doctor_name_the_obstacle(on_host, changes, subject, message):
-    assert re.search(message, on_host(changes, "record", "/bin/true", status=1).stderr)
-    report = on_host(changes, "doctor", status=1).stdout
-    assert re.findall(r"^problem +(.+?)  ", report, re.M) == [subject]
-    assert re.search(message, report, re.S)
+def test_a_filter_on_overlayfs(tmp_path, release, warns):
+    environment = make_host(tmp_path, {"proc/sys/kernel/osrelease": release})
+    script = ("/bin/mount -t overlay -o lowerdir=/usr/bin:sys none proc/sys/fs || exit 99; "
+              'exec "$0" record --dry-run --program-only proc/sys/fs/true')
+    (tmp_path / "proc/sys/fs").mkdir()
+    result = run(shutil.which("unshare"), "--mount", "/bin/sh", "-c", script, PTCOV, cwd=tmp_path,
+                 env=environment, status=None)
+    if result.returncode == 99 or "unshare:" in result.stderr:
+        pytest.skip("cannot mount")
+    assert "--filter=" in result.stdout and ("overlayfs" in result.stderr) == warns
+
+
+@as_root
+def test_a_set_user_id_program_is_not_traced_and_that_is_said(tmp_path):
+    def summary(script):
+        ptcov("record", "--emulate", "--", "sh", "-c", script, cwd=tmp_path)
+        return ptcov("--counts-only", cwd=tmp_path).stderr
+
+    program = tmp_path / "whoami"
+    shutil.copy(shutil.which("whoami"), program)
+    os.chown(program, NOBODY, -1)
+    program.chmod(0o4755)
+    if run(program).stdout == "root\n":
+        pytest.skip("set-user-ID has no effect here")
+    assert "another user" in ptcov("record", "--emulate", program, status=1).stderr
+    assert "such as sudo" in summary("/bin/true; ./whoami; /bin/true")
+    assert "such as sudo" not in summary("/bin/true; ./missing; /bin/true")
 
 
 @pytest.mark.parametrize("changes, arguments, status, message", [
-    ({}, ["-a"], 1, "paranoid=0"),
-    ({}, ["-e", "intel_pt//"], 1, "paranoid=1"),
-    ({}, ["-e", "intel_pt//,cycles:u"], 1, "paranoid=1"),
+    (failing_perf(NO_ACCESS), ["-a"], 1, "paranoid=0"),
+    (failing_perf(NO_ACCESS), ["-e", "intel_pt//"], 1, "paranoid=1"),
+    (failing_perf(NO_ACCESS), ["-e", "intel_pt//,cycles:u"], 1, "paranoid=1"),
     # The kernel has filters on files only for events on tasks.
-    (ROOT, ["-a", "--program-only"], 2, "do not go together"),
-    (ROOT, ["-C0", "--filter", "filter * @ /bin/true"], 2, "do not go together"),
-    (ROOT, ["-a", "-p", "1"], 2, "do not go together"),
-    (ROOT, ["-a", "--per-thread"], 2, "do not go together"),
+    ({}, ["-a", "--program-only"], 2, "do not go together"),
+    ({}, ["-C0", "--filter", "filter * @ /bin/true"], 2, "do not go together"),
+    ({}, ["-a", "-p", "1"], 2, "do not go together"),
+    ({}, ["-a", "--per-thread"], 2, "do not go together"),
     ({}, ["-S", "--aux-sample"], 2, "do not go together"),
     ({}, ["--aux-sample", "--program-only"], 2, "aux-sample-size"),
     ({PMU + "nr_addr_filters": "0\n"}, ["--program-only"], 1, "no address filters"),
     ({}, ["--program-only", "perf"], 2, "not a binary"),
-    ({}, ["-p", "1", "--program-only"], 2, "do not go together"),
+    ({}, ["-p", "0", "--program-only"], 2, "no one program"),
     ({}, ["-p", "1", "--emulate"], 2, "attach-after"),
+    (limited_perf(8), ["-m,16K"], 1, "as large as -m"),
     ({}, ["--tally", "counts"], 2, "need --emulate"),
 ])
 def test_record_refuses(on_host, changes, arguments, status, message):
     assert message in on_host(changes, "record", *arguments, "/bin/true", status=status).stderr
-
-
-@pytest.mark.parametrize("changes, warnings", [
-    ({**ROOT, PARANOID: "3\n"}, []),
-    ({}, ["lock limit"]),
-    ({**ROOT, "bin/llvm-cov-19": None}, ["llvm-cov"]),
-    ({**ROOT, "bin/llvm-cov": llvm_cov("11.0.1")}, ["llvm-cov"]),
-])
-def test_doctor_passes_a_machine_that_can_record(on_host, changes, warnings):
-    report = on_host(changes, "doctor").stdout
-    assert re.findall(r"^warning +(.+?)  ", report, re.M) == warnings
-    assert "version 6.1.0" in report and "Ready" in report

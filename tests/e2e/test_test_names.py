@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness import BUILD, PROGRAMS, ptcov, run
+from host_support import make_host, real_perf
 
 LONG_NAME = "a name with spaces, a / and " + "many " * 100 + "bytes"
 ENVIRONMENT = {name: value for name, value in os.environ.items()
@@ -90,20 +91,11 @@ def test_naming_can_be_turned_off(cmake):
     assert "names no test" in cmake.ptcov("--counts-only", "--split-by", "test").stderr
 
 
-@pytest.mark.skip
-def test_the_kernel_records_the_names_too(cmake):
-    """The real perf, with an event that every machine has."""
-    (cmake.folder / "bin").mkdir()
-    cmake.write("bin/perf", f"""#!/bin/sh
-[ "$1" = record ] || exit
-while [ "$1" != -o ]; do shift; done
-exec {shutil.which("perf")} record -N -e dummy:u "$@"
-""")
-    (cmake.folder / "bin/perf").chmod(0o755)
-    if run("perf", "record", "-e", "dummy:u", "-o", "/dev/null", "true", status=None).returncode:
-        pytest.skip("perf cannot record here")
-    ptcov("record", "-o", "real.data", "--", "ctest", "--test-dir", "build", "-R", "area",
-          cwd=cmake.folder, env={"PATH": f"{cmake.folder}/bin:{os.environ['PATH']}"})
+def test_the_kernel_records_the_names_too(cmake, tmp_path):
+    environment = make_host(tmp_path, real_perf())
+    environment["PATH"] += ":" + os.environ["PATH"]
+    ptcov("record", "-N", "-o", "real.data", "--", "ctest", "--test-dir", "build", "-R", "area",
+          cwd=cmake.folder, env=environment)
     records = cmake.run("perf", "script", "-i", "real.data", "--show-mmap-events")
     named = dict(re.findall(r"MMAP2 (\d+)/.* /memfd:ptcov-test=(.+) \(deleted\)", records))
     started = re.findall(r"MMAP2 (\d+)/.*/test_shapes$", records, re.MULTILINE)

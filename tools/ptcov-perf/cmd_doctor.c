@@ -3,6 +3,19 @@
 
 #include "recorder/doctor.h"
 
+static gboolean self_test, emulate;
+static char **settings;
+
+static const GOptionEntry entries[] = {
+	{ "self-test", 0, 0, G_OPTION_ARG_NONE, &self_test,
+	  "Record a known program and check its counts", NULL },
+	{ "emulate", 0, 0, G_OPTION_ARG_NONE, &emulate,
+	  "Use the emulator even if there is Intel PT", NULL },
+	{ "set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Change the emulator's settings",
+	  "NAME=N,..." },
+	G_OPTION_ENTRY_NULL,
+};
+
 static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
@@ -11,7 +24,9 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 
 	if (operands[0])
 		return cli_usage_error("%s: doctor takes no operand", operands[0]);
-	ready = doctor_examine(out);
+	if (!self_test && (emulate || settings))
+		return cli_usage_error("--emulate and --set need --self-test");
+	ready = self_test ? doctor_self_test(emulate, settings, out) : doctor_examine(out);
 	if (!cli_write(NULL, out, &error))
 		return cli_fail(error);
 	return ready ? STATUS_DONE : STATUS_FAILED;
@@ -22,6 +37,7 @@ static const struct command doctor_command = {
 	.operands = "",
 	.summary = "Check that this machine can record, and say what to change.",
 	.example = "ptcov-perf doctor",
+	.options = { entries },
 	.run = run,
 };
 REGISTER_COMMAND(doctor_command);

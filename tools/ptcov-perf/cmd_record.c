@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "emulator/emulator.h"
+#include "recorder/child.h"
 #include "recorder/hardware.h"
 #include "recorder/runner.h"
 
@@ -49,6 +50,8 @@ static const GOptionEntry perf_entries[] = {
 	  NULL },
 	{ "kcore", 0, 0, FLAG, &request.kcore, "Write a directory, with the kernel", NULL },
 	{ "buildid-mmap", 0, 0, FLAG, &request.buildid_mmap, "Put build ids into MMAP2", NULL },
+	{ "no-buildid-mmap", 0, 0, FLAG, &request.no_buildid_mmap,
+	  "Keep them in a table, and fill ~/.debug", NULL },
 	{ "no-buildid-cache", 'N', 0, FLAG, &request.no_buildid_cache, "Leave ~/.debug alone",
 	  NULL },
 	{ "no-switch-events", 0, 0, FLAG, &request.no_switch_events, "Record no context switches",
@@ -102,6 +105,12 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 		return cli_fail(error);
 	status = emulate ? emulator_record(&request, &cli_warnings, &error)
 			 : record_with_perf(&error);
+	if (status > 0 && operands[0] && child_was_killed())
+		warning_emit(
+			&cli_warnings,
+			"%s was ended by a signal (%s); code that it would have run later will "
+			"look untested",
+			operands[0], g_strsignal(status - STATUS_SIGNAL_BASE));
 	return status < 0 ? cli_fail(error) : status;
 }
 

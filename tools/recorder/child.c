@@ -90,6 +90,11 @@ int child_finish(void)
 					 : WEXITSTATUS(child_status);
 }
 
+bool child_was_killed(void)
+{
+	return WIFSIGNALED(child_status);
+}
+
 char *child_output(const char *const *argv)
 {
 	g_autofree char *printed = NULL;

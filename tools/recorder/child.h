@@ -28,6 +28,9 @@ bool child_descendants_unwanted(void);
 /* Returns the child's exit status, as a shell would report it. */
 int child_finish(void);
 
+/* Whether a signal ended the child. perf ends itself with the signal that ended its command. */
+bool child_was_killed(void);
+
 /* Runs a helper program to its end. Returns its standard output, or NULL if it fails. */
 char *child_output(const char *const *argv);
 

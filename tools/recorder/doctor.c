@@ -4,86 +4,69 @@
 #include "base/text.h"
 #include "recorder/child.h"
 #include "recorder/host.h"
+#include "recorder/probe.h"
 
 #include <string.h>
 
 #define OLDEST_LLVM 14
 #define NEWEST_LLVM_TO_LOOK_FOR 30
+#define LLVM_REMEDY "install LLVM " G_STRINGIFY(OLDEST_LLVM) " or later, or use 'ptcov-perf report'"
 
-enum verdict {
-	GOOD,
-	DOUBTFUL,
-	BAD
-};
-
-struct report {
-	GString *out;
-	bool has_problem;
-};
-
-static G_GNUC_PRINTF(5, 6) void note(struct report *report, const char *subject,
-				     enum verdict verdict, const char *remedy, const char *format,
-				     ...)
+bool doctor_note(GString *out, enum verdict verdict, const char *subject, const char *format, ...)
 {
-	static const char *const labels[] = { "ok", "warning", "problem" };
+	static const char *const names[] = { "ok", "warning", "problem" };
 	g_autofree char *finding = NULL, *printable = NULL;
+	g_auto(GStrv) parts = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
 	finding = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	printable = text_printable(finding);
-	g_string_append_printf(report->out, "%-8s %-11s %s\n", labels[verdict], subject, printable);
-	if (verdict != GOOD)
-		g_string_append_printf(report->out, "%-20s %s\n", "", remedy);
-	report->has_problem |= verdict == BAD;
+	parts = g_strsplit(printable, "; ", 2);
+	g_string_append_printf(out, "%-8s %-11s %s\n", names[verdict], subject, parts[0] ?: "");
+	if (parts[0] && parts[1])
+		g_string_append_printf(out, "%-20s %s\n", "", parts[1]);
+	return verdict != VERDICT_PROBLEM;
 }
 
-static void check_cpu(struct report *report, const struct host *host)
+static bool check_cpu(GString *out)
 {
-	const struct obstacle *obstacle = host_pt_obstacle(host);
+	g_autoptr(GError) error = NULL;
 
-	if (obstacle)
-		note(report, "Intel PT", BAD, obstacle->remedy, "%s", obstacle->cause);
-	else
-		note(report, "Intel PT", GOOD, NULL, "present, with %u address filters",
-		     host->address_ranges);
+	if (!host_check_pt(&error))
+		return doctor_note(out, VERDICT_PROBLEM, "Intel PT", "%s", error->message);
+	return doctor_note(out, VERDICT_OK, "Intel PT", "present, with %d address filters",
+			   (int)host_number(HOST_PT_DEVICE "nr_addr_filters", "", 0));
 }
 
-static void check_permission(struct report *report, const struct host *host)
+static bool check_perf(GString *out)
 {
-	const struct obstacle *obstacle = host_permission_obstacle(host, false, false);
+	g_autoptr(GError) error = NULL;
+	g_autofree char *version = probe_perf_version(&error);
 
-	if (obstacle)
-		note(report, "permission", BAD, obstacle->remedy, "%s (it is %d)", obstacle->cause,
-		     host->paranoid);
-	else
-		note(report, "permission", GOOD, NULL, "perf_event_paranoid is %d%s",
-		     host->paranoid, host->may_monitor ? ", and this user is privileged" : "");
+	if (!version)
+		return doctor_note(out, VERDICT_PROBLEM, "perf", "%s", error->message);
+	return doctor_note(out, VERDICT_OK, "perf", "version %s", version);
 }
 
-static void check_lock_limit(struct report *report, const struct host *host)
+static bool check_recording(GString *out)
 {
-	struct buffer_plan plan = host_plan_buffers(host, host->cpus, false);
-	g_autofree char *advice = host_buffer_advice(host, plan);
-	g_autofree char *size = g_format_size_full(plan.trace, G_FORMAT_SIZE_IEC_UNITS);
+	g_autoptr(GError) error = NULL;
+	g_autofree char *size = NULL;
+	struct probe probe;
 
-	if (!host_allows(host, plan))
-		note(report, "lock limit", BAD, advice, "allows no trace buffer");
-	else
-		note(report, "lock limit", advice ? DOUBTFUL : GOOD, advice,
-		     "allows %s of trace buffer on each of %u CPUs%s", size, host->cpus,
-		     advice ? ", which may lose trace" : "");
-}
-
-static void check_perf(struct report *report)
-{
-	g_autofree char *version = child_version("perf");
-
-	if (version)
-		note(report, "perf", GOOD, NULL, "version %s", version);
-	else
-		note(report, "perf", BAD, PERF_REMEDY, "not found, or does not run");
+	if (!probe_run(&probe, &(struct record_request){ 0 }, &error))
+		return doctor_note(out, VERDICT_PROBLEM,
+				   error->code == ERROR_LIMIT ? "lock limit" : "permission", "%s",
+				   error->message);
+	doctor_note(out, VERDICT_OK, "permission", "perf has recorded 'true' with intel_pt//u");
+	size = g_format_size_full(probe.trace_size, G_FORMAT_SIZE_IEC_UNITS);
+	doctor_note(out, probe.advice ? VERDICT_WARNING : VERDICT_OK, "lock limit",
+		    "allows %s of trace buffer on each of %u CPUs%s%s", size, host_count_cpus(),
+		    probe.advice ? ", which may lose trace; " : "", probe.advice ?: "");
+	probe_clear(&probe);
+	return true;
 }
 
 /* Distributions often install it under a versioned name only. */
@@ -99,36 +82,30 @@ static char *find_llvm_cov(void)
 	return path;
 }
 
-static void check_llvm_cov(struct report *report)
+static void check_llvm_cov(GString *out)
 {
-	static const char remedy[] = "install LLVM " G_STRINGIFY(
-		OLDEST_LLVM) " or later "
-			     "(Debian: llvm), or use 'ptcov-perf report'";
 	g_autofree char *path = find_llvm_cov();
 	g_autofree char *version = path ? child_version(path) : NULL;
 
 	if (!version)
-		note(report, "llvm-cov", DOUBTFUL, remedy, "not found, or does not run");
+		doctor_note(out, VERDICT_WARNING, "llvm-cov",
+			    "not found, or does not run; " LLVM_REMEDY);
+	else if (g_ascii_strtoll(version, NULL, 10) < OLDEST_LLVM)
+		doctor_note(out, VERDICT_WARNING, "llvm-cov", "version %s, at %s; " LLVM_REMEDY,
+			    version, path);
 	else
-		note(report, "llvm-cov",
-		     g_ascii_strtoll(version, NULL, 10) < OLDEST_LLVM ? DOUBTFUL : GOOD, remedy,
-		     "version %s, at %s", version, path);
+		doctor_note(out, VERDICT_OK, "llvm-cov", "version %s, at %s", version, path);
 }
 
 bool doctor_examine(GString *out)
 {
-	struct report report = { .out = out };
-	struct host host;
+	bool has_pt = check_cpu(out), has_perf = check_perf(out);
+	bool ready = has_pt && has_perf && check_recording(out);
 
-	host_probe(&host);
-	check_cpu(&report, &host);
-	check_permission(&report, &host);
-	check_lock_limit(&report, &host);
-	check_perf(&report);
-	check_llvm_cov(&report);
+	check_llvm_cov(out);
 	g_string_append(out,
-			report.has_problem
-				? "\nRecording will not work here yet. Decoding works anywhere.\n"
-				: "\nReady: ptcov-perf record -- COMMAND\n");
-	return !report.has_problem;
+			ready ? "\nReady: ptcov-perf record -- COMMAND\n"
+				"To check the counts too, run: ptcov-perf doctor --self-test\n"
+			      : "\nRecording will not work here yet. Decoding works anywhere.\n");
+	return ready;
 }

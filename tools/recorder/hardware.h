@@ -2,6 +2,8 @@
 #ifndef PTCOV_RECORDER_HARDWARE_H
 #define PTCOV_RECORDER_HARDWARE_H
 
+/* Recording with perf, on a machine that has Intel PT. */
+
 #include "recorder/request.h"
 
 /*

@@ -2,44 +2,10 @@
 #include "recorder/request.h"
 
 #include "base/file.h"
+#include "recorder/file_filter.h"
+#include "recorder/privilege.h"
 
-#include <elf.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define FILTER_SEPARATORS " ,\t\n"
-
-static bool is_elf(const char *path)
-{
-	g_autoptr(GBytes) content = file_map(path, NULL);
-
-	return content && g_bytes_get_size(content) >= SELFMAG &&
-	       !memcmp(g_bytes_get_data(content, NULL), ELFMAG, SELFMAG);
-}
-
-static bool filter_to_program(struct record_request *request, GError **error)
-{
-	/* perf hands the kernel the path without links. */
-	g_autofree char *real = realpath(request->program, NULL);
-	const char *unspeakable =
-		real && strpbrk(real, FILTER_SEPARATORS) ? real : request->program;
-
-	if (request->filter)
-		return fail(error, ERROR_USAGE,
-			    "--program-only and --filter do not go together; drop one");
-	if (!is_elf(request->program))
-		return fail(
-			error, ERROR_USAGE,
-			"%s: not a binary; drop --program-only, or name the binary with --filter",
-			request->program);
-	if (strpbrk(unspeakable, FILTER_SEPARATORS))
-		return fail(
-			error, ERROR_USAGE,
-			"%s: perf's filters cannot name a path with a space or a comma; drop --program-only",
-			unspeakable);
-	request->filter = g_strconcat("filter * @ ", request->program, NULL);
-	return true;
-}
 
 /* perf or the kernel would refuse these, or let one override the other. */
 static bool check_combination(const struct record_request *request, GError **error)
@@ -51,6 +17,9 @@ static bool check_combination(const struct record_request *request, GError **err
 		{ request->per_thread && system_wide, "--per-thread and -a, -C or -G" },
 		{ request->pids && system_wide, "--pid and -a, -C or -G" },
 		{ filters_file && system_wide, "a filter on a file and -a, -C or -G" },
+		{ request->program_only && request->filter, "--program-only and --filter" },
+		{ request->name_tests && request->no_name_tests,
+		  "--name-tests and --no-name-tests" },
 		{ request->snapshot && request->aux_sample, "--snapshot and --aux-sample" },
 	};
 
@@ -66,18 +35,8 @@ bool request_refuse_clashes(const struct clash *clashes, size_t count, GError **
 	return true;
 }
 
-bool request_complete(struct record_request *request, GError **error)
+static bool find_program(struct record_request *request, GError **error)
 {
-	if (!request->output)
-		request->output = g_strdup("perf.data");
-	if (request->pids && request->program_only)
-		return fail(
-			error, ERROR_USAGE,
-			"--program-only and --pid do not go together; name the binary with --filter");
-	if (!check_combination(request, error))
-		return false;
-	if (!request->command[0])
-		return true;
 	request->program = g_find_program_in_path(request->command[0]);
 	if (!request->program)
 		return fail(error, ERROR_NOT_FOUND,
@@ -87,7 +46,23 @@ bool request_complete(struct record_request *request, GError **error)
 		return fail(error, ERROR_USAGE,
 			    "%s: this is the program to record; choose another -o",
 			    request->output);
-	return !request->program_only || filter_to_program(request, error);
+	if (!request->pids && !request_is_system_wide(request) &&
+	    program_changes_user(request->program))
+		return fail(
+			error, ERROR_UNSUPPORTED,
+			"%s: runs as another user or group, so the kernel would trace neither it "
+			"nor what it starts; run ptcov-perf as that user, as in 'sudo ptcov-perf record'",
+			request->program);
+	return true;
+}
+
+bool request_complete(struct record_request *request, GError **error)
+{
+	if (!request->output)
+		request->output = g_strdup("perf.data");
+	return check_combination(request, error) &&
+	       (!request->command[0] || find_program(request, error)) &&
+	       file_filter_complete(request, error);
 }
 
 /* perf puts trace only into the samples of events that are in a group which intel_pt leads. */
@@ -132,6 +107,7 @@ void request_add_perf_options(const struct record_request *request, GStrvBuilder
 		{ "--compression-level", request->compress },
 		{ "--kcore", request->kcore },
 		{ "--buildid-mmap", request->buildid_mmap },
+		{ "--no-buildid-mmap", request->no_buildid_mmap },
 		{ "--no-buildid-cache", request->no_buildid_cache },
 		{ "--no-switch-events", request->no_switch_events },
 	};

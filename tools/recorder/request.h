@@ -2,6 +2,12 @@
 #ifndef PTCOV_RECORDER_REQUEST_H
 #define PTCOV_RECORDER_REQUEST_H
 
+/*
+ * The recorder. A struct record_request goes in, and hardware.c has perf write a recording of it;
+ * tools/emulator takes the same request. probe.c asks perf what this machine allows, runner.c has
+ * the tests of a suite named, and doctor.c and self_test.c report on the machine.
+ */
+
 #include "base/error.h"
 
 #define DEFAULT_SAMPLED_EVENT "cycles:u"
@@ -21,7 +27,7 @@ struct record_request {
 	char *pids;
 	char *switch_output;
 	gboolean all_cpus, per_thread, timestamp, snapshot, aux_sample, compress, kcore;
-	gboolean buildid_mmap, no_buildid_cache, no_switch_events;
+	gboolean buildid_mmap, no_buildid_mmap, no_buildid_cache, no_switch_events;
 
 	/* For the emulator alone. */
 	char *engine;

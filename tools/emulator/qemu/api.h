@@ -52,7 +52,6 @@ uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
 void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *insn);
-uint64_t qemu_plugin_start_code(void);
 
 /* Before QEMU_API_COPIED_CODE, this ignores the buffer and returns the address of the code. */
 const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *buffer, size_t size);

@@ -37,7 +37,7 @@ struct slot {
 
 enum message_kind {
 	MESSAGE_WRAP, /* the next message is at the start of the queue */
-	MESSAGE_EXEC,
+	MESSAGE_EXEC, /* the path of the executable follows */
 	MESSAGE_FORK,
 	MESSAGE_BLOCK,	 /* its code follows */
 	MESSAGE_STEPS,	 /* they follow */
@@ -56,7 +56,7 @@ struct message {
 			pid_t pid;
 			bool is_64_bit;
 			uint64_t guest_base; /* where qemu keeps the program's address 0 */
-			uint64_t program, entry;
+			uint64_t entry;
 			char comm[16];
 		} exec;
 		struct {

@@ -4,6 +4,7 @@
 #include "emulator/qemu/launch.h"
 #include "emulator/qemu/sender.h"
 #include "emulator/qemu/signal_frame.h"
+#include "recorder/privilege.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -100,14 +101,14 @@ static void announce_exec(const struct qemu_plugin_tb *tb)
 	announced = true;
 	message.exec.pid = getpid();
 	message.exec.is_64_bit = is_64_bit;
-	message.exec.program = qemu_plugin_start_code();
 	message.exec.entry = qemu_plugin_tb_vaddr(tb);
 	guest_base = (uint8_t *)qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(tb, 0)) -
 		     message.exec.entry;
 	message.exec.guest_base = (uint64_t)guest_base;
 	g_strlcpy(message.exec.comm, arguments[ARGUMENT_COMM], sizeof(message.exec.comm));
 	claim_counted_slot();
-	sender_send(channel, own_slot, message, NULL, 0);
+	sender_send(channel, own_slot, message, arguments[ARGUMENT_EXECUTABLE],
+		    strlen(arguments[ARGUMENT_EXECUTABLE]) + 1);
 }
 
 static size_t copy_code(const struct qemu_plugin_insn *insn, uint8_t *buffer, size_t room)
@@ -177,7 +178,8 @@ static void exec_under_qemu(const char *path, uint64_t guest_argv, uint64_t gues
 
 	if (!strcmp(path, "/proc/self/exe"))
 		path = arguments[ARGUMENT_EXECUTABLE];
-	if (access(path, X_OK))
+	/* A set-user-ID program runs natively: with its privileges, and untraced as under perf. */
+	if (access(path, X_OK) || program_changes_user(path))
 		return;
 	argv = guest_strings(guest_argv);
 	environment = guest_strings(guest_environment);

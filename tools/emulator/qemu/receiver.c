@@ -56,21 +56,25 @@ static struct follower *followers_end(const struct receiver *receiver)
 	return receiver->followers + receiver->channel->slot_count;
 }
 
-/* qemu itself loads the program and its interpreter. This finds the one that holds @address. */
-static void map_loaded_file(struct follower *follower, const GArray *mappings, uint64_t address)
+/* qemu itself loads the program and its interpreter. @found is any mapping of one of them. */
+static void map_loaded_file(struct follower *follower, const GArray *mappings,
+			    const struct mapping *found)
 {
-	const struct mapping *found = mappings_find(mappings, follower->guest_base + address);
 	const struct mapping *lowest = found;
 	struct task *task = follower->task;
 	const struct binary *binary;
 	const GElf_Phdr *segments;
 
 	binary = found ? binaries_get(task->machine->binaries, task->id.tid, found) : NULL;
-	if (!binary || !binary->segments->len || mappings_find(task->process->mappings, address))
+	if (!binary || !binary->segments->len)
 		return;
-	for (const struct mapping *other = found; other-- > (struct mapping *)mappings->data;)
+	/* Stop at another file, since qemu's own loader may be the same file as the program's. */
+	for (const struct mapping *other = found; other-- > (struct mapping *)mappings->data;) {
 		if (other->path == found->path)
 			lowest = other;
+		else if (other->inode)
+			break;
+	}
 	segments = (GElf_Phdr *)binary->segments->data;
 	for (unsigned int i = 0; i < binary->segments->len; i++) {
 		uint64_t bias = lowest->start - (segments[0].p_vaddr & -PAGE_BYTES);
@@ -85,6 +89,14 @@ static void map_loaded_file(struct follower *follower, const GArray *mappings, u
 		mapping.protection = PROT_READ | PROT_EXEC;
 		task_map(task, mapping);
 	}
+}
+
+static const struct mapping *find_file(const GArray *mappings, const char *path)
+{
+	for (unsigned int i = 0; i < mappings->len; i++)
+		if (!strcmp(g_array_index(mappings, struct mapping, i).path, path))
+			return &g_array_index(mappings, struct mapping, i);
+	return NULL;
 }
 
 /* Ends the threads that an exec has ended, and returns the task that called it. */
@@ -111,14 +123,18 @@ static void at_exec(struct receiver *receiver, const struct message *message)
 				       .guest_base = message->exec.guest_base };
 	struct task *task = task_at_exec(receiver, message->exec.pid);
 	g_autoptr(GArray) mappings = mappings_read(message->exec.pid);
+	const struct mapping *program = find_file(mappings, (const char *)message->payload);
+	const struct mapping *start =
+		mappings_find(mappings, like.guest_base + message->exec.entry);
 	struct follower *follower;
 
 	if (!task)
 		return;
 	follower = follow(receiver, message->slot, task, &like);
 	task_exec(task, message->exec.comm);
-	map_loaded_file(follower, mappings, message->exec.program);
-	map_loaded_file(follower, mappings, message->exec.entry);
+	if (program && start && program->path != start->path)
+		map_loaded_file(follower, mappings, program);
+	map_loaded_file(follower, mappings, start);
 }
 
 static void at_fork(struct receiver *receiver, const struct message *message)
