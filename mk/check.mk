@@ -2,8 +2,8 @@
 # The tests: plain and under the sanitizers. Each build has a folder of its own.
 
 # Some tests have a home folder of their own, where ptcov-perf would not find the cache's qemu.
-PYTEST = PATH="$(CACHE)/qemu:$$PATH" PTCOV_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -q -p no:cacheprovider \
-	-n auto --dist loadfile $(PYTEST_FLAGS)
+PYTEST = PATH="$(CACHE)/qemu:$$PATH" PTCOV_BUILD="$(abspath $(BUILD))" \
+	$(PYTHON) -m pytest -q -p no:cacheprovider -n auto --dist loadfile $(PYTEST_FLAGS)
 
 .PHONY: check check-sweeps check-asan check-tsan check-threads
 
@@ -19,7 +19,7 @@ check-asan:
 
 # The fuzz inputs are replayed here too: gcc's sanitizer lets arithmetic on NULL pass.
 check-tsan:
-	$(MAKE) BUILD=$(BUILD)/tsan CC=clang-14 \
+	$(MAKE) BUILD=$(BUILD)/tsan CC=$(if $(shell command -v clang-14),clang-14,clang) \
 		CFLAGS='-O1 -g -fsanitize=thread -fsanitize=pointer-overflow' check-threads
 
 check-threads: all unit-tests

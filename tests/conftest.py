@@ -1,11 +1,35 @@
 """Registers the marker of the long sweeps, and ends every run with the line that CI reads."""
+import os
+import re
+import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent / "e2e"))
 
+LLVM_VERSIONS = ["14", "19"]
+LLVM_TOOLS = ["clang", "clang++", "llvm-cov", "llvm-profdata", "llvm-dwarfdump"]
+
+
+def stand_in_for_missing_llvm(config):
+    """Tests name Debian 12's releases of LLVM. Elsewhere, the system's own release answers."""
+    present = [version for version in LLVM_VERSIONS if shutil.which(f"clang-{version}")]
+    if present == LLVM_VERSIONS or not shutil.which("clang"):
+        return
+    own = re.match(r"\d+", subprocess.check_output(["clang", "-dumpversion"], text=True))[0]
+    os.environ.setdefault("PTCOV_LLVM_VERSIONS", " ".join(present) or own)
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    for tool in filter(shutil.which, LLVM_TOOLS):
+        for version in {*LLVM_VERSIONS, own}:
+            Path(folder.name, f"{tool}-{version}").symlink_to(shutil.which(tool))
+    os.environ["PATH"] += f":{folder.name}"
+
 
 def pytest_configure(config):
+    stand_in_for_missing_llvm(config)
     config.addinivalue_line("markers", "sweep: a long test, which only 'make check-sweeps' runs")
 
 
