@@ -39,7 +39,7 @@ $(BUILD)/ptcov-test-names.so: $(wildcard tools/test-names/*) plugin/perfdata/tes
 # Without optimisation, each call in the source is one call in the trace.
 $(BUILD)/ptcov-self-test.so: tools/self-test/library.c
 	@mkdir -p $(@D)
-	$(LINK_PART) -O0 -U_FORTIFY_SOURCE -shared -Wl,--build-id,-soname,$(@F)
+	$(LINK_PART) -O0 -U_FORTIFY_SOURCE -shared -Wl,--build-id,--no-as-needed,-soname,$(@F)
 
 $(BUILD)/ptcov-self-test: tools/self-test/program.c $(BUILD)/ptcov-self-test.so
 	$(LINK_PART) -O0 -U_FORTIFY_SOURCE -pie $@.so -Wl,--build-id,-rpath,'$$ORIGIN'

@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PTCOV_BUILD", ROOT / "build"))
 PROGRAMS = ROOT / "tests/programs"
 PTCOV = BUILD / "ptcov-perf"
+HAS_DLFILTER = (BUILD / "libptcov-dlfilter.so").exists()
 SANITIZED = PTCOV.exists() and bool(re.search(b"__[at]san_init", PTCOV.read_bytes()))
 
 

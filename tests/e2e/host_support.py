@@ -31,8 +31,8 @@ def failing_perf(message):
 def limited_perf(kibibytes):
     """Runs the command, unless the trace buffer is larger than this."""
     return perf(f"""while [ "$1" != -- ]; do
-	case $1 in --mmap-pages=*K) size=${{1#*,}}; esac
-	shift
+    case $1 in --mmap-pages=*K) size=${{1#*,}}; esac
+    shift
 done
 [ -z "$size" ] || [ "${{size%K}}" -le {kibibytes} ] || {{ echo '{NO_PAGES}' >&2; exit 255; }}
 shift
@@ -45,12 +45,12 @@ def real_perf(program=None):
            status=None).returncode:
         pytest.skip("perf cannot record here")
     return perf(f"""for word; do
-	shift
-	case $word in
-	intel_pt/*) word=dummy:u ;;
-	--mmap-pages=*) word=--mmap-pages=${{word#*,}} ;;
-	esac
-	set -- "$@" "$word"
+    shift
+    case $word in
+    intel_pt/*) word=dummy:u ;;
+    --mmap-pages=*) word=--mmap-pages=${{word#*,}} ;;
+    esac
+    set -- "$@" "$word"
 done
 exec {program or shutil.which("perf")} "$@\"""")
 

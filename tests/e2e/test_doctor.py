@@ -86,7 +86,7 @@ def emulating_perf(*command):
     """Has the emulator make the recording, with these words in front of the program."""
     return perf(f"""while [ "$1" != -o ]; do shift; done
 [ "$2" = /dev/null ] || PATH='{os.environ["PATH"]}' exec {PTCOV} record --emulate -o "$2" -- \\
-	{" ".join(command)} "$4\"""")
+    {" ".join(command)} "$4\"""")
 
 
 def test_the_self_test_passes_on_the_emulator(tmp_path):

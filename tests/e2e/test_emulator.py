@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import PTCOV, Recording, compile_program, parse_table, ptcov, record, run
+from harness import HAS_DLFILTER, PTCOV, Recording, compile_program, parse_table, ptcov, record, run
 
 ENGINES = ["ptrace", "qemu"]
 # Threads, a fork and a second binary at the same addresses, so that a wrong task shows.
@@ -50,6 +50,8 @@ class Lab:
 
     def decode(self, path, **options):
         """What perf makes of a recording: runs, taken branches and errors."""
+        if not HAS_DLFILTER:
+            pytest.skip("perf_dlfilter.h is not installed")
         lines = self.perf(path, "--itrace=i1ibe", "--dlfilter", self.program("perf_counts.so"),
                           **options).splitlines()
         errors = [line for line in lines if "trace error" in line]
@@ -388,7 +390,8 @@ def test_qemu_allocates_safely_for_fork_and_the_program_keeps_its_environment(da
     environment = {"PATH": os.environ["PATH"], **own}
     assert dict(line.split("=", 1) for line in output("env").splitlines()) == environment
     of_qemu = output("cat", "/proc/self/environ").split("\0")
-    assert [entry for entry in of_qemu if "G_SLICE" in entry][:1] == ["G_SLICE=always-malloc"]
+    if run("pkg-config", "glib-2.0 < 2.76", status=None).returncode == 0:
+        assert [entry for entry in of_qemu if "G_SLICE" in entry][:1] == ["G_SLICE=always-malloc"]
 
 
 def test_the_programs_loader_settings_do_not_reach_qemu(lab, data):

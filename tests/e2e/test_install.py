@@ -2,12 +2,13 @@
 import os
 import re
 import shlex
+import shutil
 import tarfile
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, compile_program, record, run
+from harness import BUILD, HAS_DLFILTER, ROOT, compile_program, record, run
 from library_support import (APP, build_loop, defined_symbols, loop_trace, marked_counts,
                              plugin_environment, symbol_address)
 
@@ -97,7 +98,7 @@ def test_uninstall_removes_all_that_install_put_under_destdir(tmp_path):
     make("install", f"DESTDIR={tmp_path}", "PREFIX=/opt/x")
     assert files_under(tmp_path / "opt/x") >= {
         "bin/ptcov-perf", "include/ptcov.h", "lib/libptcov.a", "lib/libptcov.so",
-        "lib/libptcov.so.0", "lib/libptcov-dlfilter.so", "share/man/man1/ptcov-perf.1",
+        "lib/libptcov.so.0", "share/man/man1/ptcov-perf.1",
         "share/man/man3/libptcov.3", "share/bash-completion/completions/ptcov-perf",
         "share/zsh/site-functions/_ptcov-perf"}
     assert (tmp_path / "opt/x/lib/pkgconfig/libptcov.pc").read_text().startswith("prefix=/opt/x\n")
@@ -112,9 +113,14 @@ def use_as_a_plain_user(command, plugin, scratch):
     options = {"cwd": scratch, "env": {"PATH": os.environ["PATH"], "HOME": str(scratch)}}
     if os.getuid() == 0:
         options.update(user=NOBODY, group=NOBODY, extra_groups=[])
-    run(command, "record", "--emulate", "--engine", "qemu", "--", "./app", **options)
+    run(command, "doctor", "--self-test", "--emulate", **options)
+    run(command, "record", "--emulate", "--name-tests", "--", "sh", "-c", "./app", **options)
     run(command, **options)
+    assert run(command, "who-covers", "often", "ptcov.counts", **options).stdout == "./app\n"
     assert marked_counts(scratch / "ptcov") == {"RUNS": 7, "MISSED": 0}
+    run(command, "record", "--emulate", "--", "./app", **options)
+    if not HAS_DLFILTER:
+        return
     options["env"].update(plugin_environment())
     run("perf", "script", "--itrace=be", "--dlfilter", plugin, "--dlarg", "plugin", **options)
     assert marked_counts(scratch / "plugin") == {"RUNS": 7, "MISSED": 0}
@@ -125,6 +131,8 @@ def test_a_plain_user_runs_what_is_installed(prefix):
                         prefix.with_name("scratch"))
 
 
+@pytest.mark.sweep
+@pytest.mark.skipif(not shutil.which("lintian"), reason="needs Debian's tools")
 def test_the_package_satisfies_lintian_and_runs(prefix, tmp_path):
     identity = {"DEBFULLNAME": "Test Packager", "DEBEMAIL": "packager@example.org"}
     make("deb", f"PACKAGE_DIR={tmp_path}", env=dict(os.environ, **identity))
@@ -137,6 +145,31 @@ def test_the_package_satisfies_lintian_and_runs(prefix, tmp_path):
     run("dpkg-deb", "--extract", package, root)
     use_as_a_plain_user(root / "usr/bin/ptcov-perf",
                         root / "usr/lib/perf-core/dlfilters/libptcov-dlfilter.so", root / "scratch")
+
+
+@pytest.mark.parametrize("system, advice", [
+    ("ID=debian", "Install libdw-dev libiberty-dev,"),
+    ("ID=linuxmint\nID_LIKE='ubuntu debian'", "Install libdw-dev libiberty-dev,"),
+    ("ID=fedora", "Install elfutils-devel binutils-devel,"),
+    ("ID=arch", "Install their development packages"),
+])
+def test_make_names_what_is_missing(tmp_path, system, advice):
+    (tmp_path / "os-release").write_text(system)
+    result = make("packages", "MODULES=no-libdw:libdw-dev", "HEADERS=no-demangle.h:libiberty-dev",
+                  env=dict(os.environ, OS_RELEASE=str(tmp_path / "os-release")), status=2)
+    assert "Missing: no-libdw no-demangle.h\n" + advice in result.stderr
+
+
+def test_all_but_the_plugin_is_built_without_perfs_header(tmp_path):
+    steps = make("--dry-run", "install", f"DESTDIR={tmp_path}", "HAVE_DLFILTER=").stdout
+    assert "bin/ptcov-perf" in steps and "dlfilter" not in steps
+
+
+def test_a_grammar_with_another_checksum_is_not_built(tmp_path):
+    (tmp_path / "tree-sitter-c-0.23.4.tgz").write_text("something else")
+    result = run(ROOT / "scripts/build-tree-sitter", tmp_path / "tree-sitter-c-0.23.4", status=1)
+    assert "checksum differs" in result.stderr
+    assert files_under(tmp_path) == {"tree-sitter-c-0.23.4.tgz"}
 
 
 def test_the_tarball_has_all_that_the_build_reads(tmp_path):

@@ -6,11 +6,12 @@ import shutil
 import struct
 
 import pytest
-from harness import BUILD, compile_program, exported, ptcov, record, run
+from harness import BUILD, HAS_DLFILTER, compile_program, exported, ptcov, record, run
 from library_support import (APP, LOOP, LOOP_COUNTS, build_loop, defined_symbols, loop_trace,
                              marked_counts, plugin_environment, read_outputs)
 
 PLUGIN = BUILD / "libptcov-dlfilter.so"
+pytestmark = pytest.mark.skipif(not HAS_DLFILTER, reason="perf_dlfilter.h is not installed")
 
 
 def perf_script(recording, *dlargs, flags=("--itrace=be",), **options):

@@ -2,13 +2,9 @@
 #include "emulator/output.h"
 
 #include "base/append.h"
-#include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define MAGIC "PERFILE2"
 #define COMPRESSED_RECORD_SIZE 2000
@@ -40,7 +36,7 @@ static void check(struct output *output, bool succeeded)
 
 static void write_bytes(struct output *output, const void *data, size_t size)
 {
-	check(output, fwrite(data, 1, size, output->stream) == size);
+	check(output, fwrite(data, 1, size, output->stream->file) == size);
 	output->offset += size;
 }
 
@@ -67,29 +63,11 @@ static bool make_kcore_directory(const char *path, GError **error)
 	return true;
 }
 
-static int open_descriptor(struct output *output)
-{
-	struct stat status;
-	int fd;
-
-	if (output->metadata.settings->to_pipe)
-		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	/* Renaming would replace a device such as /dev/null. */
-	if (!stat(output->path, &status) && !S_ISREG(status.st_mode))
-		return open(output->path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
-	output->aside = g_strconcat(output->path, ".XXXXXX", NULL);
-	fd = g_mkstemp_full(output->aside, O_WRONLY | O_CLOEXEC, 0666);
-	if (fd < 0)
-		g_clear_pointer(&output->aside, g_free);
-	return fd;
-}
-
 bool output_open(struct output *output, const char *path, const struct metadata *metadata,
 		 GError **error)
 {
 	const struct settings *settings = metadata->settings;
 	bool kcore = settings->request->kcore;
-	int fd;
 
 	*output = (struct output){
 		.metadata = *metadata,
@@ -98,9 +76,10 @@ bool output_open(struct output *output, const char *path, const struct metadata 
 	output->metadata.chunk_index = g_string_new(NULL);
 	if (kcore && !make_kcore_directory(path, error))
 		return false;
-	fd = open_descriptor(output);
-	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!output->stream || (!settings->to_pipe && lseek(fd, 0, SEEK_SET) < 0))
+	output->stream = output_stream_open(settings->to_pipe ? NULL : output->path, error);
+	if (!output->stream)
+		return false;
+	if (!settings->to_pipe && fseek(output->stream->file, 0, SEEK_SET))
 		return fail_to_write(path, errno, error);
 	if (settings->request->compress) {
 		output->compressor = ZSTD_createCStream();
@@ -257,7 +236,7 @@ void output_end_round(struct output *output)
 	const struct perf_event_header header = { PERF_RECORD_FINISHED_ROUND, 0, sizeof(header) };
 
 	write_bytes(output, &header, sizeof(header));
-	check(output, !fflush(output->stream));
+	check(output, !fflush(output->stream->file));
 }
 
 static void write_features(struct output *output)
@@ -282,7 +261,7 @@ static void write_features(struct output *output)
 			output->offset + sections->len * sizeof(struct section);
 	write_bytes(output, sections->data, sections->len * sizeof(struct section));
 	output_records(output, bodies);
-	check(output, !fseek(output->stream, 0, SEEK_SET));
+	check(output, !fseek(output->stream->file, 0, SEEK_SET));
 	write_bytes(output, &header, sizeof(header));
 }
 
@@ -292,16 +271,17 @@ static void leave_unfinished(struct output *output)
 	size_t size = unfinished_header(output).data.offset;
 	g_autofree char *zeros = g_malloc0(size);
 
-	check(output, !fseek(output->stream, 0, SEEK_SET));
+	check(output, !fseek(output->stream->file, 0, SEEK_SET));
 	write_bytes(output, zeros, size);
-	g_free(output->path);
-	output->path = g_strdup(output->metadata.settings->request->output);
+	g_free(output->stream->target);
+	output->stream->target = g_strdup(output->metadata.settings->request->output);
 }
 
 bool output_close(struct output *output, bool killed, GError **error)
 {
 	const struct perf_event_header cut = { PERF_RECORD_AUXTRACE, 0,
 					       sizeof(struct perf_record_auxtrace) };
+	bool closed;
 
 	if (killed)
 		write_bytes(output, &cut, sizeof(cut));
@@ -309,25 +289,18 @@ bool output_close(struct output *output, bool killed, GError **error)
 		write_features(output);
 	if (killed && output->is_later_part)
 		leave_unfinished(output);
-	check(output, !fclose(g_steal_pointer(&output->stream)));
-	if (output->aside && !output->failure)
-		check(output, !rename(output->aside, output->path));
-	if (output->failure)
-		return fail_to_write(output->path, output->failure, error);
-	g_clear_pointer(&output->aside, g_free);
-	return true;
+	closed = output->failure ? fail_to_write(output->path, output->failure, error)
+				 : output_stream_commit(output->stream, error);
+	g_clear_pointer(&output->stream, output_stream_free);
+	return closed;
 }
 
 void output_clear(struct output *output)
 {
-	if (output->stream)
-		fclose(output->stream);
-	if (output->aside)
-		unlink(output->aside);
+	output_stream_free(output->stream);
 	if (output->metadata.chunk_index)
 		g_string_free(output->metadata.chunk_index, TRUE);
 	ZSTD_freeCStream(output->compressor);
-	g_free(output->aside);
 	g_free(output->path);
 	*output = (struct output){ 0 };
 }

@@ -2,6 +2,7 @@
 #ifndef PTCOV_EMULATOR_OUTPUT_H
 #define PTCOV_EMULATOR_OUTPUT_H
 
+#include "base/output.h"
 #include "emulator/metadata.h"
 
 #include <perf/event.h>
@@ -11,8 +12,8 @@
 /* One perf.data, as a file or a pipe. A file is written aside and moved into place when closed. */
 struct output {
 	struct metadata metadata;
-	char *path, *aside;
-	FILE *stream;
+	char *path;
+	struct output_stream *stream; /* NULL once closed */
 	uint64_t offset;
 	ZSTD_CStream *compressor;
 	bool is_later_part; /* of --switch-output */

@@ -107,7 +107,8 @@ char **launch_environment(char **environment)
 {
 	g_autoptr(GStrvBuilder) entries = g_strv_builder_new();
 
-	g_strv_builder_add(entries, "G_SLICE=always-malloc");
+	if (glib_check_version(2, 76, 0))
+		g_strv_builder_add(entries, "G_SLICE=always-malloc");
 	for (char **entry = environment; *entry; entry++)
 		if (!is_for_loader(*entry))
 			g_strv_builder_add(entries, *entry);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs inside qemu-user, and reports every block and system call to the recorder. */
 #include "emulator/qemu/api.h"
+#include "emulator/qemu/guest.h"
 #include "emulator/qemu/launch.h"
 #include "emulator/qemu/sender.h"
-#include "emulator/qemu/signal_frame.h"
 #include "recorder/privilege.h"
 
 #include <fcntl.h>
@@ -82,10 +82,19 @@ static void at_block(unsigned int vcpu UNUSED, void *id)
 		sender_flush(channel, slot);
 }
 
-/* Translated code keeps qemu's CPU state in rbp, which this function's prologue saves. */
+static void at_first_block(unsigned int vcpu, void *id)
+{
+	static bool has_run;
+
+	if (!has_run)
+		guest_hide_vdso(GUEST_REGISTERS(), guest_base, is_64_bit);
+	has_run = true;
+	at_block(vcpu, id);
+}
+
 static void at_block_with_realignment(unsigned int vcpu, void *id)
 {
-	signal_frame_realign(*(uint64_t **)__builtin_frame_address(0), guest_base);
+	guest_realign_signal_frame(GUEST_REGISTERS(), guest_base);
 	at_block(vcpu, id);
 }
 
@@ -124,6 +133,7 @@ static size_t copy_code(const struct qemu_plugin_insn *insn, uint8_t *buffer, si
 static void at_translation(struct qemu_plugin_tb *tb)
 {
 	bool misaligns = is_64_bit && qemu_plugin_version < QEMU_API_COPIED_CODE;
+	qemu_exec_callback *at_entry = misaligns ? at_block_with_realignment : at_block;
 	const struct message message = {
 		.kind = MESSAGE_BLOCK,
 		.block = { channel->block_count++, qemu_plugin_tb_vaddr(tb) },
@@ -131,10 +141,11 @@ static void at_translation(struct qemu_plugin_tb *tb)
 	uint8_t code[MAX_CODE_SIZE];
 	size_t size = 0;
 
-	if (!announced)
+	if (!announced) {
 		announce_exec(tb);
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, misaligns ? at_block_with_realignment : at_block,
-					     QEMU_PLUGIN_CB_NO_REGS,
+		at_entry = at_first_block;
+	}
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, at_entry, QEMU_PLUGIN_CB_NO_REGS,
 					     GUINT_TO_POINTER(message.block.id));
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
@@ -154,16 +165,10 @@ static void at_translation(struct qemu_plugin_tb *tb)
 static GPtrArray *guest_strings(uint64_t address)
 {
 	GPtrArray *strings = g_ptr_array_new();
-	size_t size = is_64_bit ? sizeof(uint64_t) : sizeof(uint32_t);
 
-	for (; address; address += size) {
-		uint64_t pointer = 0;
-
-		memcpy(&pointer, guest_base + address, size);
-		if (!pointer)
-			break;
-		g_ptr_array_add(strings, guest_base + pointer);
-	}
+	for (size_t i = 0; address && guest_word(guest_base + address, i, is_64_bit); i++)
+		g_ptr_array_add(strings,
+				guest_base + guest_word(guest_base + address, i, is_64_bit));
 	g_ptr_array_add(strings, NULL);
 	return strings;
 }
