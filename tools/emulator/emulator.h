@@ -3,12 +3,14 @@
 #define PTCOV_EMULATOR_EMULATOR_H
 
 /*
- * The emulated recorder: runs a real program and writes the perf.data that Intel PT would give.
+ * The emulator runs a real program, and writes the perf.data that Intel PT, Linux and perf would
+ * have written. A struct record_request goes in; a recording and, if asked for, a tally come out.
  *
- *   engine ──▶ machine ──▶ unit ──▶ aux ──▶ output
- *   what ran   scheduler   packets  chunks  perf.data
- *                 ├──────▶ sideband ──────────▲
- *                 └──────▶ tally
+ *	ptrace/, qemu/	the two engines, which run the program and report each block and system call
+ *	machine/	gives those blocks CPUs and times, as a kernel would, and plays perf's part
+ *	pt/		turns the blocks that a CPU runs into packets
+ *	perfdata/	lays out the side-band records and the file
+ *	code/		the program's mappings and blocks, and how often each block ran
  *
  * It shares no code with the decoder, so that its tally can judge the decoder.
  */
@@ -20,6 +22,6 @@ int emulator_record(const struct record_request *request, const struct warning_s
 		    GError **error);
 
 /* Appends one line for each setting that --set takes. */
-void emulator_describe_knobs(GString *out);
+void emulator_describe_parameters(GString *out);
 
 #endif /* PTCOV_EMULATOR_EMULATOR_H */

@@ -2,7 +2,7 @@
 #ifndef PTCOV_EMULATOR_ENGINE_H
 #define PTCOV_EMULATOR_ENGINE_H
 
-#include "emulator/machine.h"
+#include "emulator/machine/machine.h"
 #include "emulator/qemu/locate.h"
 #include "emulator/syscalls.h"
 

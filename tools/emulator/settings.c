@@ -123,7 +123,7 @@ static bool parse_sizes(struct settings *settings, GError **error)
 static bool parse_cpu_list(struct settings *settings, const char *list)
 {
 	g_auto(GStrv) ranges = g_strsplit(list, ",", -1);
-	uint64_t first, last, highest = settings->knobs.cpus - 1;
+	uint64_t first, last, highest = settings->parameters.cpus - 1;
 
 	for (char **range = ranges; *range; range++) {
 		g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
@@ -144,18 +144,18 @@ static bool choose_cpus(struct settings *settings, GError **error)
 
 	if (settings->request->per_thread) {
 		/* No record names a CPU: the traced thread gets one, and all others share one. */
-		settings->knobs.cpus = 2;
+		settings->parameters.cpus = 2;
 		settings->traced_cpus[0] = true;
 		return true;
 	}
 	if (!list) {
-		memset(settings->traced_cpus, true, settings->knobs.cpus);
+		memset(settings->traced_cpus, true, settings->parameters.cpus);
 		return true;
 	}
 	return parse_cpu_list(settings, list) ||
 	       fail(error, ERROR_USAGE,
 		    "-C %s: list CPUs from 0 to %d, or add more with --set cpus=N", list,
-		    (int)settings->knobs.cpus - 1);
+		    (int)settings->parameters.cpus - 1);
 }
 
 static bool check_combination(const struct settings *settings, GError **error)
@@ -163,10 +163,10 @@ static bool check_combination(const struct settings *settings, GError **error)
 	const struct record_request *request = settings->request;
 	const struct clash clashes[] = {
 		{ request->filter && settings->traces_kernel, "--filter and kernel trace" },
-		{ settings_windowed(settings) && settings->knobs.truncate_every,
+		{ settings_windowed(settings) && settings->parameters.truncate_every,
 		  "truncate-every and --snapshot or --aux-sample" },
 		{ settings_windowed(settings) &&
-			  (request->switch_output || settings->knobs.kill_after),
+			  (request->switch_output || settings->parameters.kill_after),
 		  "--switch-output or kill-after, and --snapshot or --aux-sample" },
 		{ settings->to_pipe && (request->kcore || request->switch_output),
 		  "-o - and --kcore or --switch-output" },
@@ -181,19 +181,19 @@ static enum switch_mode choose_switch_mode(const struct settings *settings)
 	if (settings->request->per_thread || settings->request->no_switch_events ||
 	    !(settings->config & CONFIG_TSC))
 		return SWITCHES_NONE;
-	if (settings->system_wide && settings->knobs.switch_mode == SWITCHES_TASK)
+	if (settings->system_wide && settings->parameters.switch_mode == SWITCHES_TASK)
 		return SWITCHES_CPU_WIDE;
-	return settings->knobs.switch_mode;
+	return settings->parameters.switch_mode;
 }
 
-static uint64_t choose_model(const struct knobs *knobs)
+static uint64_t choose_model(const struct parameters *parameters)
 {
-	if (knobs->bdm64)
+	if (parameters->bdm64)
 		return MODEL_BROADWELL;
-	if (knobs->apl11 || knobs->apl12)
+	if (parameters->apl11 || parameters->apl12)
 		return MODEL_GOLDMONT;
 	/* No recording from a Skylake has a deferred TIP. */
-	return knobs->hybrid || knobs->defer_tips ? MODEL_ALDER_LAKE : MODEL_SKYLAKE;
+	return parameters->hybrid || parameters->defer_tips ? MODEL_ALDER_LAKE : MODEL_SKYLAKE;
 }
 
 bool settings_init(struct settings *settings, const struct record_request *request, GError **error)
@@ -203,13 +203,13 @@ bool settings_init(struct settings *settings, const struct record_request *reque
 		.system_wide = request_is_system_wide(request),
 		.to_pipe = !strcmp(request->output, "-"),
 	};
-	if (!knobs_parse(&settings->knobs, request->knobs, error) ||
+	if (!parameters_parse(&settings->parameters, request->parameters, error) ||
 	    !parse_events(settings, error) || !parse_sizes(settings, error) ||
 	    !check_combination(settings, error) || !choose_cpus(settings, error))
 		return false;
-	settings->knobs.switch_mode = choose_switch_mode(settings);
-	if (!settings->knobs.model)
-		settings->knobs.model = choose_model(&settings->knobs);
+	settings->parameters.switch_mode = choose_switch_mode(settings);
+	if (!settings->parameters.model)
+		settings->parameters.model = choose_model(&settings->parameters);
 	return !request->filter || filters_parse(&settings->filters, request->filter, error);
 }
 

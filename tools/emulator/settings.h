@@ -2,7 +2,7 @@
 #ifndef PTCOV_EMULATOR_SETTINGS_H
 #define PTCOV_EMULATOR_SETTINGS_H
 
-#include "emulator/filter.h"
+#include "emulator/code/filter.h"
 #include "recorder/request.h"
 
 #define MAX_CPUS 512
@@ -40,8 +40,8 @@ enum switch_mode {
 	SWITCHES_CPU_WIDE,
 };
 
-/* What the machine does of its own accord. The table in knobs.c explains each. */
-struct knobs {
+/* What the machine does of its own accord. The table in parameters.c explains each. */
+struct parameters {
 	uint64_t seed, cpus, model, hybrid, cycles, migrate, switch_mode, reuse_pids;
 	uint64_t interrupt_every, switch_every, sample_every, window_every, sample_size;
 	uint64_t overflow_every, truncate_every, lost_every, lose_mmap, attach_after, kill_after;
@@ -52,7 +52,7 @@ struct knobs {
 
 struct settings {
 	const struct record_request *request;
-	struct knobs knobs;
+	struct parameters parameters;
 	uint64_t config;
 	bool traces_kernel;
 	bool system_wide;
@@ -81,7 +81,7 @@ bool settings_init(struct settings *settings, const struct record_request *reque
 void settings_clear(struct settings *settings);
 
 /* @assignments holds comma-separated lists of NAME[=VALUE], and may be NULL. */
-bool knobs_parse(struct knobs *knobs, char **assignments, GError **error);
+bool parameters_parse(struct parameters *parameters, char **assignments, GError **error);
 
 /* Reads a decimal or 0x number with an optional B, K, M or G. */
 bool parse_quantity(const char *text, uint64_t *value);

@@ -29,7 +29,7 @@ static const GOptionEntry entries[] = {
 	{ "engine", 0, 0, TEXT, &request.engine, "Emulate with qemu (if installed) or ptrace",
 	  "NAME" },
 	{ "tally", 0, 0, TEXT, &request.tally, "Write the emulator's own counts", "PREFIX" },
-	{ "set", 0, 0, TEXTS, &request.knobs, "Change the emulator's settings", "NAME=N,..." },
+	{ "set", 0, 0, TEXTS, &request.parameters, "Change the emulator's settings", "NAME=N,..." },
 	{ "help-emulator", 0, 0, FLAG, &help_emulator, "List those settings", NULL },
 	G_OPTION_ENTRY_NULL,
 };
@@ -66,7 +66,7 @@ static int print_settings(void)
 	g_autoptr(GString) out = g_string_new("Settings for --set, with their defaults:\n");
 	g_autoptr(GError) error = NULL;
 
-	emulator_describe_knobs(out);
+	emulator_describe_parameters(out);
 	return cli_write(NULL, out, &error) ? STATUS_DONE : cli_fail(error);
 }
 
@@ -96,7 +96,7 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
 		return cli_usage_error("--emulate cannot attach; use --set attach-after=N");
 	if (!request.command[0] && !request.pids)
 		return cli_usage_error("name the command to record, after --");
-	if (!emulate && (request.engine || request.tally || request.knobs))
+	if (!emulate && (request.engine || request.tally || request.parameters))
 		return cli_usage_error("--engine, --tally and --set need --emulate");
 	if (emulate && dry_run)
 		return cli_usage_error("--emulate runs no perf command; drop --dry-run");

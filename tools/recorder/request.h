@@ -32,7 +32,7 @@ struct record_request {
 	/* For the emulator alone. */
 	char *engine;
 	char *tally;
-	char **knobs;
+	char **parameters;
 };
 
 /* Options that cannot be used at once. */

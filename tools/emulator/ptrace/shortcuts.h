@@ -4,7 +4,7 @@
 
 /* Instructions that the tracer carries out itself: to save a step, or because the CPU cannot. */
 
-#include "emulator/block.h"
+#include "emulator/code/block.h"
 
 #include <sys/user.h>
 

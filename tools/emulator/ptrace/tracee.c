@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/ptrace/tracee.h"
 
-#include "emulator/extras.h"
+#include "emulator/pt/optional_packets.h"
 #include "emulator/ptrace/shortcuts.h"
 
 #include <linux/audit.h>
@@ -16,7 +16,7 @@
 /* The kernel's own ERESTARTSYS to ERESTART_RESTARTBLOCK. */
 #define FIRST_RESTART_ERROR 512
 #define LAST_RESTART_ERROR 516
-/* Enough to get on without the CPU, yet a loop of jumps still meets its signals. */
+/* The most jumps that the tracer carries out in a row. A loop of jumps must still get signals. */
 #define MAX_SHORTCUTS 4
 
 static bool read_registers(struct tracee *tracee)
@@ -101,8 +101,8 @@ static bool take_shortcut(struct tracee *tracee)
 			return false;
 		to = block->next_address;
 		finish_block(tracee, to);
-		extras_ptwrite(&tracee->task->cpu->unit, block_last_instruction(block), value,
-			       size);
+		optional_ptwrite(&tracee->task->cpu->unit, block_last_instruction(block), value,
+				 size);
 	} else {
 		return false;
 	}

@@ -2,7 +2,11 @@
 #ifndef PTCOV_EMULATOR_PTRACE_TRACEE_H
 #define PTCOV_EMULATOR_PTRACE_TRACEE_H
 
-/* Moves one real thread forward, a block at a time, and tells the machine. */
+/*
+ * The ptrace engine, which runs the program on the real CPU. tracer.c waits for the threads and
+ * lets one of them run at a time. This file moves that thread forward a block at a time, with a
+ * hardware breakpoint or by single steps, and tells the machine what it ran.
+ */
 
 #include "emulator/engine.h"
 

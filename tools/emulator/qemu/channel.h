@@ -3,9 +3,12 @@
 #define PTCOV_EMULATOR_QEMU_CHANNEL_H
 
 /*
- * Shared memory between the recorder and its plugin in every qemu process. Each thread notes the
- * blocks that it enters in a slot of its own, and passes them on in batches through one queue,
- * which gives all events one order. What a killed thread had not passed on is still in its slot.
+ * The qemu engine runs the program under qemu-user. Our plugin (plugin.c, sender.c) reports from
+ * inside each qemu process, and the recorder (receiver.c, follower.c) tells the machine.
+ *
+ * This is the memory that the two sides share. Each thread notes the blocks that it enters in a
+ * slot of its own, and passes them on in batches through one queue, which gives all events one
+ * order. What a killed thread had not passed on is still in its slot.
  */
 
 #include "emulator/syscalls.h"

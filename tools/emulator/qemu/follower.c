@@ -60,7 +60,7 @@ static void enter_handler(struct follower *follower, uint32_t begun)
 			begun >= block->length ? last_instruction(follower, block) : NULL);
 }
 
-static void leave_block_oddly(struct follower *follower, uint32_t begun, uint64_t to)
+static void leave_block_early(struct follower *follower, uint32_t begun, uint64_t to)
 {
 	/* Going back to the last instruction is a rep's next round, or qemu's own retry. */
 	if (run_all_but_last(follower, begun) != to)
@@ -75,7 +75,7 @@ static inline void take(struct follower *follower, struct block *next, uint32_t 
 	if (G_LIKELY(block && begun >= block->length && can_lead_to(block, next->address)))
 		task_run(follower->task, block, next->address);
 	else if (block)
-		leave_block_oddly(follower, begun, next->address);
+		leave_block_early(follower, begun, next->address);
 	follower->block = next;
 	follower->started = started;
 }
@@ -86,7 +86,8 @@ void follower_take(struct follower *follower, const GPtrArray *blocks, const str
 	for (size_t i = follower->steps - first; i < count; i++) {
 		struct block *next = blocks->pdata[steps[i].block];
 
-		/* Not even one instruction: it faults, and so may as well not have been entered. */
+		/* The block's first instruction is invalid, so it faults before anything has run.
+		 */
 		if (G_UNLIKELY(!next))
 			continue;
 		if (G_UNLIKELY(follower->resuming)) {

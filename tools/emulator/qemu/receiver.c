@@ -35,8 +35,8 @@ static struct follower *follow(struct receiver *receiver, uint32_t slot, struct 
 	return follower;
 }
 
-/* Takes what a dead thread left in its slot, and frees that for another. */
-static void bury(struct receiver *receiver, struct follower *follower)
+/* Takes the steps that an ended thread left in its slot, and frees the slot. */
+static void end_thread(struct receiver *receiver, struct follower *follower)
 {
 	struct slot *slot = &receiver->channel->slots[follower - receiver->followers];
 	uint64_t first = follower->steps;
@@ -112,7 +112,7 @@ static struct task *task_at_exec(struct receiver *receiver, pid_t pid)
 		if (!task &&
 		    (old->last_call == SYSCALL_EXECVE || old->last_call == SYSCALL_EXECVEAT))
 			task = g_steal_pointer(&old->task);
-		bury(receiver, old);
+		end_thread(receiver, old);
 	}
 	return task;
 }
@@ -166,7 +166,7 @@ static void at_syscall(struct receiver *receiver, struct follower *follower, enu
 {
 	follower_syscall(follower, kind);
 	if (kind == SYSCALL_EXIT || kind == SYSCALL_EXIT_GROUP)
-		bury(receiver, follower);
+		end_thread(receiver, follower);
 }
 
 static void dispatch(struct receiver *receiver, const struct message *message)
@@ -228,7 +228,7 @@ static bool reap(void)
 }
 
 /* A process that a signal ends sends no word of it. */
-static void bury_the_dead(struct receiver *receiver)
+static void end_killed_threads(struct receiver *receiver)
 {
 	for (struct follower *other = receiver->followers; other < followers_end(receiver);
 	     other++) {
@@ -238,7 +238,7 @@ static void bury_the_dead(struct receiver *receiver)
 			continue;
 		drain(receiver);
 		if (other->pid == pid && !receiver->machine->error)
-			bury(receiver, other);
+			end_thread(receiver, other);
 	}
 }
 
@@ -259,7 +259,7 @@ static void forget_all(struct receiver *receiver)
 		other->block = NULL;
 		if (other->task)
 			follower_end(other, 0);
-		bury(receiver, other);
+		end_thread(receiver, other);
 	}
 }
 
@@ -273,7 +273,7 @@ static void receive(struct receiver *receiver)
 			channel_wait(&channel->filled);
 		more = reap();
 		drain(receiver);
-		bury_the_dead(receiver);
+		end_killed_threads(receiver);
 		if (receiver->machine->error || child_descendants_unwanted())
 			kill_all(receiver);
 	}
