@@ -265,7 +265,8 @@ static int take_events(struct libipt_engine *ipt, struct pt_insn_decoder *decode
 		struct pt_event event;
 
 		status = pt_insn_event(decoder, &event, sizeof(event));
-		if (status >= 0 &&
+		/* From 2.1 on, libipt also reports the state at a PSB as an "enabled" event. */
+		if (status >= 0 && !event.status_update &&
 		    (event.type == ptev_enabled || event.type == ptev_disabled ||
 		     event.type == ptev_async_disabled || event.type == ptev_ptwrite))
 			reach_event(ipt);
