@@ -1,4 +1,5 @@
 """The emulated recorder, judged by perf and by programs whose counts are known."""
+import functools
 import os
 import re
 import subprocess
@@ -87,6 +88,7 @@ class Lab:
                    for name in programs)
 
 
+@functools.cache
 def executable_segments(file):
     if file.startswith("[vdso"):
         return [(0, 1 << 20, 0)]
@@ -96,6 +98,7 @@ def executable_segments(file):
     return [(int(start, 16), int(size, 16), int(address, 16)) for start, address, size in rows]
 
 
+@functools.cache
 def symbols(program):
     rows = re.findall(r"^(\w+) [tT] (\w+)$", run("nm", program).stdout, re.MULTILINE)
     return {name: int(address, 16) for address, name in rows}
@@ -109,6 +112,12 @@ def assert_same(found, expected):
     assert expected
     assert [(file, hex(address), found[file, address], expected[file, address])
             for file, address in sorted((found - expected) + (expected - found))][:10] == []
+
+
+def swept(*cases):
+    """Cases that try one at a time what the quick cases beside them try in combination."""
+    return [pytest.param(*(case if isinstance(case, tuple) else [case]), marks=pytest.mark.sweep)
+            for case in cases]
 
 
 @pytest.fixture(scope="module")
@@ -139,19 +148,16 @@ def test_tally_has_the_known_counts(lab, data, engine):
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("command, marks, status", [
-    ("antics threads fork rename", 5, 0),
-    ("antics work spawn exec OTHER work", 3, 0),
-    ("antics work thread-exec OTHER work", 2, 0),
-    ("antics signal-frame exec-self exec-descriptor OTHER work", 3, 0),
-    ("antics work abandon", 1, 0),
-    ("antics share work threads", 4, 0),
-    ("antics job-control hand-over", 2, 0),
-    ("antics signals", 4, 0),
-    ("antics work crash", 1, 139),
-    ("antics work killed", 1, 137),
-    ("antics vdso", 1, 0),
+    ("antics share threads fork rename job-control signals signal-frame vdso hand-over", 14, 0),
+    ("antics spawn exec-self exec-descriptor OTHER thread-exec antics abandon crash", 1, 139),
+    ("narrow vdso signals killed", 5, 137),
+    *swept(("antics threads fork rename", 5, 0),
+           ("antics work spawn exec OTHER work", 3, 0),
+           ("antics work thread-exec OTHER work", 2, 0),
+           ("antics work abandon", 1, 0),
+           ("antics work crash", 1, 139),
+           ("narrow vdso signals fork", 7, 0)),
     ("dynamic load LIBRARY", 2, 0),
-    ("narrow vdso signals fork", 7, 0),
 ])
 def test_program(lab, data, engine, command, marks, status):
     words = command.split()
@@ -163,30 +169,15 @@ def test_program(lab, data, engine, command, marks, status):
 
 
 @pytest.mark.parametrize("flags", [
-    "--set seed=2",
-    "--set seed=3,cpus=1",
-    "--set cpus=512,migrate=100",
-    "--set switch-mode=1",
-    "--set switch-mode=3",
-    "-a",
-    "-C 1-2",
-    "-G tests",
-    "-m,4K",
-    "-z",
-    "--kcore",
-    "--buildid-mmap",
-    "-e cycles",
-    "-e cycles --set hybrid",
-    "-e intel_pt/cyc/u",
-    "-e intel_pt/noretcomp,psb_period=0,mtc_period=0/u",
-    "-e intel_pt/pwr_evt/u -a",
-    "-e intel_pt/event/u",
-    "--set defer-tips",
-    "--set defer-tips,long-tnt,all-ip-forms -e intel_pt/cyc/u",
-    "--set tsx,vmx,pebs",
-    "--set bdm70",
-    "--set attach-after=50000",
-    "--set lost-every=50000",
+    "--set seed=3,cpus=1,switch-mode=1,bdm70 -m,4K -z --buildid-mmap",
+    "--set switch-mode=3,hybrid,lost-every=50000 --kcore -e cycles",
+    "-a -e intel_pt/pwr_evt,event/u --set tsx,vmx,pebs",
+    "-C 1-2 -e intel_pt/cyc/u --set defer-tips,long-tnt,all-ip-forms",
+    "-G tests -e intel_pt/noretcomp,psb_period=0,mtc_period=0/u --set seed=2",
+    "--set cpus=512,migrate=100,attach-after=50000",
+    *swept("--set seed=2", "--set switch-mode=1", "--set switch-mode=3", "-a", "-C 1-2", "-m,4K",
+           "-z", "-e cycles", "-e intel_pt/cyc/u", "-e intel_pt/event/u", "--set defer-tips",
+           "--set tsx,vmx,pebs", "--set bdm70", "--set lost-every=50000"),
 ])
 def test_perf_decodes_a_family(lab, data, flags):
     lab.check(lab.record(data, "antics", *FAMILY, flags=f"--set {BUSY} {flags}"))
@@ -195,13 +186,12 @@ def test_perf_decodes_a_family(lab, data, flags):
 @pytest.mark.parametrize("flags", [
     "--set switch-mode=0",
     "--per-thread",
-    "--per-thread -T",
     "-e intel_pt/tsc=0/u --set cpus=1",
-    "-e intel_pt/mtc=0/u --set attach-after=100",
     f"-S -m,4K -e {SMALL}",
-    f"-S -m,4K -e {SMALL} --set window-every=1K",
-    f"-S -m,4K -e {SMALL} --set window-every=8K,cpus=1",
     "--aux-sample --set sample-size=4K",
+    *swept("--per-thread -T", "-e intel_pt/mtc=0/u --set attach-after=100",
+           f"-S -m,4K -e {SMALL} --set window-every=1K",
+           f"-S -m,4K -e {SMALL} --set window-every=8K,cpus=1"),
 ])
 def test_perf_decodes_one_thread(lab, data, flags):
     lab.check(lab.record(data, "antics", "labour", "labour", flags=f"--set {BUSY} {flags}"))
@@ -247,7 +237,7 @@ def test_filters(lab, data, text):
         assert lab.marks(recording, "dynamic") == 10
 
 
-@pytest.mark.parametrize("flags", [[], ["-z"], ["--set", "switch-mode=1"]])
+@pytest.mark.parametrize("flags", [["-z", "--set", "switch-mode=1"], *swept([])])
 def test_pipe(lab, data, flags):
     command = [PTCOV, "record", "--emulate", "--engine", "qemu", "--tally", data, "-o", "-", *flags,
                "--", lab.program("antics"), "labour", "exec", "/bin/echo", "said"]
