@@ -17,10 +17,11 @@ struct ptcov_counts *ptcov_counts_load(const char *path, struct ptcov_error **er
 int ptcov_counts_save(const struct ptcov_counts *counts, const char *path,
 		      struct ptcov_error **error)
 {
-	g_autoptr(GString) content = counts_serialize(counts);
 	GError *cause = NULL;
+	g_autoptr(GString) content = counts_serialize(counts, &cause);
 
-	file_replace(path, content, &cause);
+	if (content)
+		file_replace(path, content, &cause);
 	return api_result(cause, error);
 }
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "counts/describe.h"
-#include "counts/tally.h"
 #include "report/notes.h"
 
 #include <inttypes.h>
@@ -26,13 +25,11 @@ void summarise_counts(struct ptcov_session *session, const struct ptcov_counts *
 	uint64_t executed = 0;
 	size_t images = 0;
 
-	for (size_t i = 0; i < counts->images->len; i++) {
-		const struct counts_image *image = counts->images->pdata[i];
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
+		uint64_t own = counts_executed(image);
 
-		images += g_tree_nnodes(image->tallies) > 0;
-		FOR_EACH_NODE(node, image->tallies)
-			executed =
-				saturating_add(executed, tally_executed(g_tree_node_value(node)));
+		images += own > 0;
+		executed = saturating_add(executed, own);
 	}
 	session_log(session, PTCOV_LOG_SUMMARY, "Counted %" PRIu64 " instructions in %zu %s.",
 		    executed, images, images == 1 ? "binary" : "binaries");

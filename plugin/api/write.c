@@ -9,11 +9,14 @@
 static bool write_files(const struct ptcov_counts *counts, const char *prefix, unsigned int outputs,
 			const struct llvm_files *llvm, GError **error)
 {
-	g_autoptr(GString) saved = outputs & PTCOV_OUTPUT_COUNTS ? counts_serialize(counts) : NULL;
+	g_autoptr(GString) saved =
+		outputs & PTCOV_OUTPUT_COUNTS ? counts_serialize(counts, error) : NULL;
 	const GString *contents[PREFIX_FILES] = { saved, llvm->mapping, llvm->profile };
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	struct output_file files[PREFIX_FILES];
 
+	if ((outputs & PTCOV_OUTPUT_COUNTS) && !saved)
+		return false;
 	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
 		if (!prefix_check(prefix, outputs, image->path, error))
 			return false;
@@ -66,9 +69,9 @@ static void write_aside(struct ptcov_session *session, const struct ptcov_counts
 			const char *prefix, GError **error)
 {
 	g_autofree char *path = output_path(prefix, ".counts.new");
-	g_autoptr(GString) saved = counts_serialize(counts);
+	g_autoptr(GString) saved = counts_serialize(counts, error);
 
-	if (file_replace(path, saved, error))
+	if (saved && file_replace(path, saved, error))
 		session_log(session, PTCOV_LOG_SUMMARY,
 			    "Wrote %s, and left the earlier files as they were.", path);
 }

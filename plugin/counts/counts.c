@@ -1,28 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "counts/model.h"
+#include "counts/shards.h"
 
 #include "base/util.h"
-#include "counts/tally.h"
-#include "coverage/coverage.h"
+#include "counts/by_label.h"
+#include "counts/gaps.h"
 
 #include <string.h>
-
-static int compare_labels(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-	return strcmp(a, b);
-}
-
-static GTree *label_tree_new(GDestroyNotify free_value)
-{
-	return g_tree_new_full(compare_labels, NULL, g_free, free_value);
-}
 
 static void free_image(void *pointer)
 {
 	struct counts_image *image = pointer;
 
 	g_clear_pointer(&image->watched, g_array_unref);
-	g_tree_unref(image->tallies);
+	by_label_free(image->by_label);
 	g_free(image->path);
 	g_free(image);
 }
@@ -55,6 +45,7 @@ void counts_free(struct ptcov_counts *counts)
 	g_ptr_array_unref(counts->missing);
 	g_ptr_array_unref(counts->shards);
 	g_tree_unref(counts->imported);
+	g_clear_pointer(&counts->labels_with_gaps, g_tree_unref);
 	g_free(counts);
 }
 
@@ -125,7 +116,7 @@ struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct 
 		image = g_new0(struct counts_image, 1);
 		image->id = *id;
 		image->watched = g_array_new(FALSE, FALSE, sizeof(struct address_range));
-		image->tallies = label_tree_new((GDestroyNotify)tally_free);
+		image->by_label = by_label_new();
 		g_ptr_array_insert(counts->images, place, image);
 	}
 	keep_first_text(&image->path, path);
@@ -139,21 +130,13 @@ struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct 
 
 void counts_add_packed(struct counts_image *image, const char *label, GBytes *packed)
 {
-	struct tally *tally = g_tree_lookup(image->tallies, label);
-
-	if (!g_bytes_get_size(packed))
-		return;
-	if (!tally) {
-		tally = tally_new();
-		g_tree_insert(image->tallies, g_strdup(label), tally);
-	}
-	tally_add(tally, packed);
+	by_label_add(image->by_label, label, packed);
 }
 
 void counts_add(struct counts_image *image, const char *label,
 		const struct instruction_count *instructions, size_t count)
 {
-	g_autoptr(GBytes) packed = tally_pack(instructions, count);
+	g_autoptr(GBytes) packed = packed_from(instructions, count);
 
 	counts_add_packed(image, label, packed);
 }
@@ -229,32 +212,29 @@ void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned i
 
 GArray *counts_instructions(const struct counts_image *image, const char *label)
 {
-	AUTO(tally) sum = tally_new();
+	struct unpacked all = { .instructions = g_array_new(FALSE, FALSE,
+							    sizeof(struct instruction_count)) };
 
-	if (label)
-		return tally_instructions(g_tree_lookup(image->tallies, label) ?: sum);
-	FOR_EACH_NODE(node, image->tallies) {
-		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
-
-		tally_add(sum, packed);
-	}
-	return tally_instructions(sum);
+	by_label_unpack(image->by_label, label, &all);
+	return all.instructions;
 }
 
 GArray *counts_instructions_in(const struct counts_image *image, const char *label,
 			       const struct address_range *ranges, size_t range_count)
 {
-	GArray *all = counts_instructions(image, label);
-	const struct address_range *end = ranges + range_count;
-	size_t kept = 0;
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
 
-	FOR_EACH(const struct instruction_count, ran, all) {
-		while (ranges < end && ranges->end <= ran->address)
-			ranges++;
-		if (ranges < end && ranges->start <= ran->address)
-			g_array_index(all, struct instruction_count, kept++) = *ran;
-	}
-	return g_array_set_size(all, kept);
+	if (range_count)
+		by_label_unpack(image->by_label, label,
+				&(struct unpacked){ found, ranges, ranges + range_count });
+	return found;
+}
+
+uint64_t counts_executed(const struct counts_image *image)
+{
+	g_autoptr(GBytes) packed = by_label_packed(image->by_label, NULL);
+
+	return packed_executed(packed);
 }
 
 struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const char *label)
@@ -270,77 +250,32 @@ struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const 
 	return sum;
 }
 
-static void gather_labels(GTree *labels, GTree *from)
+static void gather_labels(GHashTable *labels, GTree *from)
 {
 	FOR_EACH_NODE(node, from)
-		g_tree_insert(labels, g_tree_node_key(node), NULL);
+		g_hash_table_add(labels, g_tree_node_key(node));
+}
+
+static int compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
 GPtrArray *counts_labels(const struct ptcov_counts *counts)
 {
-	g_autoptr(GTree) seen = g_tree_new_with_data(compare_labels, NULL);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *labels = g_ptr_array_new();
+	GHashTableIter iterator;
+	void *label;
 
 	gather_labels(seen, counts->imported);
-	for (size_t i = 0; i < counts->images->len; i++)
-		gather_labels(seen, ((struct counts_image *)counts->images->pdata[i])->tallies);
-	FOR_EACH_NODE(node, seen)
-		g_ptr_array_add(labels, g_tree_node_key(node));
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
+		gather_labels(seen, image->by_label->labels);
+	g_hash_table_iter_init(&iterator, seen);
+	while (g_hash_table_iter_next(&iterator, &label, NULL))
+		g_ptr_array_add(labels, label);
+	g_ptr_array_sort(labels, compare_strings);
 	return labels;
-}
-
-static bool choose_labels(const GPtrArray *labels, const char *name, GHashTable *chosen,
-			  GError **error)
-{
-	g_autofree char *prefix = g_strconcat(name, "/", NULL);
-	bool found = false;
-	int place;
-
-	if (find(labels, name, (GCompareFunc)strcmp, &place)) {
-		g_hash_table_add(chosen, g_strdup(name));
-		return true;
-	}
-	FOR_EACH_POINTER(const char, label, labels) {
-		if (g_str_has_prefix(label, prefix)) {
-			g_hash_table_add(chosen, g_strdup(label));
-			found = true;
-		}
-	}
-	return found || fail(error, ERROR_NOT_FOUND,
-			     "%s: no such label; 'ptcov-perf info' lists them", name);
-}
-
-static void remove_other_labels(GTree *tree, GHashTable *chosen)
-{
-	g_autoptr(GPtrArray) others = g_ptr_array_new();
-
-	FOR_EACH_NODE(node, tree)
-		if (!g_hash_table_contains(chosen, g_tree_node_key(node)))
-			g_ptr_array_add(others, g_tree_node_key(node));
-	FOR_EACH_POINTER(const char, label, others)
-		g_tree_remove(tree, label);
-}
-
-bool counts_keep_labels(struct ptcov_counts *counts, char *const *names, GError **error)
-{
-	g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GPtrArray) labels = counts_labels(counts);
-	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
-	g_autoptr(GPtrArray) kept = NULL;
-
-	for (; *names; names++)
-		if (!choose_labels(labels, *names, chosen, error))
-			return false;
-	FOR_EACH_POINTER(struct counts_image, image, counts->images)
-		remove_other_labels(image->tallies, chosen);
-	remove_other_labels(counts->imported, chosen);
-
-	/* Imported code that only other labels ran stays in the totals, as their binaries do. */
-	coverage_zero(imported);
-	kept = counts_labels(counts);
-	if (imported->files->len && kept->len)
-		counts_add_imported(counts, kept->pdata[0], imported);
-	return true;
 }
 
 static bool check_shards(const struct ptcov_counts *counts, const struct shard_set *added,
@@ -375,8 +310,8 @@ static void merge_image(struct ptcov_counts *counts, const struct counts_image *
 		counts_add_image(counts, &from->id, from->path, from->executable, from->watched);
 
 	to->is_unverified |= from->is_unverified;
-	FOR_EACH_NODE(node, from->tallies) {
-		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
+	FOR_EACH_NODE(node, from->by_label->labels) {
+		g_autoptr(GBytes) packed = by_label_packed(from->by_label, g_tree_node_key(node));
 
 		counts_add_packed(to, g_tree_node_key(node), packed);
 	}
@@ -394,12 +329,36 @@ static void merge_totals(struct ptcov_counts *counts, const struct ptcov_counts 
 	counts->watch |= other->watch;
 }
 
+static void add_labels_with_gaps(GTree *to, const struct ptcov_counts *from)
+{
+	g_autoptr(GPtrArray) labels =
+		counts_have_gaps(from) ? counts_labels(from) : g_ptr_array_new();
+
+	FOR_EACH_POINTER(const char, label, labels)
+		if (!from->labels_with_gaps || g_tree_lookup_node(from->labels_with_gaps, label))
+			g_tree_insert(to, g_strdup(label), NULL);
+}
+
+/* One lossy run among a suite's must not cast doubt on the others. */
+static void merge_labels_with_gaps(struct ptcov_counts *counts, const struct ptcov_counts *other)
+{
+	if (!counts->labels_with_gaps || !counts_have_gaps(counts)) {
+		GTree *own = label_tree_new(NULL);
+
+		add_labels_with_gaps(own, counts);
+		g_clear_pointer(&counts->labels_with_gaps, g_tree_unref);
+		counts->labels_with_gaps = own;
+	}
+	add_labels_with_gaps(counts->labels_with_gaps, other);
+}
+
 bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error)
 {
 	for (size_t i = 0; i < other->shards->len; i++)
 		if (!check_shards(counts, other->shards->pdata[i], error))
 			return false;
 
+	merge_labels_with_gaps(counts, other);
 	for (size_t i = 0; i < other->shards->len; i++) {
 		const struct shard_set *set = other->shards->pdata[i];
 

@@ -5,21 +5,15 @@
 #include "base/error.h"
 #include "base/loss.h"
 #include "base/util.h"
+#include "counts/packed.h"
 #include "coverage/coverage.h"
 #include "image/image.h"
 
-/* One instruction that ran. */
-struct instruction_count {
-	uint64_t address; /* ELF virtual address */
-	uint64_t count;
-	/* Of a conditional branch. Their sum is below @count if the trace lacks an outcome. */
-	uint64_t taken, not_taken;
-	uint8_t size;
-};
-
-struct address_range {
-	uint64_t start, end; /* ELF virtual addresses; end is exclusive */
-};
+/*
+ * Counts by address: how often each instruction of each binary ran, under each label, and what was
+ * lost or not watched. decode/ and import/ make them, and source/ maps them to coverage. They add
+ * up in any order, and a counts file stores them as Documentation/formats.md describes.
+ */
 
 /* One image that was mapped and found, whether or not any of it ran. */
 struct counts_image {
@@ -30,7 +24,7 @@ struct counts_image {
 			     */
 	/* struct address_range, sorted: what address filters let through. NULL if all of it. */
 	GArray *watched;
-	GTree *tallies; /* label to struct tally; read it with counts_instructions() */
+	struct by_label *by_label; /* read it with counts_instructions() */
 };
 
 /* Code that ran and could not be counted for want of its file. */
@@ -42,12 +36,12 @@ struct missing_image {
 
 #define COUNTS_MAX_SHARDS 65536
 
-/* The shares of one recording that are in the counts. A counts file omits a complete set. */
+/* The shards of one recording that are in the counts. A counts file omits a complete set. */
 struct shard_set {
 	uint64_t identity;
 	unsigned int total;
 	unsigned int present_count;
-	uint8_t present[]; /* a bit for each share */
+	uint8_t present[]; /* a bit for each shard */
 };
 
 /* How often each instruction ran, and what was not seen. The model behind a counts file. */
@@ -56,6 +50,8 @@ struct ptcov_counts {
 	GPtrArray *missing; /* struct missing_image, by path */
 	GPtrArray *shards;  /* struct shard_set, by identity */
 	GTree *imported;    /* label to struct ptcov_coverage; read it with counts_imported() */
+	/* The labels to which the gaps belong, as keys; NULL if they belong to all. */
+	GTree *labels_with_gaps;
 	uint64_t trace_bytes;
 	struct loss loss;
 	unsigned int watch; /* enum watch_flag */
@@ -73,6 +69,9 @@ struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct 
 void counts_add(struct counts_image *image, const char *label,
 		const struct instruction_count *instructions, size_t count);
 
+/* The same for what a struct packer made. */
+void counts_add_packed(struct counts_image *image, const char *label, GBytes *packed);
+
 void counts_add_missing(struct ptcov_counts *counts, const char *path, const char *reason,
 			uint64_t entries);
 
@@ -81,7 +80,7 @@ void counts_add_imported(struct ptcov_counts *counts, const char *label,
 			 const struct ptcov_coverage *coverage);
 
 /*
- * Marks @counts, once, as share @index (from 1) of @total (at most COUNTS_MAX_SHARDS) of the
+ * Marks @counts, once, as shard @index (from 1) of @total (at most COUNTS_MAX_SHARDS) of the
  * recording @identity.
  */
 void counts_set_shard(struct ptcov_counts *counts, uint64_t identity, unsigned int index,
@@ -94,6 +93,9 @@ GArray *counts_instructions(const struct counts_image *image, const char *label)
 GArray *counts_instructions_in(const struct counts_image *image, const char *label,
 			       const struct address_range *ranges, size_t range_count);
 
+/* How many instructions of @image ran in all. */
+uint64_t counts_executed(const struct counts_image *image);
+
 /* A new, settled and perhaps empty coverage: what was imported under @label or, if NULL, any. */
 struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const char *label);
 
@@ -101,19 +103,14 @@ struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const 
 GPtrArray *counts_labels(const struct ptcov_counts *counts);
 
 /*
- * Leaves only the counts of @names, which ends with NULL. A name that is no label stands for the
- * labels that --split-by made of it, which are NAME/PART. Fails if a name stands for nothing.
- */
-bool counts_keep_labels(struct ptcov_counts *counts, char *const *names, GError **error);
-
-/*
  * Adds @other to @counts. The result does not depend on the order. Fails, and changes nothing, if
  * both hold the same shard.
  */
 bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error);
 
-/* The bytes of a counts file. Equal counts give equal bytes. */
-GString *counts_serialize(const struct ptcov_counts *counts);
+/* The bytes of a counts file. Equal counts give equal bytes. Fails if reading would refuse them. */
+GString *counts_serialize(const struct ptcov_counts *counts, GError **error);
+
 /* Whether @bytes begin like a counts file, of any version. */
 bool counts_recognise(GBytes *bytes);
 

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "base/util.h"
-#include "counts/model.h"
+#include "counts/shards.h"
 #include "coverage/coverage.h"
 
 #include <inttypes.h>

@@ -10,8 +10,12 @@
 #define MAGIC_SIZE (sizeof(COUNTS_MAGIC) - 1)
 #define HEADER_SIZE (MAGIC_SIZE + sizeof(uint32_t))
 #define DIGEST_SIZE 32
-/* Level 6 saves a twentieth, and takes five times as long. */
-#define COMPRESSION_LEVEL 1
+/* Level 1 is far quicker, but looks back too little to find one label's counts in the next. */
+#define COMPRESSION_LEVEL(body_size) ((body_size) < (16 << 20) ? 1 : 3)
+#define READ_SIZE ((size_t)256 * 1024)
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
 
 static void digest_of(const void *data, size_t size, uint8_t digest[DIGEST_SIZE])
 {
@@ -22,29 +26,64 @@ static void digest_of(const void *data, size_t size, uint8_t digest[DIGEST_SIZE]
 	g_checksum_get_digest(checksum, digest, &digest_size);
 }
 
-static void append_compressed(GString *out, const GString *body)
+static void count_bytes(const void *bytes G_GNUC_UNUSED, size_t size, void *total)
 {
-	size_t start = out->len, size = ZSTD_compressBound(body->len);
-
-	g_string_set_size(out, start + size);
-	size = ZSTD_compress(out->str + start, size, body->str, body->len, COMPRESSION_LEVEL);
-	/* With room for the worst case, only memory can run out, which GLib too takes as fatal. */
-	if (ZSTD_isError(size))
-		g_error("zstd: %s", ZSTD_getErrorName(size));
-	g_string_truncate(out, start + size);
+	*(uint64_t *)total += size;
 }
 
-GString *counts_serialize(const struct ptcov_counts *counts)
-{
-	g_autoptr(GString) body = counts_write_body(counts);
-	GString *out = g_string_new(COUNTS_MAGIC);
-	uint8_t digest[DIGEST_SIZE];
+struct compressor {
+	ZSTD_CCtx *zstd;
+	GString *out;
+};
 
-	append_u32(out, COUNTS_VERSION);
-	append_compressed(out, body);
-	digest_of(out->str, out->len, digest);
-	append_bytes(out, digest, DIGEST_SIZE);
-	return out;
+static void compress(struct compressor *compressor, ZSTD_inBuffer in, ZSTD_EndDirective directive)
+{
+	GString *out = compressor->out;
+	size_t pending;
+
+	do {
+		size_t start = out->len, room = ZSTD_CStreamOutSize();
+		ZSTD_outBuffer buffer = { g_string_set_size(out, start + room)->str + start, room,
+					  0 };
+
+		pending = ZSTD_compressStream2(compressor->zstd, &buffer, &in, directive);
+		/* Only memory can run out here, which GLib too takes as fatal. */
+		if (ZSTD_isError(pending))
+			g_error("zstd: %s", ZSTD_getErrorName(pending));
+		g_string_truncate(out, start + buffer.pos);
+	} while (in.pos < in.size || (directive == ZSTD_e_end && pending));
+}
+
+static void compress_bytes(const void *bytes, size_t size, void *compressor)
+{
+	compress(compressor, (ZSTD_inBuffer){ bytes, size, 0 }, ZSTD_e_continue);
+}
+
+GString *counts_serialize(const struct ptcov_counts *counts, GError **error)
+{
+	g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();
+	struct compressor compressor = { zstd, NULL };
+	uint8_t digest[DIGEST_SIZE];
+	uint64_t size = 0;
+
+	/* The frame must state the size of the body at its start, so the body is made twice. */
+	if (!counts_write_body(counts, count_bytes, &size, error))
+		return NULL;
+	if (size > COUNTS_MAX_BODY) {
+		fail(error, ERROR_LIMIT,
+		     "the counts would unpack to more than 4 GiB, which is the limit of one file; "
+		     "merge fewer labels into each, and name all the files to the other commands");
+		return NULL;
+	}
+	compressor.out = g_string_new(COUNTS_MAGIC);
+	append_u32(compressor.out, COUNTS_VERSION);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL(size));
+	ZSTD_CCtx_setPledgedSrcSize(zstd, size);
+	counts_write_body(counts, compress_bytes, &compressor, NULL);
+	compress(&compressor, (ZSTD_inBuffer){ 0 }, ZSTD_e_end);
+	digest_of(compressor.out->str, compressor.out->len, digest);
+	append_bytes(compressor.out, digest, DIGEST_SIZE);
+	return compressor.out;
 }
 
 bool counts_recognise(GBytes *bytes)
@@ -88,39 +127,81 @@ static bool find_frame(GBytes *bytes, struct cursor *frame, GError **error)
 	return cursor_take(&file, cursor_left(&file) - DIGEST_SIZE, frame);
 }
 
-static GBytes *decompress(const struct cursor *frame, GError **error)
+static bool refuse_frame(GError **error)
+{
+	return fail(error, ERROR_MALFORMED,
+		    "offset 0x%zx: a malformed zstd frame; decode the recording again",
+		    HEADER_SIZE);
+}
+
+static bool refuse_size(GError **error)
+{
+	return fail(error, ERROR_LIMIT,
+		    "it unpacks to more than the free memory or the limit of 4 GiB; "
+		    "merge fewer labels into one file");
+}
+
+/* Doubles @buffer, which one section has filled. */
+static bool grow(ZSTD_outBuffer *buffer, GError **error)
+{
+	void *larger = g_try_realloc(buffer->dst, 2 * buffer->size);
+
+	if (!larger)
+		return refuse_size(error);
+	*buffer = (ZSTD_outBuffer){ larger, 2 * buffer->size, buffer->pos };
+	return true;
+}
+
+static bool read_sections(ZSTD_inBuffer in, ZSTD_outBuffer *buffer, struct body_reader *reader,
+			  GError **error)
+{
+	g_autoptr(ZSTD_DCtx) zstd = ZSTD_createDCtx();
+	size_t pending;
+
+	do {
+		struct cursor sections;
+
+		if (buffer->pos == buffer->size && !grow(buffer, error))
+			return false;
+		pending = ZSTD_decompressStream(zstd, buffer, &in);
+		if (ZSTD_isError(pending) ||
+		    (pending && in.pos == in.size && buffer->pos < buffer->size))
+			return refuse_frame(error);
+		sections = (struct cursor){ buffer->dst, buffer->pos, 0 };
+		if (!body_reader_read(reader, &sections, error))
+			return false;
+		buffer->pos = cursor_left(&sections);
+		memmove(buffer->dst, sections.data + sections.offset, buffer->pos);
+	} while (pending);
+	return (in.pos == in.size && body_reader_is_done(reader)) || refuse_frame(error);
+}
+
+static bool read_frame(const struct cursor *frame, struct ptcov_counts *counts, GError **error)
 {
 	uint64_t size = ZSTD_getFrameContentSize(frame->data, frame->size);
-	bool has_size = size && size != ZSTD_CONTENTSIZE_UNKNOWN && size != ZSTD_CONTENTSIZE_ERROR;
-	g_autofree void *body = has_size && size <= COUNTS_MAX_BODY ? g_try_malloc(size) : NULL;
+	AUTO(body_reader) reader = body_reader_new(counts, size);
+	ZSTD_outBuffer buffer = { .size = MIN(size, READ_SIZE) };
+	bool ok;
 
-	if (has_size && !body)
-		fail(error, ERROR_LIMIT,
-		     "it unpacks to more than the free memory or the limit of 4 GiB; "
-		     "merge fewer labels into one file");
-	else if (!has_size || ZSTD_decompress(body, size, frame->data, frame->size) != size)
-		fail(error, ERROR_MALFORMED,
-		     "offset 0x%zx: a malformed zstd frame; decode the recording again",
-		     HEADER_SIZE);
-	else
-		return g_bytes_new_take(g_steal_pointer(&body), size);
-	return NULL;
+	if (!size || size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
+		return refuse_frame(error);
+	if (size > COUNTS_MAX_BODY)
+		return refuse_size(error);
+	buffer.dst = g_malloc(buffer.size);
+	ok = read_sections((ZSTD_inBuffer){ frame->data, frame->size, 0 }, &buffer, reader, error);
+	g_free(buffer.dst);
+	return ok;
 }
 
 struct ptcov_counts *counts_parse(const char *name, GBytes *bytes, GError **error)
 {
-	struct ptcov_counts *counts = NULL;
-	g_autoptr(GBytes) body = NULL;
+	AUTO(ptcov_counts) counts = counts_new();
 	struct cursor frame = { 0 };
 
-	if (find_frame(bytes, &frame, error))
-		body = decompress(&frame, error);
-	if (body)
-		counts = counts_read_body(g_bytes_get_data(body, NULL), g_bytes_get_size(body),
-					  error);
-	if (!counts)
-		g_prefix_error(error, "%s: ", name);
-	return counts;
+	if (find_frame(bytes, &frame, error) && read_frame(&frame, counts, error))
+		return g_steal_pointer(&counts);
+	g_prefix_error(error, "%s: ", name);
+	return NULL;
 }
 
 struct ptcov_counts *counts_load(const char *path, GError **error)

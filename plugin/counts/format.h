@@ -13,13 +13,15 @@
 enum section_type {
 	SECTION_TOTALS = 1,
 	SECTION_IMAGE = 2,
-	SECTION_TALLY = 3,
+	SECTION_INSTRUCTIONS = 3,
 	SECTION_MISSING = 4,
 	SECTION_SHARDS = 5,
 	SECTION_IMPORTED = 6,
 	/* A reader skips unknown sections from here on, and refuses unknown ones below. */
 	SECTION_OPTIONAL = 64,
 	SECTION_UNVERIFIED = 65,
+	SECTION_SPANS = 66,
+	SECTION_LABELS_WITH_GAPS = 67,
 };
 
 enum image_flag {
@@ -29,8 +31,31 @@ enum image_flag {
 	IMAGE_FLAGS = (1 << 3) - 1,
 };
 
-/* The body is the sections, before compression. */
-GString *counts_write_body(const struct ptcov_counts *counts);
-struct ptcov_counts *counts_read_body(const void *body, size_t size, GError **error);
+enum region_flag {
+	REGION_FLAG_GAP = 1 << 0,
+	REGION_FLAG_BODY = 1 << 1,
+	REGION_FLAGS = (1 << 2) - 1,
+};
+
+/*
+ * The body is the sections, before compression. With many labels it is far larger than both the
+ * file and the counts in memory, so it is only ever handled a piece at a time.
+ */
+
+/* Hands the body to @write. Fails if a label has more addresses than reading allows. */
+bool counts_write_body(const struct ptcov_counts *counts,
+		       void (*write)(const void *bytes, size_t size, void *context), void *context,
+		       GError **error);
+
+struct body_reader;
+
+/* Reads a body of @size bytes into @counts, which is new. */
+struct body_reader *body_reader_new(struct ptcov_counts *counts, uint64_t size);
+void body_reader_free(struct body_reader *reader);
+DEFINE_AUTO(body_reader, body_reader_free)
+
+/* Consumes the whole sections at @next, which goes on from where the last call stopped. */
+bool body_reader_read(struct body_reader *reader, struct cursor *next, GError **error);
+bool body_reader_is_done(const struct body_reader *reader);
 
 #endif /* PTCOV_COUNTS_FORMAT_H */

@@ -66,6 +66,13 @@ double counts_loss_percent(const struct ptcov_counts *counts)
 
 bool counts_have_gaps(const struct ptcov_counts *counts)
 {
-	return (counts->watch & ~(WATCH_EMULATED | WATCH_FILTERED)) ||
-	       counts_loss_percent(counts) > 0;
+	return (counts->watch & ~WATCH_WITHOUT_GAPS) || counts_loss_percent(counts) > 0;
+}
+
+bool counts_label_has_gaps(const struct ptcov_counts *counts, const char *label)
+{
+	if (label && counts->labels_with_gaps &&
+	    !g_tree_lookup_node(counts->labels_with_gaps, label))
+		return false;
+	return counts_have_gaps(counts);
 }

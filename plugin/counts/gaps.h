@@ -4,6 +4,8 @@
 
 #include "counts/counts.h"
 
+#define WATCH_WITHOUT_GAPS (WATCH_EMULATED | WATCH_FILTERED)
+
 /*
  * Whether part of the run may be missing from @counts: through loss, a pause, a snapshot,
  * attaching, a selection or a missing shard. If so, a count of 0 only means "not observed", and
@@ -12,6 +14,9 @@
  * An address filter makes no gap, because what it lets through is exact. See counts_image.watched.
  */
 bool counts_have_gaps(const struct ptcov_counts *counts);
+
+/* The same for only the runs that have @label or, if that is NULL, for all. */
+bool counts_label_has_gaps(const struct ptcov_counts *counts, const char *label);
 
 /*
  * The share of the trace that is not in the counts, from 0 to 100, without kernel code. A loss of

@@ -2,16 +2,22 @@
 #include "counts/format.h"
 
 #include "base/cursor.h"
-#include "counts/model.h"
-#include "counts/tally.h"
-#include "coverage/coverage.h"
+#include "counts/by_label.h"
+#include "counts/shards.h"
+
+#include <inttypes.h>
+
+/* A section begins with two numbers of up to ten bytes. */
+#define MAX_HEADING_SIZE 20
 
 /* Each kind of section must come in the order of its key, so reading is linear and adds nothing. */
-struct reader {
+struct body_reader {
 	struct ptcov_counts *counts;
 	struct cursor in;	    /* the current section */
-	struct counts_image *image; /* the latest, which the tallies belong to */
-	const char *tally_label, *missing_path, *imported_label; /* the latest of each */
+	struct counts_image *image; /* the latest, which the instructions belong to */
+	char *label, *missing_path, *imported_label; /* the latest of each */
+	struct ptcov_coverage *imported; /* the latest, until its spans have been read */
+	uint64_t offset, size;		 /* of the next section, and of the body */
 	bool too_new;
 };
 
@@ -31,15 +37,15 @@ static bool read_line_number(struct cursor *in, uint32_t *line)
 }
 
 /* Reads a string that follows *@key in byte order, and makes it the new *@key. */
-static bool read_next_key(struct cursor *in, const char **key)
+static bool read_next_key(struct cursor *in, char **key)
 {
-	const char *previous = *key;
+	g_autofree char *previous = *key;
 
-	*key = cursor_string(in);
+	*key = g_strdup(cursor_string(in));
 	return *key && g_strcmp0(previous, *key) < 0;
 }
 
-static bool read_totals(struct reader *reader)
+static bool read_totals(struct body_reader *reader)
 {
 	struct ptcov_counts *counts = reader->counts;
 	struct cursor *in = &reader->in;
@@ -56,7 +62,7 @@ static bool read_totals(struct reader *reader)
 	return true;
 }
 
-static bool read_image(struct reader *reader)
+static bool read_image(struct body_reader *reader)
 {
 	g_autoptr(GArray) watched = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	struct cursor *in = &reader->in;
@@ -80,33 +86,31 @@ static bool read_image(struct reader *reader)
 	}
 	reader->image = counts_add_image(reader->counts, &id, path, flags & IMAGE_FLAG_EXECUTABLE,
 					 flags & IMAGE_FLAG_FILTERED ? watched : NULL);
-	reader->tally_label = NULL;
+	g_clear_pointer(&reader->label, g_free);
 	return true;
 }
 
-static bool read_unverified(struct reader *reader)
+static bool read_unverified(struct body_reader *reader)
 {
 	if (reader->image)
 		reader->image->is_unverified = true;
 	return reader->image;
 }
 
-static bool read_tally(struct reader *reader)
+static bool read_instructions(struct body_reader *reader)
 {
 	g_autoptr(GBytes) packed = NULL;
 	struct cursor rest;
 
-	if (!reader->image || !read_next_key(&reader->in, &reader->tally_label) ||
+	if (!reader->image || !read_next_key(&reader->in, &reader->label) ||
 	    !cursor_take(&reader->in, cursor_left(&reader->in), &rest))
 		return false;
 	packed = g_bytes_new(rest.data, rest.size);
-	if (!tally_is_valid(packed))
-		return false;
-	counts_add_packed(reader->image, reader->tally_label, packed);
-	return true;
+	return !packed_is_too_long(packed) &&
+	       by_label_add(reader->image->by_label, reader->label, packed);
 }
 
-static bool read_missing(struct reader *reader)
+static bool read_missing(struct body_reader *reader)
 {
 	const char *reason;
 	uint64_t entries;
@@ -120,7 +124,7 @@ static bool read_missing(struct reader *reader)
 	return true;
 }
 
-static bool read_shards(struct reader *reader)
+static bool read_shards(struct body_reader *reader)
 {
 	GPtrArray *sets = reader->counts->shards;
 	const struct shard_set *latest = sets->len ? sets->pdata[sets->len - 1] : NULL;
@@ -187,11 +191,11 @@ static bool read_list(struct cursor *in, bool (*read_item)(struct cursor *, GArr
 	return true;
 }
 
-static bool read_imported(struct reader *reader)
+static bool read_imported(struct body_reader *reader)
 {
 	AUTO(ptcov_coverage) coverage = coverage_new();
 	struct cursor *in = &reader->in;
-	const char *path = NULL;
+	g_autofree char *path = NULL;
 
 	if (!read_next_key(in, &reader->imported_label))
 		return false;
@@ -207,22 +211,82 @@ static bool read_imported(struct reader *reader)
 			return false;
 	}
 	counts_add_imported(reader->counts, reader->imported_label, coverage);
+	reader->imported = g_tree_lookup(reader->counts->imported, reader->imported_label);
 	return true;
 }
 
-static bool read_section(struct reader *reader, struct cursor *body)
+static bool read_region(struct cursor *in, GArray *regions)
 {
-	static bool (*const readers[])(struct reader *) = {
-		[SECTION_TOTALS] = read_totals,		[SECTION_IMAGE] = read_image,
-		[SECTION_TALLY] = read_tally,		[SECTION_MISSING] = read_missing,
-		[SECTION_SHARDS] = read_shards,		[SECTION_IMPORTED] = read_imported,
-		[SECTION_UNVERIFIED] = read_unverified,
-	};
-	bool first = !body->offset;
-	uint64_t type, size;
+	struct coverage_region region = { 0 };
+	struct source_span *span = &region.span;
+	uint32_t flags;
 
-	if (!cursor_uleb(body, &type) || !cursor_uleb(body, &size) ||
-	    !cursor_take(body, size, &reader->in) || !type || first != (type == SECTION_TOTALS))
+	if (!read_line_number(in, &span->line) || !read_at_most(in, UINT32_MAX, &span->column) ||
+	    !read_line_number(in, &span->end_line) ||
+	    !read_at_most(in, UINT32_MAX, &span->end_column) ||
+	    !read_at_most(in, REGION_FLAGS, &flags) || !cursor_uleb(in, &region.count))
+		return false;
+	region.is_gap = flags & REGION_FLAG_GAP;
+	region.is_body = flags & REGION_FLAG_BODY;
+	g_array_append_val(regions, region);
+	return true;
+}
+
+static bool read_spans(struct body_reader *reader)
+{
+	struct ptcov_coverage *coverage = g_steal_pointer(&reader->imported);
+	struct cursor *in = &reader->in;
+	g_autofree char *path = NULL;
+
+	if (!coverage)
+		return false;
+	while (cursor_left(in)) {
+		struct coverage_file *file;
+
+		if (!read_next_key(in, &path) || !coverage_find(coverage, path))
+			return false;
+		file = coverage_file(coverage, path);
+		FOR_EACH(struct coverage_branch, branch, file->branches)
+			if (!read_at_most(in, UINT32_MAX, &branch->end_line) ||
+			    !read_at_most(in, UINT32_MAX, &branch->end_column))
+				return false;
+		if (!read_list(in, read_region, file->regions))
+			return false;
+	}
+	coverage_settle(coverage);
+	return true;
+}
+
+static bool read_labels_with_gaps(struct body_reader *reader)
+{
+	g_autofree char *label = NULL;
+
+	if (reader->counts->labels_with_gaps)
+		return false;
+	reader->counts->labels_with_gaps = label_tree_new(NULL);
+	while (cursor_left(&reader->in)) {
+		if (!read_next_key(&reader->in, &label))
+			return false;
+		g_tree_insert(reader->counts->labels_with_gaps, g_strdup(label), NULL);
+	}
+	return true;
+}
+
+static bool read_section(struct body_reader *reader, uint64_t type)
+{
+	static bool (*const readers[])(struct body_reader *) = {
+		[SECTION_TOTALS] = read_totals,
+		[SECTION_IMAGE] = read_image,
+		[SECTION_INSTRUCTIONS] = read_instructions,
+		[SECTION_MISSING] = read_missing,
+		[SECTION_SHARDS] = read_shards,
+		[SECTION_IMPORTED] = read_imported,
+		[SECTION_UNVERIFIED] = read_unverified,
+		[SECTION_SPANS] = read_spans,
+		[SECTION_LABELS_WITH_GAPS] = read_labels_with_gaps,
+	};
+
+	if (!type || !reader->offset != (type == SECTION_TOTALS))
 		return false;
 	if (type < G_N_ELEMENTS(readers) && readers[type])
 		return readers[type](reader) && !cursor_left(&reader->in);
@@ -230,28 +294,58 @@ static bool read_section(struct reader *reader, struct cursor *body)
 	return !reader->too_new;
 }
 
-struct ptcov_counts *counts_read_body(const void *body, size_t size, GError **error)
+struct body_reader *body_reader_new(struct ptcov_counts *counts, uint64_t size)
 {
-	AUTO(ptcov_counts) counts = counts_new();
-	struct reader reader = { .counts = counts };
-	struct cursor sections = { body, size, 0 };
-	size_t offset;
+	struct body_reader *reader = g_new(struct body_reader, 1);
 
-	do {
-		offset = sections.offset;
-		if (!read_section(&reader, &sections))
-			goto refuse;
-	} while (cursor_left(&sections));
-	return g_steal_pointer(&counts);
+	*reader = (struct body_reader){ .counts = counts, .size = size };
+	return reader;
+}
 
-refuse:
-	if (reader.too_new)
-		fail(error, ERROR_UNSUPPORTED,
-		     "body offset 0x%zx: a section from a newer ptcov-perf than " PTCOV_VERSION
-		     "; upgrade to read it",
-		     offset);
-	else
-		fail(error, ERROR_MALFORMED,
-		     "body offset 0x%zx: a malformed section; decode the recording again", offset);
-	return NULL;
+void body_reader_free(struct body_reader *reader)
+{
+	g_free(reader->label);
+	g_free(reader->missing_path);
+	g_free(reader->imported_label);
+	g_free(reader);
+}
+
+static bool refuse(const struct body_reader *reader, GError **error)
+{
+	if (reader->too_new)
+		return fail(error, ERROR_UNSUPPORTED,
+			    "body offset 0x%" PRIx64
+			    ": a section from a newer ptcov-perf than " PTCOV_VERSION
+			    "; upgrade to read it",
+			    reader->offset);
+	return fail(error, ERROR_MALFORMED,
+		    "body offset 0x%" PRIx64 ": a malformed section; decode the recording again",
+		    reader->offset);
+}
+
+bool body_reader_read(struct body_reader *reader, struct cursor *next, GError **error)
+{
+	while (cursor_left(next)) {
+		uint64_t body_left = reader->size - reader->offset, type, size;
+		struct cursor rest = *next;
+
+		if (!cursor_uleb(&rest, &type) || !cursor_uleb(&rest, &size))
+			return cursor_left(next) < MIN(body_left, MAX_HEADING_SIZE) ||
+			       refuse(reader, error);
+		if (cursor_left(next) > body_left ||
+		    size > body_left - (rest.offset - next->offset))
+			return refuse(reader, error);
+		if (!cursor_take(&rest, size, &reader->in))
+			return true;
+		if (!read_section(reader, type))
+			return refuse(reader, error);
+		reader->offset += rest.offset - next->offset;
+		*next = rest;
+	}
+	return true;
+}
+
+bool body_reader_is_done(const struct body_reader *reader)
+{
+	return reader->offset == reader->size;
 }

@@ -2,22 +2,26 @@
 #include "counts/format.h"
 
 #include "base/append.h"
-#include "counts/model.h"
-#include "counts/tally.h"
-#include "coverage/coverage.h"
+#include "counts/by_label.h"
+#include "counts/gaps.h"
+#include "counts/shards.h"
 
 #include <string.h>
 
 struct writer {
-	GString *body;
-	GString *section; /* what is not yet in the body */
+	void (*write)(const void *bytes, size_t size, void *context);
+	void *context;
+	GString *section; /* what has not been written yet */
 };
 
 static void end_section(struct writer *writer, enum section_type type)
 {
-	append_uleb(writer->body, type);
-	append_uleb(writer->body, writer->section->len);
-	append_bytes(writer->body, writer->section->str, writer->section->len);
+	g_autoptr(GString) heading = g_string_new(NULL);
+
+	append_uleb(heading, type);
+	append_uleb(heading, writer->section->len);
+	writer->write(heading->str, heading->len, writer->context);
+	writer->write(writer->section->str, writer->section->len, writer->context);
 	g_string_truncate(writer->section, 0);
 }
 
@@ -44,7 +48,7 @@ static void write_totals(struct writer *writer, const struct ptcov_counts *count
 	end_section(writer, SECTION_TOTALS);
 }
 
-static void write_image(struct writer *writer, const struct counts_image *image)
+static bool write_image(struct writer *writer, const struct counts_image *image, GError **error)
 {
 	GString *out = writer->section;
 
@@ -62,13 +66,20 @@ static void write_image(struct writer *writer, const struct counts_image *image)
 	if (image->is_unverified)
 		end_section(writer, SECTION_UNVERIFIED);
 
-	FOR_EACH_NODE(node, image->tallies) {
-		g_autoptr(GBytes) packed = tally_packed(g_tree_node_value(node));
+	FOR_EACH_NODE(node, image->by_label->labels) {
+		g_autoptr(GBytes) packed = by_label_packed(image->by_label, g_tree_node_key(node));
 
+		if (packed_is_too_long(packed))
+			return fail(
+				error, ERROR_LIMIT,
+				"%s: more than 2^26 addresses under one label, which is the limit "
+				"of a counts file; give the runs different labels",
+				image->path);
 		append_string(out, g_tree_node_key(node));
 		append_bytes(out, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
-		end_section(writer, SECTION_TALLY);
+		end_section(writer, SECTION_INSTRUCTIONS);
 	}
+	return true;
 }
 
 static void write_missing(struct writer *writer, const struct missing_image *missing)
@@ -119,6 +130,33 @@ static void append_source_file(GString *out, const struct coverage_file *file)
 	}
 }
 
+static bool has_spans(const struct coverage_file *file)
+{
+	FOR_EACH(const struct coverage_branch, branch, file->branches)
+		if (branch->end_line)
+			return true;
+	return file->regions->len;
+}
+
+static void append_spans(GString *out, const struct coverage_file *file)
+{
+	append_string(out, file->path);
+	FOR_EACH(const struct coverage_branch, branch, file->branches) {
+		append_uleb(out, branch->end_line);
+		append_uleb(out, branch->end_column);
+	}
+	append_uleb(out, file->regions->len);
+	FOR_EACH(const struct coverage_region, region, file->regions) {
+		append_uleb(out, region->span.line);
+		append_uleb(out, region->span.column);
+		append_uleb(out, region->span.end_line);
+		append_uleb(out, region->span.end_column);
+		append_uleb(out, (region->is_gap ? REGION_FLAG_GAP : 0) |
+					 (region->is_body ? REGION_FLAG_BODY : 0));
+		append_uleb(out, region->count);
+	}
+}
+
 static void write_imported(struct writer *writer, const char *label,
 			   const struct ptcov_coverage *coverage)
 {
@@ -126,21 +164,48 @@ static void write_imported(struct writer *writer, const char *label,
 	for (size_t i = 0; i < coverage->files->len; i++)
 		append_source_file(writer->section, coverage->files->pdata[i]);
 	end_section(writer, SECTION_IMPORTED);
+
+	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files)
+		if (has_spans(file))
+			append_spans(writer->section, file);
+	if (writer->section->len)
+		end_section(writer, SECTION_SPANS);
 }
 
-GString *counts_write_body(const struct ptcov_counts *counts)
+/* Without this section, any gaps belong to all labels. */
+static void write_labels_with_gaps(struct writer *writer, const struct ptcov_counts *counts)
+{
+	g_autoptr(GPtrArray) labels = counts_labels(counts);
+	bool all_have_gaps = true;
+
+	FOR_EACH_POINTER(const char, label, labels) {
+		if (g_tree_lookup_node(counts->labels_with_gaps, label))
+			append_string(writer->section, label);
+		else
+			all_have_gaps = false;
+	}
+	if (!all_have_gaps)
+		end_section(writer, SECTION_LABELS_WITH_GAPS);
+}
+
+bool counts_write_body(const struct ptcov_counts *counts,
+		       void (*write)(const void *bytes, size_t size, void *context), void *context,
+		       GError **error)
 {
 	g_autoptr(GString) section = g_string_new(NULL);
-	struct writer writer = { g_string_new(NULL), section };
+	struct writer writer = { write, context, section };
 
 	write_totals(&writer, counts);
-	for (size_t i = 0; i < counts->images->len; i++)
-		write_image(&writer, counts->images->pdata[i]);
-	for (size_t i = 0; i < counts->missing->len; i++)
-		write_missing(&writer, counts->missing->pdata[i]);
-	for (size_t i = 0; i < counts->shards->len; i++)
-		write_shards(&writer, counts->shards->pdata[i]);
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
+		if (!write_image(&writer, image, error))
+			return false;
+	FOR_EACH_POINTER(const struct missing_image, missing, counts->missing)
+		write_missing(&writer, missing);
+	FOR_EACH_POINTER(const struct shard_set, set, counts->shards)
+		write_shards(&writer, set);
 	FOR_EACH_NODE(node, counts->imported)
 		write_imported(&writer, g_tree_node_key(node), g_tree_node_value(node));
-	return writer.body;
+	if (counts->labels_with_gaps && counts_have_gaps(counts))
+		write_labels_with_gaps(&writer, counts);
+	return true;
 }

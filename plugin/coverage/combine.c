@@ -1,25 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "coverage/combine.h"
 
-#include "base/util.h"
+#include "base/array.h"
+#include "coverage/combine_regions.h"
 
 /* Branches that follow each other in an array. */
-struct run {
+struct branch_group {
 	const struct coverage_branch *branches;
 	size_t count;
+	size_t outcomes_taken;
 };
 
 /* Cuts the branches of @line off the front of @rest. */
-static struct run take_line(struct run *rest, uint32_t line)
+static struct branch_group take_line(struct branch_group *rest, uint32_t line)
 {
-	struct run run = { rest->branches, 0 };
+	struct branch_group group = { .branches = rest->branches };
 
-	for (; rest->count && rest->branches->line == line; rest->count--, rest->branches++)
-		run.count++;
-	return run;
+	for (; rest->count && rest->branches->line == line; rest->count--, rest->branches++) {
+		group.count++;
+		group.outcomes_taken +=
+			!!rest->branches->true_count + !!rest->branches->false_count;
+	}
+	return group;
 }
 
-static bool can_pair(struct run a, struct run b)
+static bool can_pair(struct branch_group a, struct branch_group b)
 {
 	for (size_t i = 0; a.count == b.count && i < a.count; i++)
 		if (!a.branches[i].source_sense || !b.branches[i].source_sense)
@@ -27,43 +32,84 @@ static bool can_pair(struct run a, struct run b)
 	return a.count == b.count;
 }
 
-static uint64_t outcomes_taken(struct run run)
+static int compare_places(const struct coverage_branch *a, const struct coverage_branch *b)
 {
-	uint64_t taken = 0;
+	return COMPARE(a->column, b->column) ?: COMPARE(a->ordinal, b->ordinal);
+}
 
-	for (size_t i = 0; i < run.count; i++)
-		taken += !!run.branches[i].true_count + !!run.branches[i].false_count;
-	return taken;
+/* Whether both are conditions of the source, and some condition is in both. */
+static bool share_a_place(struct branch_group a, struct branch_group b)
+{
+	for (size_t i = 0, j = 0; i < a.count && j < b.count;) {
+		int order = compare_places(&a.branches[i], &b.branches[j]);
+
+		if (!order && a.branches[i].end_line && b.branches[j].end_line)
+			return true;
+		i += order <= 0;
+		j += order >= 0;
+	}
+	return false;
+}
+
+static void add_pair(GArray *out, struct coverage_branch sum, const struct coverage_branch *other)
+{
+	sum.true_count = saturating_add(sum.true_count, other->true_count);
+	sum.false_count = saturating_add(sum.false_count, other->false_count);
+	sum.true_at_least |= other->true_at_least;
+	sum.false_at_least |= other->false_at_least;
+	g_array_append_val(out, sum);
+}
+
+/* If the other tool saw branches run on this line, this one may have run there too. */
+static void add_alone(GArray *out, struct coverage_branch branch, struct branch_group other)
+{
+	bool may_have_run = other.outcomes_taken;
+
+	branch.true_at_least |= may_have_run;
+	branch.false_at_least |= may_have_run;
+	g_array_append_val(out, branch);
+}
+
+static void add_by_place(GArray *out, struct branch_group a, struct branch_group b)
+{
+	for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
+		int order = i < a.count && j < b.count
+				    ? compare_places(&a.branches[i], &b.branches[j])
+				    : (j < b.count) - (i < a.count);
+
+		if (!order)
+			add_pair(out, a.branches[i++], &b.branches[j++]);
+		else if (order < 0)
+			add_alone(out, a.branches[i++], b);
+		else
+			add_alone(out, b.branches[j++], a);
+	}
 }
 
 /*
- * Two accounts of one line add up only if they surely mean the same outcomes. Otherwise the one
- * with the larger share taken stands alone: too low at worst, where a wrong pairing would show an
+ * Two tools' branches on one line add up only if they surely mean the same outcomes. Otherwise
+ * those with the larger share taken stand alone, as lower bounds. A wrong pairing would show an
  * outcome as taken that never was.
  */
-static void add_line(GArray *out, struct run a, struct run b)
+static void add_line(GArray *out, struct branch_group a, struct branch_group b)
 {
-	if (can_pair(a, b)) {
-		for (size_t i = 0; i < a.count; i++) {
-			struct coverage_branch sum = a.branches[i];
+	bool prefers_a = !b.count || a.outcomes_taken * b.count > b.outcomes_taken * a.count;
 
-			sum.true_count = saturating_add(sum.true_count, b.branches[i].true_count);
-			sum.false_count =
-				saturating_add(sum.false_count, b.branches[i].false_count);
-			g_array_append_val(out, sum);
-		}
-	} else if (!b.count || outcomes_taken(a) * b.count > outcomes_taken(b) * a.count) {
-		g_array_append_vals(out, a.branches, a.count);
-	} else {
-		g_array_append_vals(out, b.branches, b.count);
-	}
+	if (share_a_place(a, b))
+		add_by_place(out, a, b);
+	else if (can_pair(a, b))
+		for (size_t i = 0; i < a.count; i++)
+			add_pair(out, a.branches[i], &b.branches[i]);
+	else
+		for (size_t i = 0; i < (prefers_a ? a : b).count; i++)
+			add_alone(out, (prefers_a ? a : b).branches[i], prefers_a ? b : a);
 }
 
 static GArray *combine_branches(const GArray *left, const GArray *right)
 {
 	GArray *out = g_array_new(FALSE, FALSE, sizeof(struct coverage_branch));
-	struct run a = { (const void *)left->data, left->len };
-	struct run b = { (const void *)right->data, right->len };
+	struct branch_group a = { (const void *)left->data, .count = left->len };
+	struct branch_group b = { (const void *)right->data, .count = right->len };
 
 	while (a.count || b.count) {
 		uint32_t line = MIN(a.count ? a.branches->line : UINT32_MAX,
@@ -74,7 +120,7 @@ static GArray *combine_branches(const GArray *left, const GArray *right)
 	return out;
 }
 
-/* Imports are themselves two accounts: LLVM's, which has columns, and a tracefile's. */
+/* Imports come from two kinds of tool: LLVM gives columns, and a tracefile does not. */
 static void add_branches(struct coverage_file *file, const GArray *imported)
 {
 	g_autoptr(GArray) placed = g_array_new(FALSE, FALSE, sizeof(struct coverage_branch));
@@ -168,6 +214,20 @@ static void add_functions(GArray *traced, const GArray *imported)
 	g_array_append_vals(traced, added, added_count);
 }
 
+/* A tracefile without branch records says that a line ran, but not which way its branches went. */
+static void mark_branches_run_elsewhere(struct coverage_file *file,
+					const struct coverage_file *imported)
+{
+	if (imported->branches->len)
+		return;
+	FOR_EACH(struct coverage_branch, branch, file->branches) {
+		const struct coverage_line *line = coverage_line_at(imported, branch->line);
+
+		if (line && line->count)
+			branch->true_at_least = branch->false_at_least = true;
+	}
+}
+
 void coverage_add_imported(struct ptcov_coverage *coverage, const struct ptcov_coverage *imported)
 {
 	for (size_t i = 0; i < imported->files->len; i++) {
@@ -177,7 +237,10 @@ void coverage_add_imported(struct ptcov_coverage *coverage, const struct ptcov_c
 		g_array_append_vals(to->lines, from->lines->data, from->lines->len);
 		add_functions(to->functions, from->functions);
 		add_branches(to, from->branches);
+		regions_add_imported(to, from->regions);
+		mark_branches_run_elsewhere(to, from);
 	}
-	if (imported->files->len)
-		coverage_settle(coverage);
+	coverage_settle(coverage);
+	FOR_EACH_POINTER(const struct coverage_file, from, imported->files)
+		regions_drop_contradicted(coverage_file(coverage, from->path));
 }

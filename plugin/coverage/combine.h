@@ -5,8 +5,9 @@
 #include "coverage/coverage.h"
 
 /*
- * coverage_merge() for counts from another tool, which starts a function on another line and puts
- * a branch in another column. Neither is counted twice. Both must be settled, as the result is.
+ * coverage_merge() for counts from another tool, which may start a function on another line, end a
+ * region elsewhere, or know a branch only by its line. Nothing is counted twice. Both must be
+ * settled, as the result is.
  */
 void coverage_add_imported(struct ptcov_coverage *coverage, const struct ptcov_coverage *imported);
 

@@ -131,6 +131,12 @@ static void absorb_branch(void *kept, void *other)
 	a->true_at_least |= b->true_at_least;
 	a->false_at_least |= b->false_at_least;
 	a->source_sense &= b->source_sense;
+	/* An old counts file has no ends, and the order of merging must not matter. */
+	if (b->end_line != a->end_line ? b->end_line > a->end_line
+				       : b->end_column > a->end_column) {
+		a->end_line = b->end_line;
+		a->end_column = b->end_column;
+	}
 }
 
 static int compare_regions(const void *left, const void *right)
@@ -148,6 +154,7 @@ static void absorb_region(void *kept, void *other)
 
 	a->count = saturating_add(a->count, b->count);
 	a->at_least |= b->at_least;
+	a->is_body |= b->is_body;
 }
 
 static int compare_unlinked(const void *left, const void *right)

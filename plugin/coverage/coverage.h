@@ -36,6 +36,12 @@ struct source_span {
 	uint32_t end_line, end_column;
 };
 
+static inline bool span_ends_within(const struct source_span *span, const struct source_span *outer)
+{
+	return span->end_line != outer->end_line ? span->end_line < outer->end_line
+						 : span->end_column <= outer->end_column;
+}
+
 /* A line that has code and was watched. Other lines are absent, never 0. */
 struct coverage_line {
 	uint32_t line; /* from 1 */

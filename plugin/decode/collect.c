@@ -2,7 +2,6 @@
 #include "decode/collect.h"
 
 #include "base/array.h"
-#include "counts/model.h"
 
 /* One segment of an image that came with a bare trace, at its place in the trace. */
 struct piece {

@@ -96,12 +96,6 @@ static void add_runs(struct lister *lister, enum coverage_state state, const boo
 	}
 }
 
-static bool ends_within(const struct source_span *span, const struct source_span *outer)
-{
-	return (COMPARE(span->end_line, outer->end_line)
-			?: COMPARE(span->end_column, outer->end_column)) <= 0;
-}
-
 /* Lists only the outermost of nested regions. Code that has no regions is listed by its lines. */
 static void add_regions(struct lister *lister)
 {
@@ -116,7 +110,7 @@ static void add_regions(struct lister *lister)
 		struct row place = { .line = span->line, .column = span->column };
 
 		if (region->is_gap || state_of(region->count, region->at_least) != STATE_MISSED ||
-		    (outer && ends_within(span, outer)))
+		    (outer && span_ends_within(span, outer)))
 			continue;
 		outer = span;
 		place.size = missed_between(lister, span->line, span->end_line);

@@ -19,6 +19,13 @@ static void copy_file(struct coverage_file *to, const struct coverage_file *from
 		if (!is_marked(source, copy.line, MARK_NO_LINE))
 			g_array_append_val(to->lines, copy);
 	}
+	FOR_EACH(struct coverage_region, region, from->regions) {
+		struct coverage_region copy = *region;
+
+		copy.count &= mask;
+		if (has_line_between(to, copy.span.line, copy.span.end_line))
+			g_array_append_val(to->regions, copy);
+	}
 	FOR_EACH(struct coverage_function, function, from->functions) {
 		struct coverage_function copy = *function;
 

@@ -53,15 +53,15 @@ static struct ptcov_counts *random_part(GRand *random, struct model *model)
 
 static struct ptcov_counts *reloaded(const struct ptcov_counts *counts)
 {
-	g_autoptr(GBytes) bytes = g_string_free_to_bytes(counts_serialize(counts));
+	g_autoptr(GBytes) bytes = g_string_free_to_bytes(counts_serialize(counts, NULL));
 
 	return counts_parse("test", bytes, NULL);
 }
 
 static void assert_same_bytes(const struct ptcov_counts *a, const struct ptcov_counts *b)
 {
-	g_autoptr(GString) first = counts_serialize(a);
-	g_autoptr(GString) second = counts_serialize(b);
+	g_autoptr(GString) first = counts_serialize(a, NULL);
+	g_autoptr(GString) second = counts_serialize(b, NULL);
 
 	assert_true(g_string_equal(first, second));
 }
@@ -160,7 +160,7 @@ static void test_any_damage_is_detected(void **state G_GNUC_UNUSED)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	g_autofree struct model *model = g_new0(struct model, 1);
 	AUTO(ptcov_counts) counts = random_part(random, model);
-	g_autoptr(GString) file = counts_serialize(counts);
+	g_autoptr(GString) file = counts_serialize(counts, NULL);
 
 	for (size_t bit = 0; bit < 8 * file->len; bit++) {
 		file->str[bit / 8] ^= 1 << bit % 8;

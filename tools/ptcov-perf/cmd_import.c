@@ -27,8 +27,8 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
 		return cli_usage_error("name a binary and its profile, or a tracefile");
 	if (!import_files(&import, paths, &error))
 		return cli_fail(error);
-	bytes = counts_serialize(counts);
-	return cli_write(target, bytes, &error) ? STATUS_DONE : cli_fail(error);
+	bytes = counts_serialize(counts, &error);
+	return bytes && cli_write(target, bytes, &error) ? STATUS_DONE : cli_fail(error);
 }
 
 static const struct command command = {

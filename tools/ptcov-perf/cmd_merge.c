@@ -14,6 +14,7 @@ static int run(struct ptcov_session *session, char **operands)
 {
 	AUTO_INPUTS inputs = { .session = session, .output = output };
 	g_autoptr(GString) sum = NULL;
+	g_autoptr(GError) error = NULL;
 	int status;
 
 	if (!output || !strcmp(output, "-") || !*operands)
@@ -22,8 +23,9 @@ static int run(struct ptcov_session *session, char **operands)
 	if (status)
 		return status;
 	ptcov_log_loss(session, inputs.counts);
-	sum = counts_serialize(inputs.counts);
-	return inputs_write(&inputs, sum);
+	sum = counts_serialize(inputs.counts, &error);
+	return sum ? inputs_write(&inputs, sum)
+		   : cli_exit_with(STATUS_FAILED, "%s: %s", output, error->message);
 }
 
 static const struct command merge = {

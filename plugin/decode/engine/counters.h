@@ -2,7 +2,7 @@
 #ifndef PTCOV_DECODE_ENGINE_COUNTERS_H
 #define PTCOV_DECODE_ENGINE_COUNTERS_H
 
-#include "counts/tally.h"
+#include "counts/packed.h"
 #include "decode/engine/code.h"
 
 /*

@@ -71,8 +71,8 @@ static bool are_equal(struct ptcov_counts *a, struct ptcov_counts *b)
 	if (!a || !b)
 		return a == b;
 	a->watch = b->watch = 0;
-	first = counts_serialize(a);
-	second = counts_serialize(b);
+	first = counts_serialize(a, NULL);
+	second = counts_serialize(b, NULL);
 	return g_string_equal(first, second);
 }
 

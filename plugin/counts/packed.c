@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "counts/tally.h"
+#include "counts/packed.h"
 
-#include "base/cursor.h"
 #include "base/util.h"
 
 /* The sizes, their number, and four numbers of up to ten bytes. */
 #define LONGEST_PACKED_RUN (UINT8_MAX + 1 + 4 * 10)
-
-struct tally {
-	/*
-	 * GBytes, each less than half the size of the one before. Adding a small piece to a large
-	 * tally thus does not rewrite the whole.
-	 */
-	GPtrArray *pieces;
-};
 
 /* Gathers adjacent instructions with one count into runs. Only a run's last may be a branch. */
 struct packer {
@@ -24,12 +15,6 @@ struct packer {
 	struct instruction_count last;
 	uint8_t length;
 	uint8_t sizes[UINT8_MAX];
-};
-
-struct unpacker {
-	struct cursor input, sizes;
-	uint64_t taken, not_taken; /* of the run's last instruction */
-	struct instruction_count current;
 };
 
 static char *put_uleb(char *to, uint64_t value)
@@ -110,42 +95,33 @@ GBytes *packer_finish(struct packer *packer)
 	return g_bytes_new_take(g_realloc(packed, size), size);
 }
 
-static struct unpacker unpacker_start(GBytes *packed)
-{
-	struct unpacker unpacker = { 0 };
-
-	unpacker.input.data = g_bytes_get_data(packed, &unpacker.input.size);
-	return unpacker;
-}
-
-/* Consumes nothing unless a whole run is there. */
-static bool read_run(struct unpacker *unpacker)
-{
-	struct cursor input = unpacker->input;
-	uint64_t distance;
-	uint8_t length;
-
-	if (!cursor_uleb(&input, &distance) || !cursor_u8(&input, &length) || !length ||
-	    !cursor_take(&input, length, &unpacker->sizes) ||
-	    !cursor_uleb(&input, &unpacker->current.count) ||
-	    !cursor_uleb(&input, &unpacker->taken) || !cursor_uleb(&input, &unpacker->not_taken))
-		return false;
-	unpacker->current.address += distance;
-	unpacker->input = input;
-	return true;
-}
+/* Steps through the instructions of valid runs. */
+struct unpacker {
+	struct cursor in;
+	struct packed_run run;
+	uint8_t index; /* of the next instruction in the run */
+	struct instruction_count current;
+};
 
 static bool unpacker_next(struct unpacker *unpacker)
 {
 	struct instruction_count *current = &unpacker->current;
+	struct packed_run *run = &unpacker->run;
 
-	if (cursor_left(&unpacker->sizes))
+	if (unpacker->index < run->length) {
 		current->address += current->size;
-	else if (!read_run(unpacker))
-		return false;
-	cursor_u8(&unpacker->sizes, &current->size);
-	current->taken = cursor_left(&unpacker->sizes) ? 0 : unpacker->taken;
-	current->not_taken = cursor_left(&unpacker->sizes) ? 0 : unpacker->not_taken;
+	} else {
+		run->last_address = current->address;
+		if (!packed_read_run(&unpacker->in, run))
+			return false;
+		*current = (struct instruction_count){ run->address, .count = run->counts.count };
+		unpacker->index = 0;
+	}
+	current->size = run->sizes[unpacker->index++];
+	if (unpacker->index == run->length) {
+		current->taken = run->counts.taken;
+		current->not_taken = run->counts.not_taken;
+	}
 	return true;
 }
 
@@ -157,11 +133,11 @@ static void absorb(struct instruction_count *sum, const struct instruction_count
 	sum->size = MAX(sum->size, other->size);
 }
 
-static GBytes *add_packed(GBytes *left, GBytes *right)
+GBytes *packed_add(GBytes *left, GBytes *right)
 {
-	struct unpacker a = unpacker_start(left), b = unpacker_start(right);
-	struct packer *packer = packer_new();
+	struct unpacker a = { .in = packed_cursor(left) }, b = { .in = packed_cursor(right) };
 	bool more_a = unpacker_next(&a), more_b = unpacker_next(&b);
+	struct packer *packer = packer_new();
 
 	while (more_a || more_b) {
 		int order = more_a && more_b ? COMPARE(a.current.address, b.current.address)
@@ -179,7 +155,7 @@ static GBytes *add_packed(GBytes *left, GBytes *right)
 	return packer_finish(packer);
 }
 
-GBytes *tally_pack(const struct instruction_count *instructions, size_t count)
+GBytes *packed_from(const struct instruction_count *instructions, size_t count)
 {
 	struct packer *packer = packer_new();
 
@@ -194,87 +170,79 @@ GBytes *tally_pack(const struct instruction_count *instructions, size_t count)
 	return packer_finish(packer);
 }
 
-bool tally_is_valid(GBytes *packed)
+bool packed_measure_run(struct packed_run *run)
 {
-	struct unpacker unpacker = unpacker_start(packed);
-	uint64_t previous = 0;
+	uint64_t last = run->address;
+	bool has_empty = false;
 
-	for (size_t seen = 0; unpacker_next(&unpacker); seen++) {
-		if (seen == TALLY_MAX_INSTRUCTIONS || !unpacker.current.count ||
-		    (seen && unpacker.current.address <= previous))
+	for (size_t i = 0; i + 1 < run->length; i++) {
+		has_empty |= !run->sizes[i];
+		last += run->sizes[i];
+	}
+	run->last_address = last;
+	return !has_empty && last >= run->address;
+}
+
+bool packed_is_valid(GBytes *packed)
+{
+	struct cursor in = packed_cursor(packed);
+	struct packed_run run = { 0 };
+
+	for (bool first = true; cursor_left(&in); first = false)
+		if (!packed_read_run(&in, &run) || (!first && run.address <= run.last_address) ||
+		    !packed_measure_run(&run) || !run.counts.count)
 			return false;
-		previous = unpacker.current.address;
-	}
-	return !cursor_left(&unpacker.input);
+	return true;
 }
 
-struct tally *tally_new(void)
+bool packed_is_too_long(GBytes *packed)
 {
-	struct tally *tally = g_new(struct tally, 1);
+	struct cursor in = packed_cursor(packed);
+	struct packed_run run = { 0 };
+	size_t instructions = 0;
 
-	tally->pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-	return tally;
+	/* Each instruction takes more than a byte, so few need to be counted. */
+	while (in.size > PACKED_MAX_INSTRUCTIONS && packed_read_run(&in, &run))
+		instructions += run.length;
+	return instructions > PACKED_MAX_INSTRUCTIONS;
 }
 
-void tally_free(struct tally *tally)
+uint64_t packed_executed(GBytes *packed)
 {
-	g_ptr_array_unref(tally->pieces);
-	g_free(tally);
-}
-
-/* Replaces *@sum by its sum with @piece. */
-static void add_into(GBytes **sum, GBytes *piece)
-{
-	g_autoptr(GBytes) before = *sum;
-
-	*sum = before ? add_packed(piece, before) : g_bytes_ref(piece);
-}
-
-void tally_add(struct tally *tally, GBytes *packed)
-{
-	GPtrArray *pieces = tally->pieces;
-	GBytes *sum = g_bytes_ref(packed);
-
-	while (pieces->len &&
-	       g_bytes_get_size(pieces->pdata[pieces->len - 1]) <= 2 * g_bytes_get_size(sum)) {
-		add_into(&sum, pieces->pdata[pieces->len - 1]);
-		g_ptr_array_remove_index(pieces, pieces->len - 1);
-	}
-	g_ptr_array_add(pieces, sum);
-}
-
-GBytes *tally_packed(const struct tally *tally)
-{
-	GBytes *sum = NULL;
-
-	for (size_t i = tally->pieces->len; i--;)
-		add_into(&sum, tally->pieces->pdata[i]);
-	return sum ?: g_bytes_new(NULL, 0);
-}
-
-uint64_t tally_executed(const struct tally *tally)
-{
+	struct cursor in = packed_cursor(packed);
+	struct packed_run run = { 0 };
 	uint64_t executed = 0, product;
 
-	for (size_t i = 0; i < tally->pieces->len; i++) {
-		struct unpacker unpacker = unpacker_start(tally->pieces->pdata[i]);
-
-		while (read_run(&unpacker))
-			executed = __builtin_mul_overflow(unpacker.current.count,
-							  unpacker.sizes.size, &product)
-					   ? UINT64_MAX
-					   : saturating_add(executed, product);
-	}
+	while (packed_read_run(&in, &run))
+		executed = __builtin_mul_overflow(run.counts.count, run.length, &product)
+				   ? UINT64_MAX
+				   : saturating_add(executed, product);
 	return executed;
 }
 
-GArray *tally_instructions(const struct tally *tally)
+void unpacked_add_run(struct unpacked *unpacked, const struct packed_run *run)
 {
-	GArray *instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
-	g_autoptr(GBytes) packed = tally_packed(tally);
-	struct unpacker unpacker = unpacker_start(packed);
+	struct instruction_count at = { run->address, .count = run->counts.count };
 
-	while (unpacker_next(&unpacker))
-		g_array_append_val(instructions, unpacker.current);
-	return instructions;
+	for (size_t i = 0; i < run->length; i++, at.address += at.size) {
+		const struct packed_run one = { at.address, .last_address = at.address };
+
+		at.size = run->sizes[i];
+		if (i + 1 == run->length) {
+			at.taken = run->counts.taken;
+			at.not_taken = run->counts.not_taken;
+		}
+		if (unpacked_wants(unpacked, &one))
+			g_array_append_val(unpacked->instructions, at);
+	}
+}
+
+void unpacked_add(struct unpacked *unpacked, GBytes *packed)
+{
+	struct cursor in = packed_cursor(packed);
+	struct packed_run run = { 0 };
+
+	while (packed_read_run(&in, &run) && packed_measure_run(&run))
+		if (unpacked_wants(unpacked, &run))
+			unpacked_add_run(unpacked, &run);
 }
