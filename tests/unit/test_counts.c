@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "counts/counts.h"
+#include "counts/gaps.h"
+#include "counts/label_filter.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -113,6 +114,117 @@ static void test_merging_is_addition_in_any_order(void **state G_GNUC_UNUSED)
 	}
 }
 
+#define SUITE_LABELS 60
+
+static struct instruction_count random_instruction(GRand *random, uint64_t address)
+{
+	static const uint64_t numbers[] = { 1, 1, 1, 2, 300, 1ULL << 61 };
+	/* Most instructions have the count that they have under every other label. */
+	uint32_t choice = g_rand_int_range(random, 0, 8) ? address / 7 : g_rand_int(random);
+	uint64_t count = numbers[choice % G_N_ELEMENTS(numbers)];
+	const uint64_t outcomes[][2] = {
+		{ count, 0 }, { 0, count }, { 1, count - 1 }, { 0, 1 }, { 0, 0 }
+	};
+	const uint64_t *outcome = outcomes[address % 7 == 6 ? choice % 5 : 4];
+
+	return (struct instruction_count){ address, count, outcome[0], outcome[1], 1 };
+}
+
+static void add_to_slot(struct instruction_count *slots, struct instruction_count ran)
+{
+	struct instruction_count *slot = &slots[ran.address];
+
+	*slot = (struct instruction_count){ ran.address, saturating_add(slot->count, ran.count),
+					    saturating_add(slot->taken, ran.taken),
+					    saturating_add(slot->not_taken, ran.not_taken),
+					    ran.size };
+}
+
+/* So many labels share a table of runs. The last row of the model is their sum. */
+static void test_a_suite_keeps_every_label(void **state G_GNUC_UNUSED)
+{
+	static const struct address_range ranges[] = { { 3, 4 }, { 5, 40 }, { 1000, 1500 } };
+	g_autofree struct instruction_count(*model)[ADDRESSES] =
+		g_malloc0(sizeof(*model) * (SUITE_LABELS + 1));
+	g_autoptr(GRand) random = g_rand_new_with_seed(2);
+	AUTO(ptcov_counts) counts = counts_new();
+	AUTO(ptcov_counts) loaded = NULL;
+	char label[8];
+
+	for (size_t part = 0; part < SUITE_LABELS + 30; part++) {
+		struct instruction_count ran[ADDRESSES];
+		size_t length = 0;
+
+		for (int address = g_rand_int_range(random, 0, 9); address < ADDRESSES;
+		     address += g_rand_int_range(random, 0, 100) ? 1 : 50) {
+			ran[length] = random_instruction(random, address);
+			add_to_slot(model[part % SUITE_LABELS], ran[length]);
+			add_to_slot(model[SUITE_LABELS], ran[length++]);
+		}
+		g_snprintf(label, sizeof(label), "%zu", part % SUITE_LABELS);
+		counts_add(counts_add_image(counts, ids, "/app", true, NULL), label, ran, length);
+	}
+	loaded = reloaded(counts);
+	assert_same_bytes(counts, loaded);
+	for (size_t i = 0; i <= SUITE_LABELS; i++) {
+		const char *name = i < SUITE_LABELS ? label : NULL;
+
+		g_snprintf(label, sizeof(label), "%zu", i);
+		assert_matches(counts_instructions(counts->images->pdata[0], name), model[i]);
+		assert_matches(counts_instructions(loaded->images->pdata[0], name), model[i]);
+		for (size_t address = 0; address < ADDRESSES; address++)
+			if (address != 3 && (address < 5 || address >= 40) &&
+			    (address < 1000 || address >= 1500))
+				model[i][address].count = 0;
+		assert_matches(counts_instructions_in(loaded->images->pdata[0], name, ranges, 3),
+			       model[i]);
+	}
+}
+
+static struct ptcov_counts *labelled_run(const char *label, unsigned int watch)
+{
+	struct ptcov_counts *counts = counts_new();
+
+	counts_add(counts_add_image(counts, ids, "/app", true, NULL), label,
+		   &(struct instruction_count){ 1, 1, .size = 1 }, 1);
+	counts->trace_bytes = 1000;
+	counts->watch = watch;
+	return counts;
+}
+
+static void test_gaps_stay_with_their_label(void **state G_GNUC_UNUSED)
+{
+	AUTO(ptcov_counts) sum = labelled_run("whole", WATCH_EMULATED | WATCH_FILTERED);
+	AUTO(ptcov_counts) snapshot = labelled_run("snapshot", WATCH_SNAPSHOT);
+	AUTO(ptcov_counts) second = labelled_run("snapshot", 0);
+	AUTO(ptcov_counts) loaded = NULL;
+
+	assert_false(counts_have_gaps(sum));
+	counts_merge(sum, snapshot, NULL);
+	counts_merge(sum, second, NULL);
+	loaded = reloaded(sum);
+	assert_true(counts_have_gaps(loaded) && counts_label_has_gaps(loaded, "snapshot"));
+	assert_false(counts_label_has_gaps(loaded, "whole"));
+	assert_true(counts_keep_labels(sum, (char *[]){ "snapshot", NULL }, NULL));
+	assert_true(counts_have_gaps(sum));
+	assert_true(counts_keep_labels(loaded, (char *[]){ "whole", NULL }, NULL));
+	assert_false(counts_have_gaps(loaded));
+}
+
+static void test_missing_shards_are_loss(void **state G_GNUC_UNUSED)
+{
+	AUTO(ptcov_counts) sum = counts_new();
+
+	for (unsigned int index = 1; index <= 4; index++) {
+		AUTO(ptcov_counts) shard = labelled_run("run", 0);
+
+		counts_set_shard(shard, 7, index, 4);
+		counts_merge(sum, shard, NULL);
+		assert_int_equal(counts_loss_percent(sum), 100 - 25 * index);
+		assert_int_equal(counts_label_has_gaps(sum, "run"), index < 4);
+	}
+}
+
 static void test_counts_saturate(void **state G_GNUC_UNUSED)
 {
 	const struct instruction_count most = { UINT64_MAX, UINT64_MAX - 1, UINT64_MAX - 1, 0, 2 };
@@ -176,6 +288,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_merging_is_addition_in_any_order),
+		cmocka_unit_test(test_a_suite_keeps_every_label),
+		cmocka_unit_test(test_gaps_stay_with_their_label),
+		cmocka_unit_test(test_missing_shards_are_loss),
 		cmocka_unit_test(test_counts_saturate),
 		cmocka_unit_test(test_watched_ranges_unite),
 		cmocka_unit_test(test_any_damage_is_detected),

@@ -120,7 +120,8 @@ static bool check_loss(const struct ptcov_counts *counts, GString *out)
 static bool check_engines(const struct ptcov_counts *fast, const struct ptcov_counts *libipt,
 			  GString *out)
 {
-	g_autoptr(GString) first = counts_serialize(fast), second = counts_serialize(libipt);
+	g_autoptr(GString) first = counts_serialize(fast, NULL),
+			   second = counts_serialize(libipt, NULL);
 	bool equal = g_string_equal(first, second);
 
 	return doctor_note(out, equal ? VERDICT_OK : VERDICT_PROBLEM, "decoders",
