@@ -5,7 +5,6 @@
 #include "base/array.h"
 #include "base/load.h"
 #include "bundle/bundle.h"
-#include "counts/label_filter.h"
 #include "perfdata/switch_output.h"
 #include "report/html.h"
 #include "scratch.h"
