@@ -44,6 +44,21 @@ static char *simplify(char *name)
 	return g_strchomp(name);
 }
 
+char *name_unqualified(const char *linkage_name)
+{
+	g_autofree char *symbol = g_strndup(linkage_name, strcspn(linkage_name, "."));
+	g_autofree char *demangled = cplus_demangle(linkage_name, DMGL_NO_OPTS);
+	const char *name = simplify(demangled ?: symbol), *last = name;
+
+	for (const char *at = name; at; at = strstr(at, "::")) {
+		last = at += strspn(at, ":~");
+		if (g_str_has_prefix(last, "operator") &&
+		    !g_ascii_isalnum(last[strlen("operator")]) && last[strlen("operator")] != '_')
+			return g_strdup("operator");
+	}
+	return g_strndup(last, strcspn(last, " ("));
+}
+
 static bool ends_with_name(const char *name, const char *wanted)
 {
 	size_t scope = strlen(name) - strlen(wanted);

@@ -13,4 +13,10 @@ char *name_for_people(const char *linkage_name);
  */
 bool name_matches(const char *linkage_name, const char *wanted);
 
+/*
+ * A new string: the identifier that a function's definition gives it. That of a destructor is its
+ * class's, and every operator is called "operator".
+ */
+char *name_unqualified(const char *linkage_name);
+
 #endif /* PTCOV_BASE_NAMES_H */

@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-GPtrArray *labels_of_view(const struct view *view, GError **error)
+GPtrArray *labels_of_counts(const struct ptcov_counts *counts, GError **error)
 {
-	g_autoptr(GPtrArray) labels = counts_labels(view->counts);
+	g_autoptr(GPtrArray) labels = counts_labels(counts);
 
 	if (labels->len && *(const char *)labels->pdata[labels->len - 1])
 		return g_steal_pointer(&labels);
@@ -48,7 +48,7 @@ static bool probe_ran(const struct probe *probe, const struct ptcov_coverage *co
 
 GPtrArray *labels_that_ran(const struct view *view, const GArray *probes, GError **error)
 {
-	g_autoptr(GPtrArray) labels = labels_of_view(view, error);
+	g_autoptr(GPtrArray) labels = labels_of_counts(view->counts, error);
 	GPtrArray *found = labels ? g_ptr_array_new() : NULL;
 
 	for (size_t i = 0; labels && probes->len && i < labels->len; i++) {

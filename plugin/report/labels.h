@@ -9,14 +9,10 @@
  * borrowed from the counts. Those that can fail do so if the counts have no labels.
  */
 
-GPtrArray *labels_of_view(const struct view *view, GError **error);
+GPtrArray *labels_of_counts(const struct ptcov_counts *counts, GError **error);
 
 /* @place is FILE:LINE or a function's name. Fails if there is no code there. */
 GPtrArray *labels_covering(const struct view *view, const char *place, GError **error);
-
-/* Those that @patch may affect, given counts of the code on its @side. */
-GPtrArray *labels_touched(const struct view *view, const struct patch *patch, enum patch_side side,
-			  GError **error);
 
 /*
  * A few of @labels that between them ran every line, function and branch

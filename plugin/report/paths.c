@@ -142,6 +142,28 @@ bool path_is_included(const char *path)
 						     "ipp", "tcc", "def", NULL });
 }
 
+bool path_is_documentation(const char *path)
+{
+	static const char *const patterns[] = {
+		/* What lies among tests may be their input, whatever it is called. */
+		"(?i)(?:^|/)(?:tests?|t|test_?data|testsuite|fixtures?|corpus|data|inputs?)/(?!(?:.*/)?README[^/]*$)",
+		"(?i)\\.(?:md|markdown|rst|adoc|asciidoc|texi|texinfo|dox)$|"
+		"(?:^|/)(?:README|LICEN[CS]E|COPYING|COPYRIGHT|NOTICE|AUTHORS|CONTRIBUTORS|MAINTAINERS|"
+		"NEWS|CHANGES|CHANGELOG|TODO|THANKS)(?:[-_]\\w+)?(?:\\.txt)?$|"
+		"(?:^|/)\\.(?:gitignore|mailmap|editorconfig|clang-format|clang-tidy)$|"
+		"(?:^|/)(?:docs?|Documentation|man\\d?)/.*\\.(?:txt|html|css|png|jpg|svg|pdf|\\d)$",
+	};
+	static GRegex *compiled[G_N_ELEMENTS(patterns)];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+		if (g_once_init_enter(&compiled[i]))
+			g_once_init_leave(
+				&compiled[i],
+				g_regex_new(patterns[i], G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
+	return g_regex_match(compiled[1], path, 0, NULL) &&
+	       !g_regex_match(compiled[0], path, 0, NULL);
+}
+
 /* Returns the length of what comes before ":NUMBER" in @length bytes of @place, or 0. */
 static size_t cut_number(const char *place, size_t length, uint32_t *number)
 {

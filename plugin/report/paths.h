@@ -28,6 +28,9 @@ size_t paths_common_length(const struct ptcov_coverage *coverage);
 bool path_is_compiled(const char *path);
 bool path_is_included(const char *path);
 
+/* Whether @path, by its name and its folders, is for people and not for a build or a test. */
+bool path_is_documentation(const char *path);
+
 /* Reads FILE:LINE[:COLUMN][:], as compilers print it. Returns the length of FILE, or 0. */
 size_t place_split(const char *place, uint32_t *line);
 

@@ -46,12 +46,18 @@ static void add_patterns(struct scope *scope, char **globs, bool excludes)
 static bool add_path_map(struct scope *scope, const char *text, GError **error)
 {
 	g_auto(GStrv) sides = g_strsplit(text, "=", 2);
+	g_autofree char *to = NULL;
 	struct path_map map;
 
 	if (g_strv_length(sides) != 2)
 		return fail(error, ERROR_USAGE, "--path-map %s: no '='; write it as OLD=NEW", text);
-	map = (struct path_map){ path_normalize(sides[0]),
-				 g_canonicalize_filename(sides[1], NULL) };
+	g_strstrip(sides[0]);
+	g_strstrip(sides[1]);
+	/* A shell does not expand the tilde in the middle of a word. */
+	to = g_str_has_prefix(sides[1], "~/")
+		     ? g_build_filename(g_get_home_dir(), sides[1] + 1, NULL)
+		     : g_strdup(sides[1]);
+	map = (struct path_map){ path_normalize(sides[0]), g_canonicalize_filename(to, NULL) };
 	g_array_append_val(scope->path_maps, map);
 	return true;
 }

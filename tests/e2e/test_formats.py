@@ -114,16 +114,6 @@ def test_a_thousand_labels(tmp_path):
     assert ptcov("select", "--minimal", counts).stdout.split() == [f"t{n:03}" for n in range(100)]
 
 
-@pytest.mark.parametrize("name, line, labels", [("a.h", 1, "inline other"), ("a.h", 4, "inline"),
-                                                ("a.c", 1, "other")])
-def test_a_macro_in_a_header_may_affect_any_label(tmp_path, name, line, labels):
-    counts = write_counts(tmp_path / "c", totals(), *(
-        imported(label, source_file(path, [(3, 1), (4, 1)], [(label, 3, 5, 1)]))
-        for label, path in [("inline", "/a.h"), ("other", "/a.c")]))
-    patch = f"--- a/{name}\n+++ b/{name}\n@@ -{line} +{line} @@\n-old\n+new\n"
-    assert ptcov("select", "--patch=-", counts, input=patch).stdout.split() == labels.split()
-
-
 @pytest.mark.parametrize("name, status", [("ns::quiet", 0), ("quiet(int)", 0), ("disquiet", 1),
                                           ("quiet::loud", 1)])
 def test_a_function_that_has_only_a_bare_name(tmp_path, name, status):

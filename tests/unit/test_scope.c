@@ -95,6 +95,18 @@ static void test_longest_path_map_wins(void **state G_GNUC_UNUSED)
 	scope_free(scope);
 }
 
+static void test_path_map_as_typed(void **state G_GNUC_UNUSED)
+{
+	char *maps[] = { " /old = ~/absent\r", NULL };
+	struct scope *scope = scope_new(&(struct source_scope){ .path_maps = maps }, NULL);
+	g_autofree char *expected = g_build_filename(g_get_home_dir(), "absent/a.c", NULL);
+	g_autofree char *located = NULL;
+
+	scope_locate(scope, NULL, "/old/a.c", &located);
+	assert_string_equal(located, expected);
+	scope_free(scope);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -102,6 +114,7 @@ int main(void)
 		cmocka_unit_test(test_patterns_match_whole_components),
 		cmocka_unit_test(test_system_sources),
 		cmocka_unit_test(test_longest_path_map_wins),
+		cmocka_unit_test(test_path_map_as_typed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

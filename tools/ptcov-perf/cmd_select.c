@@ -3,13 +3,14 @@
 
 #include "inputs.h"
 #include "report/labels.h"
+#include "select/select.h"
 
 static char *patch;
 static gboolean applied, minimal;
 
 static const GOptionEntry entries[] = {
-	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &patch,
-	  "List the labels that ran what this diff changes", "FILE" },
+	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &patch, "List the labels that this diff can affect",
+	  "FILE" },
 	{ "applied", 0, 0, G_OPTION_ARG_NONE, &applied,
 	  "The counts are from after the diff, not before it", NULL },
 	{ "minimal", 0, 0, G_OPTION_ARG_NONE, &minimal, "List a small set with the same coverage",
@@ -32,23 +33,30 @@ static int run(struct ptcov_session *session, char **operands)
 	diff = patch ? patch_load(patch, &error) : NULL;
 	if (error)
 		return cli_fail(error);
-	status = inputs_map(&inputs, operands);
+	/* A patch can be followed even when no binary is left to map. */
+	status = minimal ? inputs_map(&inputs, operands) : inputs_load(&inputs, operands);
 	if (status)
 		return status;
-	labels = patch ? labels_touched(inputs.view, diff, applied ? PATCH_NEW : PATCH_OLD, &error)
-		       : labels_of_view(inputs.view, &error);
+	labels = patch ? select_labels(inputs.counts, session_store(session), &session->source,
+				       diff, applied ? PATCH_NEW : PATCH_OLD, &error)
+		       : labels_of_counts(inputs.counts, &error);
 	if (!labels)
 		return cli_fail(error);
 	if (minimal)
 		fewer = labels_minimal(inputs.view, labels);
 	ptcov_log_loss(session, inputs.counts);
-	if (!labels->len)
-		warning_emit(&cli_warnings, "no label ran what %s changes", patch);
+	if (diff && diff->is_blank)
+		warning_emit(
+			&cli_warnings,
+			"%s: the diff is empty; check that the command which made it did not fail",
+			diff->name);
+	else if (diff && !labels->len)
+		warning_emit(&cli_warnings, "%s: no label ran what it changes", diff->name);
 	labels_list(fewer ?: labels, out);
 	return inputs_write(&inputs, out);
 }
 
-static const struct command select_labels = {
+static const struct command select_tests = {
 	.name = "select",
 	.operands = "--patch FILE|--minimal [COUNTS]...",
 	.summary = "Pick the tests to run, by their labels.",
@@ -57,4 +65,4 @@ static const struct command select_labels = {
 	.session_options = OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };
-REGISTER_COMMAND(select_labels);
+REGISTER_COMMAND(select_tests);
