@@ -1,0 +1,156 @@
+"""A threshold is met only on evidence, and a report can be narrowed to some labels."""
+import json
+import os
+import re
+import xml.etree.ElementTree as ElementTree
+from types import SimpleNamespace
+
+import pytest
+from counts_format import imported, section, source_file, totals, write_counts
+from harness import compile_program, ptcov, record, run
+
+LIBRARY = "int work(int n)\n{\n\tif (n > 5)\n\t\treturn 1;\n\treturn 0;\n}\n"
+MAIN = "int work(int n);\nint main(void)\n{\n\treturn work(0);\n}\n"
+ANY = ["--fail-under-lines", "0"]
+
+
+@pytest.fixture
+def app(tmp_path):
+    """A program and its library, built by clang, which records the checksums of the sources."""
+    (tmp_path / "lib.c").write_text(LIBRARY)
+    (tmp_path / "main.c").write_text(MAIN)
+    library = compile_program(tmp_path / "libwork.so", "-shared", "-fPIC", "-gdwarf-5",
+                              tmp_path / "lib.c", compiler="clang")
+    program = compile_program(tmp_path / "app", tmp_path / "main.c", library, compiler="clang")
+    recording = record(tmp_path / "perf.data", program, flags=["-N"])
+    ptcov(recording.path, "--counts-only", cwd=tmp_path)
+    return SimpleNamespace(library=library, recording=recording.path,
+                           counts=tmp_path / "ptcov.counts")
+
+
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: run("strip", "-g", path)],
+                         ids=["deleted", "stripped"])
+def test_a_binary_that_is_left_out_fails_the_gate_until_it_is_excluded(app, damage):
+    ptcov("report", app.counts, *ANY)
+    damage(app.library)
+    for operand in app.counts, app.recording:
+        assert re.search("no threshold can be met: .*libwork.so",
+                         ptcov("report", operand, *ANY, status=3).stderr)
+        ptcov("report", operand)
+        ptcov("report", operand, *ANY, "--exclude", "libwork.so")
+
+
+def test_an_edited_source_fails_the_gate_and_a_touched_one_only_warns(app, tmp_path):
+    source = tmp_path / "lib.c"
+    os.utime(source, (0, app.counts.stat().st_mtime + 5))
+    assert "lib.c: newer than every binary" in ptcov("report", app.counts, *ANY).stdout
+    source.write_text("/* new */\n" + LIBRARY)
+    assert "lib.c: not the source that was built" in ptcov("report", app.counts, *ANY,
+                                                           status=3).stderr
+
+
+def test_a_patch_that_was_not_built_fails_the_gate(app, tmp_path):
+    def gate(name, text, *flags, status):
+        patch = f"--- a/{name}\n+++ b/{name}\n@@ -5 +5 @@\n-old\n+{text}\n"
+        return ptcov("report", "--patch=-", "--allow-empty-patch", *ANY, *flags, input=patch,
+                     cwd=tmp_path, status=status).stderr
+
+    gate("lib.c", "\treturn 0;", status=0)
+    assert "the source differs" in gate("lib.c", "\treturn 2;", status=3)
+    assert "new.c: changed by the patch" in gate("new.c", "\treturn 0;", status=3)
+    gate("new.c", "\treturn 0;", "--exclude", "new.c", status=0)
+    gate("README", "words", status=0)
+
+
+def test_the_mark_of_an_unverified_binary_survives_merging(tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
+    program = compile_program(tmp_path / "app", tmp_path / "main.c", "-Wl,--build-id=none")
+    ptcov("merge", "-o", tmp_path / "sum", record(tmp_path / "perf.data", program).path)
+    assert f"{program} could not be verified" in ptcov("report", tmp_path / "sum").stdout
+    data = json.loads(ptcov("export", "-f", "json", tmp_path / "sum").stdout)
+    assert data["completeness"]["unverified_binaries"] == [str(program)]
+
+
+@pytest.fixture
+def suite(tmp_path):
+    """Each label ran one address, and one line of a file of its own."""
+    labels = ["a", "a/x", "b/x", "b/y"]
+    return write_counts(
+        tmp_path / "suite", totals(), section(2, 0, 1, b"\1", "/usr/lib/libx.so"),
+        *(section(3, label, 16 + i, 1, 1, 1, 0, 0) for i, label in enumerate(labels)),
+        *(imported(label, source_file(f"/src/{i}.c", [(1, 1)])) for i, label in enumerate(labels)))
+
+
+@pytest.mark.parametrize("names, kept", [("a", [0]), ("b", [2, 3]), ("a/x b/y", [1, 3])])
+def test_labels_narrow_reports_and_exports(suite, names, kept):
+    flags = [f"--label={name}" for name in names.split()]
+    assert re.search(f"^Total +{len(kept)}/4 ", ptcov("report", suite, *flags).stdout, re.M)
+    assert ptcov("export", "-f", "insns", suite, *flags).stdout.split()[1::3] == [
+        hex(16 + i) for i in kept]
+
+
+def test_an_unknown_label_is_refused(suite):
+    assert "c: no such label" in ptcov("report", suite, "--label=c", status=1).stderr
+
+
+def test_cobertura_names_files_from_the_top_of_the_checkout(tmp_path):
+    top = tmp_path / "project"
+    (top / ".git").mkdir(parents=True)
+    (top / "build").mkdir()
+    inside = source_file(f"{top}/src/a.c", [(1, 1)])
+    for files, folder, names in (
+            ([source_file("/opt/dep.h", [(1, 1)]), inside], top / "build", {"/opt/dep.h"}),
+            ([inside], tmp_path, set())):
+        counts = write_counts(tmp_path / "c", totals(), imported("", *sorted(files)))
+        xml = ElementTree.fromstring(ptcov("export", "-f", "cobertura", counts, cwd=folder).stdout)
+        assert xml.find(".//source").text == f"{top}/"
+        assert {entry.get("filename") for entry in xml.iter("class")} == names | {"src/a.c"}
+
+
+def test_html_fails_without_sources_and_survives_the_loss_of_some(app, tmp_path):
+    (tmp_path / "lib.c").unlink()
+    ptcov("report", app.counts, "--html", tmp_path / "some")
+    page = (tmp_path / f"some/coverage{tmp_path}/lib.c.html").read_text()
+    assert "The source was not found" in page and re.search("id='L4'.*class='missed'>0<", page)
+    (tmp_path / "main.c").unlink()
+    assert "--path-map" in ptcov("report", app.counts, "--html", tmp_path / "none",
+                                 status=1).stderr
+    assert not (tmp_path / "none").exists()
+
+
+def test_lists_go_to_standard_output_alone(app, tmp_path):
+    result = ptcov("report", app.counts, "--list", "regions")
+    assert re.fullmatch(rf"{tmp_path}/lib.c:4(:3)?: 1 line not run, up to line 4\n", result.stdout)
+    assert "is not functions" in ptcov("report", app.counts, "--list", "lines", status=2).stderr
+
+
+def test_imported_spans_and_regions_are_those_of_llvm_cov(tmp_path):
+    (tmp_path / "a.c").write_text(LIBRARY + MAIN)
+    program = compile_program(tmp_path / "app", tmp_path / "a.c", "-fprofile-instr-generate",
+                              "-fcoverage-mapping", compiler="clang-14")
+    run(program, cwd=tmp_path)
+    run("llvm-profdata-14", "merge", "-o", "profdata", "default.profraw", cwd=tmp_path)
+    theirs = json.loads(run("llvm-cov-14", "export", program, "-instr-profile=profdata",
+                            cwd=tmp_path).stdout)["data"][0]
+    ptcov("import", "-o", "one.counts", program, "default.profraw", cwd=tmp_path)
+    ptcov("merge", "-o", "sum.counts", "one.counts", cwd=tmp_path)
+    ours = json.loads(ptcov("export", "-f", "json", "sum.counts", cwd=tmp_path).stdout)["files"][0]
+    span = ["line", "column", "end_line", "end_column"]
+    assert {tuple(region[key] for key in span + ["count"]) for region in ours["regions"]} == {
+        tuple(region[:5]) for function in theirs["functions"] for region in function["regions"]}
+    assert [[branch[key] for key in span + ["true", "false"]] for branch in ours["branches"]] == [
+        branch[:6] for branch in theirs["files"][0]["branches"]]
+
+
+@pytest.mark.sweep
+def test_merge_refuses_to_write_what_reading_would_refuse(tmp_path):
+    """Labels repeat the same long run, so gigabytes of body take little memory."""
+    runs = (b"\2\xff" + b"\1" * 255 + b"\1\0\0") * 4000
+    parts = []
+    for copy in range(42):
+        parts.append(tmp_path / f"{copy}.counts")
+        write_counts(tmp_path / "raw", totals(), section(2, 0, 1, b"\1", "/app"),
+                     *(section(3, f"{copy:02}-{i:03}", runs) for i in range(100)))
+        ptcov("merge", "-o", parts[-1], tmp_path / "raw")
+    result = ptcov("merge", "-o", tmp_path / "sum", *parts, status=1)
+    assert "more than 4 GiB" in result.stderr and not (tmp_path / "sum").exists()
