@@ -47,12 +47,11 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 			of[ITEM_LINE].covered, of[ITEM_LINE].total, of[ITEM_FUNCTION].covered,
 			of[ITEM_FUNCTION].total, of[ITEM_BRANCH].covered, of[ITEM_BRANCH].total,
 			session->patch ? " of the patch" : "");
-	if (summary_has_unknown(&summary))
-		g_string_append_printf(
-			text,
-			"Unknown: we cannot tell for %" PRIu64 " of the lines, %" PRIu64
-			" of the functions and %" PRIu64 " of the branch outcomes.\n",
-			of[ITEM_LINE].unknown, of[ITEM_FUNCTION].unknown, of[ITEM_BRANCH].unknown);
+	g_string_append_printf(text,
+			       "Unknown: we cannot tell for %" PRIu64 " of the lines, %" PRIu64
+			       " of the functions and %" PRIu64 " of the branch outcomes.\n",
+			       of[ITEM_LINE].unknown, of[ITEM_FUNCTION].unknown,
+			       of[ITEM_BRANCH].unknown);
 	if (coverage->completeness.has_gaps)
 		g_string_append(text,
 				"The rest was not observed, but part of the run was not seen.\n");

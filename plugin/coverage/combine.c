@@ -142,6 +142,7 @@ static void add_branches(struct coverage_file *file, const GArray *imported)
 static void absorb(struct coverage_function *kept, const struct coverage_function *other)
 {
 	kept->count = saturating_add(kept->count, other->count);
+	kept->at_least |= other->at_least;
 	kept->end_line = MAX(kept->end_line, other->end_line);
 }
 
@@ -214,18 +215,39 @@ static void add_functions(GArray *traced, const GArray *imported)
 	g_array_append_vals(traced, added, added_count);
 }
 
-/* A tracefile without branch records says that a line ran, but not which way its branches went. */
-static void mark_branches_run_elsewhere(struct coverage_file *file,
-					const struct coverage_file *imported)
+/* Where the @other tool saw a line run and has no branches on it, they may have gone either way. */
+static void mark_branches_run_elsewhere(GArray *branches, const struct coverage_file *other)
 {
-	if (imported->branches->len)
-		return;
-	FOR_EACH(struct coverage_branch, branch, file->branches) {
-		const struct coverage_line *line = coverage_line_at(imported, branch->line);
+	const struct coverage_branch *theirs = (void *)other->branches->data;
+	size_t next = 0;
 
-		if (line && line->count)
+	FOR_EACH(struct coverage_branch, branch, branches) {
+		const struct coverage_line *line = coverage_line_at(other, branch->line);
+
+		while (next < other->branches->len && theirs[next].line < branch->line)
+			next++;
+		if (next < other->branches->len && theirs[next].line == branch->line)
+			continue;
+		if (line && state_of(line->count, line->at_least) != STATE_MISSED)
 			branch->true_at_least = branch->false_at_least = true;
 	}
+}
+
+/* A function that is in no traced binary may well be in an instrumented one. */
+static void drop_linked(struct coverage_file *file, const struct coverage_file *imported)
+{
+	size_t kept = 0;
+
+	FOR_EACH(struct coverage_unlinked, function, file->unlinked) {
+		struct coverage_unlinked moved = *function;
+
+		function->name = NULL;
+		if (has_line_between(imported, moved.line, moved.end_line))
+			g_free(moved.name);
+		else
+			g_array_index(file->unlinked, struct coverage_unlinked, kept++) = moved;
+	}
+	g_array_set_size(file->unlinked, kept);
 }
 
 void coverage_add_imported(struct ptcov_coverage *coverage, const struct ptcov_coverage *imported)
@@ -233,12 +255,15 @@ void coverage_add_imported(struct ptcov_coverage *coverage, const struct ptcov_c
 	for (size_t i = 0; i < imported->files->len; i++) {
 		const struct coverage_file *from = imported->files->pdata[i];
 		struct coverage_file *to = coverage_file(coverage, from->path);
+		g_autoptr(GArray) branches = g_array_copy(from->branches);
 
+		mark_branches_run_elsewhere(branches, to);
+		mark_branches_run_elsewhere(to->branches, from);
 		g_array_append_vals(to->lines, from->lines->data, from->lines->len);
 		add_functions(to->functions, from->functions);
-		add_branches(to, from->branches);
+		add_branches(to, branches);
 		regions_add_imported(to, from->regions);
-		mark_branches_run_elsewhere(to, from);
+		drop_linked(to, from);
 	}
 	coverage_settle(coverage);
 	FOR_EACH_POINTER(const struct coverage_file, from, imported->files)

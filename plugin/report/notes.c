@@ -11,8 +11,9 @@ void notes_on_functions(const struct summary *summary, GString *out)
 	if (summary->from_line_table)
 		g_string_append_printf(
 			out,
-			"Counted by line only, as their source could not be used: %" PRIu64
-			" of %" PRIu64 " functions.\n",
+			"Counted by line only: %" PRIu64 " of %" PRIu64
+			" functions. Their source is "
+			"missing, changed or not understood, or an import has only their lines.\n",
 			summary->from_line_table, summary->of[ITEM_FUNCTION].total);
 	if (summary->unlinked)
 		g_string_append_printf(out,

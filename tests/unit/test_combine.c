@@ -38,6 +38,7 @@ static const struct combine_case {
 	  "5:7=1/0+ 5:20=2/4 5:30=1/0+" },
 	{ "a line that ran elsewhere leaves its branches open", "5=1 5:7=1/0", "5=2",
 	  "5=3 5:7=1/0+" },
+	{ "so does a line that was traced without them", "5=1", "5=2 5:7=2/0", "5=3 5:7=2/0+" },
 	{ "regions add up though their ends differ", "1=1 [1:5-3:2]=1 [2:9-2:20]=0",
 	  "1=2 [1:5-3:2]=2 [2:9-2:21]=2", "1=3 [1:5-3:2]=3 [2:9-2:20]=2" },
 	{ "a region without a counterpart is unknown", "1=1 [1:5-3:2]=1 [2:9-2:20]=0",

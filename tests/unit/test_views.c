@@ -141,7 +141,7 @@ static const struct view_case {
 	  NULL,
 	  false,
 	  { "5/10  50.0%       2   1/3  33.3%       1   2/4  50.0%       1   7-9\n", "Missed lines",
-	    "could not be used: 1 of 3 functions", "in no total: 1 function;", "!not observed" } },
+	    "by line only: 1 of 3 functions", "in no total: 1 function;", "!not observed" } },
 	{ "so does Markdown",
 	  table,
 	  "markdown",
