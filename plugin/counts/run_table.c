@@ -25,6 +25,8 @@ enum step {
 struct shared_run {
 	struct packed_run run;
 	struct run_counts sum;
+	struct shared_run
+		*follower; /* the run that came next, the last time that we had to search */
 	uint32_t number;
 	uint8_t sizes[];
 };
@@ -48,9 +50,14 @@ static unsigned int hash_run(const void *pointer)
 static inline gboolean is_same_code(const void *left, const void *right)
 {
 	const struct packed_run *a = left, *b = right;
+	uint8_t difference = 0;
 
-	return a->address == b->address && a->length == b->length &&
-	       !memcmp(a->sizes, b->sizes, a->length);
+	if (a->address != b->address || a->length != b->length)
+		return false;
+	/* Runs are too short to repay a call to memcmp(). */
+	for (size_t i = 0; i < a->length; i++)
+		difference |= a->sizes[i] ^ b->sizes[i];
+	return !difference;
 }
 
 struct run_table *run_table_new(void)
@@ -84,6 +91,23 @@ static struct shared_run *find_or_add(struct run_table *table, const struct pack
 	g_ptr_array_add(table->runs, shared);
 	g_hash_table_add(table->known, shared);
 	return shared;
+}
+
+/* Guesses first, since a hash look-up costs several times as much as the rest of a run's work. */
+static inline struct shared_run *find_after(struct run_table *table, size_t next,
+					    const struct packed_run *run)
+{
+	struct shared_run **runs = (void *)table->runs->pdata;
+	struct shared_run *previous = next ? runs[next - 1] : NULL, *found;
+
+	if (next < table->runs->len && is_same_code(&runs[next]->run, run))
+		return runs[next];
+	if (previous && previous->follower && is_same_code(&previous->follower->run, run))
+		return previous->follower;
+	found = find_or_add(table, run);
+	if (previous)
+		previous->follower = found;
+	return found;
 }
 
 static inline void append_step(GString *list, enum step step, uint64_t operand)
@@ -138,14 +162,12 @@ GBytes *run_table_add(struct run_table *table, GBytes *packed)
 	struct packed_run run = { 0 };
 
 	while (cursor_left(&in)) {
-		struct shared_run *shared =
-			next < table->runs->len ? table->runs->pdata[next] : NULL;
+		struct shared_run *shared;
 
 		if (!packed_read_run(&in, &run) || (next && run.address <= run.last_address) ||
 		    !run.counts.count)
 			return NULL;
-		if (!shared || !is_same_code(&shared->run, &run))
-			shared = find_or_add(table, &run);
+		shared = find_after(table, next, &run);
 		if (!shared)
 			return NULL;
 		if (shared->number != next) {
