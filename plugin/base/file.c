@@ -7,19 +7,39 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+static GMutex alias_lock;
+static GHashTable *aliases; /* from an absolute path to one under /proc/self/fd */
+
+void file_set_alias(const char *path, int fd)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&alias_lock);
+
+	aliases = aliases ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_hash_table_insert(aliases, g_canonicalize_filename(path, NULL),
+			    fd < 0 ? NULL : file_path_of_fd(fd));
+}
+
+static char *resolve_alias(const char *path)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&alias_lock);
+	g_autofree char *key = aliases ? g_canonicalize_filename(path, NULL) : NULL;
+
+	return g_strdup((key ? g_hash_table_lookup(aliases, key) : NULL) ?: path);
+}
+
 static int open_regular(const char *path, GError **error)
 {
-	struct stat status;
+	g_autofree char *real = resolve_alias(path);
 	int fd;
 
 	/* Look first: merely opening a device can have effects. */
-	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+	if (file_is_special(real)) {
 		fail(error, ERROR_MALFORMED, "%s: not a regular file; check the path", path);
 		return -1;
 	}
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
-		fail(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_IO,
+		fail(error, errno == ENOENT || errno == ENOTDIR ? ERROR_NOT_FOUND : ERROR_IO,
 		     "%s: %s; check the path and its permissions", path, g_strerror(errno));
 	return fd;
 }
@@ -82,10 +102,40 @@ char *file_path_of_fd(int fd)
 	return g_strdup_printf("/proc/self/fd/%d", fd);
 }
 
+bool file_is_special(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
 bool file_is_same(const char *a, const char *b)
 {
 	struct stat first, second;
 
 	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
 	       first.st_ino == second.st_ino;
+}
+
+int file_open_temporary(void)
+{
+	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "ptcov-perf-XXXXXX", NULL);
+	int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
+bool file_write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(
+			pwrite(fd, (const char *)data + done, size - done, offset + done));
+
+		if (written < 0)
+			return false;
+		done += written;
+	}
+	return true;
 }

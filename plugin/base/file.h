@@ -18,13 +18,29 @@ GBytes *file_map(const char *path, GError **error);
 /* The same for a search that only asks what the file is, which does not make it an input. */
 GBytes *file_peek(const char *path);
 
+/*
+ * Makes the functions above open the file behind @fd when they are given @path, until this is
+ * called again with -1. It gives a readable name to a bundle's member, which has none on the disk.
+ */
+void file_set_alias(const char *path, int fd);
+
 /* The path of @name as seen from the folder of @file. Free it with g_free(). */
 char *file_path_beside(const char *file, const char *name);
 
 /* A path that opens the file behind @fd, even if that has no name. Free it with g_free(). */
 char *file_path_of_fd(int fd);
 
+/* Whether @path exists and is no regular file, so that reading it might never end. */
+bool file_is_special(const char *path);
+
 /* Whether both paths exist and name one file. */
 bool file_is_same(const char *a, const char *b);
+
+/* A new file under TMPDIR. It has no name, so it needs no clean-up. Returns -1 and sets errno on
+ * failure. */
+int file_open_temporary(void);
+
+/* Writes all of @data, or fails and sets errno. */
+bool file_write_at(int fd, const void *data, size_t size, uint64_t offset);
 
 #endif /* PTCOV_BASE_FILE_H */

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "bundle/layout.h"
-#include "image/debug.h"
+#include "image/split_search.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -75,30 +75,26 @@ static GBytes *map_or_warn(const struct packing *packing, const char *path)
 	return contents;
 }
 
-/* Returns the member's name, or NULL. A debug link is followed beside @binary and in .debug. */
-static char *add_debug_file(struct packing *packing, const char *binary, const char *path)
+/* A debug link is followed beside @binary and in .debug. */
+static void add_debug_file(struct packing *packing, const char *binary, const char *path)
 {
 	g_autofree char *folder = g_path_get_dirname(binary);
 	g_autofree char *beside = g_build_filename(folder, basename(path), NULL);
 	g_autofree char *hidden = g_build_filename(folder, ".debug", basename(path), NULL);
 	g_autoptr(GBytes) contents = map_or_warn(packing, path);
 
-	if (!contents)
-		return NULL;
-	return place(packing, beside, contents) ? g_steal_pointer(&beside)
-						: place_anywhere(packing, hidden, contents);
+	if (contents && !place(packing, beside, contents))
+		g_free(place_anywhere(packing, hidden, contents));
 }
 
-/* libdw finds a .dwo file by its name, from the folder of @holder. Elsewhere, its id finds it. */
-static void add_split_files(struct packing *packing, struct image_debug *debug, const char *holder)
+/* Their ids find these files wherever they lie; beside @binary, other tools find them too. */
+static void add_split_files(struct packing *packing, struct image_debug *debug, const char *binary)
 {
-	g_autoptr(GArray) files = image_debug_split_files(debug);
-	g_autofree char *folder = g_path_get_dirname(holder + strlen(BUNDLE_ROOT));
+	g_autoptr(GPtrArray) paths = split_search_list(debug);
 
-	FOR_EACH(const struct split_file, file, files) {
-		g_autofree char *path = g_canonicalize_filename(file->name, folder);
-		g_autofree char *name = g_strconcat(BUNDLE_ROOT, path, NULL);
-		g_autoptr(GBytes) contents = map_or_warn(packing, file->path);
+	FOR_EACH_POINTER(const char, path, paths) {
+		g_autofree char *name = file_path_beside(binary, basename(path));
+		g_autoptr(GBytes) contents = map_or_warn(packing, path);
 
 		if (contents)
 			g_free(place_anywhere(packing, name, contents));
@@ -109,18 +105,13 @@ static void add_debug_files(struct packing *packing, const struct image *image,
 			    const char *recorded_path, const char *binary)
 {
 	AUTO(image_debug) debug = image_debug_open(packing->store, image, recorded_path, NULL);
-	g_autofree char *holder = NULL;
 
 	if (!debug || !debug->dwarf)
 		return;
 	packing->has_dwarf = true;
-	FOR_EACH_POINTER(const char, path, debug->files) {
-		g_autofree char *name = add_debug_file(packing, binary, path);
-
-		if (!holder)
-			holder = g_steal_pointer(&name);
-	}
-	add_split_files(packing, debug, holder ?: binary);
+	FOR_EACH_POINTER(const char, path, debug->files)
+		add_debug_file(packing, binary, path);
+	add_split_files(packing, debug, binary);
 }
 
 struct found_image {

@@ -1,21 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "bundle/bundle.h"
 
+#include "base/array.h"
 #include "base/file.h"
 #include "bundle/layout.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <stdio.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define BLOCK_SIZE 65536
 
+/* Members are unpacked into files without a name, which go when the process does. */
+struct bundle_reader {
+	struct image_store *store;
+	GHashTable *kept; /* a set of struct kept_file */
+	GPtrArray *aliases;
+	char *input; /* the alias of the last bundle's recording or counts */
+	int input_fd;
+};
+
 struct unpacking {
-	const char *path, *folder;
+	struct bundle_reader *reader;
+	const char *path;
 	struct archive *archive;
 	const char *expected; /* the manifest's lines for the members to come */
 };
@@ -26,7 +37,65 @@ struct member {
 	uint32_t crc;
 };
 
-bool bundle_recognise(const char *path)
+struct kept_file {
+	uint32_t crc;
+	GBytes *contents;
+	int fd;
+};
+
+static guint hash_kept(const void *file)
+{
+	return ((const struct kept_file *)file)->crc;
+}
+
+static gboolean equal_kept(const void *a, const void *b)
+{
+	return g_bytes_equal(((const struct kept_file *)a)->contents,
+			     ((const struct kept_file *)b)->contents);
+}
+
+static void free_kept(void *data)
+{
+	struct kept_file *file = data;
+
+	g_bytes_unref(file->contents);
+	close(file->fd);
+	g_free(file);
+}
+
+struct bundle_reader *bundle_reader_new(struct image_store *store)
+{
+	struct bundle_reader reader = {
+		.store = store,
+		.kept = g_hash_table_new_full(hash_kept, equal_kept, free_kept, NULL),
+		.aliases = g_ptr_array_new_with_free_func(g_free),
+	};
+
+	return g_memdup2(&reader, sizeof(reader));
+}
+
+static void drop_input(struct bundle_reader *reader)
+{
+	if (!reader->input)
+		return;
+	file_set_alias(reader->input, -1);
+	close(reader->input_fd);
+	g_clear_pointer(&reader->input, g_free);
+}
+
+void bundle_reader_free(struct bundle_reader *reader)
+{
+	if (!reader)
+		return;
+	drop_input(reader);
+	FOR_EACH_POINTER(const char, alias, reader->aliases)
+		file_set_alias(alias, -1);
+	g_ptr_array_unref(reader->aliases);
+	g_hash_table_unref(reader->kept);
+	g_free(reader);
+}
+
+static bool is_compressed(const char *path)
 {
 	g_autoptr(GBytes) bytes = file_map(path, NULL);
 
@@ -43,9 +112,10 @@ static bool damaged(const struct unpacking *unpacking, const char *detail, GErro
 
 static bool cannot_write(const struct unpacking *unpacking, int number, GError **error)
 {
-	return fail(error, ERROR_IO,
-		    "%s: cannot unpack into %s: %s; choose another place with TMPDIR",
-		    unpacking->path, unpacking->folder, g_strerror(number));
+	return fail(error, ERROR_IO, "%s: cannot unpack into %s: %s; %s", unpacking->path,
+		    g_get_tmp_dir(), g_strerror(number),
+		    number == EMFILE ? "allow more with 'ulimit -n'"
+				     : "choose another place with TMPDIR");
 }
 
 static char *read_manifest(struct unpacking *unpacking)
@@ -102,7 +172,7 @@ static bool take_manifest_line(struct unpacking *unpacking, struct member *membe
 }
 
 /* Stops at a hole: with a sparse member, a few bytes of header could fill the disk. */
-static bool copy_member(struct unpacking *unpacking, const struct member *member, FILE *out,
+static bool copy_member(struct unpacking *unpacking, const struct member *member, int fd,
 			GError **error)
 {
 	uint64_t size = 0;
@@ -114,35 +184,69 @@ static bool copy_member(struct unpacking *unpacking, const struct member *member
 
 	while (!(status = archive_read_data_block(unpacking->archive, &block, &length, &offset)) &&
 	       (uint64_t)offset == size && length <= member->size - size) {
-		if (!length)
-			continue;
-		if (fwrite(block, length, 1, out) != 1)
+		if (!file_write_at(fd, block, length, size))
 			return cannot_write(unpacking, errno, error);
-		crc = crc32_z(crc, block, length);
+		crc = length ? crc32_z(crc, block, length) : crc;
 		size += length;
 	}
-	if (fflush(out))
-		return cannot_write(unpacking, errno, error);
 	return (status == ARCHIVE_EOF && size == member->size && crc == member->crc) ||
 	       damaged(unpacking, "a member differs from the manifest", error);
 }
 
-static bool has_room(const char *folder, uint64_t size)
+static bool has_room(uint64_t size)
 {
 	struct statvfs space;
 
-	return statvfs(folder, &space) || size / space.f_frsize <= space.f_bavail;
+	return statvfs(g_get_tmp_dir(), &space) || size / space.f_frsize <= space.f_bavail;
 }
 
-/* Only plain files are made, so no link can lead a later member out of the folder. */
+/* Returns a descriptor of a new file with the member's contents, or -1. */
+static int write_member(struct unpacking *unpacking, const struct member *member, GError **error)
+{
+	bool fits = has_room(member->size);
+	int fd = fits ? file_open_temporary() : -1;
+
+	if (fd < 0)
+		cannot_write(unpacking, fits ? errno : ENOSPC, error);
+	else if (copy_member(unpacking, member, fd, error))
+		return fd;
+	else
+		close(fd);
+	return -1;
+}
+
+/* Takes @fd. Bundles of one build hold the same binaries, of which one copy is enough. */
+static bool keep(struct bundle_reader *reader, const char *alias, uint32_t crc, int fd,
+		 GError **error)
+{
+	struct kept_file file = { crc, file_map_fd(fd, alias, error), fd };
+	const struct kept_file *known =
+		file.contents ? g_hash_table_lookup(reader->kept, &file) : NULL;
+
+	if (!file.contents) {
+		close(fd);
+		return false;
+	}
+	file_set_alias(alias, known ? known->fd : fd);
+	g_ptr_array_add(reader->aliases, g_strdup(alias));
+	if (known) {
+		g_bytes_unref(file.contents);
+		close(fd);
+	} else {
+		g_hash_table_add(reader->kept, g_memdup2(&file, sizeof(file)));
+		image_store_add_file(reader->store, alias);
+	}
+	return true;
+}
+
 static bool unpack_member(struct unpacking *unpacking, struct archive_entry *entry, GError **error)
 {
 	const char *name = archive_entry_pathname(entry) ?: "";
 	struct member member = { .name = name, .size = archive_entry_size(entry) };
-	g_autofree char *path = g_build_filename(unpacking->folder, name, NULL);
-	g_autofree char *parent = g_path_get_dirname(path);
-	FILE *out;
-	bool ok;
+	g_autofree char *alias = g_build_filename(unpacking->path, name, NULL);
+	bool is_input = !strcmp(name, BUNDLE_COUNTS) || !strcmp(name, BUNDLE_RECORDING);
+	struct bundle_reader *reader = unpacking->reader;
+	int fd;
 
 	if (!bundle_name_is_safe(name) || archive_entry_filetype(entry) != AE_IFREG ||
 	    archive_entry_hardlink(entry))
@@ -152,16 +256,15 @@ static bool unpack_member(struct unpacking *unpacking, struct archive_entry *ent
 			    unpacking->path, name);
 	if (!take_manifest_line(unpacking, &member))
 		return damaged(unpacking, "a member differs from the manifest", error);
-	if (!has_room(unpacking->folder, member.size))
-		return cannot_write(unpacking, ENOSPC, error);
-	out = g_mkdir_with_parents(parent, 0700) ? NULL : fopen(path, "wxe");
-	if (!out)
-		return errno == EEXIST || errno == ENOTDIR
-			       ? damaged(unpacking, "two members have one name", error)
-			       : cannot_write(unpacking, errno, error);
-	ok = copy_member(unpacking, &member, out, error);
-	fclose(out);
-	return ok;
+	if (is_input && reader->input)
+		return damaged(unpacking, "more than one recording or counts file", error);
+	fd = write_member(unpacking, &member, error);
+	if (fd < 0 || !is_input)
+		return fd >= 0 && keep(reader, alias, member.crc, fd, error);
+	file_set_alias(alias, fd);
+	reader->input = g_steal_pointer(&alias);
+	reader->input_fd = fd;
+	return true;
 }
 
 static bool unpack(struct unpacking *unpacking, int fd, GError **error)
@@ -183,34 +286,39 @@ static bool unpack(struct unpacking *unpacking, int fd, GError **error)
 	       damaged(unpacking, "a member is missing", error);
 }
 
-static char *find_input(const struct unpacking *unpacking, GError **error)
+/* Each member holds a descriptor, and a build with split DWARF can have thousands. */
+static void allow_many_files(void)
 {
-	static const char *const names[] = { BUNDLE_COUNTS, BUNDLE_RECORDING };
+	struct rlimit limit;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		g_autofree char *path = g_build_filename(unpacking->folder, names[i], NULL);
-
-		if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-			return g_steal_pointer(&path);
-	}
-	damaged(unpacking, "neither counts nor a recording", error);
-	return NULL;
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-char *bundle_open(const char *path, const char *folder, struct image_store *store, GError **error)
+const char *bundle_reader_unpack(struct bundle_reader *reader, const char *path, GError **error)
 {
-	g_autofree char *root = g_build_filename(folder, BUNDLE_ROOT, NULL);
-	struct unpacking unpacking = { .path = path, .folder = folder };
+	g_autofree char *root = g_build_filename(path, BUNDLE_ROOT, NULL);
+	struct unpacking unpacking = { .reader = reader, .path = path };
 	int fd = file_open_regular(path, error);
-	char *input;
+	bool ok;
 
 	if (fd < 0)
 		return NULL;
+	allow_many_files();
+	drop_input(reader);
 	unpacking.archive = archive_read_new();
-	input = unpack(&unpacking, fd, error) ? find_input(&unpacking, error) : NULL;
+	ok = unpack(&unpacking, fd, error) &&
+	     (reader->input || damaged(&unpacking, "neither counts nor a recording", error));
 	archive_read_free(unpacking.archive);
 	close(fd);
-	if (input && store && g_file_test(root, G_FILE_TEST_IS_DIR))
-		image_store_add_root(store, root);
-	return input;
+	image_store_set_root(reader->store, root);
+	return ok ? reader->input : NULL;
+}
+
+const char *bundle_reader_open(struct bundle_reader *reader, const char *path, GError **error)
+{
+	if (strcmp(path, "-") != 0 && is_compressed(path))
+		return bundle_reader_unpack(reader, path, error);
+	image_store_set_root(reader->store, NULL);
+	return path;
 }

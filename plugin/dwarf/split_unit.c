@@ -3,6 +3,7 @@
 
 #include "counts/counts.h"
 #include "dwarf/sections.h"
+#include "image/split_search.h"
 
 #include <dwarf.h>
 
@@ -42,7 +43,7 @@ static struct cursor units_part(const struct split_unit *split, Dwarf_Die *skele
 
 struct split_unit *split_open(struct image_debug *debug, Dwarf_Die *unit)
 {
-	struct split_unit split = { .file = image_debug_open_split(debug, unit) };
+	struct split_unit split = { .file = split_search_open(debug, unit) };
 
 	if (!split.file)
 		return NULL;

@@ -5,8 +5,9 @@
 #include "image/debug.h"
 
 /*
- * The unit of a .dwo file that has moved. libdw cannot be told where that is, and so cannot tie it
- * to its skeleton, which holds its addresses. This does.
+ * A unit of split DWARF, tied to its skeleton, which holds its addresses. libdw does this only for
+ * a .dwo file that has not moved, and older versions misread one with zstd sections, so never ask
+ * it for a skeleton's sub-DIE.
  */
 struct split_unit;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/catalog.h"
 
+#include "base/array.h"
 #include "base/file.h"
 #include "image/identity.h"
 #include "image/split_dwarf.h"
@@ -24,44 +25,37 @@ void catalog_free(struct catalog *catalog)
 	g_free(catalog);
 }
 
-static bool identify_split(const char *path, struct image_id *id)
+static void add_id(GHashTable *paths_by_id, struct image_id id, const char *path)
 {
-	AUTO(split_dwarf) file = split_dwarf_open(path);
+	GPtrArray *paths = g_hash_table_lookup(paths_by_id, &id);
 
-	if (file)
-		*id = file->id;
-	return file;
-}
-
-static bool identify(const char *path, struct image_id *id)
-{
-	g_autoptr(GBytes) contents = file_peek(path);
-	g_autoptr(Elf) elf = contents ? identity_open_elf(contents) : NULL;
-
-	if (!elf)
-		return false;
-	if (identity_is_loadable(elf)) {
-		identity_of_elf(elf, id);
-		return true;
-	}
-	/* The files that dwz writes are relocatable. */
-	return identity_build_id(elf, id) ||
-	       (g_str_has_suffix(path, ".dwo") && identify_split(path, id));
-}
-
-static void add_file(GHashTable *paths_by_id, const char *path)
-{
-	struct image_id id;
-	GPtrArray *paths;
-
-	if (!identify(path, &id))
-		return;
-	paths = g_hash_table_lookup(paths_by_id, &id);
 	if (!paths) {
 		paths = g_ptr_array_new_with_free_func(g_free);
 		g_hash_table_insert(paths_by_id, g_memdup2(&id, sizeof(id)), paths);
 	}
 	g_ptr_array_add(paths, g_strdup(path));
+}
+
+static void add_file(GHashTable *paths_by_id, const char *path)
+{
+	g_autoptr(GBytes) contents = file_peek(path);
+	g_autoptr(Elf) elf = contents ? identity_open_elf(contents) : NULL;
+	struct image_id id;
+
+	if (!elf)
+		return;
+	if (g_str_has_suffix(path, ".dwo") || g_str_has_suffix(path, ".dwp")) {
+		g_autoptr(GArray) units = split_dwarf_list_units(path);
+
+		FOR_EACH(uint64_t, unit, units)
+			add_id(paths_by_id, split_dwarf_search_key(*unit), path);
+	} else if (identity_is_loadable(elf)) {
+		identity_of_elf(elf, &id);
+		add_id(paths_by_id, id, path);
+	} else if (identity_build_id(elf, &id)) {
+		/* The files that dwz writes are relocatable. */
+		add_id(paths_by_id, id, path);
+	}
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b)
@@ -86,10 +80,8 @@ static void add_tree(GHashTable *paths_by_id, char *root, const struct warning_s
 	fts_close(tree);
 }
 
-void catalog_find(struct catalog *catalog, const struct image_id *id, GPtrArray *paths)
+static GHashTable *table_of(struct catalog *catalog)
 {
-	GPtrArray *found;
-
 	if (g_once_init_enter(&catalog->paths_by_id)) {
 		GHashTable *table = g_hash_table_new_full(identity_hash, identity_equal, g_free,
 							  (GDestroyNotify)g_ptr_array_unref);
@@ -98,7 +90,18 @@ void catalog_find(struct catalog *catalog, const struct image_id *id, GPtrArray 
 			add_tree(table, *root, catalog->warnings);
 		g_once_init_leave(&catalog->paths_by_id, table);
 	}
-	found = g_hash_table_lookup(catalog->paths_by_id, id);
+	return catalog->paths_by_id;
+}
+
+void catalog_add(struct catalog *catalog, const char *path)
+{
+	add_file(table_of(catalog), path);
+}
+
+void catalog_find(struct catalog *catalog, const struct image_id *id, GPtrArray *paths)
+{
+	GPtrArray *found = g_hash_table_lookup(table_of(catalog), id);
+
 	for (size_t i = 0; found && i < found->len; i++)
 		g_ptr_array_add(paths, g_strdup(found->pdata[i]));
 }

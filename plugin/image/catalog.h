@@ -4,13 +4,15 @@
 
 #include "image/image.h"
 
-/* The ELF files at or under some paths, by id. It reads them at first use. Safe from many threads.
- */
+/* An index by id of the ELF files under some paths. It is made at first use, from any thread. */
 struct catalog;
 
 /* Borrows @roots, which ends with NULL or is NULL, and @warnings. */
 struct catalog *catalog_new(char *const *roots, const struct warning_sink *warnings);
 void catalog_free(struct catalog *catalog);
+
+/* Adds one more file. No other thread may be using @catalog. */
+void catalog_add(struct catalog *catalog, const char *path);
 
 /* Appends copies of the paths of the files with @id to @paths, in a fixed order. */
 void catalog_find(struct catalog *catalog, const struct image_id *id, GPtrArray *paths);

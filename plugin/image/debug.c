@@ -2,38 +2,26 @@
 #include "image/debug.h"
 
 #include "base/file.h"
-#include "base/output_guard.h"
 #include "base/util.h"
 #include "image/identity.h"
+#include "image/split_search.h"
 
-#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <gelf.h>
-#include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 /* A struct image_debug, and what libdw's callback needs. */
 struct finder {
 	struct image_debug debug;
-	struct image_store *store;
-	const struct image *image;
-	char *recorded_path; /* under --symfs, if that is given */
-
 	Dwfl_Callbacks callbacks;
-	char *folders;	  /* libdw's search path */
-	char *dwarf_path; /* of the file that has the DWARF */
-	char *refused;	  /* a debug file that was there but would not do */
-	bool searched;	  /* for the separate debug file */
+	char *folders;	 /* libdw's search path */
+	char *refused;	 /* a debug file that was there but would not do */
+	GError *failure; /* of the first debug file that could not be opened */
+	bool searched;	 /* for the separate debug file */
 	bool has_dwz_file;
 };
-
-static bool is_special_file(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && !S_ISREG(status.st_mode);
-}
 
 static bool has_dwarf(Elf *elf)
 {
@@ -71,16 +59,39 @@ static bool holds_dwarf_of(const char *path, const struct image_id *id)
 	return elf && has_dwarf(elf) && has_id(elf, id);
 }
 
-/* Looks where libdw cannot: --binary, perf's cache, and anywhere under a --search-dir. */
-static int find_by_id(struct finder *finder, const struct image_id *id)
+/* Looks where libdw cannot: --binary, perf's cache, bundles, and anywhere under a --search-dir. */
+static char *find_by_id(struct finder *finder, const struct image_id *id)
 {
-	g_autoptr(GPtrArray) paths = image_store_debug_candidates(finder->store, id);
+	g_autoptr(GPtrArray) paths = image_store_debug_candidates(finder->debug.store, id);
 
-	g_ptr_array_add(paths, g_strdup(finder->recorded_path));
+	g_ptr_array_add(paths, g_strdup(finder->debug.recorded_path));
 	for (size_t i = 0; i < paths->len; i++)
 		if (holds_dwarf_of(paths->pdata[i], id))
-			return file_open_regular(paths->pdata[i], NULL);
-	return -1;
+			return g_ptr_array_steal_index(paths, i);
+	return NULL;
+}
+
+/* A debug link names a file beside @file or, if @hidden, in the folder .debug there. */
+static char *linked_path(const char *file, const char *link, bool hidden)
+{
+	g_autofree char *guess = g_strconcat(basename(file), ".debug", NULL);
+	g_autofree char *name = g_build_filename(hidden ? ".debug" : "", link ?: guess, NULL);
+
+	return file_path_beside(file, name);
+}
+
+/* libdw does this too, but cannot see into a bundle. */
+static char *find_by_checksum(const char *file, const char *link, GElf_Word crc)
+{
+	for (int hidden = false; hidden <= true; hidden++) {
+		g_autofree char *path = linked_path(file, link, hidden);
+		g_autoptr(GBytes) contents = file_map(path, NULL);
+
+		if (contents &&
+		    crc32_z(0, g_bytes_get_data(contents, NULL), g_bytes_get_size(contents)) == crc)
+			return g_steal_pointer(&path);
+	}
+	return NULL;
 }
 
 /*
@@ -89,69 +100,60 @@ static int find_by_id(struct finder *finder, const struct image_id *id)
  */
 static bool inspect_link(struct finder *finder, const char *file, const char *link)
 {
-	g_autofree char *guess = g_strconcat(basename(file), ".debug", NULL);
-	g_autofree char *hidden = g_build_filename(".debug", link ?: guess, NULL);
-	const char *names[] = { link ?: guess, hidden };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		g_autofree char *path = file_path_beside(file, names[i]);
+	for (int hidden = false; hidden <= true; hidden++) {
+		g_autofree char *path = linked_path(file, link, hidden);
 
 		if (!finder->refused && !access(path, F_OK))
 			finder->refused = g_strdup(path);
-		if (is_special_file(path))
+		if (file_is_special(path))
 			return false;
 	}
 	return true;
 }
 
-/* debuginfod gives a descriptor and no name. */
-static char *path_of_descriptor(int fd)
+static char *find_by_libdw(struct finder *finder, const struct image_id *id, const char *file,
+			   const char *link, GElf_Word crc)
 {
-	g_autofree char *link = file_path_of_fd(fd);
-
-	return g_file_read_link(link, NULL) ?: g_steal_pointer(&link);
-}
-
-static int find_by_libdw(struct finder *finder, const struct image_id *id, const char *file,
-			 const char *link, GElf_Word crc)
-{
-	g_autofree char *found = NULL, *path = NULL;
+	g_autofree char *found = NULL, *by_fd = NULL, *path = NULL;
 	int fd;
 
 	if (!inspect_link(finder, file, link))
-		return -1;
+		return NULL;
 	errno = 0;
 	fd = dwfl_standard_find_debuginfo(finder->debug.module, NULL, NULL, 0, file, link, crc,
 					  &found);
+	if (fd < 0)
+		return NULL;
+	by_fd = file_path_of_fd(fd);
+	path = g_strdup(found) ?: g_file_read_link(by_fd, NULL);
+	close(fd);
 	/* libdw has verified a file that it names, but trusts whatever debuginfod sends. */
-	if (fd < 0 || found)
-		return fd;
-	path = path_of_descriptor(fd);
-	if (holds_dwarf_of(path, id))
-		return fd;
+	if (found || !path || holds_dwarf_of(path, id))
+		return g_steal_pointer(&path);
 	g_free(finder->refused);
 	finder->refused = g_steal_pointer(&path);
-	close(fd);
-	return -1;
+	return NULL;
 }
 
-static int find_debug_file(struct finder *finder, const char *file, const char *link, GElf_Word crc)
+static char *find_debug_file(struct finder *finder, const char *file, const char *link,
+			     GElf_Word crc)
 {
-	const struct image_id *id = &finder->image->id;
-	int fd;
+	const struct image_id *id = &finder->debug.image->id;
+	char *path;
 
 	/* libdw asks again when it wants symbols. */
 	if (finder->searched)
-		return -1;
+		return NULL;
 	finder->searched = true;
-	fd = find_by_id(finder, id);
+	path = find_by_id(finder, id);
 	/* Without a build id or a checksum, libdw would accept any file with the right name. */
-	if (fd >= 0 || (id->is_digest && !crc))
-		return fd;
-	fd = find_by_libdw(finder, id, file, link, crc);
-	if (fd < 0 && link && strcmp(file, finder->recorded_path) != 0)
-		fd = find_by_libdw(finder, id, finder->recorded_path, link, crc);
-	return fd;
+	if (path || (id->is_digest && !crc))
+		return path;
+	path = id->is_digest ? find_by_checksum(file, link, crc) : NULL;
+	path = path ?: find_by_libdw(finder, id, file, link, crc);
+	if (!path && link && strcmp(file, finder->debug.recorded_path) != 0)
+		path = find_by_libdw(finder, id, finder->debug.recorded_path, link, crc);
+	return path;
 }
 
 /* Returns the name of the dwz file that @dwarf needs, or NULL. */
@@ -168,19 +170,29 @@ static const char *dwz_link(Dwarf *dwarf, struct image_id *id)
 	return name;
 }
 
-static int find_dwz_file(struct finder *finder, const char *link, const struct image_id *id)
+static char *find_dwz_file(struct finder *finder, const char *link, const struct image_id *id)
 {
-	const char *symfs = image_store_search(finder->store)->symfs;
-	g_autofree char *named = file_path_beside(finder->dwarf_path, link);
+	const char *symfs = image_store_search(finder->debug.store)->symfs;
+	g_autofree char *named = file_path_beside(finder->debug.dwarf_path, link);
 	g_autofree char *moved = g_build_filename(symfs ?: "/", link, NULL);
-	int fd;
 
 	if (holds_dwarf_of(named, id))
-		return file_open_regular(named, NULL);
+		return g_steal_pointer(&named);
 	if (holds_dwarf_of(moved, id))
-		return file_open_regular(moved, NULL);
-	fd = find_by_id(finder, id);
-	return fd >= 0 ? fd : find_by_libdw(finder, id, finder->dwarf_path, link, 0);
+		return g_steal_pointer(&moved);
+	return find_by_id(finder, id)
+		       ?: find_by_libdw(finder, id, finder->debug.dwarf_path, link, 0);
+}
+
+/* Relative links in a file start from where it really is. A bundle's member has no real path. */
+static char *resolve(const char *path)
+{
+	return realpath(path, NULL) ?: g_strdup(path);
+}
+
+static int open_for_libdw(const struct finder *finder, const char *path, GError **error)
+{
+	return decompressor_open(image_store_decompressor(finder->debug.store), path, error);
 }
 
 static int find_debuginfo(Dwfl_Module *module, void **context, const char *name G_GNUC_UNUSED,
@@ -188,6 +200,7 @@ static int find_debuginfo(Dwfl_Module *module, void **context, const char *name 
 			  GElf_Word crc, char **found G_GNUC_UNUSED)
 {
 	struct finder *finder = *context;
+	g_autofree char *path = NULL;
 	Dwarf_Addr bias;
 	struct image_id id;
 	bool for_dwz;
@@ -196,17 +209,18 @@ static int find_debuginfo(Dwfl_Module *module, void **context, const char *name 
 	/* libdw asks for the dwz file as soon as it has the DWARF, which sets this bias. */
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
 	for_dwz = bias != (Dwarf_Addr)-1 && dwz_link(dwfl_module_getdwarf(module, &bias), &id);
-	fd = for_dwz ? find_dwz_file(finder, link, &id) : find_debug_file(finder, file, link, crc);
+	path = for_dwz ? find_dwz_file(finder, link, &id)
+		       : find_debug_file(finder, file, link, crc);
+	fd = path ? open_for_libdw(finder, path, finder->failure ? NULL : &finder->failure) : -1;
 	if (fd < 0)
 		return -1;
 
-	output_guard_add_fd(fd);
-	g_ptr_array_add(finder->debug.files, path_of_descriptor(fd));
+	g_ptr_array_add(finder->debug.files, resolve(path));
 	if (for_dwz) {
 		finder->has_dwz_file = true;
 	} else {
-		g_free(finder->dwarf_path);
-		finder->dwarf_path = path_of_descriptor(fd);
+		g_free(finder->debug.dwarf_path);
+		finder->debug.dwarf_path = resolve(path);
 	}
 	return fd;
 }
@@ -237,8 +251,8 @@ static char *search_path(const struct image_search *search)
 static bool open_module(struct finder *finder, GError **error)
 {
 	struct image_debug *debug = &finder->debug;
-	const struct image *image = finder->image;
-	int fd = file_open_regular(image->path, error);
+	const struct image *image = finder->debug.image;
+	int fd = open_for_libdw(finder, image->path, error);
 	Dwarf_Addr bias;
 	void **context;
 
@@ -247,7 +261,7 @@ static bool open_module(struct finder *finder, GError **error)
 	finder->callbacks = (Dwfl_Callbacks){ .find_debuginfo = find_debuginfo,
 					      .debuginfo_path = &finder->folders };
 	debug->session = dwfl_begin(&finder->callbacks);
-	debug->module = dwfl_report_elf(debug->session, "", finder->dwarf_path, fd, 0, true);
+	debug->module = dwfl_report_elf(debug->session, "", finder->debug.dwarf_path, fd, 0, true);
 	if (!debug->module) {
 		close(fd);
 		return fail(error, ERROR_MALFORMED, "%s: %s; use the ELF file that ran",
@@ -262,115 +276,14 @@ static bool open_module(struct finder *finder, GError **error)
 		    image->path);
 }
 
-/* Returns the name of a skeleton unit's .dwo file, and the paths at which libdw tries it. */
-static const char *split_paths(const struct finder *finder, Dwarf_Die *unit, char *paths[2])
-{
-	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
-					 ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	g_autofree char *built = NULL;
-
-	if (!name)
-		return NULL;
-	built = g_build_filename(g_path_is_absolute(name) || !folder ? "" : folder, name, NULL);
-	paths[0] = file_path_beside(finder->dwarf_path, name);
-	paths[1] = file_path_beside(finder->dwarf_path, built);
-	return name;
-}
-
-struct split_dwarf *image_debug_open_split(struct image_debug *debug, Dwarf_Die *skeleton)
-{
-	struct finder *finder = (struct finder *)debug;
-	const char *symfs = image_store_search(finder->store)->symfs;
-	struct image_id id = split_dwarf_id(skeleton->cu);
-	g_autoptr(GPtrArray) candidates = image_store_debug_candidates(finder->store, &id);
-	char *paths[2] = { NULL };
-
-	if (symfs && split_paths(finder, skeleton, paths))
-		g_ptr_array_add(candidates, g_build_filename(symfs, paths[1], NULL));
-	g_free(paths[0]);
-	g_free(paths[1]);
-	for (size_t i = 0; i < candidates->len; i++) {
-		AUTO(split_dwarf) file = split_dwarf_open(candidates->pdata[i]);
-
-		if (file && identity_equal(&file->id, &id))
-			return g_steal_pointer(&file);
-	}
-	return NULL;
-}
-
-static void split_file_clear(void *data)
-{
-	struct split_file *file = data;
-
-	g_free(file->name);
-	g_free(file->path);
-}
-
-GArray *image_debug_split_files(struct image_debug *debug)
-{
-	GArray *files = g_array_new(FALSE, FALSE, sizeof(struct split_file));
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die;
-	uint8_t type;
-
-	g_array_set_clear_func(files, split_file_clear);
-	while (!dwarf_get_units(debug->dwarf, unit, &unit, NULL, &type, &die, NULL)) {
-		AUTO(split_dwarf) moved = NULL;
-		size_t before = files->len;
-		char *paths[2] = { NULL };
-		const char *name = type == DW_UT_skeleton
-					   ? split_paths((struct finder *)debug, &die, paths)
-					   : NULL;
-
-		for (size_t i = 0; name && i < G_N_ELEMENTS(paths); i++) {
-			struct split_file file;
-
-			if (access(paths[i], F_OK) || (i && !strcmp(paths[0], paths[1])))
-				continue;
-			file = (struct split_file){ g_strdup(name), g_strdup(paths[i]) };
-			g_array_append_val(files, file);
-		}
-		moved = name && files->len == before ? image_debug_open_split(debug, &die) : NULL;
-		if (moved)
-			g_array_append_val(files, ((struct split_file){ g_strdup(name),
-									g_strdup(moved->path) }));
-		g_free(paths[0]);
-		g_free(paths[1]);
-	}
-	return files;
-}
-
-/* ELFCOMPRESS_ZSTD, which older headers lack and an older libdw cannot read. */
-#define COMPRESSED_WITH_ZSTD 2
-
-static bool has_zstd_sections(const char *path)
-{
-	g_autoptr(GBytes) contents = file_map(path, NULL);
-	g_autoptr(Elf) elf = contents ? identity_open_elf(contents) : NULL;
-	GElf_Chdr header;
-
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getchdr(section, &header) && header.ch_type == COMPRESSED_WITH_ZSTD)
-			return true;
-	return false;
-}
-
 static char *explain_absence(const struct finder *finder)
 {
-	const char *path = finder->image->path, *cause = dwfl_errmsg(-1);
+	const char *path = finder->debug.image->path, *cause = dwfl_errmsg(-1);
 
-	if (has_zstd_sections(finder->dwarf_path))
-		return g_strdup_printf(
-			"%s: its debug information is compressed with zstd, which this "
-			"libdw cannot read; run objcopy --decompress-debug-sections on it",
-			finder->dwarf_path);
 	if (finder->debug.files->len || has_dwarf(finder->debug.elf))
 		return g_strdup_printf(
 			"%s: no usable debug information (%s); build it again with -g",
-			finder->dwarf_path, finder->debug.dwarf ? "no units" : cause);
+			finder->debug.dwarf_path, finder->debug.dwarf ? "no units" : cause);
 	if (finder->refused)
 		return g_strdup_printf(
 			"%s: no debug information: %s is not the debug file of this "
@@ -385,11 +298,12 @@ static char *explain_absence(const struct finder *finder)
 static char *check_dwarf(struct finder *finder)
 {
 	struct image_debug *debug = &finder->debug;
-	g_autoptr(GArray) split_files = NULL;
 	const char *dwz_name;
 	struct image_id id;
 	Dwarf_CU *unit;
 
+	if (finder->failure)
+		return g_strdup(finder->failure->message);
 	if (!debug->dwarf)
 		return explain_absence(finder);
 	/* Left alone, libdw would go on to open a dwz file without checking its id. */
@@ -397,20 +311,11 @@ static char *check_dwarf(struct finder *finder)
 	if (dwz_name && !finder->has_dwz_file)
 		return g_strdup_printf("%s: its dwz file %s is missing or of another build; say "
 				       "where it is with --search-dir",
-				       finder->dwarf_path, dwz_name);
+				       finder->debug.dwarf_path, dwz_name);
 	if (dwarf_get_units(debug->dwarf, NULL, &unit, NULL, NULL, NULL, NULL))
 		return explain_absence(finder);
 
-	split_files = image_debug_split_files(debug);
-	for (size_t i = 0; i < split_files->len; i++) {
-		const char *path = g_array_index(split_files, struct split_file, i).path;
-
-		output_guard_add(path);
-		if (is_special_file(path))
-			return g_strdup_printf("%s: not a regular file; build %s again", path,
-					       finder->image->path);
-	}
-	return NULL;
+	return split_search_check(debug);
 }
 
 struct image_debug *image_debug_open(struct image_store *store, const struct image *image,
@@ -424,11 +329,11 @@ struct image_debug *image_debug_open(struct image_store *store, const struct ima
 
 	*finder = (struct finder){
 		.debug.files = g_ptr_array_new_with_free_func(g_free),
-		.store = store,
-		.image = image,
-		.recorded_path = g_canonicalize_filename(moved, NULL),
+		.debug.store = store,
+		.debug.image = image,
+		.debug.recorded_path = g_canonicalize_filename(moved, NULL),
 		.folders = search_path(search),
-		.dwarf_path = realpath(image->path, NULL) ?: g_strdup(image->path),
+		.debug.dwarf_path = resolve(image->path),
 	};
 	if (!open_module(finder, error))
 		return NULL;
@@ -448,10 +353,11 @@ void image_debug_close(struct image_debug *debug)
 	dwfl_end(debug->session);
 	g_ptr_array_unref(debug->files);
 	g_free(debug->absence);
-	g_free(finder->recorded_path);
+	g_free(finder->debug.recorded_path);
 	g_free(finder->folders);
-	g_free(finder->dwarf_path);
+	g_free(finder->debug.dwarf_path);
 	g_free(finder->refused);
+	g_clear_error(&finder->failure);
 	g_free(finder);
 }
 
@@ -464,7 +370,7 @@ static int compare_symbols(const void *a, const void *b)
 
 GArray *image_debug_symbols(struct image_debug *debug)
 {
-	const struct image *image = ((struct finder *)debug)->image;
+	const struct image *image = debug->image;
 	GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct image_symbol));
 	int count = dwfl_module_getsymtab(debug->module);
 

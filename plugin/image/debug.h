@@ -2,7 +2,6 @@
 #ifndef PTCOV_IMAGE_DEBUG_H
 #define PTCOV_IMAGE_DEBUG_H
 
-#include "image/split_dwarf.h"
 #include "image/store.h"
 
 #include <elfutils/libdwfl.h>
@@ -19,6 +18,10 @@ struct image_debug {
 	/* The paths of the separate debug file and the dwz file, if used. */
 	GPtrArray *files;
 
+	struct image_store *store;
+	const struct image *image;
+	char *recorded_path; /* under --symfs, if that is given */
+	char *dwarf_path;    /* of the file that has the DWARF */
 	Dwfl *session;
 	Dwfl_Module *module;
 };
@@ -29,12 +32,6 @@ struct image_symbol {
 	uint64_t size;	  /* 0 if unknown */
 	bool is_function; /* otherwise a label without a type, as assembly makes them */
 	bool is_local;
-};
-
-/* A .dwo file. libdw looks for it at @name beside the file that has the DWARF, then at @path. */
-struct split_file {
-	char *name;
-	char *path;
 };
 
 /* Succeeds without DWARF too. Fails if @image is not a file, or no longer the same one. */
@@ -48,11 +45,5 @@ DEFINE_AUTO(image_debug, image_debug_close)
  * .symtab, here or in the debug file, or else from .dynsym and .gnu_debugdata.
  */
 GArray *image_debug_symbols(struct image_debug *debug);
-
-/* Finds the .dwo file of @skeleton where libdw cannot: under --symfs or a --search-dir. */
-struct split_dwarf *image_debug_open_split(struct image_debug *debug, Dwarf_Die *skeleton);
-
-/* A new array of struct split_file: those that the DWARF names and that exist. */
-GArray *image_debug_split_files(struct image_debug *debug);
 
 #endif /* PTCOV_IMAGE_DEBUG_H */

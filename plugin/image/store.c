@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/store.h"
 
-#include "base/array.h"
 #include "image/catalog.h"
 #include "image/identity.h"
 
@@ -11,7 +10,8 @@
 struct image_store {
 	struct image_search search;
 	struct warning_sink warnings;
-	struct catalog *binaries, *directories;
+	struct catalog *binaries, *directories, *added;
+	struct decompressor *decompressor;
 	char *root; /* of the bundle that is being read */
 
 	GMutex lock;	    /* guards the rest */
@@ -31,7 +31,7 @@ struct answer {
 struct lookup {
 	const char *recorded_path;
 	const struct image_id *wanted;
-	const char *root; /* a bundle's, whose name differs from run to run; or NULL */
+	const char *root; /* a bundle's, which the counts must not name; or NULL */
 	struct image *found;
 	GString *tried;
 	GError *refusal; /* of the first file that was there but would not do */
@@ -70,6 +70,8 @@ struct image_store *image_store_new(const struct image_search *search,
 			     store->search.symfs);
 	store->binaries = catalog_new(store->search.binaries, &store->warnings);
 	store->directories = catalog_new(store->search.directories, &store->warnings);
+	store->added = catalog_new(NULL, NULL);
+	store->decompressor = decompressor_new();
 	g_mutex_init(&store->lock);
 	store->images = g_hash_table_new_full(identity_hash, identity_equal, NULL,
 					      (GDestroyNotify)image_free);
@@ -85,6 +87,8 @@ void image_store_free(struct image_store *store)
 	g_hash_table_unref(store->images);
 	g_mutex_clear(&store->lock);
 	g_free(store->root);
+	decompressor_free(store->decompressor);
+	catalog_free(store->added);
 	catalog_free(store->directories);
 	catalog_free(store->binaries);
 	g_strfreev(store->search.directories);
@@ -93,21 +97,22 @@ void image_store_free(struct image_store *store)
 	g_free(store);
 }
 
-void image_store_leave_root(struct image_store *store)
+void image_store_set_root(struct image_store *store, const char *root)
 {
-	if (store->root)
+	if (store->root || root)
 		g_tree_remove_all(store->answers);
-	g_clear_pointer(&store->root, g_free);
+	g_free(store->root);
+	store->root = g_strdup(root);
 }
 
-void image_store_add_root(struct image_store *store, const char *folder)
+void image_store_add_file(struct image_store *store, const char *path)
 {
-	g_tree_remove_all(store->answers);
-	g_free(store->root);
-	store->root = g_strdup(folder);
-	list_append(&store->search.directories, folder);
-	catalog_free(store->directories);
-	store->directories = catalog_new(store->search.directories, &store->warnings);
+	catalog_add(store->added, path);
+}
+
+struct decompressor *image_store_decompressor(const struct image_store *store)
+{
+	return store->decompressor;
 }
 
 const struct image_search *image_store_search(const struct image_store *store)
@@ -145,6 +150,7 @@ GPtrArray *image_store_debug_candidates(struct image_store *store, const struct 
 	catalog_find(store->binaries, id, paths);
 	add_cache_paths(store, id, "debug", paths);
 	add_cache_paths(store, id, "elf", paths);
+	catalog_find(store->added, id, paths);
 	catalog_find(store->directories, id, paths);
 	return paths;
 }
@@ -237,6 +243,7 @@ static void search_by_id(struct image_store *store, struct lookup *lookup)
 	if (try_paths(lookup, paths) || (is_vdso(path) && try_own_vdso(lookup)))
 		return;
 
+	catalog_find(store->added, lookup->wanted, paths);
 	catalog_find(store->directories, lookup->wanted, paths);
 	if (try_paths(lookup, paths))
 		return;

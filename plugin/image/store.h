@@ -2,7 +2,14 @@
 #ifndef PTCOV_IMAGE_STORE_H
 #define PTCOV_IMAGE_STORE_H
 
+#include "image/decompress.h"
 #include "image/image.h"
+
+/*
+ * An image is an ELF file that ran. A recorded path and a build id go in; the store looks for that
+ * very build, and a verified struct image comes out, which the store owns. debug.h then finds the
+ * image's DWARF and symbols, wherever they have been split off to.
+ */
 
 /* Where to look besides the recorded path and perf's build-id cache. Any member may be NULL. */
 struct image_search {
@@ -21,11 +28,12 @@ void image_store_free(struct image_store *store);
 DEFINE_AUTO(image_store, image_store_free)
 
 /*
- * From now on @folder is searched like a --search-dir and, until the next root is added or this one
- * is left, a recorded path P is looked for at @folder/P first. No other thread may be using @store.
+ * These two serve bundles; no other thread may be using @store. Until the root is set again, which
+ * may be to NULL, a recorded path P is looked for at @root/P first. An added file is found by its
+ * id.
  */
-void image_store_add_root(struct image_store *store, const char *folder);
-void image_store_leave_root(struct image_store *store);
+void image_store_set_root(struct image_store *store, const char *root);
+void image_store_add_file(struct image_store *store, const char *path);
 
 /*
  * Returns the image that was at @recorded_path and has the id @wanted; the store owns it. Equal
@@ -45,6 +53,7 @@ void image_store_foreach(struct image_store *store,
 			 void *context);
 
 const struct image_search *image_store_search(const struct image_store *store);
+struct decompressor *image_store_decompressor(const struct image_store *store);
 
 /* A new array of the paths of files that may hold the debug information of @id, best first. */
 GPtrArray *image_store_debug_candidates(struct image_store *store, const struct image_id *id);

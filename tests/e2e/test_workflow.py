@@ -6,11 +6,9 @@ import re
 import shutil
 import struct
 import subprocess
-import time
 from types import SimpleNamespace
 
 import pytest
-from counts_format import bundle_tar, zstd
 from harness import PROGRAMS, PTCOV, Recording, compile_program, exported, ptcov, record, run
 
 SOURCE = PROGRAMS / "workflow/till.c"
@@ -478,18 +476,3 @@ def test_a_pipe_is_bundled_as_its_counts(till, tmp_path):
 def test_another_tools_file_is_sent_to_import(tmp_path):
     (tmp_path / "a.info").write_text("SF:/a.c\nDA:1,1\nend_of_record\n")
     assert "'ptcov-perf import'" in ptcov("report", tmp_path / "a.info", status=1).stderr
-
-
-def test_a_killed_command_leaves_no_unpacked_files(till, tmp_path):
-    bundle = tmp_path / "b.tar.zst"
-    bundle.write_bytes(zstd(bundle_tar({"ptcov.counts": till.all.read_bytes()})))
-    with subprocess.Popen([PTCOV, "export", "-f", "insns", bundle], stdout=subprocess.PIPE,
-                          env={"TMPDIR": str(tmp_path)}) as process:
-        # The table is larger than a pipe's buffer, so the command is still writing.
-        process.stdout.read(1)
-        assert list(tmp_path.glob("ptcov-perf-*/*/ptcov.counts"))
-        process.kill()
-    deadline = time.monotonic() + 30
-    while list(tmp_path.glob("ptcov-perf-*")):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)

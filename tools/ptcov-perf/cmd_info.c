@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
-#include "inputs.h"
 
+#include "bundle/bundle.h"
 #include "info/info.h"
 
 static gboolean all_blocks;
@@ -17,14 +17,14 @@ static int run(struct ptcov_session *session, char **paths)
 	struct info_options options = { .warnings = &cli_warnings, .all_blocks = all_blocks };
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
-	AUTO(image_store) store = NULL;
+	AUTO(image_store) store = image_store_new(&session->search, NULL);
+	AUTO(bundle_reader) bundles = bundle_reader_new(store);
 	const char *path;
 
 	if (g_strv_length(paths) != 1)
 		return cli_usage_error("info takes one file");
-	store = image_store_new(&session->search, NULL);
 	options.store = store;
-	path = cli_unbundle(paths[0], store, &error);
+	path = bundle_reader_open(bundles, paths[0], &error);
 	if (!path || !info_describe(path, &options, out, &error) || !cli_write(NULL, out, &error))
 		return cli_fail(error);
 	return STATUS_DONE;

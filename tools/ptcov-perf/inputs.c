@@ -4,10 +4,8 @@
 #include "api/prefix.h"
 #include "base/array.h"
 #include "base/load.h"
-#include "bundle/bundle.h"
 #include "perfdata/switch_output.h"
 #include "report/html.h"
-#include "scratch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -15,18 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-const char *cli_unbundle(const char *path, struct image_store *store, GError **error)
-{
-	g_autofree char *folder = NULL, *inside = NULL;
-
-	image_store_leave_root(store);
-	if (!strcmp(path, "-") || !bundle_recognise(path))
-		return path;
-	folder = cli_scratch_folder(error);
-	inside = folder ? bundle_open(path, folder, store, error) : NULL;
-	return g_intern_string(inside);
-}
 
 static void guard_all(char *const *paths)
 {
@@ -89,8 +75,10 @@ static void stop_on_signal(struct ptcov_session *session)
 static struct ptcov_counts *read_operand(struct inputs *inputs, const char *operand, GError **error)
 {
 	struct ptcov_session *session = inputs->session;
-	const char *path = cli_unbundle(operand, session_store(session), error);
+	const char *path;
 
+	inputs->bundles = inputs->bundles ?: bundle_reader_new(session_store(session));
+	path = bundle_reader_open(inputs->bundles, operand, error);
 	if (!path)
 		return NULL;
 	inputs->last_path = path;
@@ -175,4 +163,5 @@ void inputs_clear(struct inputs *inputs)
 	view_free(inputs->view);
 	reading_session = NULL;
 	ptcov_counts_free(inputs->counts);
+	bundle_reader_free(inputs->bundles);
 }

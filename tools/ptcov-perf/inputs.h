@@ -2,13 +2,8 @@
 #ifndef PTCOV_CLI_INPUTS_H
 #define PTCOV_CLI_INPUTS_H
 
+#include "bundle/bundle.h"
 #include "cli.h"
-
-/*
- * Returns @path or, for a bundle, the recording or counts file in it, which lasts until exit.
- * @store then finds the bundle's binaries.
- */
-const char *cli_unbundle(const char *path, struct image_store *store, GError **error);
 
 /* What the commands that work on counts read, and where they write. The caller sets the first
  * group. */
@@ -21,6 +16,7 @@ struct inputs {
 	bool expects_recordings; /* what to suggest for an operand that is missing */
 
 	struct ptcov_counts *counts;
+	struct bundle_reader *bundles;
 	const char *last_path; /* of the last operand, or of what that bundle holds */
 	struct view *view;
 };
