@@ -3,158 +3,23 @@
 
 #include "base/file.h"
 #include "base/util.h"
+#include "image/debug_search.h"
 #include "image/identity.h"
 #include "image/split_search.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
 #include <gelf.h>
 #include <unistd.h>
-#include <zlib.h>
 
 /* A struct image_debug, and what libdw's callback needs. */
 struct finder {
 	struct image_debug debug;
 	Dwfl_Callbacks callbacks;
-	char *folders;	 /* libdw's search path */
 	char *refused;	 /* a debug file that was there but would not do */
 	GError *failure; /* of the first debug file that could not be opened */
 	bool searched;	 /* for the separate debug file */
 	bool has_dwz_file;
 };
-
-static bool has_dwarf(Elf *elf)
-{
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
-
-		if (name &&
-		    (g_str_has_prefix(name, ".debug_") || g_str_has_prefix(name, ".zdebug_")) &&
-		    !g_str_has_suffix(name, "_gdb_scripts"))
-			return true;
-	}
-	return false;
-}
-
-static bool has_id(Elf *elf, const struct image_id *wanted)
-{
-	struct image_id id;
-
-	identity_of_elf(elf, &id);
-	return identity_equal(&id, wanted);
-}
-
-static bool holds_dwarf_of(const char *path, const struct image_id *id)
-{
-	g_autoptr(GBytes) contents = file_map(path, NULL);
-	g_autoptr(Elf) elf = contents ? identity_open_elf(contents) : NULL;
-
-	return elf && has_dwarf(elf) && has_id(elf, id);
-}
-
-/* Looks where libdw cannot: --binary, perf's cache, bundles, and anywhere under a --search-dir. */
-static char *find_by_id(struct finder *finder, const struct image_id *id)
-{
-	g_autoptr(GPtrArray) paths = image_store_debug_candidates(finder->debug.store, id);
-
-	g_ptr_array_add(paths, g_strdup(finder->debug.recorded_path));
-	for (size_t i = 0; i < paths->len; i++)
-		if (holds_dwarf_of(paths->pdata[i], id))
-			return g_ptr_array_steal_index(paths, i);
-	return NULL;
-}
-
-/* A debug link names a file beside @file or, if @hidden, in the folder .debug there. */
-static char *linked_path(const char *file, const char *link, bool hidden)
-{
-	g_autofree char *guess = g_strconcat(basename(file), ".debug", NULL);
-	g_autofree char *name = g_build_filename(hidden ? ".debug" : "", link ?: guess, NULL);
-
-	return file_path_beside(file, name);
-}
-
-/* libdw does this too, but cannot see into a bundle. */
-static char *find_by_checksum(const char *file, const char *link, GElf_Word crc)
-{
-	for (int hidden = false; hidden <= true; hidden++) {
-		g_autofree char *path = linked_path(file, link, hidden);
-		g_autoptr(GBytes) contents = file_map(path, NULL);
-
-		if (contents &&
-		    crc32_z(0, g_bytes_get_data(contents, NULL), g_bytes_get_size(contents)) == crc)
-			return g_steal_pointer(&path);
-	}
-	return NULL;
-}
-
-/*
- * Notes the file that @link names near @file, for the message if libdw refuses it. Returns false
- * if that is a FIFO or a device, on which libdw would wait for ever.
- */
-static bool inspect_link(struct finder *finder, const char *file, const char *link)
-{
-	for (int hidden = false; hidden <= true; hidden++) {
-		g_autofree char *path = linked_path(file, link, hidden);
-
-		if (!finder->refused && !access(path, F_OK))
-			finder->refused = g_strdup(path);
-		if (file_is_special(path))
-			return false;
-	}
-	return true;
-}
-
-static char *find_by_libdw(struct finder *finder, const struct image_id *id, const char *file,
-			   const char *link, GElf_Word crc)
-{
-	g_autofree char *found = NULL, *by_fd = NULL, *path = NULL;
-	int fd;
-
-	if (!inspect_link(finder, file, link))
-		return NULL;
-	errno = 0;
-	fd = dwfl_standard_find_debuginfo(finder->debug.module, NULL, NULL, 0, file, link, crc,
-					  &found);
-	if (fd < 0)
-		return NULL;
-	by_fd = file_path_of_fd(fd);
-	path = g_strdup(found) ?: g_file_read_link(by_fd, NULL);
-	close(fd);
-	/* libdw has verified a file that it names, but trusts whatever debuginfod sends. */
-	if (found || !path || holds_dwarf_of(path, id))
-		return g_steal_pointer(&path);
-	g_free(finder->refused);
-	finder->refused = g_steal_pointer(&path);
-	return NULL;
-}
-
-static char *find_debug_file(struct finder *finder, const char *file, const char *link,
-			     GElf_Word crc)
-{
-	const struct image_id *id = &finder->debug.image->id;
-	char *path;
-
-	/* libdw asks again when it wants symbols. */
-	if (finder->searched)
-		return NULL;
-	finder->searched = true;
-	path = find_by_id(finder, id);
-	/* Without a build id or a checksum, libdw would accept any file with the right name. */
-	if (path || (id->is_digest && !crc))
-		return path;
-	path = id->is_digest ? find_by_checksum(file, link, crc) : NULL;
-	path = path ?: find_by_libdw(finder, id, file, link, crc);
-	if (!path && link && strcmp(file, finder->debug.recorded_path) != 0)
-		path = find_by_libdw(finder, id, finder->debug.recorded_path, link, crc);
-	return path;
-}
 
 /* Returns the name of the dwz file that @dwarf needs, or NULL. */
 static const char *dwz_link(Dwarf *dwarf, struct image_id *id)
@@ -170,20 +35,6 @@ static const char *dwz_link(Dwarf *dwarf, struct image_id *id)
 	return name;
 }
 
-static char *find_dwz_file(struct finder *finder, const char *link, const struct image_id *id)
-{
-	const char *symfs = image_store_search(finder->debug.store)->symfs;
-	g_autofree char *named = file_path_beside(finder->debug.dwarf_path, link);
-	g_autofree char *moved = g_build_filename(symfs ?: "/", link, NULL);
-
-	if (holds_dwarf_of(named, id))
-		return g_steal_pointer(&named);
-	if (holds_dwarf_of(moved, id))
-		return g_steal_pointer(&moved);
-	return find_by_id(finder, id)
-		       ?: find_by_libdw(finder, id, finder->debug.dwarf_path, link, 0);
-}
-
 /* Relative links in a file start from where it really is. A bundle's member has no real path. */
 static char *resolve(const char *path)
 {
@@ -196,21 +47,24 @@ static int open_for_libdw(const struct finder *finder, const char *path, GError 
 }
 
 static int find_debuginfo(Dwfl_Module *module, void **context, const char *name G_GNUC_UNUSED,
-			  Dwarf_Addr base G_GNUC_UNUSED, const char *file, const char *link,
-			  GElf_Word crc, char **found G_GNUC_UNUSED)
+			  Dwarf_Addr base G_GNUC_UNUSED, const char *file G_GNUC_UNUSED,
+			  const char *link_name, GElf_Word crc, char **found G_GNUC_UNUSED)
 {
 	struct finder *finder = *context;
 	g_autofree char *path = NULL;
 	Dwarf_Addr bias;
-	struct image_id id;
+	struct debug_link link = { link_name, crc, finder->debug.image->id };
 	bool for_dwz;
 	int fd;
 
 	/* libdw asks for the dwz file as soon as it has the DWARF, which sets this bias. */
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	for_dwz = bias != (Dwarf_Addr)-1 && dwz_link(dwfl_module_getdwarf(module, &bias), &id);
-	path = for_dwz ? find_dwz_file(finder, link, &id)
-		       : find_debug_file(finder, file, link, crc);
+	for_dwz = bias != (Dwarf_Addr)-1 && dwz_link(dwfl_module_getdwarf(module, &bias), &link.id);
+	if (for_dwz)
+		path = debug_search_dwz_file(&finder->debug, &link, &finder->refused);
+	else if (!finder->searched) /* libdw asks again when it wants symbols */
+		path = debug_search_debug_file(&finder->debug, &link, &finder->refused);
+	finder->searched |= !for_dwz;
 	fd = path ? open_for_libdw(finder, path, finder->failure ? NULL : &finder->failure) : -1;
 	if (fd < 0)
 		return -1;
@@ -225,31 +79,9 @@ static int find_debuginfo(Dwfl_Module *module, void **context, const char *name 
 	return fd;
 }
 
-static void append_folder(GString *folders, const char *folder)
-{
-	g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
-
-	if (!strchr(absolute, ':'))
-		g_string_append_printf(folders, ":%s", absolute);
-}
-
-static char *search_path(const struct image_search *search)
-{
-	GString *folders = g_string_new(":.debug");
-
-	for (char **folder = search->directories; folder && *folder; folder++)
-		append_folder(folders, *folder);
-	if (search->symfs) {
-		g_autofree char *inside = g_build_filename(search->symfs, "usr/lib/debug", NULL);
-
-		append_folder(folders, inside);
-	}
-	append_folder(folders, "/usr/lib/debug");
-	return g_string_free(folders, FALSE);
-}
-
 static bool open_module(struct finder *finder, GError **error)
 {
+	static char *search_path = ":.debug"; /* debug_search.c has looked everywhere else */
 	struct image_debug *debug = &finder->debug;
 	const struct image *image = finder->debug.image;
 	int fd = open_for_libdw(finder, image->path, error);
@@ -259,7 +91,7 @@ static bool open_module(struct finder *finder, GError **error)
 	if (fd < 0)
 		return false;
 	finder->callbacks = (Dwfl_Callbacks){ .find_debuginfo = find_debuginfo,
-					      .debuginfo_path = &finder->folders };
+					      .debuginfo_path = &search_path };
 	debug->session = dwfl_begin(&finder->callbacks);
 	debug->module = dwfl_report_elf(debug->session, "", finder->debug.dwarf_path, fd, 0, true);
 	if (!debug->module) {
@@ -271,7 +103,7 @@ static bool open_module(struct finder *finder, GError **error)
 	dwfl_module_info(debug->module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
 	*context = finder;
 	debug->elf = dwfl_module_getelf(debug->module, &bias);
-	return (debug->elf && has_id(debug->elf, &image->id)) ||
+	return (debug->elf && identity_matches(debug->elf, &image->id)) ||
 	       fail(error, ERROR_MISMATCH, "%s: it changed while it was being read; run again",
 		    image->path);
 }
@@ -280,7 +112,7 @@ static char *explain_absence(const struct finder *finder)
 {
 	const char *path = finder->debug.image->path, *cause = dwfl_errmsg(-1);
 
-	if (finder->debug.files->len || has_dwarf(finder->debug.elf))
+	if (finder->debug.files->len || elf_has_dwarf(finder->debug.elf))
 		return g_strdup_printf(
 			"%s: no usable debug information (%s); build it again with -g",
 			finder->debug.dwarf_path, finder->debug.dwarf ? "no units" : cause);
@@ -332,7 +164,6 @@ struct image_debug *image_debug_open(struct image_store *store, const struct ima
 		.debug.store = store,
 		.debug.image = image,
 		.debug.recorded_path = g_canonicalize_filename(moved, NULL),
-		.folders = search_path(search),
 		.debug.dwarf_path = resolve(image->path),
 	};
 	if (!open_module(finder, error))
@@ -354,7 +185,6 @@ void image_debug_close(struct image_debug *debug)
 	g_ptr_array_unref(debug->files);
 	g_free(debug->absence);
 	g_free(finder->debug.recorded_path);
-	g_free(finder->folders);
 	g_free(finder->debug.dwarf_path);
 	g_free(finder->refused);
 	g_clear_error(&finder->failure);

@@ -16,17 +16,16 @@ struct unit_index {
 	struct cursor offsets, sizes;	/* by row, then column */
 };
 
-static Elf_Data *find_section(Elf *elf, const char *name)
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
-	GElf_Shdr header;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-		    !g_strcmp0(elf_strptr(elf, names, header.sh_name), name))
-			return elf_getdata(section, NULL);
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    !g_strcmp0(elf_strptr(elf, names, header->sh_name), name))
+			return section;
 	return NULL;
 }
 
@@ -52,7 +51,7 @@ static uint64_t id_at(const struct unit_index *index, uint64_t slot)
 /* Version 2 is GNU's extension to DWARF 4. */
 static bool read_index(Elf *elf, struct unit_index *index)
 {
-	Elf_Data *data = find_section(elf, ".debug_cu_index");
+	Elf_Data *data = elf_getdata(find_section(elf, ".debug_cu_index", &(GElf_Shdr){ 0 }), NULL);
 	struct cursor in = { data ? data->d_buf : NULL, data ? data->d_size : 0, 0 };
 
 	index->data = data;
@@ -111,29 +110,35 @@ bool dwp_select_unit(Elf *elf, uint64_t id)
 	static const char *const hidden[] = { ".debug_cu_index", ".debug_tu_index",
 					      ".debug_types.dwo" };
 	struct unit_index index;
+	GElf_Shdr header;
 	uint64_t row;
 
 	if (!read_index(elf, &index))
 		return !index.data;
 	row = find_row(&index, id);
 	for (uint32_t column = 0; row && column < index.columns; column++) {
-		const char *name = section_name(index.version, word_at(index.kinds, column));
-		Elf_Data *data = name ? find_section(elf, name) : NULL;
+		uint32_t kind = word_at(index.kinds, column);
+		const char *name = section_name(index.version, kind);
+		Elf_Scn *section = name ? find_section(elf, name, &header) : NULL;
 		uint64_t cell = (row - 1) * index.columns + column;
 		uint64_t offset = word_at(index.offsets, cell), size = word_at(index.sizes, cell);
 
-		if (!data || !data->d_buf)
-			continue;
-		if (offset + size > data->d_size)
+		if (!kind || kind > COLUMNS_MAX)
 			return false;
-		data->d_buf = (char *)data->d_buf + offset;
-		data->d_size = size;
+		if (!section)
+			continue;
+		if (offset + size > header.sh_size)
+			return false;
+		header.sh_offset += offset;
+		header.sh_size = size;
+		gelf_update_shdr(section, &header);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
-		Elf_Data *data = find_section(elf, hidden[i]);
+		Elf_Scn *section = find_section(elf, hidden[i], &header);
 
-		if (data)
-			data->d_size = 0;
+		header.sh_name = 0;
+		if (section)
+			gelf_update_shdr(section, &header);
 	}
 	return row;
 }

@@ -18,8 +18,9 @@
 bool dwp_list_units(Elf *elf, GArray *ids);
 
 /*
- * Cuts the sections of @elf down to the share of the unit @id, so that libdw sees a .dwo file.
- * Returns false if it is a package without that unit, and leaves any other file as it is.
+ * Cuts the sections of @elf, which was opened with ELF_C_READ_MMAP, down to the share of the unit
+ * @id, so that libdw sees a .dwo file. Returns false if it is a package without that unit, and
+ * leaves any other file as it is.
  */
 bool dwp_select_unit(Elf *elf, uint64_t id);
 

@@ -109,6 +109,14 @@ void identity_of_elf(Elf *elf, struct image_id *id)
 	digest_finish(checksum, id);
 }
 
+bool identity_matches(Elf *elf, const struct image_id *wanted)
+{
+	struct image_id id;
+
+	identity_of_elf(elf, &id);
+	return identity_equal(&id, wanted);
+}
+
 void identity_of_code(const struct code_segment *code, struct image_id *id)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);

@@ -19,6 +19,8 @@ bool identity_build_id(Elf *elf, struct image_id *id);
 void identity_of_elf(Elf *elf, struct image_id *id);
 void identity_of_code(const struct code_segment *code, struct image_id *id);
 
+bool identity_matches(Elf *elf, const struct image_id *wanted);
+
 /* Hashing and equality of struct image_id that ignore the zeros with which perf pads an id. */
 guint identity_hash(gconstpointer id);
 gboolean identity_equal(gconstpointer a, gconstpointer b);
