@@ -278,7 +278,8 @@ static void explain_failure(struct lookup *lookup, GError **error)
 	else if (is_vdso(path) && !lookup->wanted->value.size)
 		fail(error, ERROR_NOT_FOUND,
 		     "%s: not found, as the recording has no build id for it; "
-		     "decode on the machine that recorded, or record to a file, without -z or --buildid-mmap",
+		     "decode on the machine that recorded, or record to a file, without -z and with "
+		     "--no-buildid-mmap",
 		     path);
 	else
 		fail(error, ERROR_NOT_FOUND, "%s: not found (tried %s); %s", path,

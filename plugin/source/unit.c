@@ -234,14 +234,17 @@ void unit_reader_read(struct unit_reader *reader, Dwarf_CU *handle, uint32_t ind
 			     .declarations = declarations,
 			     .functions = functions,
 			     .covered = covered };
+	Dwarf_Die split;
 	uint8_t type;
 
-	if (dwarf_cu_info(handle, NULL, &type, &unit.die, NULL, NULL, NULL, NULL) ||
+	if (dwarf_cu_info(handle, NULL, &type, &unit.die, &split, NULL, NULL, NULL) ||
 	    (type != DW_UT_compile && type != DW_UT_skeleton))
 		return;
 	unit.lines = lines = unit_lines_new(&unit.die, &reader->sections, reader->sources,
 					    reader->facts->code_start);
-	if (type == DW_UT_skeleton && lines->table.sequences->len)
+	if (type == DW_UT_skeleton && split.addr)
+		unit.die = split;
+	else if (type == DW_UT_skeleton && lines->table.sequences->len)
 		open_split(&unit);
 	if (lines->table.sequences->len)
 		read_unit(&unit);
