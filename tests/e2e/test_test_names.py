@@ -127,6 +127,14 @@ def test_a_preloaded_library_of_the_users_stays(project):
     assert f"{BUILD.resolve()}/ptcov-test-names.so" in project.ptcov("info", "perf.data").stdout
 
 
+def test_a_sanitized_program_that_is_no_test_still_runs(project, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("host")
+    project.write("empty.c", "int main(void) { return 0; }")
+    project.run("gcc", "-fsanitize=address", "-o", elsewhere / "tool", "empty.c")
+    ptcov("record", "--name-tests", "--", "/bin/sh", "-c", elsewhere / "tool", cwd=project.folder,
+          env=make_host(elsewhere, {}))
+
+
 @pytest.mark.sweep
 def test_automake(project):
     project.write("configure.ac", "AC_INIT([shapes], [1])\nAM_INIT_AUTOMAKE([foreign])\n"

@@ -38,6 +38,16 @@ static __attribute__((constructor(101))) void find_functions(void)
 		own_path = self.dli_fname;
 }
 
+/*
+ * A program that is not known as a test keeps this library, and gcc's AddressSanitizer would refuse
+ * to run behind it. ctest starts such programs to list GoogleTest's cases.
+ */
+EXPORTED const char *__asan_default_options(void); /* NOLINT: the sanitizer's name */
+const char *__asan_default_options(void)	   /* NOLINT */
+{
+	return "verify_asan_link_order=0";
+}
+
 void mark_test(const char *name)
 {
 	const char *kind = TEST_MARKER;
