@@ -1,4 +1,5 @@
 """record names the tests of a suite as its runner does, and the runner takes those names back."""
+import difflib
 import os
 import re
 import shutil
@@ -8,7 +9,7 @@ import pytest
 from harness import BUILD, PROGRAMS, ptcov, run
 from host_support import make_host, real_perf
 
-LONG_NAME = "a name with spaces, a / and " + "many " * 100 + "bytes"
+LONG_NAME = "a name with spaces, a / (and [c++]?) " + "many " * 100 + "bytes"
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not re.match("MAKE|MFLAGS|CFLAGS|LD_PRELOAD", name)}
 
@@ -78,6 +79,22 @@ def test_ctest(cmake):
     assert cmake.tests_of("triangle_area") == [f"nightly/{name}" for name in TRIANGLES]
     cmake.ptcov("--counts-only", "--label", "nightly")
     assert cmake.tests_of("triangle_area") == ["nightly"]
+
+
+def test_ctest_takes_the_selected_names_back(cmake):
+    def rerun(old, new):
+        source = (cmake.folder / "shapes.c").read_text().splitlines(keepends=True)
+        cmake.write("change.diff", "".join(difflib.unified_diff(
+            source, [line.replace(old, new) for line in source], "a/shapes.c", "b/shapes.c")))
+        regex = cmake.ptcov("select", "--patch", "change.diff", "--regex", "ptcov.counts").stdout
+        listed = cmake.run("ctest", "--test-dir", "build", "-N", "-R", regex.rstrip("\n"))
+        return sorted(re.findall(r"Test +#\d+: (.*)", listed))
+
+    cmake.record("ctest", "--test-dir", "build", "-j4")
+    assert rerun("/ 2", ">> 1") == TRIANGLES
+    assert rerun("The code under test", "The code") == []
+    # The twins ran this without a name, so all ten tests have to run.
+    assert len(rerun("square_area(side) * side", "side * square_area(side)")) == 10
 
 
 def test_make_in_front_of_ctest(cmake):

@@ -3,10 +3,11 @@
 
 #include "inputs.h"
 #include "report/labels.h"
+#include "select/regex.h"
 #include "select/select.h"
 
 static char *patch;
-static gboolean applied, minimal;
+static gboolean applied, minimal, regex;
 
 static const GOptionEntry entries[] = {
 	{ "patch", 0, 0, G_OPTION_ARG_FILENAME, &patch, "List the labels that this diff can affect",
@@ -15,6 +16,7 @@ static const GOptionEntry entries[] = {
 	  "The counts are from after the diff, not before it", NULL },
 	{ "minimal", 0, 0, G_OPTION_ARG_NONE, &minimal, "List a small set with the same coverage",
 	  NULL },
+	{ "regex", 0, 0, G_OPTION_ARG_NONE, &regex, "Print one expression, for ctest -R", NULL },
 	G_OPTION_ENTRY_NULL,
 };
 
@@ -52,7 +54,10 @@ static int run(struct ptcov_session *session, char **operands)
 			diff->name);
 	else if (diff && !labels->len)
 		warning_emit(&cli_warnings, "%s: no label ran what it changes", diff->name);
-	labels_list(fewer ?: labels, out);
+	if (regex)
+		labels_to_regex(fewer ?: labels, &cli_warnings, out);
+	else
+		labels_list(fewer ?: labels, out);
 	return inputs_write(&inputs, out);
 }
 

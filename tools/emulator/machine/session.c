@@ -3,6 +3,8 @@
 
 #include "emulator/machine/scheduler.h"
 
+/* The libperf of Linux 5.15 does not have this type yet. */
+#define RECORD_FINISHED_INIT 82
 #define RECORDS_PER_ROUND 4000
 /* A record has a 16-bit size. */
 #define MAX_SAMPLED_BYTES (60 << 10)
@@ -54,7 +56,7 @@ static void begin_file(struct machine *machine)
 	if (settings->request->cgroup)
 		record_cgroup(&origin, settings->request->cgroup);
 	g_tree_foreach(machine->tasks, describe_task, &origin);
-	record_end(records, record_begin(records, PERF_RECORD_FINISHED_INIT, 0));
+	record_end(records, record_begin(records, RECORD_FINISHED_INIT, 0));
 	output_records(&machine->output, records);
 }
 
