@@ -72,7 +72,7 @@ $(NPM_PACKAGES:%=$(CACHE)/%/lib.a): | packages
 
 # GLib warns of any call that is newer than the GLib of Ubuntu 22.04.
 DEPENDENCY_CPPFLAGS := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 \
-	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72 -DDEMANGLER_HEADER='<$(DEMANGLER_HEADER)>' \
+	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72 \
 	$(patsubst -I%,-isystem %,$(CACHED_CPPFLAGS) \
 	$(shell $(PKG_CONFIG) --cflags $(MODULE_NAMES) 2>/dev/null))
 DEPENDENCY_LIBS := $(CACHED_LIBS) $(shell $(PKG_CONFIG) --libs $(MODULE_NAMES) 2>/dev/null) \

@@ -8,7 +8,11 @@
 
 /* Otherwise libiberty declares a basename() of its own. */
 #define HAVE_DECL_BASENAME 1
-#include DEMANGLER_HEADER
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* as on Fedora */
+#endif
 
 #define WITH_PARAMETERS (DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP)
 

@@ -151,15 +151,15 @@ static void *run_thread(void *data)
 	return start.function(start.argument);
 }
 
-EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-			    void *(*function)(void *), void *argument)
+EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *),
+			    void *arg)
 {
 	struct thread_start *start = gettid() == getpid() && listed ? malloc(sizeof(*start)) : NULL;
 
 	if (!start)
-		return NEXT(pthread_create)(thread, attributes, function, argument);
-	*start = (struct thread_start){ function, argument, next_test() };
-	return NEXT(pthread_create)(thread, attributes, run_thread, start);
+		return NEXT(pthread_create)(thread, attr, routine, arg);
+	*start = (struct thread_start){ routine, arg, next_test() };
+	return NEXT(pthread_create)(thread, attr, run_thread, start);
 }
 
 static void at_thread_name(const char *name)
