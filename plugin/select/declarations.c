@@ -188,6 +188,7 @@ void describe_declaration(struct entity *entity, const struct entity_tokens *tex
 		return;
 	}
 	declare_all(entity, text);
+	entity->is_static = has_word(text, WORDS("static", "typedef", "using"));
 	entity->kind =
 		entity->is_member || has_word(text, WORDS("typedef", "using")) ||
 				(has_word(text, WORDS("extern")) && !has_word(text, WORDS("=")))

@@ -279,16 +279,17 @@ static struct entity *begin_entity(struct cutter *cutter, const struct scope_hea
 	entity->is_member = scope->kind != SCOPE_NAMESPACE;
 	entity->is_implicit = scope->kind == SCOPE_TRAIT;
 	entity->owner = scope->name;
-	if (scope->name) {
+	if (scope->name)
 		mix(entity, scope->name->text, scope->name->key.size);
-		name_add_mention(scope->name, entity, 0);
-	}
 	return entity;
 }
 
 static void end_entity(struct cutter *cutter, struct entity *entity, uint32_t last,
 		       unsigned int flags)
 {
+	/* The code of a member can use its own object without naming the class. */
+	if (entity->owner && flags & MENTION_AS_CODE)
+		name_add_mention(entity->owner, entity, 0);
 	take_tokens(cutter, entity, cutter->tokens[last].text + 1, flags);
 }
 
@@ -366,6 +367,9 @@ static void cut_loose_item(struct cutter *cutter, const struct scope_head *scope
 	struct entity *entity = begin_entity(cutter, scope, first);
 
 	entity->kind = cutter->tokens[last].kind == ':' ? ENTITY_DIRECTIVE : ENTITY_OPAQUE;
+	/* A macro that takes only a message, such as DEPRECATED("why"), defines no member. */
+	if (last == first + 3 && cutter->tokens[last - 1].kind == TOKEN_STRING)
+		entity->owner = NULL;
 	end_entity(cutter, entity, last, MENTION_AS_CODE);
 }
 

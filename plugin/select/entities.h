@@ -30,7 +30,7 @@ struct entity {
 	GPtrArray *names;	  /* struct name: what it declares */
 	struct name *owner; /* the class or namespace that qualifies it or the class around it */
 	bool is_member;
-	bool is_static;
+	bool is_static; /* a function that is local to its unit, or a member that is in no object */
 	bool is_constexpr;
 	bool is_implicit;      /* an operator, a constructor, a destructor or a trait's method */
 	bool is_hook;	       /* its head lets it be called by code that does not name it */

@@ -3,60 +3,14 @@
 
 #define WORD_BITS 64
 
-/* What C++ and its standard library call by name on a user's type. */
-static const char *const customization_points[] = {
-	"allocate",
-	"await_ready",
-	"await_resume",
-	"await_suspend",
-	"await_transform",
-	"back",
-	"begin",
-	"cbegin",
-	"cend",
-	"construct",
-	"data",
-	"deallocate",
-	"destroy",
-	"emplace_back",
-	"empty",
-	"end",
-	"final_suspend",
-	"format",
-	"front",
-	"get",
-	"get_return_object",
-	"initial_suspend",
-	"insert",
-	"iter_move",
-	"iter_swap",
-	"lock",
-	"lock_shared",
-	"make_error_code",
-	"make_error_condition",
-	"max",
-	"max_size",
-	"min",
-	"now",
-	"parse",
-	"pop_back",
-	"pop_front",
-	"push_back",
-	"push_front",
-	"rbegin",
-	"rend",
-	"return_value",
-	"return_void",
-	"size",
-	"swap",
-	"try_lock",
-	"unhandled_exception",
-	"unlock",
-	"unlock_shared",
-	"what",
-	"yield_value",
-	NULL,
-};
+/* What C++ and its standard library call by name on a user's type, with spaces around each. */
+static const char customization_points[] =
+	" allocate await_ready await_resume await_suspend await_transform back begin cbegin cend "
+	"construct data deallocate destroy emplace_back empty end final_suspend front get "
+	"get_return_object initial_suspend insert iter_move iter_swap lock lock_shared "
+	"make_error_code make_error_condition max max_size min now pop_back pop_front push_back "
+	"push_front rbegin rend return_value return_void size swap try_lock unhandled_exception "
+	"unlock unlock_shared what yield_value ";
 
 static bool set_has(const uint64_t *set, const struct module *module)
 {
@@ -218,11 +172,14 @@ bool inlining_mark_copies(struct inlining *inlining, const struct entity *functi
 bool inlining_is_implicit(const struct inlining *inlining, const struct entity *function)
 {
 	const struct name *name = entity_name(function);
+	g_autofree char *word = NULL;
 
 	if (function->is_implicit || !name || function->is_static ||
 	    source_language(function->file) != LANGUAGE_CXX)
 		return function->is_implicit;
-	return g_strv_contains(customization_points, name->text) ||
+	word = g_strconcat(" ", name->text, " ", NULL);
+	/* A class without a name here specialises a template, such as std::formatter. */
+	return (function->is_member && !function->owner) || strstr(customization_points, word) ||
 	       g_hash_table_contains(inlining->sources->called_by_templates, name->text);
 }
 
@@ -318,8 +275,10 @@ static void follow_entity(struct inlining *inlining, struct entity *entity)
 	} else if (entity->kind == ENTITY_OPAQUE) {
 		give_up(inlining, entity, set);
 	} else {
-		FOR_EACH_POINTER(const struct name, name, entity->names)
-			reach_name(inlining, name, 0, set);
+		/* Whoever uses a data member has an object of its class. */
+		if (!entity->owner || entity->is_static)
+			FOR_EACH_POINTER(const struct name, name, entity->names)
+				reach_name(inlining, name, 0, set);
 		if (entity->owner && entity->names->len)
 			reach_name(inlining, entity->owner, 0, set);
 	}
