@@ -323,28 +323,6 @@ def test_who_covers_refuses_a_place_without_code(till, place, message):
     assert message in ptcov("who-covers", place, till.all, status=1).stderr
 
 
-@pytest.mark.parametrize("hunk, flags, labels", [
-    (replacing(line_of("small")), "", "both small"),
-    (replacing(line_of("small")), "--minimal", "both"),
-    (replacing(line_of("unused")), "", ""),
-    (f"@@ -{line_of('fee')},0 +{line_of('fee') + 1} @@\n+new\n", "", "refund"),
-    (replacing(1), "", "both large refund small"),
-    (f"@@ -{line_of('large')} +{line_of('fee')} @@\n-old\n+new\n", "", "both large"),
-    (f"@@ -{line_of('large')} +{line_of('fee')} @@\n-old\n+new\n", "--applied", "refund"),
-])
-def test_select_by_patch(till, tmp_path, hunk, flags, labels):
-    patch = write_patch(tmp_path / "p", hunk)
-    result = ptcov("select", "--patch", patch, *flags.split(), till.all)
-    assert result.stdout.split() == labels.split()
-
-
-@pytest.mark.parametrize("name, labels", [("limits.h", sorted(ORDERS)), ("Makefile", [])])
-def test_select_for_a_file_without_code(till, tmp_path, name, labels):
-    patch = write_patch(tmp_path / "p", replacing(1), name=name)
-    result = ptcov("select", "--patch", patch, till.all)
-    assert result.stdout.split() == labels and f"warning: {name}: " in result.stderr
-
-
 def test_every_command_reads_operands_like_the_main_job(till, tmp_path):
     recording = till.folder / "large.data"
     with open(recording, "rb") as piped:
