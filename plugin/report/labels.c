@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/labels.h"
 
+#include "base/array.h"
 #include "base/text.h"
-#include "report/probe.h"
-
-#include <string.h>
 
 GPtrArray *labels_of_counts(const struct ptcov_counts *counts, GError **error)
 {
@@ -23,42 +21,4 @@ void labels_list(const GPtrArray *labels, GString *out)
 
 		g_string_append_printf(out, "%s\n", printable);
 	}
-}
-
-static bool probe_ran(const struct probe *probe, const struct ptcov_coverage *coverage)
-{
-	const struct coverage_file *file = coverage_find(coverage, probe->file->path);
-	const struct coverage_line *lines;
-
-	if (!file)
-		return false;
-	if (probe->function) {
-		FOR_EACH(const struct coverage_function, function, file->functions)
-			if (function->count && !strcmp(function->name, probe->function))
-				return true;
-	}
-	/* A snapshot may see a function's lines and not its entry. */
-	lines = (void *)file->lines->data;
-	for (size_t i = first_line_from(file, probe->first);
-	     i < file->lines->len && lines[i].line <= probe->last; i++)
-		if (lines[i].count)
-			return true;
-	return false;
-}
-
-GPtrArray *labels_that_ran(const struct view *view, const GArray *probes, GError **error)
-{
-	g_autoptr(GPtrArray) labels = labels_of_counts(view->counts, error);
-	GPtrArray *found = labels ? g_ptr_array_new() : NULL;
-
-	for (size_t i = 0; labels && probes->len && i < labels->len; i++) {
-		AUTO(ptcov_coverage) coverage = view_of_label(view, labels->pdata[i]);
-		bool ran = false;
-
-		FOR_EACH(const struct probe, probe, probes)
-			ran = ran || probe_ran(probe, coverage);
-		if (ran)
-			g_ptr_array_add(found, labels->pdata[i]);
-	}
-	return found;
 }

@@ -11,7 +11,10 @@
 
 GPtrArray *labels_of_counts(const struct ptcov_counts *counts, GError **error);
 
-/* @place is FILE:LINE or a function's name. Fails if there is no code there. */
+/*
+ * Those that surely ran @place, which is FILE:LINE or a function's name. Warns of those that may
+ * have. Fails if there is no code there.
+ */
 GPtrArray *labels_covering(const struct view *view, const char *place, GError **error);
 
 /*

@@ -93,6 +93,17 @@ def test_an_unknown_label_is_refused(suite):
     assert "c: no such label" in ptcov("report", suite, "--label=c", status=1).stderr
 
 
+def test_a_snapshot_casts_doubt_on_its_own_label_only(tmp_path):
+    runs = [write_counts(tmp_path / label, totals(watch=watch),
+                         imported(label, source_file("/a.c", [(1, 1), (2, 0)])))
+            for label, watch in (("whole", 0), ("snapshot", 1))]
+    ptcov("merge", "-o", tmp_path / "sum", *runs)
+    result = ptcov("who-covers", "a.c:2", tmp_path / "sum")
+    assert not result.stdout and "not observed under snapshot, but" in result.stderr
+    assert "Missed lines" in ptcov("report", tmp_path / "sum", "--label=whole").stdout
+    assert "Lines not observed" in ptcov("report", tmp_path / "sum", "--label=snapshot").stdout
+
+
 def test_cobertura_names_files_from_the_top_of_the_checkout(tmp_path):
     top = tmp_path / "project"
     (top / ".git").mkdir(parents=True)

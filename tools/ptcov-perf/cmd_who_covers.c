@@ -20,12 +20,8 @@ static int run(struct ptcov_session *session, char **operands)
 	labels = labels_covering(inputs.view, *operands, &error);
 	if (!labels)
 		return cli_fail(error);
+	view_warn(inputs.view);
 	ptcov_log_loss(session, inputs.counts);
-	if (!labels->len)
-		warning_emit(&cli_warnings, "no label %s %s",
-			     inputs.view->total->completeness.has_gaps ? "was observed to run"
-								       : "ran",
-			     *operands);
 	labels_list(labels, out);
 	return inputs_write(&inputs, out);
 }

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/array.h"
+#include "base/names.h"
+#include "counts/gaps.h"
+#include "report/labels.h"
+#include "report/paths.h"
+
+#define DOUBTFUL_NAMED 5
+
+/* Source that a question is about: one line, or a function. */
+struct stretch {
+	const struct coverage_file *file;
+	uint32_t first, last;
+	const char *function;
+	bool shares_lines; /* with another function, so they do not show that this one ran */
+};
+
+static void add_stretch(GArray *stretches, struct stretch stretch)
+{
+	g_array_append_val(stretches, stretch);
+}
+
+static bool find_line(const struct view *view, const char *path, uint32_t line, GArray *stretches,
+		      GError **error)
+{
+	AUTO(path_index) index = path_index_new(view->total);
+	g_autoptr(GPtrArray) files = path_index_find(index, path);
+	const struct coverage_file *file;
+	size_t next;
+
+	if (!files->len)
+		return fail(error, ERROR_NOT_FOUND,
+			    "%s: no such source file has code; 'report' lists those that do", path);
+	file = files->pdata[0];
+	if (files->len > 1)
+		return fail(error, ERROR_NOT_FOUND, "%s: it may be %s or %s; give more of the path",
+			    path, file->path, ((struct coverage_file *)files->pdata[1])->path);
+	next = first_line_from(file, line);
+	if (next == file->lines->len)
+		return fail(error, ERROR_NOT_FOUND,
+			    "%s:%u: no code was watched on or after this line; check the number",
+			    file->path, line);
+	if (line_number_at(file, next) != line)
+		return fail(error, ERROR_NOT_FOUND,
+			    "%s:%u: no code was watched on this line; the next with code is %u",
+			    file->path, line, line_number_at(file, next));
+	add_stretch(stretches, (struct stretch){ file, line, line, NULL, false });
+	return true;
+}
+
+/* Whether no other function has a share in the lines of @function, as instances and lambdas do. */
+static bool owns_its_lines(const struct coverage_file *file,
+			   const struct coverage_function *function)
+{
+	FOR_EACH(const struct coverage_function, other, file->functions)
+		if (other != function && other->line <= function->end_line &&
+		    other->end_line >= function->line)
+			return false;
+	return true;
+}
+
+static void find_matching(const struct view *view, const char *name,
+			  bool (*matches)(const char *linkage_name, const char *name),
+			  GArray *stretches)
+{
+	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files) {
+		FOR_EACH(const struct coverage_function, function, file->functions) {
+			if (matches(function->name, name))
+				add_stretch(stretches,
+					    (struct stretch){ file, function->line,
+							      function->end_line, function->name,
+							      !owns_its_lines(file, function) });
+		}
+	}
+}
+
+/* When it optimises, gcc names a C++ function of internal linkage without scopes or parameters. */
+static bool is_bare_name_of(const char *linkage_name, const char *name)
+{
+	size_t length = strlen(linkage_name);
+
+	for (const char *at = name; length && (at = strstr(at, linkage_name)); at++)
+		if ((at == name || at[-1] == ':') && (!at[length] || at[length] == '('))
+			return true;
+	return false;
+}
+
+static bool find_function(const struct view *view, const char *name, GArray *stretches,
+			  GError **error)
+{
+	find_matching(view, name, name_matches, stretches);
+	if (!stretches->len) {
+		find_matching(view, name, is_bare_name_of, stretches);
+		if (stretches->len)
+			warning_emit(view->warnings,
+				     "%s: taken for %s, which has no scope or "
+				     "parameters in the debug information",
+				     name, g_array_index(stretches, struct stretch, 0).function);
+	}
+	if (stretches->len > 1)
+		warning_emit(view->warnings, "%s: %u functions have this name, and all are counted",
+			     name, stretches->len);
+	return stretches->len ||
+	       fail(error, ERROR_NOT_FOUND, "%s: no such function has code; %s, or give FILE:LINE",
+		    name, strchr(name, '(') ? "leave out the parameters" : "check the name");
+}
+
+/* Notes in @sum whether @stretch ran in @coverage, or may have. */
+static void add_up(const struct stretch *stretch, const struct ptcov_coverage *coverage,
+		   struct coverage_line *sum)
+{
+	const struct coverage_file *file = coverage_find(coverage, stretch->file->path);
+
+	if (!file)
+		return;
+	FOR_EACH(const struct coverage_function, function, file->functions) {
+		if (g_strcmp0(function->name, stretch->function) != 0)
+			continue;
+		sum->count |= function->count;
+		sum->at_least |= function->at_least;
+	}
+	/* A snapshot may see a function's lines and not its entry. */
+	for (size_t i = first_line_from(file, stretch->first);
+	     !stretch->shares_lines && i < file->lines->len &&
+	     line_number_at(file, i) <= stretch->last;
+	     i++) {
+		const struct coverage_line *line =
+			&g_array_index(file->lines, struct coverage_line, i);
+
+		sum->count |= line->count;
+		sum->at_least |= line->at_least && !stretch->function;
+	}
+}
+
+static enum coverage_state state_under(const struct view *view, const GArray *stretches,
+				       const char *label)
+{
+	struct coverage_line sum = { .at_least = counts_label_has_gaps(view->counts, label) };
+	AUTO(ptcov_coverage) coverage = view_of_label(view, label);
+
+	FOR_EACH(const struct stretch, stretch, stretches)
+		add_up(stretch, coverage, &sum);
+	return state_of(sum.count, sum.at_least);
+}
+
+static void warn_of_doubt(const struct view *view, const char *place, const GPtrArray *doubtful)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(doubtful->len, DOUBTFUL_NAMED); i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "", (char *)doubtful->pdata[i]);
+	if (doubtful->len > DOUBTFUL_NAMED)
+		g_string_append_printf(names, " and %u more", doubtful->len - DOUBTFUL_NAMED);
+	warning_emit(view->warnings, "%s: not observed under %s, but it may have run there", place,
+		     names->str);
+}
+
+GPtrArray *labels_covering(const struct view *view, const char *place, GError **error)
+{
+	g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
+	uint32_t line = 0;
+	g_autofree char *path = g_strndup(place, place_split(place, &line));
+	bool found = *path ? find_line(view, path, line, stretches, error)
+			   : find_function(view, place, stretches, error);
+	g_autoptr(GPtrArray) labels = found ? labels_of_counts(view->counts, error) : NULL;
+	g_autoptr(GPtrArray) ran = g_ptr_array_new(), doubtful = g_ptr_array_new();
+
+	if (!labels)
+		return NULL;
+	FOR_EACH_POINTER(char, label, labels) {
+		enum coverage_state state = state_under(view, stretches, label);
+
+		if (state != STATE_MISSED)
+			g_ptr_array_add(state == STATE_RAN ? ran : doubtful, label);
+	}
+	if (doubtful->len)
+		warn_of_doubt(view, place, doubtful);
+	else if (!ran->len)
+		warning_emit(view->warnings, "no label ran %s", place);
+	return g_steal_pointer(&ran);
+}
