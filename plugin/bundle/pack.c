@@ -222,15 +222,17 @@ static bool write_archive(GTree *members, struct output_stream *out, GError **er
 }
 
 static GBytes *input_or_counts(const char *path, const struct ptcov_counts *counts,
-			       const struct warning_sink *warnings)
+			       const struct warning_sink *warnings, GError **error)
 {
 	GBytes *input = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
+	GString *saved;
 
 	if (input)
 		return input;
 	warning_emit(warnings, "%s: not one plain file, so the bundle holds its counts instead",
 		     path);
-	return g_string_free_to_bytes(counts_serialize(counts));
+	saved = counts_serialize(counts, error);
+	return saved ? g_string_free_to_bytes(saved) : NULL;
 }
 
 bool bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
@@ -240,9 +242,11 @@ bool bundle_pack(const char *path, const struct ptcov_counts *counts, struct ima
 		g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);
 	g_autoptr(GHashTable) folders =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GBytes) input = input_or_counts(path, counts, warnings);
+	g_autoptr(GBytes) input = input_or_counts(path, counts, warnings, error);
 	struct packing packing = { members, folders, false, store, warnings };
 
+	if (!input)
+		return false;
 	place(&packing, counts_recognise(input) ? BUNDLE_COUNTS : BUNDLE_RECORDING, input);
 	add_images(&packing, counts);
 	if (!packing.has_dwarf && counts->images->len)

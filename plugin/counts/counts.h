@@ -111,11 +111,6 @@ bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other,
 /* The bytes of a counts file. Equal counts give equal bytes. Fails if reading would refuse them. */
 GString *counts_serialize(const struct ptcov_counts *counts, GError **error);
 
-/* For callers that pass no error yet. */
-#define counts_serialize(counts, ...)                                                              \
-	(counts_serialize)(counts, (GError * *[]){ NULL, __VA_ARGS__ }[sizeof(#__VA_ARGS__) > 1])
-bool counts_keep_labels(struct ptcov_counts *counts, char *const *names, GError **error);
-
 /* Whether @bytes begin like a counts file, of any version. */
 bool counts_recognise(GBytes *bytes);
 

@@ -234,15 +234,6 @@ void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
 	g_string_append_printf(out, " %s.\n", size->str);
 }
 
-uint64_t instructions_executed(const GArray *instructions)
-{
-	uint64_t executed = 0;
-
-	FOR_EACH(const struct instruction_count, ran, instructions)
-		executed = saturating_add(executed, ran->count);
-	return executed;
-}
-
 static void describe_image(const struct counts_image *image, GString *out)
 {
 	g_autoptr(GArray) instructions = counts_instructions(image, NULL);
@@ -251,7 +242,7 @@ static void describe_image(const struct counts_image *image, GString *out)
 
 	g_string_append_printf(out, "  %s\n    %s %s, %" PRIu64 " instructions at %u addresses%s\n",
 			       path, image->id.is_digest ? "digest" : "build id", id,
-			       instructions_executed(instructions), instructions->len,
+			       counts_executed(image), instructions->len,
 			       image->watched ? ", filtered" : "");
 }
 

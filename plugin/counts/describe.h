@@ -10,9 +10,6 @@ void counts_describe_loss(const struct ptcov_counts *counts, GString *out);
 /* Appends a printable line if some binaries could not be verified as the files that ran. */
 void counts_describe_unverified(const struct ptcov_counts *counts, GString *out);
 
-/* The sum of the counts of @instructions, an array of struct instruction_count. */
-uint64_t instructions_executed(const GArray *instructions);
-
 /* Appends printable lines on the images, the labels and the loss. */
 void counts_describe(const struct ptcov_counts *counts, GString *out);
 

@@ -59,7 +59,7 @@ static void compress_bytes(const void *bytes, size_t size, void *compressor)
 	compress(compressor, (ZSTD_inBuffer){ bytes, size, 0 }, ZSTD_e_continue);
 }
 
-GString *(counts_serialize)(const struct ptcov_counts *counts, GError **error)
+GString *counts_serialize(const struct ptcov_counts *counts, GError **error)
 {
 	g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();
 	struct compressor compressor = { zstd, NULL };

@@ -4,6 +4,7 @@
 #include "api/prefix.h"
 #include "base/array.h"
 #include "base/load.h"
+#include "counts/label_filter.h"
 #include "perfdata/switch_output.h"
 #include "report/html.h"
 
