@@ -56,13 +56,21 @@ def test_buffers_are_the_largest_that_perf_gets(on_host, tmp_path, changes, argu
     assert not (tmp_path / "ran").exists() and not (tmp_path / "perf.data").exists()
 
 
+@pytest.mark.parametrize("arguments, added", [
+    ("", False), ("-o -", True), ("--switch-output 1G", True), ("-z --no-buildid-mmap", False),
+])
+def test_build_ids_are_recorded_in_every_mode(on_host, arguments, added):
+    result = on_host({}, "record", "--dry-run", *arguments.split(), "/bin/true")
+    assert ("--buildid-mmap" in shlex.split(result.stdout)) == added
+
+
 def test_options_reach_perf(on_host):
     result = on_host({}, "record", "--dry-run", "-e", "cycles", "-e", "intel_pt/cyc/u", "-m,8M",
                      "--program-only", "-z", "--", "/bin/true", "-m,1")
     assert shlex.split(result.stdout) == [
         "perf", "record", "-e", "intel_pt/cyc/u", "--filter=filter * @ /bin/true",
-        "--mmap-pages=,8M", "--compression-level", "-e", "cycles", "-o", "perf.data", "--",
-        "/bin/true", "-m,1"]
+        "--mmap-pages=,8M", "--compression-level", "--buildid-mmap", "-e", "cycles",
+        "-o", "perf.data", "--", "/bin/true", "-m,1"]
 
 
 @pytest.mark.parametrize("arguments, expected", [
