@@ -109,7 +109,7 @@ unsigned int ptcov_coverage_shortfalls(const struct ptcov_coverage *coverage)
 	bool lacks_code = known->left_out_binaries->len || known->unbuilt_sources->len;
 	bool has_other_source = known->changed_sources->len || known->patch_mismatches->len;
 
-	return (known->has_gaps ? PTCOV_SHORTFALL_GAPS : 0) |
+	return (completeness_is_partial(known) ? PTCOV_SHORTFALL_PARTIAL : 0) |
 	       (lacks_code ? PTCOV_SHORTFALL_BINARIES : 0) |
 	       (has_other_source ? PTCOV_SHORTFALL_SOURCES : 0);
 }

@@ -52,7 +52,7 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 			       " of the functions and %" PRIu64 " of the branch outcomes.\n",
 			       of[ITEM_LINE].unknown, of[ITEM_FUNCTION].unknown,
 			       of[ITEM_BRANCH].unknown);
-	if (coverage->completeness.has_gaps)
+	if (completeness_is_partial(&coverage->completeness))
 		g_string_append(text,
 				"The rest was not observed, but part of the run was not seen.\n");
 	notes_on_functions(&summary, text);

@@ -230,6 +230,11 @@ GArray *counts_instructions_in(const struct counts_image *image, const char *lab
 	return found;
 }
 
+bool counts_image_has_label(const struct counts_image *image, const char *label)
+{
+	return g_tree_lookup(image->by_label->labels, label);
+}
+
 uint64_t counts_executed(const struct counts_image *image)
 {
 	g_autoptr(GBytes) packed = by_label_packed(image->by_label, NULL);

@@ -93,6 +93,8 @@ GArray *counts_instructions(const struct counts_image *image, const char *label)
 GArray *counts_instructions_in(const struct counts_image *image, const char *label,
 			       const struct address_range *ranges, size_t range_count);
 
+bool counts_image_has_label(const struct counts_image *image, const char *label);
+
 /* How many instructions of @image ran in all. */
 uint64_t counts_executed(const struct counts_image *image);
 

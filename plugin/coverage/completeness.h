@@ -7,8 +7,7 @@
 
 /* How the evidence behind a coverage falls short. Every view and every gate asks here. */
 struct completeness {
-	/* Part of the run was not seen, so an exact 0 only means "not observed". */
-	bool has_gaps;
+	bool has_gaps; /* as counts_have_gaps() says */
 
 	/* Each of these lists owns its strings. While one of them has any, no threshold is met. */
 	GPtrArray *left_out_binaries; /* in scope, but some or all of their code is missing here */
@@ -23,6 +22,15 @@ struct completeness {
 
 void completeness_init(struct completeness *completeness);
 void completeness_clear(struct completeness *completeness);
+
+/*
+ * Whether an exact 0 only means "not observed". Besides in a gap, the code may have run in a binary
+ * that was left out, because binaries can share sources.
+ */
+static inline bool completeness_is_partial(const struct completeness *completeness)
+{
+	return completeness->has_gaps || completeness->left_out_binaries->len;
+}
 
 enum completeness_topic {
 	COMPLETENESS_ALL,

@@ -201,7 +201,7 @@ void export_cobertura(const struct view *view, FILE *out)
 		" lines-covered=\"%" PRIu64 "\" lines-valid=\"%" PRIu64 "\""
 		" branches-covered=\"%" PRIu64 "\" branches-valid=\"%" PRIu64 "\"",
 		g_strchomp(loss->str),
-		view->total->completeness.has_gaps
+		completeness_is_partial(&view->total->completeness)
 			? " Part of the run was not seen, so 0 means not observed."
 			: "",
 		summary.of[ITEM_LINE].covered, summary.of[ITEM_LINE].total, branches.covered,

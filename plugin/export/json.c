@@ -147,7 +147,7 @@ static void put_completeness(struct json *json, const struct view *view)
 	const struct completeness *completeness = &view->total->completeness;
 
 	begin(json, "completeness", "{");
-	put_boolean(json, "has_gaps", completeness->has_gaps);
+	put_boolean(json, "partial", completeness_is_partial(completeness));
 	put_strings(json, "left_out_binaries", completeness->left_out_binaries);
 	put_strings(json, "changed_sources", completeness->changed_sources);
 	put_strings(json, "unbuilt_sources", completeness->unbuilt_sources);

@@ -273,7 +273,7 @@ int ptcov_coverage_walk(const struct ptcov_coverage *coverage, enum ptcov_item_k
  * enum ptcov_shortfall - Ways in which coverage falls short. Later versions may add more.
  */
 enum ptcov_shortfall {
-	PTCOV_SHORTFALL_GAPS = 1 << 0, /* part of the run was not seen: 0 means "not observed" */
+	PTCOV_SHORTFALL_PARTIAL = 1 << 0, /* part of the run was not seen: 0 means "not observed" */
 	PTCOV_SHORTFALL_BINARIES = 1 << 1, /* code in scope was left out, so the totals lack it */
 	PTCOV_SHORTFALL_SOURCES = 1 << 2,  /* a source or the patch is not what was built */
 };
@@ -281,7 +281,7 @@ enum ptcov_shortfall {
 /**
  * ptcov_coverage_shortfalls() - What to know before concluding anything from coverage.
  *
- * Return: A set of enum ptcov_shortfall. A gate should not pass with any but the gaps.
+ * Return: A set of enum ptcov_shortfall. A gate should not pass with any but the first.
  */
 unsigned int ptcov_coverage_shortfalls(const struct ptcov_coverage *coverage);
 

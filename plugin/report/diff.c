@@ -28,7 +28,7 @@ static const char *doubt_of(const struct item *match, const struct ptcov_coverag
 		return " (not watched or not built in the other)";
 	if (match->at_least)
 		return " (unknown in the other)";
-	return other->completeness.has_gaps ? " (not observed in the other)" : "";
+	return completeness_is_partial(&other->completeness) ? " (not observed in the other)" : "";
 }
 
 static GArray *differences_in(const struct coverage_file *file, const struct ptcov_coverage *other)

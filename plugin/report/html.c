@@ -105,22 +105,22 @@ static void append_notes(const struct site *site, const struct summary *summary,
 	g_string_append(out, "</ul>\n");
 }
 
-static void append_legend(const struct coverage_file *file, bool has_gaps, GString *out)
+static void append_legend(const struct coverage_file *file, bool is_partial, GString *out)
 {
-	const char *missed = has_gaps ? "not observed" : "did not run";
+	const char *missed = is_partial ? "not observed" : "did not run";
 
 	g_string_append_printf(out,
 			       "<p class='legend'><span class='%s'>%s</span>"
 			       "<span class='unknown'>? cannot tell</span>"
 			       "<span class='ran'>&ge; ran at least so often</span>%s",
-			       html_class_of(STATE_MISSED, has_gaps), missed,
+			       html_class_of(STATE_MISSED, is_partial), missed,
 			       file->unlinked->len ? "<span class='unlinked'>in no binary</span>"
 						   : "");
 	FOR_EACH(const struct coverage_line, line, file->lines) {
 		if (state_of(line->count, line->at_least) == STATE_MISSED) {
 			g_string_append_printf(
 				out, "<a href='#L%u'>Go to the first line %s</a>", line->line,
-				has_gaps ? "that was not observed" : "that did not run");
+				is_partial ? "that was not observed" : "that did not run");
 			break;
 		}
 	}
@@ -160,7 +160,7 @@ static bool write_file_page(const struct site *site, const struct coverage_file 
 {
 	AUTO(source_text) text = source_text_read(file->path);
 	g_autoptr(GString) out = begin_page(file->path);
-	bool has_gaps = site->coverage->completeness.has_gaps;
+	bool is_partial = completeness_is_partial(&site->coverage->completeness);
 	struct summary summary = summary_of_file(file);
 
 	g_string_append(out, "<p><a href='");
@@ -176,8 +176,8 @@ static bool write_file_page(const struct site *site, const struct coverage_file 
 		     text ? ""
 			  : "The source was not found; say where it is with --path-map OLD=NEW.\n",
 		     out);
-	append_legend(file, has_gaps, out);
-	html_append_listing(file, text, has_gaps, out);
+	append_legend(file, is_partial, out);
+	html_append_listing(file, text, is_partial, out);
 	return write_page(site, name, out, error);
 }
 

@@ -9,7 +9,7 @@
 struct listing {
 	const struct coverage_file *file;
 	const struct source_text *text;
-	bool has_gaps;
+	bool is_partial;
 	GArray *segments;
 	size_t next_branch, next_unlinked;
 	uint32_t unlinked_end; /* the last line of the unlinked functions that have begun */
@@ -24,10 +24,10 @@ void html_append_text(const char *text, ssize_t length, GString *out)
 	g_string_append(out, escaped);
 }
 
-const char *html_class_of(enum coverage_state state, bool has_gaps)
+const char *html_class_of(enum coverage_state state, bool is_partial)
 {
 	if (state == STATE_MISSED)
-		return has_gaps ? "unobserved" : "missed";
+		return is_partial ? "unobserved" : "missed";
 	return state == STATE_RAN ? "ran" : "unknown";
 }
 
@@ -39,10 +39,10 @@ static void append_count(const struct listing *listing, const char *tag, uint64_
 	GString *out = listing->out;
 
 	g_string_append_printf(out, "<%s class='%s'>", tag,
-			       html_class_of(state, listing->has_gaps));
+			       html_class_of(state, listing->is_partial));
 	if (state == STATE_UNKNOWN)
 		g_string_append(out, "?");
-	else if (state == STATE_MISSED && listing->has_gaps)
+	else if (state == STATE_MISSED && listing->is_partial)
 		g_string_append(out, "not observed");
 	else
 		g_string_append_printf(out, "%s%" PRIu64, at_least ? "&ge;" : "", count);
@@ -62,7 +62,7 @@ static void append_stretch(const struct listing *listing, const char *bytes, siz
 	if (blanks == length)
 		return;
 	g_string_append_printf(listing->out, "<span class='%s'>",
-			       html_class_of(state, listing->has_gaps));
+			       html_class_of(state, listing->is_partial));
 	html_append_text(bytes + blanks, length - blanks, listing->out);
 	g_string_append(listing->out, "</span>");
 }
@@ -157,10 +157,10 @@ static void append_row(struct listing *listing, uint32_t number)
 }
 
 void html_append_listing(const struct coverage_file *file, const struct source_text *text,
-			 bool has_gaps, GString *out)
+			 bool is_partial, GString *out)
 {
 	g_autoptr(GArray) segments = segments_of(file->regions);
-	struct listing listing = { file, text, has_gaps, segments, .out = out };
+	struct listing listing = { file, text, is_partial, segments, .out = out };
 	uint32_t last = source_text_line_count(text);
 
 	g_string_append(

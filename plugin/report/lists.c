@@ -19,7 +19,7 @@ struct row {
 
 struct lister {
 	GArray *rows; /* struct row */
-	bool has_gaps;
+	bool is_partial;
 	const struct coverage_file *file;
 	uint32_t *missed_before; /* for each index into the file's lines, and for their end */
 };
@@ -72,7 +72,7 @@ static void add_functions(struct lister *lister)
 		size = missed_between(lister, function->line, function->end_line);
 		add_row(lister, (struct row){ size, .line = function->line },
 			"%s was %s (%zu line%s)", name,
-			lister->has_gaps ? "not observed to be called" : "never called", size,
+			lister->is_partial ? "not observed to be called" : "never called", size,
 			plural(size));
 	}
 }
@@ -99,7 +99,7 @@ static void add_runs(struct lister *lister, enum coverage_state state, const boo
 /* Lists only the outermost of nested regions. Code that has no regions is listed by its lines. */
 static void add_regions(struct lister *lister)
 {
-	const char *verdict = lister->has_gaps ? "not observed" : "not run";
+	const char *verdict = lister->is_partial ? "not observed" : "not run";
 	const struct coverage_file *file = lister->file;
 	g_autofree bool *listed = g_new0(bool, file->lines->len);
 	const struct source_span *outer = NULL;
@@ -157,11 +157,11 @@ static void add_branches(struct lister *lister)
 		condition = quote_condition(text, branch);
 		if (branch->source_sense)
 			add_row(lister, place, "%s %s%s",
-				lister->has_gaps ? "not observed to be" : "never", other,
+				lister->is_partial ? "not observed to be" : "never", other,
 				condition);
 		else
 			add_row(lister, place, "%s only one way",
-				lister->has_gaps ? "observed to go" : "went");
+				lister->is_partial ? "observed to go" : "went");
 	}
 }
 
@@ -232,8 +232,8 @@ void report_list(const struct report_list *list, const struct ptcov_coverage *co
 
 		for (size_t i = 0; i < file->lines->len; i++)
 			missed[i + 1] = missed[i] + (line_state(file, i) == STATE_MISSED);
-		list->add_rows(
-			&(struct lister){ rows, coverage->completeness.has_gaps, file, missed });
+		list->add_rows(&(struct lister){
+			rows, completeness_is_partial(&coverage->completeness), file, missed });
 	}
 	g_array_sort(rows, compare_rows);
 	FOR_EACH(struct row, row, rows) {

@@ -36,7 +36,7 @@ void notes_on_evidence(const struct ptcov_coverage *coverage, const struct ptcov
 	counts_describe_trace(counts, out);
 	counts_describe_loss(counts, out);
 	counts_describe_unverified(counts, out);
-	if (coverage->completeness.has_gaps)
+	if (completeness_is_partial(&coverage->completeness))
 		g_string_append(out, "Part of the run was not seen, so code that was not observed "
 				     "may still have run.\n");
 }

@@ -73,7 +73,8 @@ static void add_row(GArray *rows, const char *name, struct summary summary, char
 
 static GArray *build_rows(const struct ptcov_coverage *coverage, enum report_style style)
 {
-	const char *last = coverage->completeness.has_gaps ? "Lines not observed" : "Missed lines";
+	const char *last = completeness_is_partial(&coverage->completeness) ? "Lines not observed"
+									    : "Missed lines";
 	const char *titles[COLUMNS] = { "File",	   "Lines",    "Unknown", "Functions",
 					"Unknown", "Branches", "Unknown", last };
 	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct row));

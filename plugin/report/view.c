@@ -13,6 +13,7 @@ static double modified_at(const char *path)
 	return stat(path, &status) ? 0 : status.st_mtim.tv_sec + status.st_mtim.tv_nsec / 1e9;
 }
 
+/* The same for the latest binary. A bundle keeps no times, so its binaries give 0. */
 static double latest_build(const struct ptcov_counts *counts, struct image_store *store)
 {
 	double latest = 0;
@@ -20,9 +21,11 @@ static double latest_build(const struct ptcov_counts *counts, struct image_store
 	FOR_EACH_POINTER(const struct counts_image, counted, counts->images) {
 		const struct image *image =
 			image_store_find(store, counted->path, &counted->id, NULL);
+		double built_at = image ? modified_at(image->path) : latest;
 
-		if (image)
-			latest = MAX(latest, modified_at(image->path));
+		if (image && !built_at)
+			return 0;
+		latest = MAX(latest, built_at);
 	}
 	return latest;
 }

@@ -132,6 +132,25 @@ static void add_up(const struct stretch *stretch, const struct ptcov_coverage *c
 	}
 }
 
+/* A new array of the struct counts_image whose code is missing from the view. */
+static GPtrArray *images_left_out(const struct view *view)
+{
+	GPtrArray *paths = view->total->completeness.left_out_binaries, *images = g_ptr_array_new();
+
+	FOR_EACH_POINTER(struct counts_image, image, view->counts->images)
+		if (g_ptr_array_find_with_equal_func(paths, image->path, g_str_equal, NULL))
+			g_ptr_array_add(images, image);
+	return images;
+}
+
+static bool ran_any(const GPtrArray *images, const char *label)
+{
+	FOR_EACH_POINTER(const struct counts_image, image, images)
+		if (counts_image_has_label(image, label))
+			return true;
+	return false;
+}
+
 static enum coverage_state state_under(const struct view *view, const GArray *stretches,
 				       const char *label)
 {
@@ -164,13 +183,14 @@ GPtrArray *labels_covering(const struct view *view, const char *place, GError **
 			   : find_function(view, place, stretches, error);
 	g_autoptr(GPtrArray) labels = found ? labels_of_counts(view->counts, error) : NULL;
 	g_autoptr(GPtrArray) ran = g_ptr_array_new(), doubtful = g_ptr_array_new();
+	g_autoptr(GPtrArray) left_out = images_left_out(view);
 
 	if (!labels)
 		return NULL;
 	FOR_EACH_POINTER(char, label, labels) {
 		enum coverage_state state = state_under(view, stretches, label);
 
-		if (state != STATE_MISSED)
+		if (state != STATE_MISSED || ran_any(left_out, label))
 			g_ptr_array_add(state == STATE_RAN ? ran : doubtful, label);
 	}
 	if (doubtful->len)

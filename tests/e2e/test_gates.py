@@ -36,8 +36,17 @@ def test_a_binary_that_is_left_out_fails_the_gate_until_it_is_excluded(app, dama
     for operand in app.counts, app.recording:
         assert re.search("no threshold can be met: .*libwork.so",
                          ptcov("report", operand, *ANY, status=3).stderr)
-        ptcov("report", operand)
+        assert "Lines not observed" in ptcov("report", operand).stdout
         ptcov("report", operand, *ANY, "--exclude", "libwork.so")
+
+
+def test_who_covers_doubts_a_label_that_ran_a_binary_that_is_gone(app, tmp_path):
+    ptcov(app.recording, "--counts-only", "--label=traced", "-o", tmp_path / "traced")
+    other = write_counts(tmp_path / "other", totals(),
+                         imported("other", source_file(f"{tmp_path}/lib.c", [(5, 0)])))
+    app.library.unlink()
+    result = ptcov("who-covers", "lib.c:5", tmp_path / "traced.counts", other)
+    assert "not observed under traced, but" in result.stderr
 
 
 def test_an_edited_source_fails_the_gate_and_a_touched_one_only_warns(app, tmp_path):

@@ -79,8 +79,8 @@ static void listing(struct view *view, const char *word G_GNUC_UNUSED, GString *
 {
 	AUTO(source_text) text = source_text_read(path);
 
-	html_append_listing(view->total->files->pdata[0], text, view->total->completeness.has_gaps,
-			    out);
+	html_append_listing(view->total->files->pdata[0], text,
+			    completeness_is_partial(&view->total->completeness), out);
 }
 
 static void export(struct view *view, const char *word, GString *out)
@@ -216,7 +216,7 @@ static const struct view_case {
 	  export,
 	  "json",
 	  true,
-	  { "\"lines\":{\"covered\":5,\"unknown\":2,\"total\":10}", "\"has_gaps\":true",
+	  { "\"lines\":{\"covered\":5,\"unknown\":2,\"total\":10}", "\"partial\":true",
 	    "{\"line\":4,\"count\":0,\"at_least\":true}", "\"from_line_table\":1,\"unlinked\":1",
 	    "{\"line\":2,\"column\":14,\"end_line\":2,\"end_column\":23,\"count\":0}",
 	    "\"true\":0,\"false\":2,\"true_at_least\":true" } },
