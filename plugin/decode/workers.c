@@ -23,7 +23,7 @@ struct workers {
 static struct worker *worker_new(struct traced_system *system, const struct decode_options *options)
 {
 	struct worker *worker = g_new0(struct worker, 1);
-	bool labelled = options->split != SPLIT_NONE || labeller_selects(system->labeller);
+	bool labelled = !labeller_has_one_label(system->labeller);
 
 	worker->results.counters = counters_new();
 	if (options->engine == ENGINE_FAST) {

@@ -32,8 +32,12 @@ bool events_add(struct event_table *events, struct cursor attr, struct cursor id
 	entry.attr = copy = g_new0(struct perf_event_attr, 1);
 	memcpy(copy, attr.data, MIN(attr.size, sizeof(*copy)));
 	g_ptr_array_add(events->attrs, copy);
-	while (cursor_u64(&ids, &entry.id))
-		g_hash_table_add(events->ids, g_memdup2(&entry, sizeof(entry)));
+	while (cursor_u64(&ids, &entry.id)) {
+		struct event_id *added = g_memdup2(&entry, sizeof(entry));
+
+		g_hash_table_add(events->ids, added);
+		events->by_low_bits[entry.id % G_N_ELEMENTS(events->by_low_bits)] = added;
+	}
 	return true;
 }
 
@@ -84,7 +88,9 @@ static bool identify(const struct event_table *events, struct cursor body, size_
 	if (!cursor_seek(&body, offset) || !cursor_u64(&body, &id))
 		return false;
 	sample->synthetic = !id;
-	sample->source = g_hash_table_lookup(events->ids, &id);
+	sample->source = events->by_low_bits[id % G_N_ELEMENTS(events->by_low_bits)];
+	if (!sample->source || sample->source->id != id)
+		sample->source = g_hash_table_lookup(events->ids, &id);
 	if (sample->source)
 		sample->attr = sample->source->attr;
 	return true;
@@ -98,11 +104,12 @@ static bool skip_words(struct cursor *body, uint64_t count)
 /* Skips one word for each bit of @fields. */
 static bool skip_fields(struct cursor *body, uint64_t fields)
 {
-	return skip_words(body, __builtin_popcountll(fields));
+	return !fields || skip_words(body, __builtin_popcountll(fields));
 }
 
 /* Reads the fields from TID to CPU, of those in @type. */
-static bool read_origin(struct cursor *body, uint64_t type, struct sample *sample)
+static inline __attribute__((always_inline)) bool read_origin(struct cursor *body, uint64_t type,
+							      struct sample *sample)
 {
 	sample->has_time = type & PERF_SAMPLE_TIME;
 	return (!(type & PERF_SAMPLE_TID) ||
@@ -118,12 +125,13 @@ bool events_read_trailer(const struct event_table *events, struct cursor body,
 			 struct sample *sample)
 {
 	uint64_t type;
-	size_t size;
+	size_t size = 0;
 
 	if (!identify(events, body, body.size - 8, sample))
 		return false;
 	type = sample->attr->sample_id_all ? sample->attr->sample_type & TRAILER_FIELDS : 0;
-	size = 8 * __builtin_popcountll(type);
+	for (uint64_t fields = type; fields; fields &= fields - 1)
+		size += 8;
 	if (size > cursor_left(&body) || !cursor_seek(&body, body.size - size) ||
 	    !read_origin(&body, type, sample))
 		return false;

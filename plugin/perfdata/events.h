@@ -19,6 +19,8 @@ struct event_id {
 struct event_table {
 	GPtrArray *attrs; /* struct perf_event_attr */
 	GHashTable *ids;  /* struct event_id */
+	/* The kernel numbers events in a row, so this finds nearly all without the hash table. */
+	const struct event_id *by_low_bits[1024];
 };
 
 /* What a record says of its own origin. Absent numbers are -1. */

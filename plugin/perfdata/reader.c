@@ -232,14 +232,15 @@ bool reader_ends_in_empty_part(const struct reader *reader)
 	return part_at(reader, reader->parts->len - 1)->survey.is_empty;
 }
 
+/* One multiplication for each record, since there may be millions. */
 static void add_to_digest(struct reader *reader, struct cursor bytes)
 {
-	uint64_t word;
+	uint64_t digest = reader->digest, word;
 
-	while (cursor_u64(&bytes, &word)) {
-		reader->digest = (reader->digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-		reader->digest ^= reader->digest >> 32;
-	}
+	while (cursor_u64(&bytes, &word))
+		digest = (digest << 7 | digest >> 57) + word;
+	digest *= UINT64_C(0x9e3779b97f4a7c15);
+	reader->digest = digest ^ digest >> 32;
 }
 
 static bool next_in_file(struct reader *reader, struct item *item)

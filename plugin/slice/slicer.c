@@ -20,6 +20,7 @@
 #define BATCH_EVENTS (1U << 20)
 
 #define ROUNDS_HELD 2
+#define LONGEST_SORT_REACH 1024
 
 /* How far a queue had come in some round. */
 struct arrival {
@@ -37,9 +38,11 @@ struct slicer {
 	unsigned int watch;
 	uint64_t unread_bytes; /* known to follow where a damaged recording breaks off */
 
-	GArray *events;	   /* struct sideband, not yet in the timeline */
-	GArray *arrivals;  /* struct arrival, not yet released */
-	GPtrArray *queues; /* in order of appearance */
+	GArray *events;	      /* struct sideband, not yet in the timeline */
+	size_t sorted_events; /* how many of those, from the first, are in order of time */
+	bool sorts_late;      /* the rest wait for the end of the batch */
+	GArray *arrivals;     /* struct arrival, not yet released */
+	GPtrArray *queues;    /* in order of appearance */
 	GHashTable *queue_index;
 	struct evictor evictor;
 	guint next_queue;
@@ -222,6 +225,34 @@ static bool misses_children(const struct metadata *metadata)
 		metadata->switches == SWITCHES_TASK);
 }
 
+static int compare_times(const void *a, const void *b, void *context G_GNUC_UNUSED)
+{
+	return COMPARE(((const struct sideband *)a)->time, ((const struct sideband *)b)->time);
+}
+
+/*
+ * Sorts the new events, and the older ones that they reach back into, without reordering equals.
+ * After each round that is a few, and in the cache. Unless @must, it leaves a long reach for later.
+ */
+static void sort_events(struct slicer *slicer, bool must)
+{
+	struct sideband *events = (struct sideband *)slicer->events->data;
+	size_t first = slicer->sorted_events, count = slicer->events->len;
+	uint64_t earliest = TIME_END;
+
+	if (slicer->sorts_late && !must)
+		return;
+	for (size_t i = first; i < count; i++)
+		earliest = MIN(earliest, events[i].time);
+	while (first && events[first - 1].time > earliest)
+		first--;
+	slicer->sorts_late = !must && slicer->sorted_events - first > LONGEST_SORT_REACH;
+	if (slicer->sorts_late || first == count)
+		return;
+	g_qsort_with_data(events + first, count - first, sizeof(*events), compare_times, NULL);
+	slicer->sorted_events = count;
+}
+
 static void add_item(struct slicer *slicer, struct item *item)
 {
 	slicer->latest = MAX(slicer->latest, item->time);
@@ -244,6 +275,7 @@ static void add_item(struct slicer *slicer, struct item *item)
 		add_missing_part(slicer);
 		break;
 	case ITEM_ROUND:
+		sort_events(slicer, false);
 		slicer->rounds++;
 		slicer->settled = slicer->round_latest;
 		slicer->round_latest = slicer->latest;
@@ -309,17 +341,11 @@ int slicer_read(struct slicer *slicer, GError **error)
 	return !status && check_has_trace(slicer, error) ? 1 : -1;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(((const struct sideband *)a)->time, ((const struct sideband *)b)->time);
-}
-
 static void apply_events(struct slicer *slicer, uint64_t until)
 {
 	guint count = 0;
 
-	/* This sort is stable. */
-	g_array_sort(slicer->events, compare_times);
+	sort_events(slicer, true);
 	for (; count < slicer->events->len; count++) {
 		const struct sideband *event =
 			&g_array_index(slicer->events, struct sideband, count);
@@ -329,6 +355,7 @@ static void apply_events(struct slicer *slicer, uint64_t until)
 		timeline_add(slicer->timeline, event);
 	}
 	g_array_remove_range(slicer->events, 0, count);
+	slicer->sorted_events = slicer->events->len;
 }
 
 /* Lets the queues hand out the trace that came at least @age ends of a round ago. */

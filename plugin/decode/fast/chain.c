@@ -278,7 +278,9 @@ void chain_flush(struct chain *chain, struct memo *memo)
 
 	if (!chain->hits)
 		return;
-	for (chain_replay_start(&replay, chain); !chain_replay_is_over(&replay);) {
+	chain_replay_start(&replay, chain);
+	memo_prefetch_after_targets(memo, replay.events, replay.targets - 1, replay.outcomes);
+	while (!chain_replay_is_over(&replay)) {
 		memo_take(memo, replay.at.key, chain->hits, &transition);
 		position_apply(&replay.at, &transition);
 	}

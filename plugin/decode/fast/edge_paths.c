@@ -97,8 +97,7 @@ static void take_chain(struct edge_paths *paths, struct graph *graph, struct cha
 		for (chain_replay_start(&replay, chain); !chain_replay_is_over(&replay);) {
 			transition_walk(graph, replay.at.key, 1, &transition);
 			if (transition.takes_target)
-				add_step(paths, transition.stack[transition.depth],
-					 replay.at.event->location, 1);
+				add_step(paths, transition.next, replay.at.event->location, 1);
 			position_apply(&replay.at, &transition);
 		}
 		end_path(paths, graph, path);

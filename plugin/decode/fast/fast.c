@@ -130,8 +130,8 @@ static enum progress take_transition(struct fast *fast, struct lane *lane,
 	    (!transition.spent && !transition.takes_target && stalls_too_long(lane)))
 		return STUCK;
 	if (fast->results->edges && transition.takes_target)
-		edge_table_add(fast->results->edges, transition.stack[transition.depth],
-			       lane->at.event->location, lane->times);
+		edge_table_add(fast->results->edges, transition.next, lane->at.event->location,
+			       lane->times);
 	if (draft)
 		chain_draft_add(draft, &transition);
 	position_apply(&lane->at, &transition);
@@ -149,7 +149,7 @@ static enum progress step(struct fast *fast, struct lane *lane)
 		return leave_known_code(fast, lane);
 	if (lane->at.spent != lane->at.event->outcomes || lane->at.event->kind == EVENT_TARGET)
 		return take_transition(fast, lane, NULL);
-	if (!lane_finish_run(lane, &fast->graph, fast->results->counters))
+	if (!lane_finish_run(lane, &fast->graph))
 		return STUCK;
 	return resume(fast, lane);
 }
@@ -230,6 +230,8 @@ static enum progress learn_chain(struct fast *fast, struct lane *lane, const str
 	struct chain *slot = chain_cache_slot(&fast->chains, key);
 	struct chain_draft draft;
 
+	memo_prefetch_after_targets(&fast->memo, lane->at.event, end - lane->at.event,
+				    lane->at.outcomes);
 	chain_draft_start(&draft, key, &lane->at);
 	while (lane->at.event != end) {
 		if (lane->at.key >> 32 == NOWHERE)
@@ -278,7 +280,8 @@ static void run_by_chains(struct fast *fast, struct lane *lane)
 	}
 	conclude(fast, lane, progress);
 
-	if (fast->chains.targets_hit - targets_hit > lane->log->event_count / 2)
+	/* Learning a chain costs about as much as three hits save. */
+	if (fast->chains.targets_hit - targets_hit > lane->log->event_count * 3 / 4)
 		fast->poor_logs = 0;
 	else
 		fast->poor_logs = MIN(fast->poor_logs + 1, MOST_POOR_LOGS);

@@ -100,8 +100,7 @@ HOT unsigned int alone(struct memo *shared, struct lane *lane, struct edge_table
 			memo.with_hits[memo.with_hits_count] = hit;
 			memo.with_hits_count += !hit->hits;
 			if (edges && hit->takes_target)
-				edge_table_add(edges, hit->stack[hit->depth], at.event->location,
-					       times);
+				edge_table_add(edges, hit->next, at.event->location, times);
 		}
 		hit->hits += times;
 		takes_target = hit->takes_target;
@@ -112,9 +111,9 @@ HOT unsigned int alone(struct memo *shared, struct lane *lane, struct edge_table
 			if (at.event == lane->pause_at)
 				steps = 1;
 		} else if (G_LIKELY(takes_target == TAKES_NO_TARGET)) {
-			position_apply_calls(&at, hit);
 			at.spent += hit->spent;
-			position_go_to(&at, *at.top);
+			position_go_to(&at, position_next(&at, hit));
+			position_apply_calls(&at, hit);
 		} else {
 			position_apply(&at, hit);
 			if (!position_follows_deferral(&at)) {

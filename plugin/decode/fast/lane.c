@@ -62,7 +62,7 @@ static bool count_last_block(const struct lane *lane, struct graph *graph, struc
 	return true;
 }
 
-static bool walk_to_end(struct lane *lane, struct graph *graph, struct counters *counters)
+static bool walk_to_end(struct lane *lane, struct graph *graph)
 {
 	const struct branch_event *end = lane->at.event;
 	uint32_t index = graph_resolve(graph, lane->at.key >> 32);
@@ -74,14 +74,12 @@ static bool walk_to_end(struct lane *lane, struct graph *graph, struct counters 
 		if (end->kind == EVENT_STOP &&
 		    code_region_falls_to(code_space_region(graph->code, start), start,
 					 end->location)) {
-			struct counter in = { start, .count = lane->times };
-			struct counter out = { end->location, .count = -lane->times };
-
-			if (start != end->location) {
-				counters_add(counters, lane->label, &in);
-				counters_add(counters, lane->label, &out);
-			}
-			return true;
+			/* The two blocks end in one branch, so this counts what lies between their
+			 * starts. */
+			graph_count(graph, block, false, lane->times);
+			index = graph_find(graph, end->location);
+			graph_count(graph, graph_block(graph, index), false, -lane->times);
+			return index;
 		}
 		if (block->kind != INSTRUCTION_JUMP && block->kind != INSTRUCTION_CALL)
 			return count_last_block(lane, graph, block);
@@ -98,9 +96,9 @@ static bool walk_to_end(struct lane *lane, struct graph *graph, struct counters 
 	return false;
 }
 
-bool lane_finish_run(struct lane *lane, struct graph *graph, struct counters *counters)
+bool lane_finish_run(struct lane *lane, struct graph *graph)
 {
-	if (lane->at.event->kind != EVENT_CUT && !walk_to_end(lane, graph, counters))
+	if (lane->at.event->kind != EVENT_CUT && !walk_to_end(lane, graph))
 		return false;
 	lane->at.event++;
 	return true;

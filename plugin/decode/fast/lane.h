@@ -12,6 +12,9 @@
 /* What is kept can all be popped, and a call then still forgets an entry that far beneath. */
 #define STACK_BOTTOM (2 * STACK_KEPT)
 
+/* Asks the compiler for a conditional move. */
+#define UNPREDICTABLE(condition) __builtin_expect_with_probability(condition, 0, 0.5)
+
 /* What changes with every transition. */
 struct position {
 	uint64_t key;			  /* of the next transition */
@@ -50,32 +53,37 @@ struct lane {
 
 static inline void position_go_to(struct position *at, block_ref_t start)
 {
-	uint32_t length = MIN(at->event->outcomes - at->spent, KEY_OUTCOMES);
-	uint32_t stop_bit = 1u << length;
-	uint32_t outcomes = outcomes_from(at->outcomes, at->spent) & (stop_bit - 1);
-
-	at->key = (uint64_t)start << 32 | (at->event->tag | stop_bit | outcomes);
+	at->key = transition_key(start, at->outcomes, at->spent, at->event);
 }
 
 static inline void position_apply_calls(struct position *at, const struct transition *transition)
 {
 	at->top[transition->forgotten] = NOWHERE;
-	memcpy(at->top, transition->stack, sizeof(transition->stack));
+	/* One more than the calls, which makes it a single store. */
+	memcpy(at->top, (const char *)transition + offsetof(struct transition, calls),
+	       sizeof(transition->calls) + sizeof(transition->next));
 	at->top += transition->depth;
+}
+
+/* Where a transition that takes no target leads. Ask before applying its calls. */
+static inline block_ref_t position_next(const struct position *at,
+					const struct transition *transition)
+{
+	block_ref_t caller = at->top[-1], next = transition->next;
+
+	return UNPREDICTABLE(transition->depth < 0) ? caller : next;
 }
 
 static inline void position_apply(struct position *position, const struct transition *transition)
 {
 	struct position at = *position;
 	uint32_t takes_target = transition->takes_target & TAKES_TARGET;
-	block_ref_t target = at.event->location, next;
+	block_ref_t target = at.event->location, next = position_next(&at, transition);
 
 	at.spent += transition->spent;
 	at.event = (const void *)((const char *)at.event + takes_target);
+	position_go_to(&at, UNPREDICTABLE(takes_target) ? target : next);
 	position_apply_calls(&at, transition);
-	next = *at.top;
-	position_go_to(&at,
-		       __builtin_expect_with_probability(takes_target, 0, 0.5) ? target : next);
 	position->key = at.key;
 	position->event = at.event;
 	position->top = at.top;
@@ -106,6 +114,6 @@ static inline void lane_keep_stack_low(struct lane *lane)
  * With all outcomes spent, counts the way to the event that ends the run and moves past it.
  * Returns false if the event does not fit the code.
  */
-bool lane_finish_run(struct lane *lane, struct graph *graph, struct counters *counters);
+bool lane_finish_run(struct lane *lane, struct graph *graph);
 
 #endif /* PTCOV_DECODE_FAST_LANE_H */

@@ -5,6 +5,7 @@
 #include "decode/engine/pages.h"
 
 #define FIRST_SLOTS (1u << 13)
+#define SLOTS_IN_A_HUGE_PAGE (1u << 16)
 #define MOST_SLOTS (1u << 19)
 
 /* Direct branches in a row that one transition follows; the libipt engine decides beyond that. */
@@ -17,8 +18,8 @@ G_STATIC_ASSERT(sizeof(struct transition) == 32 && MOST_PUSHES == 3);
 static inline __attribute__((always_inline)) bool walk(struct graph *graph, uint64_t key,
 						       int32_t times, struct transition *transition)
 {
-	uint32_t outcomes = key & ((1u << KEY_TAG_SHIFT) - 1), calls[MOST_PUSHES] = { 0 };
-	unsigned int length = 31 - __builtin_clz(outcomes), spent = 0, direct = 0;
+	uint32_t outcomes = key >> 4 & ((1u << KEY_OUTCOMES) - 1), calls[MOST_PUSHES] = { 0 };
+	unsigned int length = (key & 15) - 1, spent = 0, direct = 0;
 	bool has_target = (uint32_t)key >> KEY_TAG_SHIFT == EVENT_TARGET;
 	/* With outcomes beyond the key, or with no target, nothing after the last one is known. */
 	unsigned int limit = has_target && length < KEY_OUTCOMES ? UINT_MAX : length;
@@ -72,13 +73,14 @@ static inline __attribute__((always_inline)) bool walk(struct graph *graph, uint
 
 	*transition = (struct transition){
 		.key = key,
-		.stack = { calls[0], calls[1], calls[2] },
+		.calls = { calls[0], calls[1], calls[2] },
+		.next = takes_target ? graph->locations[index] : index,
 		.spent = spent,
 		.depth = depth,
 		.forgotten = peak - RETURN_STACK_DEPTH - 1,
 		.takes_target = takes_target,
 	};
-	transition->stack[MAX(depth, 0)] = takes_target ? graph->locations[index] : index;
+
 	return index;
 }
 
@@ -164,7 +166,7 @@ static void grow(struct memo *memo)
 
 	if (memo->with_hits)
 		memo_flush(memo);
-	allocate(memo, MIN(old_count * 8, MOST_SLOTS), memo->with_hits);
+	allocate(memo, CLAMP(old_count * 4, SLOTS_IN_A_HUGE_PAGE, MOST_SLOTS), memo->with_hits);
 	for (size_t i = 0; i < old_count; i++)
 		if (old[i].key)
 			place(memo, &old[i]);
@@ -176,8 +178,17 @@ static void store(struct memo *memo, const struct transition *transition)
 	place(memo, transition);
 	if (memo->with_hits_count > memo->slot_count)
 		memo_flush(memo);
-	if (++memo->stored >= memo->slot_count / 2 && memo->slot_count < MOST_SLOTS)
+	if (++memo->stored >= memo->slot_count && memo->slot_count < MOST_SLOTS)
 		grow(memo);
+}
+
+void memo_prefetch_after_targets(const struct memo *memo, const struct branch_event *targets,
+				 unsigned int count, const uint8_t *outcomes)
+{
+	for (const struct branch_event *target = targets; target < targets + count; target++)
+		__builtin_prefetch(memo_home(memo, transition_key(target->location, outcomes,
+								  target->outcomes, target + 1)),
+				   1);
 }
 
 bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition)
@@ -188,8 +199,9 @@ bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition
 	if (slot->key == key) {
 		if (memo->with_hits && !slot->hits)
 			memo->with_hits[memo->with_hits_count++] = slot;
-		slot->hits += times;
+		/* In this order, so that the wide load need not wait for the narrow store. */
 		*transition = *slot;
+		slot->hits += times;
 		return true;
 	}
 	memo->misses++;

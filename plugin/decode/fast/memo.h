@@ -8,8 +8,21 @@
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
 #define KEY_OUTCOMES 10
 
-/* A key is a block_ref_t, the tag of the next event, a stop bit and the outcomes below it. */
+/*
+ * From the top, a key is a block_ref_t, the tag of the next event, the next outcomes, and four bits
+ * for one more than their number. So no key is 0.
+ */
 #define KEY_TAG_SHIFT 28
+
+/* The key of the transition from @start, with @spent outcomes gone and @next still to come. */
+static inline uint64_t transition_key(block_ref_t start, const uint8_t *outcomes, uint32_t spent,
+				      const struct branch_event *next)
+{
+	uint64_t length = MIN(next->outcomes - spent, KEY_OUTCOMES);
+	uint32_t bits = outcomes_from(outcomes, spent) & ((UINT64_C(1) << length) - 1);
+
+	return (uint64_t)start << 32 | (next->tag | (bits * 16 + (uint32_t)length + 1));
+}
 
 #define MOST_PUSHES 3
 
@@ -18,12 +31,10 @@
  * indirect branch, or at a return whose call came earlier; so it holds for any return stack.
  */
 struct transition {
-	uint64_t key; /* 0 for a vacant slot */
-	/*
-	 * To copy on top of the return stack: the blocks to which its open calls return, then the
-	 * block that comes next or, if it takes a target, the location of the block that does so.
-	 */
-	block_ref_t stack[MOST_PUSHES + 1];
+	uint64_t key;			/* 0 for a vacant slot */
+	block_ref_t calls[MOST_PUSHES]; /* the blocks to which its open calls return */
+	block_ref_t next; /* the block that follows or, if it takes a target, the location of its
+			     last */
 	int32_t hits;	  /* not yet counted in the graph */
 	uint8_t spent;	  /* outcomes */
 	int8_t depth;	  /* by how much the stack grows; -1 if it ends in a return */
@@ -74,6 +85,13 @@ static inline struct transition *memo_neighbour_if(struct transition *slot, bool
 {
 	return (struct transition *)((uintptr_t)slot ^ condition * sizeof(*slot));
 }
+
+/*
+ * The transition that follows a target depends on the trace alone. This fetches the slots of those
+ * after the next @count targets, without which each look-up would wait for the one before.
+ */
+void memo_prefetch_after_targets(const struct memo *memo, const struct branch_event *targets,
+				 unsigned int count, const uint8_t *outcomes);
 
 /*
  * Follows the graph as @key says, counts each block @times and describes the way in @transition.

@@ -55,6 +55,11 @@ bool labeller_selects(const struct labeller *labeller)
 	       selection->times;
 }
 
+bool labeller_has_one_label(const struct labeller *labeller)
+{
+	return labeller->split == SPLIT_NONE && !labeller_selects(labeller);
+}
+
 bool labeller_selects_cpu(const struct labeller *labeller, int cpu)
 {
 	return selection_list_holds(labeller->selection.cpus, cpu);

@@ -23,6 +23,8 @@ struct labeller *labeller_new(const struct decode_options *options, GError **err
 void labeller_free(struct labeller *labeller);
 
 bool labeller_selects(const struct labeller *labeller);
+/* Whether nothing is split or left out, so that all code has the same label. */
+bool labeller_has_one_label(const struct labeller *labeller);
 bool labeller_selects_cpu(const struct labeller *labeller, int cpu);
 /* Whether the label of one timeslice can change as time passes. */
 bool labeller_needs_time(const struct labeller *labeller);

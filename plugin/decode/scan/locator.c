@@ -11,6 +11,7 @@ void locator_init(struct locator *locator, struct traced_system *system)
 {
 	*locator = (struct locator){
 		.system = system,
+		.has_one_label = labeller_has_one_label(system->labeller),
 		.timeslices = g_ptr_array_new(),
 		.candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate)),
 		.files = g_hash_table_new(NULL, NULL),
@@ -98,6 +99,8 @@ static bool timeslices_share_space(const struct locator *locator)
 
 static bool timeslices_share_label(const struct locator *locator)
 {
+	if (locator->has_one_label)
+		return true;
 	for (size_t i = 0; i < locator->timeslices->len; i++)
 		if (!labeller_alike(locator->system->labeller, timeslice_at(locator, 0),
 				    timeslice_at(locator, i)))
@@ -111,7 +114,8 @@ static void take_label(struct locator *locator, uint64_t time, size_t offset)
 	const struct timeslice *timeslice =
 		locator->label_unclear ? NULL : timeslice_at(locator, 0);
 
-	locator->label = labeller_label(locator->system->labeller, timeslice, &moment);
+	if (!locator->has_one_label || !locator->label)
+		locator->label = labeller_label(locator->system->labeller, timeslice, &moment);
 	locator->space = timeslice ? timeslice->space : NULL;
 }
 

@@ -25,6 +25,7 @@ struct locator {
 	const struct address_space *space; /* of the first thread that may be running */
 
 	struct traced_system *system;
+	bool has_one_label; /* whichever thread runs */
 	const struct slice *slice;
 	struct clock clock;
 	struct tie_breaker ties;
