@@ -18,8 +18,8 @@ static void log_stats(struct ptcov_session *session, const struct decode_stats *
 	uint64_t lookups = stats->memo_hits + stats->memo_misses;
 
 	session_log(session, PTCOV_LOG_STATS, "reading: %.3f s", stats->reading);
-	session_log(session, PTCOV_LOG_STATS, "decoding: %.3f s, summed over threads",
-		    stats->decoding);
+	session_log(session, PTCOV_LOG_STATS, "decoding: %.3f s, summed over %u thread%s",
+		    stats->decoding, stats->threads, stats->threads == 1 ? "" : "s");
 	session_log(session, PTCOV_LOG_STATS, "collecting: %.3f s", stats->collecting);
 	session_log(session, PTCOV_LOG_STATS, "trace to counts: %.3f s, %.1f MB/s", seconds,
 		    stats->decoded_bytes / seconds / 1e6);

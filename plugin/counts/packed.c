@@ -72,12 +72,22 @@ struct packer *packer_new(void)
 
 void packer_add(struct packer *packer, const struct instruction_run *run)
 {
-	struct instruction_count next = { .address = run->address, .count = run->count };
+	struct instruction_count next = { run->address, run->count, .size = run->sizes[0] };
 
-	for (size_t i = 0; i < run->length; i++, next.address += next.size) {
+	packer_put(packer, &next);
+	/* The others join the run of the first, for as long as that has room. */
+	for (size_t i = 1; i < run->length; i++) {
+		next.address += next.size;
 		next.size = run->sizes[i];
+		if (packer->length < UINT8_MAX) {
+			packer->sizes[packer->length++] = next.size;
+			continue;
+		}
+		packer->last.address = next.address - run->sizes[i - 1];
 		packer_put(packer, &next);
 	}
+	packer->last.address = next.address;
+	packer->last.size = next.size;
 	packer->last.taken = run->taken;
 	packer->last.not_taken = run->not_taken;
 }

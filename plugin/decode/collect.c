@@ -162,6 +162,7 @@ bool collect_counts(struct ptcov_counts *counts, struct traced_system *system,
 
 void collect_stats(struct decode_stats *stats, const GPtrArray *workers)
 {
+	stats->threads = MAX(stats->threads, workers->len);
 	for (size_t i = 0; i < workers->len; i++) {
 		const struct worker *worker = workers->pdata[i];
 

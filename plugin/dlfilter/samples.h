@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * This folder is the plugin for `perf script --dlfilter`. perf decodes the trace and passes in one
+ * sample for each taken branch. The plugin counts the straight-line code between two samples, and
+ * at the end writes the same files as ptcov-perf.
+ */
 #ifndef PTCOV_DLFILTER_SAMPLES_H
 #define PTCOV_DLFILTER_SAMPLES_H
 

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The text that `ptcov-perf info` prints. A path goes in, and lines are appended to the caller's
+ * string. For a recording that takes one pass over its records and packets, and needs no binary.
+ */
 #ifndef PTCOV_INFO_INFO_H
 #define PTCOV_INFO_INFO_H
 

@@ -1,4 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * This folder reads what perf record writes: a file, a pipe, or the files of --switch-output. A
+ * path goes in. What comes out is the recording's metadata and then one item for each record that
+ * bears on coverage, in the order in which perf wrote them.
+ *
+ * The bytes come through byte_source.c, container.c cuts them into records, and records.c says what
+ * each type of record means. To support a new type, start in records.c.
+ */
 #ifndef PTCOV_PERFDATA_READER_H
 #define PTCOV_PERFDATA_READER_H
 

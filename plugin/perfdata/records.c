@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The meaning of each type of perf record. item_parse(), at the end, lists the types. */
 #include "perfdata/records.h"
 
 #include "base/util.h"

@@ -1,4 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * This folder knows Intel PT's packets and nothing else: bytes go in, and packets, addresses and
+ * offsets come out. It allocates nothing and keeps no state beyond the caller's reader. The names
+ * are those of Intel's manual, volume 3, chapter "Intel Processor Trace". The ones that matter
+ *most:
+ *
+ *	TNT	 whether each of the last few conditional branches was taken
+ *	TIP	 the target of an indirect branch; TIP.PGE and TIP.PGD turn tracing on and off
+ *	FUP	 the address at which an event, such as an interrupt, happened
+ *	PSB	 a pattern at which a decoder can start; the packets up to PSBEND restate the state
+ */
 #ifndef PTCOV_PT_PACKET_H
 #define PTCOV_PT_PACKET_H
 
@@ -52,8 +63,7 @@ struct packet_reader {
 /* Reads the packet at the offset, and steps over it unless it is invalid or incomplete. */
 struct packet packet_next(struct packet_reader *reader);
 
-/* Steps over PAD, short TNT and address packets, which is all that a reader of times does not need.
- */
+/* Steps over PAD, short TNT and address packets, none of which tells the time. */
 void packet_skip_flow(struct packet_reader *reader);
 
 /* Steps over PAD and MTC packets, of which a stay in the kernel leaves long runs. */

@@ -5,8 +5,7 @@
 #include "perfdata/reader.h"
 #include "slice/slicer.h"
 
-/* A slicer for describing a recording: it opens and reads one that is of no use for coverage, too.
- */
+/* A slicer for describing a recording. It also reads one that is of no use for coverage. */
 struct slicer *slicer_inspect(const char *path, const struct warning_sink *warnings,
 			      GError **error);
 

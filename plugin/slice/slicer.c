@@ -576,7 +576,7 @@ void slicer_totals(const struct slicer *slicer, struct slicer_totals *totals)
 		.watch = slicer->watch,
 		.identity = slicer->reader->digest,
 	};
-	/* A window begins where it can be decoded: what precedes that is as unwatched as the rest.
+	/* A snapshot counts from its first PSB on. What precedes that is unwatched, and not lost.
 	 */
 	if (overwrites(slicer) && slicer->next_index) {
 		totals->trace_bytes -= totals->loss.by_cause[LOSS_NO_PSB].bytes;

@@ -1,4 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * This folder turns a recording into work that threads can share. perf copies each buffer's trace
+ * out in chunks of any size, between side-band records that come out of order. The slicer puts the
+ * side band in order and builds the timeline from it. It joins the chunks of each buffer in a
+ * queue, and cuts that at PSBs into slices. The caller owns the slices; the slicer owns the
+ * timeline.
+ */
 #ifndef PTCOV_SLICE_SLICER_H
 #define PTCOV_SLICE_SLICER_H
 
@@ -12,7 +19,7 @@
 #include <signal.h>
 
 /*
- * The front half of the pipeline: turns a recording into a timeline and slices, a batch at a time.
+ * The slicer works a batch at a time, since the timeline must not change while slices are decoded.
  * A pipe is many batches of a bounded size; a file is one, unless it has millions of switches.
  *
  *	while (slicer_read(slicer, &error) > 0) {

@@ -8,7 +8,8 @@
 #include <string.h>
 
 /*
- * Each fork or exit gives every blind CPU a timeslice for every live process. Past these limits a
+ * A CPU is blind while its switches are unknown, and any live process may be running on it. So each
+ * fork or exit gives every blind CPU a timeslice for every live process. Past these limits a
  * time without switches has no timeslices.
  */
 #define CANDIDATES_MAX 64

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The trace holds only addresses. This folder knows whose they are: which thread ran on each CPU,
+ * and which file it had mapped at an address, at any time. Side-band records go in, in order of
+ * time (builder.h), and the queries below answer from them. The timeline owns all that they return.
+ */
 #ifndef PTCOV_TIMELINE_TIMELINE_H
 #define PTCOV_TIMELINE_TIMELINE_H
 
@@ -9,7 +14,7 @@
 #include <stdint.h>
 
 /*
- * Who ran where, and what was mapped, over time. Times are perf's nanoseconds or, in a recording
+ * Times are perf's nanoseconds or, in a recording
  * whose records carry none, the records' places in the file. Intervals include both ends.
  *
  * Queries are safe from many threads while nothing is being added. What they return lives as long

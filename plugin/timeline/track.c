@@ -35,8 +35,9 @@ void track_close(struct track *track, uint64_t time)
 	}
 }
 
-/* The first timeslice from @low to @high that ends at or after @time if @by_end, else begins after
- * it.
+/*
+ * Searches from @low to @high. With @by_end, finds the first timeslice that ends at or after @time,
+ * and otherwise the first that begins after it.
  */
 static size_t search(const struct track *track, size_t low, size_t high, bool by_end, uint64_t time)
 {

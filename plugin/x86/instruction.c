@@ -180,6 +180,9 @@ static unsigned int legacy_form(struct decoding *decoding, unsigned int opcode)
 	case 0xc7: /* xbegin, beside mov */
 		decoding->is_unusual |= modrm_operation(*decoding->at) != 0;
 		break;
+	case MAP_0F + 0x0f: /* 3DNow! */
+	case MAP_0F + 0x7a: /* unassigned */
+	case MAP_0F + 0x7b:
 	case MAP_0F + 0xa6: /* VIA's PadLock */
 	case MAP_0F + 0xa7:
 	case MAP_0F + 0xb9: /* ud1 */

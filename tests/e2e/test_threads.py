@@ -1,9 +1,12 @@
 """Many threads give what one gives. `make check-tsan` runs this under ThreadSanitizer."""
+import re
+
 import pytest
 from harness import compile_program, exported, ptcov, record
 from library_support import read_outputs
 
-FLAGS = ["-e", "intel_pt/psb_period=0/u", "--set", "switch-every=8000"]
+# Each CPU's trace is a slice of its own, and threads start only as slices wait for them.
+FLAGS = ["-e", "intel_pt/psb_period=0/u", "--set", "switch-every=8000,cpus=16,migrate=100"]
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +21,8 @@ def recording(tmp_path_factory):
 @pytest.mark.parametrize("flags", ["", "--decoder libipt", "--split-by thread"])
 def test_the_number_of_jobs_changes_nothing(recording, flags, tmp_path):
     for jobs in "1", "4":
-        ptcov(recording.path, "-j", jobs, "-o", tmp_path / jobs, *flags.split())
+        result = ptcov(recording.path, "-j", jobs, "--stats", "-o", tmp_path / jobs, *flags.split())
+        threads = int(re.search(r"summed over (\d+) thread", result.stderr)[1])
+        assert threads == 1 if jobs == "1" else threads > 1
     assert exported(tmp_path / "4.counts", "insns") == recording.tally("insns")
     assert read_outputs(tmp_path / "1") == read_outputs(tmp_path / "4")

@@ -201,6 +201,21 @@ static void test_abort_where_both_ways_meet(void **state G_GNUC_UNUSED)
 	check(skipping, sizeof(skipping) - 1, trace, expected, LOSS_ERRATUM);
 }
 
+/* A counts file packs at most 255 instructions into a run. */
+static void test_long_straight_line(void **state G_GNUC_UNUSED)
+{
+	char text[1202];
+	uint64_t expected[sizeof(text)] = { 0 };
+	g_autoptr(GBytes) trace = g_bytes_new(BYTES(START ENABLE("\x00") DISABLE));
+
+	/* One- and two-byte nops, and a syscall. */
+	for (size_t at = 0; at < sizeof(text); at++) {
+		text[at] = (char)(at < 1200 ? "\x90\x66\x90"[at % 3] : "\x0f\x05"[at - 1200]);
+		expected[at] = at % 3 != 2 && at <= 1200;
+	}
+	check(text, sizeof(text), trace, expected, LOSS_CAUSES);
+}
+
 /* Long runs of targets repeat here, and only the return stack tells their callers apart. */
 static void test_callers_with_equal_traces(void **state G_GNUC_UNUSED)
 {
@@ -322,10 +337,11 @@ static void test_control_flows_between_pieces(void **state G_GNUC_UNUSED)
 int main(void)
 {
 	enum {
-		GENERATED = 6
+		GENERATED = 7
 	};
 	struct CMUnitTest tests[GENERATED + G_N_ELEMENTS(cases)] = {
 		cmocka_unit_test(test_deep_recursion),
+		cmocka_unit_test(test_long_straight_line),
 		cmocka_unit_test(test_deferred_tip_from_unknown_code),
 		cmocka_unit_test(test_control_flows_between_pieces),
 		cmocka_unit_test(test_callers_with_equal_traces),

@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The decoder for fuzzers. It takes one short bare trace after another, and keeps its caches
+ * between them. What comes out is how often each edge ran, as a list that it owns or in an
+ * AFL-style map.
+ */
 #ifndef PTCOV_DECODE_EDGES_EDGES_H
 #define PTCOV_DECODE_EDGES_EDGES_H
 
 #include "decode/engine/options.h"
 
 /*
- * For fuzzers: decodes one raw trace after another and keeps its caches. An edge is the outcome
- * of a conditional branch, or an indirect jump or call. One thread at a time.
+ * An edge is the outcome of a conditional branch, or an indirect jump or call. A decoder is for one
+ * thread at a time.
  */
 struct edge_decoder;
 

@@ -8,7 +8,10 @@
 
 #include <string.h>
 
-/* A run is EVENT_ENTER, then targets and ptwrites, then one of the kinds from EVENT_STOP on. */
+/*
+ * A run is a time in which known code is traced without a break. Its events are an EVENT_ENTER, any
+ * number of targets and ptwrites, and then one of the kinds from EVENT_STOP on.
+ */
 enum event_kind {
 	EVENT_TARGET,  /* of an indirect branch. After NOWHERE comes a EVENT_STOP at NOWHERE */
 	EVENT_PTWRITE, /* the label changes after the next ptwrite instruction */
@@ -22,7 +25,8 @@ enum event_kind {
 	EVENT_END,    /* of the log */
 };
 
-/* Either STACK_INTACT, or the enum loss_cause for which the return stack is incomplete. */
+/* A stack loss is the enum loss_cause for which calls may be missing from the return stack, or
+ * this. */
 #define STACK_INTACT 255
 
 struct branch_event {
@@ -32,8 +36,7 @@ struct branch_event {
 	union {
 		struct {
 			uint32_t label : 20;	 /* of EVENT_ENTER and EVENT_PTWRITE */
-			uint32_t stack_loss : 8; /* of EVENT_ENTER: all but STACK_INTACT empty the
-					       return stack */
+			uint32_t stack_loss : 8; /* of EVENT_ENTER; a loss empties the stack */
 			uint32_t kind : 4;
 		};
 		uint32_t tag; /* of other kinds: the kind in the top four bits, and zeros */

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An engine follows branch logs through the code, and counts what ran. This folder holds what the
+ * engines share with each other and with the scanner: the locations of code (code.h), the log that
+ * goes in (branch_log.h), and the counters or edges that come out (counters.h, edge_table.h).
+ */
 #ifndef PTCOV_DECODE_ENGINE_ENGINE_H
 #define PTCOV_DECODE_ENGINE_ENGINE_H
 
@@ -9,7 +14,10 @@
 /* The most direct jumps and calls in a row that need no packet. A longer chain is a loop. */
 #define MOST_DIRECT_BRANCHES 1024
 
-/* Both depth and policy are libipt's: only a compressed return pops, and the oldest drops out. */
+/*
+ * The CPU sends a return to the latest call as a single "taken" outcome, so an engine keeps a stack
+ * of calls. As in libipt, only such a compressed return pops it, and the oldest entry drops out.
+ */
 #define RETURN_STACK_DEPTH 64
 
 struct engine_results {
@@ -19,7 +27,7 @@ struct engine_results {
 	uint64_t memo_hits, memo_misses, fallback_bytes;
 };
 
-/* Follows logs through the code and counts what ran. One thread at a time. */
+/* An engine belongs to one thread. It may keep several logs unfinished until finish(). */
 struct engine {
 	/* The log to fill for the next submit(). */
 	struct branch_log *(*vacant_log)(struct engine *engine);

@@ -37,6 +37,7 @@ struct decode_selection {
 struct decode_stats {
 	/* Seconds. Decoding overlaps reading, and is summed over the threads. */
 	double reading, decoding, collecting;
+	unsigned int threads;
 	uint64_t memo_hits, memo_misses;
 	uint64_t decoded_bytes, fallback_bytes;
 };

@@ -40,8 +40,7 @@ struct chain_cache {
 	bool use_avx2;
 };
 
-/* A chains's size. Page faults count in a single run; a fuzzer lives long and wants fewer misses.
- */
+/* One run has to pay for clearing the cache. A fuzzer lives long, and gains more from its size. */
 #define CHAIN_SLOTS (1u << 15)
 #define CHAIN_SLOTS_FOR_EDGES (1u << 17)
 
@@ -53,12 +52,12 @@ void chain_cache_clear(struct chain_cache *chains);
 bool log_suits_chains(const struct branch_log *log);
 
 /*
- * Takes the chains that the chains has from the lane's position on. If the next one is missing but
+ * Takes the chains that the cache has from the lane's position on. If the next one is missing but
  * could be stored, puts its key in @missing and returns true.
  */
 bool chain_cache_follow(struct chain_cache *chains, struct lane *lane, struct chain_key *missing);
 
-/* Watches the transitions of a missing chain go by. */
+/* A chain that is being learnt, from its transitions as the lane takes them. */
 struct chain_draft {
 	struct chain chain;
 	int depth, lowest, highest;

@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The fast engine. It chooses between the hot loops of hits.c and chain.c and does what they leave
- * to it: misses, the ends of runs, and giving up. Documentation/decoder.md explains the design.
+ * The fast engine. Branch logs go in and counters come out, as with the libipt engine. But coverage
+ * does not depend on order, so this counts how often a stretch of a log repeats, and works out only
+ * once what the stretch did. It has three caches, each built on the one before:
+ *
+ *	graph.c	 blocks: straight-line code up to a branch
+ *	memo.c	 transitions: where a few outcomes lead from a block
+ *	chain.c	 chains: all the transitions over a few indirect branches
+ *
+ * This file chooses between the hot loops of hits.c and chain.c, and does what they leave to it:
+ * misses, the ends of runs, and handing a log that does not fit the code to the libipt engine.
  */
 #include "decode/fast/chain.h"
 #include "decode/fast/edge_paths.h"
@@ -10,11 +18,14 @@
 
 #define LANES 8
 
-/* Chains get this many poor logs to warm up; then ever more logs go without them. */
+/*
+ * A log is poor if chains covered too little of it. The first few are put down to a cold cache.
+ * After that, each poor log doubles the number of logs that go without chains.
+ */
 #define FREE_TRIES 2
 #define MOST_POOR_LOGS (FREE_TRIES + 6)
 
-/* Transitions in a row that only go deeper into calls; the libipt engine decides beyond that. */
+/* After more transitions than this in a row that use no packet, the code may be an endless loop. */
 #define MOST_STALLS 8
 
 /*
@@ -32,7 +43,7 @@ struct fast {
 	struct chain_cache chains;
 	struct edge_paths paths; /* if the results are edges */
 	bool uses_chains;
-	unsigned int poor_logs;		  /* in a row, for chains */
+	unsigned int poor_logs;		  /* in a row */
 	unsigned int logs_without_chains; /* still to come */
 	const char *label;		  /* of what the memo and the graph hold */
 	uint64_t unflushed;
@@ -189,7 +200,7 @@ static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned 
 	}
 }
 
-/* Counts are linear: going the same way again with -1 takes back all that a stuck lane added. */
+/* Following the log again with a weight of -1 takes back all that a stuck lane has counted. */
 static void take_back(struct fast *fast, struct lane *lane)
 {
 	unsigned int turn;
@@ -252,7 +263,7 @@ static enum progress learn_chain(struct fast *fast, struct lane *lane, const str
 	return GOING;
 }
 
-/* Where no chain fits: goes on by transitions, at most to the next target. */
+/* Where no chain can start, this goes on by transitions, at most to the next target. */
 static enum progress bridge(struct fast *fast, struct lane *lane)
 {
 	bool paused;

@@ -5,7 +5,7 @@
 #include "decode/fast/lane.h"
 
 /*
- * The hot loop. Takes transitions from the memo for @count lanes, starting with number @first.
+ * The hot loop. It takes transitions from the memo for @count lanes, starting with number @first.
  * Returns the number of a lane that has missed or, if its home is NULL, met an impossible deferral;
  * or @count when it is time to see to the return stacks, or to pause.
  *

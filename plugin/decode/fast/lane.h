@@ -24,7 +24,7 @@ struct position {
 	uint32_t spent;	  /* outcomes */
 };
 
-/* The fast engine's work on one log. */
+/* Where the fast engine stands in one log. It works on several in turn, to hide cache misses. */
 struct lane {
 	struct position at;
 	struct transition *home; /* of the key; NULL after an impossible deferral */

@@ -2,7 +2,7 @@
 /*
  * The scanner's inner loop for AVX2, with no branch per packet and none per TIP. In a window of 64
  * bytes, each kind of header becomes a bit mask; the masks give the packet boundaries, and pext
- * gathers the outcomes. The TIPs of several windows go to scan_avx2_tips.c as one batch.
+ * gathers the outcomes. The TIPs of several windows go to avx2_tips.c as one batch.
  */
 #include "decode/scan/avx2.h"
 

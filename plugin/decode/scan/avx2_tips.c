@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Decompresses the TIPs that scan_avx2.c has listed, and locates them eight at a time. */
+/* Decompresses the TIPs that avx2.c has listed, and locates them eight at a time. */
 #include "decode/scan/avx2.h"
 
 VECTOR void decompress(uint64_t *addresses, const struct batch *batch, uint64_t ip)

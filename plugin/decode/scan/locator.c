@@ -283,8 +283,7 @@ static bool candidates_agree(const struct locator *locator, uint64_t address)
 	return locator->candidates->len;
 }
 
-/* Keeps the timeslices that have a candidate. The trace cannot be earlier than the first of them.
- */
+/* Keeps the timeslices that have a candidate. The trace is no earlier than the first of them. */
 static void keep_timeslices_of_candidates(struct locator *locator)
 {
 	if (locator->settled || !locator->candidates->len)
@@ -298,7 +297,7 @@ static void keep_timeslices_of_candidates(struct locator *locator)
 	locator->earliest = MAX(locator->earliest, timeslice_at(locator, 0)->from);
 }
 
-/* Keeps the timeslices that best explain where the thread resumed. Spoils the candidates. */
+/* Keeps the timeslices that best explain where the thread resumed. Overwrites the candidates. */
 static void weigh_timeslices(struct locator *locator)
 {
 	if (locator->settled || locator->timeslices->len < 2 ||
@@ -338,7 +337,7 @@ static void choose_thread(struct locator *locator, uint64_t address, size_t offs
 	locator->cached_space = timeslices_share_space(locator) ? locator->space : NULL;
 }
 
-/* The candidates agree. Returns the addresses for which they do. */
+/* Given that the candidates agree on @address, returns the range around it in which they do. */
 static struct place agreed_place(struct locator *locator, uint64_t address)
 {
 	struct place place = candidate_at(locator, 0)->place;

@@ -33,7 +33,7 @@ struct locator {
 	bool in_guest;
 
 	GPtrArray *timeslices; /* those that may be running */
-	bool settled;	       /* it does not matter which of them, for the whole period */
+	bool settled;	       /* all threads of the period share one address space and one label */
 	bool thread_unknown;   /* @timeslices is out of date */
 	bool label_unclear;
 	uint64_t earliest;	/* the evidence so far puts the trace at or after this time */
@@ -46,7 +46,7 @@ struct locator {
 	size_t next_hot;
 
 	GArray *candidates; /* scratch */
-	GHashTable *files;  /* spares the system's lock */
+	GHashTable *files;  /* struct traced_file by mapped file, to look up without a lock */
 };
 
 void locator_init(struct locator *locator, struct traced_system *system);

@@ -95,8 +95,7 @@ static void lose_the_way(struct scanner *scanner, enum loss_cause cause, size_t 
 	enter_unknown_code(scanner, &(struct place){ .cause = cause }, at);
 }
 
-/* If the last run stopped before an instruction that starts with @opcode, that has run after all.
- */
+/* Counts the instruction before which the last run stopped, if it starts with @opcode. */
 static void credit_last_instruction(struct scanner *scanner, const char *opcode)
 {
 	struct branch_event *last = &scanner->log->events[scanner->log->event_count - 1];
@@ -209,8 +208,7 @@ static void on_tip_in_unknown_code(struct scanner *scanner, uint64_t ip, size_t 
 {
 	struct place place = locator_find(&scanner->locator, ip, at);
 
-	/* The return from the kernel is taken to be sent at once, as it changes the privilege
-	 * level. */
+	/* A return from the kernel changes the privilege level, so is taken not to be deferred. */
 	if (!place.region)
 		enter_unknown_code(scanner, &place, at);
 	else if (scanner->unknown.cause == LOSS_KERNEL ||
@@ -264,8 +262,7 @@ static void on_disable(struct scanner *scanner, const struct packet *packet, siz
 		emit(scanner, EVENT_SYSTEM, NOWHERE, at);
 	} else if (scanner->interrupted && scanner->stack_loss == STACK_INTACT &&
 		   scanner->log->event_count && !scanner->locator.system->store) {
-		/* Erratum SKD022: a VM entry that ends tracing looks like an interrupt before it.
-		 */
+		/* Under erratum SKD022, a VM entry looks like an interrupt before it. */
 		credit_last_instruction(scanner, OPCODE_VMLAUNCH);
 		credit_last_instruction(scanner, OPCODE_VMRESUME);
 	}

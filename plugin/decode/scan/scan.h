@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The scanner turns the packets of one PSB period into a branch log, which either engine can
+ * follow. Packets, errata, time and processes all end here: the locator turns each address into a
+ * location in an image, by asking the clock when the packet was written and the timeline what was
+ * mapped then. Trace that leads to no known code is tallied as loss. Each thread has a scanner of
+ * its own.
+ *
+ * scan.c understands every packet. avx2.c and avx512.c take the common ones 64 bytes at a time.
+ */
 #ifndef PTCOV_DECODE_SCAN_SCAN_H
 #define PTCOV_DECODE_SCAN_SCAN_H
 
 #include "decode/engine/branch_log.h"
 #include "decode/scan/locator.h"
 
-/* Turns packets into logs for either engine, and tallies the trace that leads nowhere. */
 struct scanner {
 	struct locator locator;
 	struct packet_reader reader;
@@ -46,7 +54,8 @@ void scanner_clear(struct scanner *scanner);
 size_t scan_period(struct scanner *scanner, const struct slice *slice, size_t start,
 		   struct branch_log *log);
 
-#define PREFETCH_DISTANCE 16384 /* a default PSB period, which is searched for its end next */
+/* The vector scanners fetch one default PSB period ahead, since that is searched for a PSB next. */
+#define PREFETCH_DISTANCE 16384
 
 bool cpu_has_avx2_and_bmi2(void);
 bool cpu_has_avx512(void);

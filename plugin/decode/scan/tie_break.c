@@ -114,7 +114,10 @@ static bool goes_on_from_stop(const struct resumption *resumption,
 	       (stop == IN_SYSTEM_CALL && follows_system_call(candidate, resumption->address));
 }
 
-/* An unseen interrupt at just this address would be a coincidence; an unseen system call not. */
+/*
+ * For a thread whose last stop was not seen, it would be a coincidence to have been interrupted at
+ * just this address. But any thread may have been waiting in the system call that precedes it.
+ */
 static bool may_go_on_from_stop(const struct resumption *resumption,
 				const struct candidate *candidate)
 {
@@ -141,7 +144,8 @@ static void narrow(GArray *candidates, const struct resumption *resumption, clue
 	g_array_set_size(candidates, count);
 }
 
-/* Only a match is evidence. The lack of one is none: a signal handler can start anywhere. */
+/* A match speaks for a thread. The lack of one says nothing, as a signal handler starts anywhere.
+ */
 void tie_breaker_narrow_threads(const struct tie_breaker *ties, GArray *candidates,
 				uint64_t address, struct interval time)
 {

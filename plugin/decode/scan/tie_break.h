@@ -21,7 +21,7 @@ static inline location_t place_location(const struct place *place, uint64_t addr
 	return place->region ? place->location + (location_t)(address - place->start) : NOWHERE;
 }
 
-/* One candidate of an address that the timestamps allow. */
+/* One thread and mapping to which an address could belong, for all that the timestamps say. */
 struct candidate {
 	const struct timeslice *timeslice;
 	struct mapping mapping;

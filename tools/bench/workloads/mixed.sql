@@ -21,7 +21,7 @@ FROM generate_series(1, 120);
 INSERT INTO sale
 SELECT value, 1 + value * value % 149, 1 + value * 7919 % 113,
        date('2020-01-01', '+' || (value * 31 % 700) || ' days'), 1 + value * 13 % 9
-FROM generate_series(1, 500);
+FROM generate_series(1, 750);
 CREATE INDEX sale_by_customer ON sale(customer, day);
 CREATE INDEX customer_by_age ON customer(profile ->> '$.age');
 CREATE VIEW turnover AS

@@ -1,4 +1,4 @@
-/* Little enough that the compiler's trace is 16 MB, most of it from code that runs a few times. */
+/* Little enough that most of the compiler's trace is from code that runs only a few times. */
 struct node {
 	struct node *next;
 	int key;
@@ -64,4 +64,22 @@ long evaluate(const char *text)
 		}
 	}
 	return depth ? stack[depth - 1] : 0;
+}
+
+int distance(const char *from, int from_size, const char *to, int to_size, int *row)
+{
+	for (int k = 0; k <= to_size; k++)
+		row[k] = k;
+	for (int i = 0; i < from_size; i++) {
+		int diagonal = row[0]++;
+
+		for (int k = 0; k < to_size; k++) {
+			int changed = diagonal + (from[i] != to[k]);
+			int moved = 1 + (row[k] < row[k + 1] ? row[k] : row[k + 1]);
+
+			diagonal = row[k + 1];
+			row[k + 1] = changed < moved ? changed : moved;
+		}
+	}
+	return row[to_size];
 }
