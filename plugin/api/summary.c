@@ -48,8 +48,8 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 			of[ITEM_FUNCTION].total, of[ITEM_BRANCH].covered, of[ITEM_BRANCH].total,
 			session->patch ? " of the patch" : "");
 	g_string_append_printf(text,
-			       "Unknown: we cannot tell for %" PRIu64 " of the lines, %" PRIu64
-			       " of the functions and %" PRIu64 " of the branch outcomes.\n",
+			       "Unknown, and so not covered: %" PRIu64 " lines, %" PRIu64
+			       " functions and %" PRIu64 " branch outcomes.\n",
 			       of[ITEM_LINE].unknown, of[ITEM_FUNCTION].unknown,
 			       of[ITEM_BRANCH].unknown);
 	if (completeness_is_partial(&coverage->completeness))
@@ -68,7 +68,9 @@ static size_t log_loss(struct ptcov_session *session, const struct ptcov_counts 
 	if (with_total)
 		counts_describe_trace(counts, text);
 	counts_describe_loss(counts, text);
-	counts_describe_unverified(counts, unverified);
+	/* Decoding has given this warning already, but reading a counts file has not. */
+	if (!session->store || !image_store_has_unverified(session->store))
+		notes_on_unverified(counts, unverified);
 	log_lines(session, PTCOV_LOG_WARNING, unverified);
 	return log_lines(session, PTCOV_LOG_LOSS, text);
 }

@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 
-#define UNVERIFIED_SHOWN 3
 #define ITEMS_SHOWN 10
 
 static const struct {
@@ -189,24 +188,6 @@ void counts_describe_loss(const struct ptcov_counts *counts, GString *out)
 	describe_limits(counts, ITEMS_SHOWN, out);
 }
 
-void counts_describe_unverified(const struct ptcov_counts *counts, GString *out)
-{
-	size_t found = 0;
-
-	FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
-		g_autofree char *path = text_printable(image->path);
-
-		if (image->is_unverified && found++ < UNVERIFIED_SHOWN)
-			g_string_append_printf(out, "%s%s",
-					       found > 1 ? ", " : "Unverified: ", path);
-	}
-	if (found > UNVERIFIED_SHOWN)
-		g_string_append_printf(out, " and %zu more", found - UNVERIFIED_SHOWN);
-	if (found)
-		g_string_append(out, " could not be verified as what ran, for want of a build id; "
-				     "link with -Wl,--build-id and record with --buildid-mmap.\n");
-}
-
 void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
 {
 	g_autoptr(GString) size = size_text(counts->trace_bytes);
@@ -240,10 +221,11 @@ static void describe_image(const struct counts_image *image, GString *out)
 	g_autofree char *path = text_printable(image->path);
 	g_autofree char *id = build_id_text(&image->id.value);
 
-	g_string_append_printf(out, "  %s\n    %s %s, %" PRIu64 " instructions at %u addresses%s\n",
-			       path, image->id.is_digest ? "digest" : "build id", id,
-			       counts_executed(image), instructions->len,
-			       image->watched ? ", filtered" : "");
+	g_string_append_printf(
+		out, "  %s\n    %s %s, %" PRIu64 " instructions at %u addresses%s%s\n", path,
+		image->id.is_digest ? "digest" : "build id", id, counts_executed(image),
+		instructions->len, image->watched ? ", filtered" : "",
+		image->is_unverified ? ", could not be verified" : "");
 }
 
 static void describe_labels(const struct ptcov_counts *counts, GString *out)
@@ -272,5 +254,4 @@ void counts_describe(const struct ptcov_counts *counts, GString *out)
 	describe_labels(counts, out);
 	counts_describe_trace(counts, out);
 	describe_limits(counts, SIZE_MAX, out);
-	counts_describe_unverified(counts, out);
 }

@@ -7,9 +7,6 @@
 /* Appends a printable line, with the remedy, for each kind of loss and each limit on the watch. */
 void counts_describe_loss(const struct ptcov_counts *counts, GString *out);
 
-/* Appends a printable line if some binaries could not be verified as the files that ran. */
-void counts_describe_unverified(const struct ptcov_counts *counts, GString *out);
-
 /* Appends printable lines on the images, the labels and the loss. */
 void counts_describe(const struct ptcov_counts *counts, GString *out);
 

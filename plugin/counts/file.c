@@ -59,7 +59,8 @@ static void compress_bytes(const void *bytes, size_t size, void *compressor)
 	compress(compressor, (ZSTD_inBuffer){ bytes, size, 0 }, ZSTD_e_continue);
 }
 
-GString *counts_serialize(const struct ptcov_counts *counts, GError **error)
+GString *counts_serialize_within(const struct ptcov_counts *counts, uint64_t max_body,
+				 GError **error)
 {
 	g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();
 	struct compressor compressor = { zstd, NULL };
@@ -69,7 +70,7 @@ GString *counts_serialize(const struct ptcov_counts *counts, GError **error)
 	/* The frame must state the size of the body at its start, so the body is made twice. */
 	if (!counts_write_body(counts, count_bytes, &size, error))
 		return NULL;
-	if (size > COUNTS_MAX_BODY) {
+	if (size > max_body) {
 		fail(error, ERROR_LIMIT,
 		     "the counts would unpack to more than 4 GiB, which is the limit of one file; "
 		     "merge fewer labels into each, and name all the files to the other commands");
@@ -84,6 +85,11 @@ GString *counts_serialize(const struct ptcov_counts *counts, GError **error)
 	digest_of(compressor.out->str, compressor.out->len, digest);
 	append_bytes(compressor.out, digest, DIGEST_SIZE);
 	return compressor.out;
+}
+
+GString *counts_serialize(const struct ptcov_counts *counts, GError **error)
+{
+	return counts_serialize_within(counts, COUNTS_MAX_BODY, error);
 }
 
 bool counts_recognise(GBytes *bytes)

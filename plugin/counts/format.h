@@ -47,6 +47,10 @@ bool counts_write_body(const struct ptcov_counts *counts,
 		       void (*write)(const void *bytes, size_t size, void *context), void *context,
 		       GError **error);
 
+/* counts_serialize() with another limit than COUNTS_MAX_BODY, which a test cannot afford. */
+GString *counts_serialize_within(const struct ptcov_counts *counts, uint64_t max_body,
+				 GError **error);
+
 struct body_reader;
 
 /* Reads a body of @size bytes into @counts, which is new. */

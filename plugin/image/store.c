@@ -115,6 +115,11 @@ struct decompressor *image_store_decompressor(const struct image_store *store)
 	return store->decompressor;
 }
 
+bool image_store_has_unverified(const struct image_store *store)
+{
+	return store->unverified;
+}
+
 const struct image_search *image_store_search(const struct image_store *store)
 {
 	return &store->search;

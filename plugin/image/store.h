@@ -52,6 +52,9 @@ void image_store_foreach(struct image_store *store,
 				       void *context),
 			 void *context);
 
+/* Whether it has accepted a file unverified, and so has warned. No other thread may be using it. */
+bool image_store_has_unverified(const struct image_store *store);
+
 const struct image_search *image_store_search(const struct image_store *store);
 struct decompressor *image_store_decompressor(const struct image_store *store);
 

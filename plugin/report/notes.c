@@ -3,8 +3,11 @@
 
 #include "base/text.h"
 #include "counts/describe.h"
+#include "source/system_files.h"
 
 #include <inttypes.h>
+
+#define UNVERIFIED_NAMED 3
 
 void notes_on_functions(const struct summary *summary, GString *out)
 {
@@ -22,6 +25,27 @@ void notes_on_functions(const struct summary *summary, GString *out)
 				       summary->unlinked, summary->unlinked == 1 ? "" : "s");
 }
 
+void notes_on_unverified(const struct ptcov_counts *counts, GString *out)
+{
+	size_t found = 0;
+
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
+		g_autofree char *path = NULL;
+
+		if (!image->is_unverified || is_test_tool(image->path) ||
+		    (!image->executable && is_system_image(image->path)) ||
+		    found++ >= UNVERIFIED_NAMED)
+			continue;
+		path = text_printable(image->path);
+		g_string_append_printf(out, "%s%s", found > 1 ? ", " : "", path);
+	}
+	if (found > UNVERIFIED_NAMED)
+		g_string_append_printf(out, " and %zu more", found - UNVERIFIED_NAMED);
+	if (found)
+		g_string_append(out, ": could not be verified as what ran, for want of a build id; "
+				     "link with -Wl,--build-id and record with --buildid-mmap.\n");
+}
+
 void notes_on_evidence(const struct ptcov_coverage *coverage, const struct ptcov_counts *counts,
 		       GString *out)
 {
@@ -35,7 +59,7 @@ void notes_on_evidence(const struct ptcov_coverage *coverage, const struct ptcov
 	}
 	counts_describe_trace(counts, out);
 	counts_describe_loss(counts, out);
-	counts_describe_unverified(counts, out);
+	notes_on_unverified(counts, out);
 	if (completeness_is_partial(&coverage->completeness))
 		g_string_append(out, "Part of the run was not seen, so code that was not observed "
 				     "may still have run.\n");

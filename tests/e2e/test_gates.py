@@ -75,7 +75,11 @@ def test_the_mark_of_an_unverified_binary_survives_merging(tmp_path):
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     program = compile_program(tmp_path / "app", tmp_path / "main.c", "-Wl,--build-id=none")
     ptcov("merge", "-o", tmp_path / "sum", record(tmp_path / "perf.data", program).path)
-    assert f"{program} could not be verified" in ptcov("report", tmp_path / "sum").stdout
+    assert f"{program}: could not be verified" in ptcov("report", tmp_path / "sum").stdout
+    assert "could not be verified" in ptcov("info", tmp_path / "sum").stdout
+    for operand in "sum", "perf.data":
+        warnings = ptcov("export", "-f", "insns", tmp_path / operand).stderr
+        assert warnings.count("could not be verified") == 1
     data = json.loads(ptcov("export", "-f", "json", tmp_path / "sum").stdout)
     assert data["completeness"]["unverified_binaries"] == [str(program)]
 
@@ -160,17 +164,3 @@ def test_imported_spans_and_regions_are_those_of_llvm_cov(tmp_path):
         tuple(region[:5]) for function in theirs["functions"] for region in function["regions"]}
     assert [[branch[key] for key in span + ["true", "false"]] for branch in ours["branches"]] == [
         branch[:6] for branch in theirs["files"][0]["branches"]]
-
-
-@pytest.mark.sweep
-def test_merge_refuses_to_write_what_reading_would_refuse(tmp_path):
-    """Labels repeat the same long run, so gigabytes of body take little memory."""
-    runs = (b"\2\xff" + b"\1" * 255 + b"\1\0\0") * 4000
-    parts = []
-    for copy in range(42):
-        parts.append(tmp_path / f"{copy}.counts")
-        write_counts(tmp_path / "raw", totals(), section(2, 0, 1, b"\1", "/app"),
-                     *(section(3, f"{copy:02}-{i:03}", runs) for i in range(100)))
-        ptcov("merge", "-o", parts[-1], tmp_path / "raw")
-    result = ptcov("merge", "-o", tmp_path / "sum", *parts, status=1)
-    assert "more than 4 GiB" in result.stderr and not (tmp_path / "sum").exists()

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "counts/format.h"
 #include "counts/gaps.h"
 #include "counts/label_filter.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <zstd.h>
 
 #include <cmocka.h>
 
@@ -225,6 +227,20 @@ static void test_missing_shards_are_loss(void **state G_GNUC_UNUSED)
 	}
 }
 
+/* The reader takes the size from the frame, which follows the magic word and the version. */
+static void test_writing_has_the_limit_of_reading(void **state G_GNUC_UNUSED)
+{
+	AUTO(ptcov_counts) counts = labelled_run("run", 0);
+	g_autoptr(GString) file = counts_serialize(counts, NULL), at_limit = NULL;
+	uint64_t size = ZSTD_getFrameContentSize(file->str + 12, file->len - 12);
+	g_autoptr(GError) error = NULL;
+
+	at_limit = counts_serialize_within(counts, size, NULL);
+	assert_non_null(at_limit);
+	assert_null(counts_serialize_within(counts, size - 1, &error));
+	assert_int_equal(error->code, ERROR_LIMIT);
+}
+
 static void test_counts_saturate(void **state G_GNUC_UNUSED)
 {
 	const struct instruction_count most = { UINT64_MAX, UINT64_MAX - 1, UINT64_MAX - 1, 0, 2 };
@@ -291,6 +307,7 @@ int main(void)
 		cmocka_unit_test(test_a_suite_keeps_every_label),
 		cmocka_unit_test(test_gaps_stay_with_their_label),
 		cmocka_unit_test(test_missing_shards_are_loss),
+		cmocka_unit_test(test_writing_has_the_limit_of_reading),
 		cmocka_unit_test(test_counts_saturate),
 		cmocka_unit_test(test_watched_ranges_unite),
 		cmocka_unit_test(test_any_damage_is_detected),
