@@ -225,7 +225,7 @@ static void describe_image(const struct counts_image *image, GString *out)
 		out, "  %s\n    %s %s, %" PRIu64 " instructions at %u addresses%s%s\n", path,
 		image->id.is_digest ? "digest" : "build id", id, counts_executed(image),
 		instructions->len, image->watched ? ", filtered" : "",
-		image->is_unverified ? ", could not be verified" : "");
+		image->is_unverified ? "\n    could not be verified as the file that ran" : "");
 }
 
 static void describe_labels(const struct ptcov_counts *counts, GString *out)
