@@ -93,7 +93,9 @@ void describe_function(struct entity *entity, const struct entity_tokens *head, 
 	entity->kind = ENTITY_FUNCTION;
 	if (!entity->is_implicit && (name == head->first || token_is_capitals(token) ||
 				     (after < head->end && head->tokens[after].kind == '('))) {
-		entity->kind = ENTITY_GENERATED;
+		/* In "namespace n VISIBLE(default) {" the macro only looks like a function. */
+		entity->kind = has_word(head, WORDS("namespace", "class")) ? ENTITY_OPAQUE
+									   : ENTITY_GENERATED;
 		g_ptr_array_set_size(entity->names, 0);
 		return;
 	}

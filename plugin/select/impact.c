@@ -68,10 +68,19 @@ void impact_name(struct impact *impact, struct entity *entity)
 		g_queue_push_tail(&impact->pending, entity);
 }
 
-static bool has_unoptimized_module(const struct impact *impact, const struct source *source)
+/*
+ * The braces after a macro may hold data. And even without optimisation, the compiler may take a
+ * free function for a built-in one, or the linker may put another in its place.
+ */
+static bool may_act_without_code(const struct impact *impact, const struct entity *function)
 {
-	g_autoptr(GPtrArray) modules = inlining_modules_of(impact->inlining, source);
+	g_autoptr(GPtrArray) modules = NULL;
 
+	if (function->kind == ENTITY_GENERATED)
+		return true;
+	if (function->is_member || function->is_implicit)
+		return false;
+	modules = inlining_modules_of(impact->inlining, function->file);
 	FOR_EACH_POINTER(const struct module, module, modules)
 		if (!module->is_optimized)
 			return true;
@@ -89,10 +98,7 @@ void impact_function(struct impact *impact, struct entity *function)
 	g_ptr_array_add(impact->functions, function);
 	has_copies = inlining_mark_copies(impact->inlining, function);
 	inlining_follow(impact->inlining, function);
-	/* Even without optimisation, the compiler or the linker can replace a function. */
-	if (function->is_constexpr ||
-	    (!has_copies && !function->is_member && !function->is_implicit &&
-	     has_unoptimized_module(impact, function->file)))
+	if (function->is_constexpr || (!has_copies && may_act_without_code(impact, function)))
 		impact_name(impact, function);
 	if (!file_name->mentions || !g_hash_table_add(impact->seen, (void *)file_name))
 		return;

@@ -107,6 +107,7 @@ def check_change(project, name, old, new, wanted):
      "all"),
     ("library.c", "int use_macro(void)\n{\n\treturn", "static int one(void) { return 1; }\n"
      "int use_macro(void)\n{\n\treturn one() +", "macro"),
+    ("library.c", "{ 0, 1 }", "{ 0, 2 }", "all"),
     ("library.h", "return n > 9 ? 9 : n;", "return n;", "clamp"),
     ("library.h", "CLAMPED = 50", "CLAMPED = 5", "all"),
     ("settings.h", "#define BASE 2", "#define BASE 3", "macro"),

@@ -33,6 +33,8 @@ static const struct entity_case {
 	  "F operator!;F C!;" },
 	{ "an object and a prototype", "T x(y);\nT f(U y);", LANGUAGE_CXX, "V x;P f;" },
 	{ "a test", "namespace n { TEST(a, b) { f(); } }", LANGUAGE_CXX, "T;G;V;" },
+	{ "a namespace with a macro", "namespace n VISIBLE(default) { int x; }", LANGUAGE_CXX,
+	  "O;" },
 	{ "Rust", "struct S { a: u8 }\nimpl Drop for S { fn drop(&mut self) {} }\npub fn f() {}",
 	  LANGUAGE_RUST, "T S;T;F drop!;T;F f;" },
 };

@@ -3,6 +3,7 @@
 #include "library.h"
 
 int limit = 10;
+TABLE(margins){ 0, 1 };
 
 int is_set(const int *item)
 {

@@ -11,6 +11,7 @@ static inline int clamp(int n)
 }
 
 extern int limit;
+extern const int margins[];
 
 int is_set(const int *item);
 int first_twin(int n);

@@ -13,7 +13,7 @@ static int run_test(const char *name, int n)
 	if (!strcmp(name, "hook"))
 		return use_hook();
 	if (!strcmp(name, "limit"))
-		return limit;
+		return limit + margins[1];
 	if (!strcmp(name, "macro"))
 		return use_macro();
 	if (!strcmp(name, "pasted"))

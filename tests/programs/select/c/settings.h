@@ -3,4 +3,5 @@
 #define BASE 2
 #define SCALED(n) (BASE * (n))
 #define CALL(name) handle_##name()
+#define TABLE(name) const int name[] =
 #define GREETING_FILE "greeting.md"
