@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "select/inlining.h"
 
+#define ONE_SIDED_FILE "the patch adds or deletes this file, which the build or a test may read"
 #define UNKNOWN_FILE                                                                               \
 	"no binary has debug information on this file, but the build or a test may read it"
 
@@ -91,13 +92,12 @@ static void add_file(struct changes *changes, const struct patch_file *built)
 	if (!matches->len)
 		add_other_file(changes, built->path, UNKNOWN_FILE);
 	FOR_EACH_POINTER(struct source, source, matches) {
-		if (source_language(source) == LANGUAGE_OTHER || !built->other_side ||
-		    (source->built && source->built->is_system))
-			add_other_file(
-				changes, built->path,
-				built->other_side
-					? "only changes to the project's C, C++ and Rust are followed"
-					: "a source file comes or goes");
+		if (!built->other_side)
+			add_other_file(changes, built->path, ONE_SIDED_FILE);
+		else if (source_language(source) == LANGUAGE_OTHER ||
+			 (source->built && source->built->is_system))
+			add_other_file(changes, built->path,
+				       "this is not the project's C, C++ or Rust");
 		else
 			add_source(changes, built, source);
 	}
@@ -315,8 +315,7 @@ bool changes_follow(const struct patch *patch, enum patch_side built, struct imp
 		add_other_file(&changes, path, "the patch changes this file without showing how");
 	FOR_EACH_POINTER(const struct patch_file, file, patch->files[!built])
 		if (!file->other_side)
-			add_other_file(&changes, file->path,
-				       "a file comes or goes that the build or a test may read");
+			add_other_file(&changes, file->path, ONE_SIDED_FILE);
 	FOR_EACH_POINTER(const struct patch_file, file, patch->files[built])
 		add_file(&changes, file);
 	if (!impact->affects_everything && (files->len || documents->len || unfit->len))

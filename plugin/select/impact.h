@@ -15,10 +15,10 @@ struct impact {
 	bool affects_imported; /* every imported label */
 	GPtrArray *functions;  /* struct entity: the functions that mean something else now */
 
-	GQueue pending; /* struct entity: functions, macros and prototypes whose names have changed
-			 */
+	/* struct entity: the functions, macros and prototypes whose users are still to be found. */
+	GQueue pending;
 	bool has_changed_names;
-	GHashTable *seen;      /* the functions whose change has been followed */
+	GHashTable *seen; /* the functions, and the names of their files, that have been followed */
 	GHashTable *queued;    /* the entities that have been in @pending */
 	GHashTable *explained; /* the struct source for which a wide selection has been explained */
 	struct inlining *inlining;
