@@ -58,6 +58,7 @@ enum watch_flag {
 	WATCH_OUTLIVED = 1 << 9, /* traced tasks were still running when the recording ended */
 	WATCH_PARTS_MISSING = 1 << 10, /* only some of the files of --switch-output were read */
 	WATCH_UNTRACED_EXEC = 1 << 11, /* the kernel stopped tracing at a set-user-ID program */
+	WATCH_UNKNOWN = 1 << 12,       /* the perf plugin could not tell what was traced */
 };
 
 #endif /* PTCOV_BASE_LOSS_H */

@@ -7,6 +7,7 @@
 #include "dlfilter/samples.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 struct perf_dlfilter_fns perf_dlfilter_fns;
@@ -18,8 +19,32 @@ struct plugin {
 	unsigned int outputs; /* enum ptcov_output */
 	char *vmlinux;
 	bool is_selected; /* perf decodes only some CPUs or times */
+	bool has_samples;
 	struct ptcov_counts *counts;
 };
+
+/* perf takes Ctrl-C as a request to stop decoding, and does not tell its plugin. */
+static struct sigaction perfs_action;
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number)
+{
+	interrupted = true;
+	perfs_action.sa_handler(number);
+}
+
+/* perf sets its handler only after start(). */
+static void watch_for_interrupt(void)
+{
+	struct sigaction action;
+
+	sigaction(SIGINT, NULL, &perfs_action);
+	action = perfs_action;
+	action.sa_handler = note_interrupt;
+	if (perfs_action.sa_handler != SIG_DFL && perfs_action.sa_handler != SIG_IGN &&
+	    !(action.sa_flags & SA_SIGINFO))
+		sigaction(SIGINT, &action, NULL);
+}
 
 static void plugin_free(struct plugin *plugin)
 {
@@ -140,11 +165,13 @@ int start(void **data, void *ctx)
 	/* Now, since perf closes the recording before it calls stop(). */
 	plugin->counts = recording_survey(input, session_store(plugin->session));
 	plugin->counts->watch |= plugin->is_selected ? WATCH_SELECTED : 0;
-	if (!plugin->counts->trace_bytes)
+	if (!plugin->counts->trace_bytes) {
+		plugin->counts->watch |= WATCH_UNKNOWN;
 		warning_emit(
 			&plugin->session->warnings,
 			"the recording could not be read a second time, so the counts will not "
 			"tell of filters, snapshots or truncation; give perf a file");
+	}
 	plugin->samples = samples_new(session_store(plugin->session), plugin->vmlinux);
 	*data = plugin;
 	return 0;
@@ -153,7 +180,12 @@ int start(void **data, void *ctx)
 /* Early, because a sample that perf's own filters dropped would join two stretches. */
 int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
-	samples_add(((struct plugin *)data)->samples, sample, ctx);
+	struct plugin *plugin = data;
+
+	if (!plugin->has_samples)
+		watch_for_interrupt();
+	plugin->has_samples = true;
+	samples_add(plugin->samples, sample, ctx);
 	return 1;
 }
 
@@ -162,6 +194,10 @@ static int finish(struct plugin *plugin, struct ptcov_error **error)
 	struct ptcov_session *session = plugin->session;
 	GError *cause = NULL;
 
+	/* perf is about to unload this code. */
+	if (plugin->has_samples)
+		sigaction(SIGINT, &perfs_action, NULL);
+	plugin->counts->watch |= interrupted ? WATCH_INTERRUPTED : 0;
 	if (!samples_count(plugin->samples, plugin->counts, session->decode.label ?: "", &cause))
 		return api_result(cause, error);
 	return ptcov_write(session, plugin->counts, plugin->prefix, plugin->outputs, NULL, error);

@@ -35,6 +35,9 @@ struct ptcov_counts *recording_survey(const char *path, struct image_store *stor
 
 	if (!counts)
 		return counts_new();
+	/* The counts cannot say which parts of the kernel a filter let through. */
+	if (counts->watch & WATCH_FILTERED && slicer_config(slicer)->traces_kernel)
+		counts->watch |= WATCH_UNKNOWN;
 	/* Programs that were not traced must not show as not run. */
 	if (slicer_reader(slicer)->metadata.trace_event->exclude_user)
 		return counts;

@@ -54,6 +54,7 @@ static void identify_map(const struct metadata *metadata, const struct perf_reco
 
 	if (!(mmap->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		map->inode = mmap->ino;
+		map->generation = mmap->ino_generation;
 	} else if (mmap->build_id_size) {
 		map->own_build_id = true;
 		map->build_id.size = MIN(mmap->build_id_size, BUILD_ID_MAX);
@@ -85,6 +86,9 @@ static enum parse_result parse_map(struct reader *reader, struct record *record,
 	sideband_item(item, SIDEBAND_MAP, mmap.pid, mmap.tid);
 	item->sideband.map = new_map(&mmap, path);
 	identify_map(&reader->metadata, &mmap, path, item->sideband.map);
+	/* On overlayfs, /proc and the kernel's records may give one file different inodes. */
+	if (sample->synthetic)
+		item->sideband.map->inode = item->sideband.map->generation = 0;
 	return PARSE_ITEM;
 }
 

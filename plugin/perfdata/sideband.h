@@ -21,7 +21,7 @@ enum sideband_kind {
 /* An executable mapping in user space. */
 struct map_record {
 	uint64_t start, end, file_offset;
-	uint64_t inode; /* 0 if unknown */
+	uint64_t inode, generation; /* 0 if unknown */
 	struct build_id build_id;
 	bool own_build_id; /* it was read at the time of mapping, not when recording ended */
 	bool deleted;

@@ -110,8 +110,7 @@ static struct slicer *slicer_new(struct reader *reader, const struct warning_sin
 	identify_vdso(&reader->metadata);
 	if (warnings)
 		slicer->warnings = *warnings;
-	slicer->timeline =
-		timeline_new(!metadata->per_cpu || metadata->switches, &slicer->warnings);
+	slicer->timeline = timeline_new(!metadata->per_cpu || metadata->switches);
 	slicer->watch = initial_watch(metadata);
 	slicer->events = g_array_new(FALSE, FALSE, sizeof(struct sideband));
 	g_array_set_clear_func(slicer->events, (GDestroyNotify)sideband_clear);

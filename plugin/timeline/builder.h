@@ -7,7 +7,7 @@
 #include "timeline/timeline.h"
 
 /* Without @has_switches, any live process may be on any CPU. */
-struct timeline *timeline_new(bool has_switches, const struct warning_sink *warnings);
+struct timeline *timeline_new(bool has_switches);
 
 /* Events come in time order; one that is late takes effect at the time of the one before it. */
 void timeline_add(struct timeline *timeline, const struct sideband *event);

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/files.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 struct entry {
 	struct mapped_file file;
-	uint64_t inode; /* 0 if it is unknown, or no longer worth comparing */
+	uint64_t inode, generation; /* 0 if unknown */
 	char path[];
 };
 
@@ -28,11 +26,10 @@ static gboolean equal_files(const void *first, const void *second)
 	       !memcmp(&a->build_id, &b->build_id, sizeof(a->build_id));
 }
 
-void file_table_init(struct file_table *table, const struct warning_sink *warnings)
+void file_table_init(struct file_table *table)
 {
 	table->files = g_ptr_array_new_with_free_func(g_free);
 	table->index = g_hash_table_new(hash_file, equal_files);
-	table->warnings = warnings;
 }
 
 void file_table_clear(struct file_table *table)
@@ -55,19 +52,16 @@ static bool is_anonymous(const struct map_record *map)
 	return false;
 }
 
-/* perf reads build ids when it ends, and so knows only the last file that a path led to. */
-static void check_inode(const struct file_table *table, struct entry *entry, uint64_t inode)
+static bool differ(uint64_t known, uint64_t seen)
 {
-	g_autofree char *path = NULL;
+	return known && seen && known != seen;
+}
 
-	if (entry->file.anonymous || !entry->inode || !inode || entry->inode == inode)
-		return;
-	entry->inode = 0;
-	path = text_printable(entry->path);
-	warning_emit(table->warnings,
-		     "%s: several files were mapped under this path, and all are taken to be one; "
-		     "if they differ, record with --buildid-mmap",
-		     path);
+/* A file system may give a new file the inode of the one that it replaces, in a new generation. */
+static bool is_another_file(const struct entry *entry, const struct map_record *map)
+{
+	return !entry->file.anonymous &&
+	       (differ(entry->inode, map->inode) || differ(entry->generation, map->generation));
 }
 
 struct mapped_file *file_table_add(struct file_table *table, const struct map_record *map)
@@ -75,11 +69,15 @@ struct mapped_file *file_table_add(struct file_table *table, const struct map_re
 	struct mapped_file key = { map->path, map->build_id, .deleted = map->deleted };
 	struct entry *entry = g_hash_table_lookup(table->index, &key);
 
-	if (entry) {
-		check_inode(table, entry, map->inode);
+	if (entry && !is_another_file(entry, map)) {
+		entry->inode = entry->inode ?: map->inode;
+		entry->generation = entry->generation ?: map->generation;
 		return &entry->file;
 	}
+	if (entry)
+		entry->file.replaced = key.replaces = true;
 	entry = g_malloc(sizeof(*entry) + strlen(map->path) + 1);
+	entry->generation = map->generation;
 	g_stpcpy(entry->path, map->path);
 	entry->inode = map->inode;
 	entry->file = key;

@@ -67,7 +67,7 @@ static void free_cpu(void *cpu)
 	g_free(cpu);
 }
 
-struct timeline *timeline_new(bool has_switches, const struct warning_sink *warnings)
+struct timeline *timeline_new(bool has_switches)
 {
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
@@ -77,7 +77,7 @@ struct timeline *timeline_new(bool has_switches, const struct warning_sink *warn
 	timeline->blind_cpus = g_ptr_array_new();
 	timeline->spaces = space_pool_new();
 	timeline->names = g_string_chunk_new(4096);
-	file_table_init(&timeline->files, warnings);
+	file_table_init(&timeline->files);
 	if (!has_switches) {
 		timeline->any_cpu = g_new0(struct cpu, 1);
 		g_ptr_array_add(timeline->blind_cpus, timeline->any_cpu);
@@ -446,7 +446,7 @@ void timeline_add(struct timeline *timeline, const struct sideband *event)
 
 struct timeline *timeline_new_fixed(const struct mapping *mappings, size_t count)
 {
-	struct timeline *timeline = timeline_new(true, NULL);
+	struct timeline *timeline = timeline_new(true);
 	struct address_space *space = address_space_new(timeline->spaces, NULL);
 
 	for (size_t i = 0; i < count; i++)

@@ -27,13 +27,16 @@ struct address_space;
 
 #define TIME_END UINT64_MAX
 
-/* One per distinct path and build id, so that pointers compare. */
+/* One for each distinct path, build id and inode, so that pointers compare. */
 struct mapped_file {
 	const char *path; /* as recorded, without " (deleted)"; "[vdso]" for the vdso */
 	struct build_id build_id;
 	bool anonymous;	 /* no file stands behind it */
 	bool deleted;	 /* it was unlinked before it was mapped */
 	bool executable; /* it is the main program of some process */
+	/* Another file was mapped under the same path later, or earlier, and no build id tells them
+	 * apart. */
+	bool replaced, replaces;
 };
 
 /* An executable mapping, or the part of one that later mappings left. */

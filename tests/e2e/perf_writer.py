@@ -31,8 +31,9 @@ def execute(time, name="spin", cpu=0, pid=1):
     return kernel(3, struct.pack("<ii", pid, pid) + text(name), time, cpu, pid, USER | EXEC)
 
 
-def mmap(time, path, start=START, cpu=0, pid=1, inode=1):
-    body = struct.pack("<iiQQQIIQQII", pid, pid, start, 0x1000, 0x1000, 8, 1, inode, 0, 5, 2)
+def mmap(time, path, start=START, cpu=0, pid=1, inode=1, generation=0):
+    body = struct.pack("<iiQQQIIQQII", pid, pid, start, 0x1000, 0x1000, 8, 1, inode, generation,
+                       5, 2)
     return kernel(10, body + text(str(path)), time, cpu, pid)
 
 

@@ -268,9 +268,17 @@ def test_without_room_for_threads_the_caller_does_the_work(spin, path):
     assert taken(spin) == 4 * 48
 
 
-def test_a_file_that_was_replaced_while_recording_is_named(spin):
-    data = w.one_run(spin, TRACE) + w.mmap(12, spin, start=0x800000, inode=2)
-    assert f"{spin}: several files were mapped under this path" in decode(save(w.as_file(data)))
+@pytest.mark.parametrize("inode, generation, count", [(1, 5, 102), (2, 5, 42), (1, 6, 42)])
+def test_of_several_files_at_one_path_only_the_last_is_counted(spin, inode, generation, count):
+    """A test is linked anew and run again. What the first one did is not the second one's."""
+    first, second = w.period(100, 10) + b"\x04\x01", w.period(400, 7)
+    data = (w.trace_info() + w.execute(10) + w.mmap(11, spin, generation=5) +
+            w.switch(200, out=True) + w.execute(300, cpu=1) +
+            w.mmap(301, spin, cpu=1, inode=inode, generation=generation) +
+            w.chunk(first) + w.chunk(second, cpu=1))
+    message = decode(save(w.as_file(data)))
+    assert taken(spin) == count
+    assert (f"{spin}: several files were mapped under this path" in message) == (count == 42)
 
 
 def test_a_psb_period_past_the_limit_is_passed_over(spin):

@@ -3,7 +3,9 @@ import json
 import os
 import re
 import shutil
+import signal
 import struct
+import subprocess
 
 import pytest
 from harness import BUILD, HAS_DLFILTER, compile_program, exported, ptcov, record, run
@@ -146,3 +148,24 @@ def test_a_gap_is_reported_and_not_bridged(tmp_path):
                          flags=["--itrace=be", "-k", vmlinux])
     assert "Lost" in result.stderr
     assert exported(tmp_path / "gap.counts", "insns")[str(vmlinux), address + 5] == (1 + 3,)
+
+
+@pytest.mark.parametrize("interrupts", [False, True])
+def test_what_the_plugin_cannot_see_leaves_a_mark(app, tmp_path, interrupts):
+    """perf reads a pipe, which stays open until perf has decoded some of it."""
+    stream = subprocess.run([BUILD / "ptcov-perf", "record", "--emulate", "-m,4K", "-o", "-", app],
+                            capture_output=True, check=True).stdout
+    command = ["perf", "script", "-i", "-", "--itrace=be", "--dlfilter", PLUGIN,
+               "--dlarg", tmp_path / "out", "--dlarg", "counts-only"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE,
+                          env=dict(os.environ, **plugin_environment()),
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as perf:
+        # Once more than a pipe holds has been written, perf has gone through what came before.
+        perf.stdin.write(stream + struct.pack("<IHH", 68, 0, 8) * 40000)
+        perf.stdin.flush()
+        if interrupts:
+            perf.send_signal(signal.SIGINT)
+        assert b"could not be read a second time" in perf.communicate()[1]
+    described = ptcov("info", tmp_path / "out.counts").stdout
+    assert ("interrupted" in described) == interrupts
+    assert re.search("could not tell|was not watched", described)

@@ -102,7 +102,7 @@ static void print_timeslice(const struct timeslice *timeslice, GString *out)
 static void test_case(void **state)
 {
 	const struct timeline_case *c = *state;
-	struct timeline *timeline = timeline_new(!c->no_switches, NULL);
+	struct timeline *timeline = timeline_new(!c->no_switches);
 	g_autoptr(GString) text = g_string_new(NULL);
 	const struct timeslice *timeslices;
 	size_t count;

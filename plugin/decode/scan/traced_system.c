@@ -46,6 +46,7 @@ struct traced_system *traced_system_new(const struct trace_config *config,
 		.labeller = labeller,
 		.code = code_space_new(),
 		.store = store,
+		.opened_paths = g_hash_table_new(g_str_hash, g_str_equal),
 		.files = g_hash_table_new_full(NULL, NULL, NULL, free_file),
 	};
 	g_mutex_init(&system->lock);
@@ -113,10 +114,21 @@ void traced_system_free(struct traced_system *system)
 	g_clear_pointer(&system->bare_files, g_array_unref);
 	g_clear_pointer(&system->bare_images, g_ptr_array_unref);
 	g_hash_table_unref(system->files);
+	g_hash_table_unref(system->opened_paths);
 	g_mutex_clear(&system->lock);
 	code_space_free(system->code);
 	labeller_free(system->labeller);
 	g_free(system);
+}
+
+/*
+ * perf reads build ids when it ends, so both they and the disk describe only the last file that a
+ * path led to. A live pipe is the other way round: there, the first has been opened already.
+ */
+static bool is_at_its_path(const struct traced_system *system, const struct mapped_file *file)
+{
+	return !file->replaced &&
+	       !(file->replaces && g_hash_table_contains(system->opened_paths, file->path));
 }
 
 const struct traced_file *traced_system_file(struct traced_system *system,
@@ -126,11 +138,16 @@ const struct traced_file *traced_system_file(struct traced_system *system,
 	struct traced_file *entry = g_hash_table_lookup(system->files, file);
 	g_autoptr(GError) error = NULL;
 
-	if (!entry) {
+	if (!entry && !is_at_its_path(system, file)) {
+		entry = add_file(system, file, NULL);
+		entry->problem = g_strdup(
+			"several files were mapped under this path, and only one of them can be counted; record with --buildid-mmap");
+	} else if (!entry) {
 		struct image_id id = { .value = file->build_id };
 
 		entry = add_file(system, file,
 				 image_store_find(system->store, file->path, &id, &error));
+		g_hash_table_add(system->opened_paths, (void *)file->path);
 	}
 	if (enter && !entry->entered) {
 		entry->entered = true;

@@ -21,6 +21,7 @@ struct traced_system {
 
 	GMutex lock;
 	GHashTable *files; /* struct traced_file by struct mapped_file */
+	GHashTable *opened_paths;
 
 	/* A bare trace has no recording to own these. */
 	struct trace_config bare_config;
