@@ -83,6 +83,9 @@ static const struct {
 	  "Only the part selected with --pid, --tid, --comm, --cpu or --time was counted." },
 	{ WATCH_INTERRUPTED, "interrupted",
 	  "Decoding was interrupted: only the trace read until then was counted." },
+	{ WATCH_UNKNOWN, "unknown",
+	  "The perf plugin could not tell what was traced, so a count of 0 proves nothing; "
+	  "give perf a file, not a pipe, and no kernel filter." },
 	{ WATCH_EMULATED, "emulated", "The recording is emulated, not from Intel PT hardware." },
 };
 
