@@ -5,6 +5,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/*
+ * base/ holds what every stage needs and knows nothing of traces: errors (here), reading untrusted
+ * bytes (cursor.h, input.h), input files (file.h, load.h), output files (output.h), and small
+ * helpers. A function that can fail takes a GError, which the caller frees.
+ */
+
 #define PTCOV_ERROR ptcov_error_quark()
 
 enum error_code {

@@ -2,7 +2,9 @@
 #ifndef PTCOV_BASE_FILE_H
 #define PTCOV_BASE_FILE_H
 
-#include "base/output.h"
+#include "base/error.h"
+
+#include <stdint.h>
 
 /* Input files. Whatever is opened here is safe from being overwritten: see output_guard.h. */
 

@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dwarf/sections.h"
 
+#include "image/elf_sections.h"
+
+#include <string.h>
+
 struct section section_find(Elf *elf, const char *name)
 {
 	GElf_Shdr header;
-	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return (struct section){ 0 };
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *found = gelf_getshdr(section, &header)
-					    ? elf_strptr(elf, names, header.sh_name)
-					    : NULL;
+		const char *found = elf_section_name(elf, section, &header);
 		Elf_Data *data;
 
-		if (!found || *found != '.' || strcmp(found + 1 + (found[1] == 'z'), name) != 0)
+		if (*found != '.' || strcmp(found + 1 + (found[1] == 'z'), name) != 0)
 			continue;
 		data = elf_getdata(section, NULL);
 		if (data && data->d_buf)

@@ -3,10 +3,10 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "image/elf_sections.h"
 #include "image/identity.h"
 
 #include <errno.h>
-#include <gelf.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -15,18 +15,12 @@
 bool elf_has_dwarf(Elf *elf)
 {
 	GElf_Shdr header;
-	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
+		const char *name = elf_section_name(elf, section, &header);
 
-		if (name &&
-		    (g_str_has_prefix(name, ".debug_") || g_str_has_prefix(name, ".zdebug_")) &&
-		    !g_str_has_suffix(name, "_gdb_scripts"))
+		if ((g_str_has_prefix(name, ".debug_") || g_str_has_prefix(name, ".zdebug_")) &&
+		    header.sh_type != SHT_NOBITS && !g_str_has_suffix(name, "_gdb_scripts"))
 			return true;
 	}
 	return false;

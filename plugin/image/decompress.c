@@ -3,10 +3,10 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "image/elf_sections.h"
 #include "image/identity.h"
 
 #include <fcntl.h>
-#include <gelf.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -63,15 +63,12 @@ void decompressor_free(struct decompressor *decompressor)
 }
 
 /* These sections describe variables, macros and indexes of names, none of which coverage needs. */
-static bool is_unused(Elf *elf, const GElf_Shdr *section)
+static bool is_unused(const char *name)
 {
 	static const char *const prefixes[] = { ".debug_loc", ".debug_mac", ".debug_names",
 						".debug_pub", ".debug_gnu_pub" };
-	size_t names;
-	const char *name =
-		elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, section->sh_name);
 
-	for (size_t i = 0; name && i < G_N_ELEMENTS(prefixes); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
 		if (g_str_has_prefix(name, prefixes[i]))
 			return true;
 	return false;
@@ -154,7 +151,7 @@ static bool copy_section(struct copier *copier, size_t index)
 
 	if (!gelf_getshdr(section, &header))
 		return false;
-	if (is_unused(copier->elf, &header))
+	if (is_unused(elf_section_name(copier->elf, section, &header)))
 		header.sh_type = SHT_NOBITS;
 	else if (header.sh_flags & SHF_COMPRESSED)
 		ok = expand(copier, section, &header);

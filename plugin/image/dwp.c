@@ -2,8 +2,7 @@
 #include "image/dwp.h"
 
 #include "base/cursor.h"
-
-#include <gelf.h>
+#include "image/elf_sections.h"
 
 #define COLUMNS_MAX 8 /* one for each DW_SECT_* value */
 
@@ -15,19 +14,6 @@ struct unit_index {
 	struct cursor kinds;		/* by column */
 	struct cursor offsets, sizes;	/* by row, then column */
 };
-
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-		    !g_strcmp0(elf_strptr(elf, names, header->sh_name), name))
-			return section;
-	return NULL;
-}
 
 static bool take_words(struct cursor *cursor, uint64_t count, struct cursor *words)
 {
@@ -51,8 +37,9 @@ static uint64_t id_at(const struct unit_index *index, uint64_t slot)
 /* Version 2 is GNU's extension to DWARF 4. */
 static bool read_index(Elf *elf, struct unit_index *index)
 {
-	Elf_Data *data = elf_getdata(find_section(elf, ".debug_cu_index", &(GElf_Shdr){ 0 }), NULL);
-	struct cursor in = { data ? data->d_buf : NULL, data ? data->d_size : 0, 0 };
+	Elf_Data *data = elf_getdata(
+		elf_section_named(elf, ".debug_cu_index", NULL, &(GElf_Shdr){ 0 }), NULL);
+	struct cursor in = { data ? data->d_buf : NULL, data && data->d_buf ? data->d_size : 0, 0 };
 
 	index->data = data;
 	return cursor_u32(&in, &index->version) && (index->version == 2 || index->version == 5) &&
@@ -119,7 +106,7 @@ bool dwp_select_unit(Elf *elf, uint64_t id)
 	for (uint32_t column = 0; row && column < index.columns; column++) {
 		uint32_t kind = word_at(index.kinds, column);
 		const char *name = section_name(index.version, kind);
-		Elf_Scn *section = name ? find_section(elf, name, &header) : NULL;
+		Elf_Scn *section = name ? elf_section_named(elf, name, NULL, &header) : NULL;
 		uint64_t cell = (row - 1) * index.columns + column;
 		uint64_t offset = word_at(index.offsets, cell), size = word_at(index.sizes, cell);
 
@@ -134,7 +121,7 @@ bool dwp_select_unit(Elf *elf, uint64_t id)
 		gelf_update_shdr(section, &header);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
-		Elf_Scn *section = find_section(elf, hidden[i], &header);
+		Elf_Scn *section = elf_section_named(elf, hidden[i], NULL, &header);
 
 		header.sh_name = 0;
 		if (section)

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 from harness import PROGRAMS, PTCOV, compile_program, ptcov, record, run
-from llvm_tools import (NEWEST, VERSIONS, build, fails, llvm_lcov, our_sources, profdata, programs,
-                        raw_profile)
+from llvm_tools import (NEWEST, VERSIONS, build, cov, fails, llvm_lcov, our_sources, profdata,
+                        programs, raw_profile)
 
 SAMPLE = str(PROGRAMS / "llvm/sample.c")
 
@@ -48,6 +48,32 @@ def test_other_builds(tmp_path, flags):
     ours, theirs = assert_agrees(tmp_path, NEWEST, binary, raw_profile(binary, 20))
     line = line_of("(i > 2 && total > 3)")
     assert ours[SAMPLE].outcomes[line] == theirs[SAMPLE].outcomes[line] != []
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_regions_and_branches_have_llvms_spans(tmp_path, version):
+    binary = build(tmp_path / "sample", version, "sample.c")
+    profdata(version, "merge", "-o", tmp_path / "indexed", raw_profile(binary, 20))
+    functions = json.loads(cov(version, "export", binary, tmp_path / "indexed"))["data"][0]
+    ptcov("import", "-o", tmp_path / "counts", binary, tmp_path / "indexed")
+    ours = next(file for file in json.loads(ptcov("export", "-f", "json", tmp_path / "counts")
+                                            .stdout)["files"] if file["path"] == SAMPLE)
+
+    def row(item, *keys):
+        return tuple(item[key] for key in ("line", "column", "end_line", "end_column", *keys))
+
+    code, gap = 0, 3
+    own = [function for function in functions["functions"] if function["filenames"][0] == SAMPLE]
+    regions = {(*span, count, kind == gap) for function in own
+               for *span, count, view, _, kind in function["regions"]
+               if view == 0 and kind in (code, gap) and span[:2] != span[2:]}
+    assert len(regions) > 30 and regions <= {row(item, "count", "gap") for item in ours["regions"]}
+    assert {row(item) for item in ours["regions"] if item["body"]} == \
+        {tuple(function["regions"][0][:4]) for function in own}
+    branches = {tuple(branch[:6]) for function in own for branch in function["branches"]
+                if branch[6] == 0}
+    assert len(branches) > 5
+    assert branches <= {row(item, "true", "false") for item in ours["branches"]}
 
 
 def line_of(text):

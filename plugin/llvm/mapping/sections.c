@@ -1,35 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/mapping/sections.h"
 
+#include "image/elf_sections.h"
 #include "llvm/mapping/format.h"
 #include "llvm/profile/fields.h"
 
-#include <gelf.h>
-
 bool llvm_section_next(struct section_search *search, struct llvm_section *section)
 {
-	size_t strings;
+	struct cursor *cursor = &section->input.cursor;
+	GElf_Shdr header;
 
-	if (elf_getshdrstrndx(search->elf, &strings))
+	search->last = elf_section_named(search->elf, search->name, search->last, &header);
+	if (!search->last)
 		return false;
-	while ((search->last = elf_nextscn(search->elf, search->last))) {
-		struct cursor *cursor = &section->input.cursor;
-		GElf_Shdr header;
-
-		if (!gelf_getshdr(search->last, &header) ||
-		    g_strcmp0(elf_strptr(search->elf, strings, header.sh_name), search->name) != 0)
-			continue;
-		*section = (struct llvm_section){ search->file, header.sh_addr, header.sh_size };
-		cursor->offset = MIN(header.sh_offset, cursor->size);
-		cursor->size =
-			cursor->offset + (header.sh_type == SHT_NOBITS
-						  ? 0
-						  : MIN(header.sh_size, cursor_left(cursor)));
-		/* Sections do not overlap, or a small file could be read over and over. */
-		search->total += cursor_left(cursor);
-		return search->total <= search->file.cursor.size;
-	}
-	return false;
+	*section = (struct llvm_section){ search->file, header.sh_addr, header.sh_size };
+	cursor->offset = MIN(header.sh_offset, cursor->size);
+	cursor->size =
+		cursor->offset +
+		(header.sh_type == SHT_NOBITS ? 0 : MIN(header.sh_size, cursor_left(cursor)));
+	/* Sections must not overlap, or else a small file could be read over and over. */
+	search->total += cursor_left(cursor);
+	return search->total <= search->file.cursor.size;
 }
 
 bool llvm_section_find(Elf *elf, const struct input *file, const char *name,
