@@ -14,6 +14,12 @@ from output_support import (TRACE, WRITERS, build_interfere, copy_inputs, make_i
                             write_recording)
 
 OLD = b"old"
+# One command for each way of writing: a set of files, a stream, and one file from memory.
+TYPICAL = ("perf.data", "bundle perf.data", "import in.info")
+
+
+def sweep_unless(is_typical, *values):
+    return pytest.param(*values, marks=[] if is_typical else [pytest.mark.sweep])
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +77,9 @@ def old_and_new(command):
 
 
 @pytest.mark.parametrize("command, number", [
-    *((command, signal.SIGINT) for command in WRITERS),
-    *(("perf.data", number) for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT))])
+    *(sweep_unless(command in TYPICAL, command, signal.SIGINT) for command in WRITERS),
+    *(sweep_unless(False, "perf.data", number)
+      for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT))])
 def test_a_signal_at_any_moment(interfere, command, number):
     old, new = old_and_new(command)
     seen = []
@@ -84,7 +91,8 @@ def test_a_signal_at_any_moment(interfere, command, number):
     assert old in seen and new in seen
 
 
-@pytest.mark.parametrize("command", WRITERS)
+@pytest.mark.parametrize("command", [sweep_unless(command == "perf.data", command)
+                                     for command in WRITERS])
 def test_a_kill_at_any_moment_leaves_each_file_whole(interfere, command):
     old, new = old_and_new(command)
     for result in interfere(f"signal {int(signal.SIGKILL)}", *command.split(), "-o", "out",
@@ -93,7 +101,7 @@ def test_a_kill_at_any_moment_leaves_each_file_whole(interfere, command):
         assert all(outputs()[name] in (OLD, new[name]) for name in new)
 
 
-@pytest.mark.parametrize("size", [0, 4096])
+@pytest.mark.parametrize("size", [sweep_unless(False, 0), 4096])
 @pytest.mark.parametrize("command, victim", [
     ("perf.data", "perf.data"), ("perf.data", "spin"), ("bundle perf.data", "perf.data"),
     ("merge in.counts in.counts", "in.counts"), ("import in.info", "in.info"),

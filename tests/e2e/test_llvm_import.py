@@ -60,7 +60,8 @@ def test_regions_and_branches_have_llvms_spans(tmp_path, version):
                                             .stdout)["files"] if file["path"] == SAMPLE)
 
     def row(item, *keys):
-        return tuple(item[key] for key in ("line", "column", "end_line", "end_column", *keys))
+        return tuple(item.get(key, False)
+                     for key in ("line", "column", "end_line", "end_column", *keys))
 
     code, gap = 0, 3
     own = [function for function in functions["functions"] if function["filenames"][0] == SAMPLE]
@@ -68,7 +69,7 @@ def test_regions_and_branches_have_llvms_spans(tmp_path, version):
                for *span, count, view, _, kind in function["regions"]
                if view == 0 and kind in (code, gap) and span[:2] != span[2:]}
     assert len(regions) > 30 and regions <= {row(item, "count", "gap") for item in ours["regions"]}
-    assert {row(item) for item in ours["regions"] if item["body"]} == \
+    assert {row(item) for item in ours["regions"] if item.get("body")} == \
         {tuple(function["regions"][0][:4]) for function in own}
     branches = {tuple(branch[:6]) for function in own for branch in function["branches"]
                 if branch[6] == 0}
