@@ -9,8 +9,6 @@
 
 #include <cmocka.h>
 
-#define PSB "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
-
 static void check_against_libipt(uint8_t *bytes, size_t size, size_t *agreed)
 {
 	struct pt_config config = { sizeof(config), bytes, bytes + size, .cpu = { 0 } };
@@ -60,9 +58,11 @@ static void test_a_psb_is_found_at_any_offset(void **state G_GNUC_UNUSED)
 			uint8_t bytes[256];
 
 			memset(bytes, 0x06, sizeof(bytes));
-			memcpy(bytes + offset - 2 * pairs_before, PSB,
-			       PSB_SIZE);		       /* NOLINT: no string */
-			memcpy(bytes + offset, PSB, PSB_SIZE); /* NOLINT: no string */
+			for (size_t at = offset - 2 * pairs_before; at < offset + PSB_SIZE;
+			     at += 2) {
+				bytes[at] = 0x02;
+				bytes[at + 1] = 0x82;
+			}
 			assert_int_equal(psb_find(bytes, sizeof(bytes), 0), offset);
 			assert_int_equal(psb_find(bytes, offset + PSB_SIZE, 0), offset);
 			assert_int_equal(psb_find(bytes, sizeof(bytes), offset + 1), sizeof(bytes));

@@ -61,8 +61,8 @@ static void write_stand_in(uint8_t *buffer, const struct instruction *unusual)
 	const char *ending = endings[unusual->kind];
 
 	memset(buffer, SEGMENT_PREFIX, unusual->size);
-	memcpy(buffer + unusual->size - strlen(ending), ending,
-	       strlen(ending)); /* NOLINT: no string */
+	for (uint8_t *at = buffer + unusual->size - strlen(ending); *ending; at++)
+		*at = *ending++;
 }
 
 /* libipt calls this for each instruction, with room for the longest. */
