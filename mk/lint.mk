@@ -2,7 +2,7 @@
 
 SOURCE_FOLDERS := $(wildcard plugin tools tests scripts examples)
 C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.cpp')
-SHELL_SCRIPTS = $(shell grep -rlE '^#!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS) packaging \
+SHELL_SCRIPTS = $(shell grep -rlIE '^#!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS) packaging \
 	$(wildcard .ci)) packaging/completion/bash
 PYTHON_SCRIPTS = $(sort $(shell grep -rlI '^#!/usr/bin/.*python3' scripts; find scripts -name '*.py'))
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))

@@ -8,6 +8,8 @@ from harness import ptcov, run
 from llvm_tools import (COVERAGE, NEWEST, VERSIONS, build, fails, parse_show, profdata, programs,
                         raw_profile, shown)
 
+needs_llvm_14 = pytest.mark.skipif(14 not in VERSIONS, reason="knows the bytes of LLVM 14's files")
+
 KINDS = {
     "front-end": COVERAGE,
     "32-bit": [*COVERAGE, "-m32"],
@@ -175,6 +177,7 @@ def test_indexed_version_14_packs_its_bitmaps(tmp_path):
     assert "GPU code" in fails("profile", "show", out)
 
 
+@needs_llvm_14
 def test_binary_ids_reach_llvm_through_a_version_without_them(runs, tmp_path):
     old, new = runs(14)[0], runs(NEWEST)[0]
     ptcov("profile", "merge", "-o", tmp_path / "old", old)
@@ -185,6 +188,7 @@ def test_binary_ids_reach_llvm_through_a_version_without_them(runs, tmp_path):
     assert "no binary ids" in ptcov("profile", "merge", "--text", new).stderr
 
 
+@needs_llvm_14
 def test_the_stored_summary_is_llvms(runs, tmp_path):
     raw = runs(14, "values")[1]
     ptcov("profile", "merge", "-o", tmp_path / "ours", raw)
@@ -263,6 +267,7 @@ def test_names_stay_text(tmp_path):
     assert parse_show(out) == [("f\\x1b[2J", 1, [1])]
 
 
+@needs_llvm_14
 def test_info(runs):
     out = ptcov("info", runs(14, "32-bit")[0]).stdout
     assert "raw 32-bit, version 8" in out and "Total functions: 4" in out
@@ -289,6 +294,7 @@ def patched(path, offset, layout, value):
     ("indexed", 32, "<Q", 2**40, "offset 0x20: the header points to"),
     ("indexed", 0x202, "B", 1, "offset 0x202: a function name .* does not match its hash"),
 ])
+@needs_llvm_14
 def test_damage_is_located(runs, tmp_path, source, offset, layout, value, message):
     path = runs(14)[0]
     if source == "indexed":

@@ -46,7 +46,8 @@ def check_exports(project, output):
     assert f"({lines['covered']}/{lines['total']})" in (project / "html/index.html").read_text()
     page = (project / "genhtml/index.html").read_text()
     genhtml = re.findall(r'headerCovTableEntry">(\d+)<', page)
-    assert genhtml[:2] == [str(lines["covered"]), str(lines["total"])]
+    # genhtml 2 puts the total first.
+    assert sorted(map(int, genhtml[:2])) == [lines["covered"], lines["total"]]
     assert "TN:IsPrimeTest_Negative\n" in (project / "all.info").read_text()
     # Factorial is called once by one test and four times by the other; clang adds one.
     code = run("clang++", "-O2", "-g", "-fprofile-sample-use=all.prof", "-Werror", "-S",
