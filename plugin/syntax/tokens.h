@@ -21,6 +21,7 @@ enum token_kind {
 	TOKEN_NUMBER,	  /* or a character */
 	TOKEN_STRING,
 	TOKEN_LABEL, /* Rust's 'name, which may also be a lifetime */
+	TOKEN_AWAIT, /* co_await, co_yield, or Rust's await */
 	TOKEN_EQUAL,
 	TOKEN_UNEQUAL,
 	TOKEN_LESS_EQUAL,
@@ -48,7 +49,6 @@ enum token_kind {
 	TOKEN_CONTINUE,
 	TOKEN_RETURN, /* or co_return */
 	TOKEN_THROW,
-	TOKEN_AWAIT, /* co_await, co_yield, or Rust's await */
 };
 
 enum token_flag {
@@ -62,16 +62,16 @@ enum token_flag {
 	TOKEN_ENDS_USE = 1 << 4,
 };
 
-/* What a macro that was not expanded may do. */
-enum macro_effect {
-	MACRO_RETURNS = 1 << 0, /* or throws */
-	MACRO_BREAKS = 1 << 1,
-	MACRO_CONTINUES = 1 << 2,
-	MACRO_JUMPS = 1 << 3, /* with goto */
-	MACRO_HAS_CASE = 1 << 4,
-	MACRO_LOOPS = 1 << 5,
-	MACRO_TESTS = 1 << 6,  /* it holds a condition */
-	MACRO_VARIES = 1 << 7, /* its value need not be a constant */
+/* What may hide behind a name, such as that of a macro that was not expanded. */
+enum hidden_effect {
+	HIDES_RETURN = 1 << 0, /* or a throw */
+	HIDES_BREAK = 1 << 1,
+	HIDES_CONTINUE = 1 << 2,
+	HIDES_GOTO = 1 << 3,
+	HIDES_CASE = 1 << 4,
+	HIDES_LOOP = 1 << 5,
+	HIDES_CONDITION = 1 << 6, /* or any other choice */
+	HIDES_VARIABLE = 1 << 7,  /* so its value need not be a constant */
 };
 
 #define NO_TOKEN UINT32_MAX
@@ -85,7 +85,7 @@ struct token {
 	uint32_t first_origin, last_origin;
 	uint8_t kind;	 /* enum token_kind */
 	uint8_t flags;	 /* enum token_flag */
-	uint8_t effects; /* enum macro_effect */
+	uint8_t effects; /* enum hidden_effect */
 };
 
 /* One line for the preprocessor. Its first word is the directive's name. */

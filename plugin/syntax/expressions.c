@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "syntax/tree_walk.h"
+
+#include "syntax/comparisons.h"
+
+static void walk_operand(struct tree_walk *walk, TSNode node);
+
+static const struct token *token_of(const struct tree_walk *walk, TSNode node)
+{
+	return &walk->builder.tokens[range_of(walk, node).first];
+}
+
+static bool is_logical(const struct tree_walk *walk, TSNode node)
+{
+	uint8_t kind;
+
+	if (construct_of(walk, node) != CONSTRUCT_BINARY)
+		return false;
+	kind = token_of(walk, ts_node_child(node, 1))->kind;
+	return kind == TOKEN_AND || kind == TOKEN_OR;
+}
+
+/* Looks through brackets, "!" and __builtin_expect(). Flips @is_negated for each "!". */
+static TSNode unwrap(const struct tree_walk *walk, TSNode node, bool *is_negated)
+{
+	for (;;) {
+		enum construct construct = construct_of(walk, node);
+		TSNode inner = { 0 };
+
+		if (construct == CONSTRUCT_CALL &&
+		    token_is(token_of(walk, node), "__builtin_expect") &&
+		    ts_node_named_child_count(node) == 2)
+			inner = ts_node_named_child(ts_node_named_child(node, 1), 0);
+		else if (construct == CONSTRUCT_BRACKETS ||
+			 (construct == CONSTRUCT_UNARY && token_of(walk, node)->kind == '!'))
+			inner = ts_node_named_child(node, 0);
+		if (ts_node_is_null(inner))
+			return node;
+		*is_negated ^= construct == CONSTRUCT_UNARY;
+		node = inner;
+	}
+}
+
+/* The flags of an edge that holds the code of @range. */
+static uint8_t flags_of_code(const struct token *tokens, struct token_range range)
+{
+	static const char *const not_called[] = { "sizeof", "decltype", "static_assert", NULL };
+	uint8_t flags = 0;
+
+	for (uint32_t i = range.first; i <= range.last; i++) {
+		const struct token *token = &tokens[i];
+
+		if (token->kind == '=' || token->kind == TOKEN_RETURN)
+			flags |= EDGE_HAS_CODE;
+		if (token->kind == '(' && i > range.first && token[-1].kind == TOKEN_NAME &&
+		    token[-1].effects & HIDES_VARIABLE && !token_is_any(token - 1, not_called))
+			flags |= EDGE_HAS_CODE | EDGE_HAS_CALL;
+	}
+	return flags;
+}
+
+static uint8_t hidden_effects(const struct tree_walk *walk, TSNode node)
+{
+	const struct fragment *last =
+		parser_input_fragment(walk->input, ts_node_end_byte(node) - 1);
+	uint8_t effects = 0;
+
+	for (const struct fragment *fragment =
+		     parser_input_fragment(walk->input, ts_node_start_byte(node));
+	     fragment <= last; fragment++)
+		effects |= fragment->effects;
+	return effects;
+}
+
+/* Gives the code of @node an edge, and returns that. */
+static uint32_t walk_code(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct token_range range = range_of(walk, node);
+	uint32_t edge = builder_edge(builder), before = builder->graph->edges->len;
+
+	builder_assign(builder, range, ROLE_CODE);
+	walk_operand(walk, node);
+	if (builder->graph->edges->len == before) {
+		flow_edge(builder->graph, edge)->flags |= flags_of_code(builder->tokens, range);
+	} else {
+		uint32_t finish = builder_edge(builder);
+
+		flow_edge(builder->graph, edge)->finish = finish;
+	}
+	builder_move_to(builder, builder->node);
+	return edge;
+}
+
+void walk_expression(struct tree_walk *walk, TSNode node)
+{
+	if (construct_of(walk, node) >= CONSTRUCT_BLOCK) {
+		walk_statement(walk, node);
+		return;
+	}
+	walk_code(walk, node);
+	walk_hidden_exits(walk, hidden_effects(walk, node));
+}
+
+static uint32_t add_test(struct tree_walk *walk, struct token_range range,
+			 struct flow_condition condition, uint32_t if_true, uint32_t if_false)
+{
+	struct flow_builder *builder = &walk->builder;
+	uint32_t index;
+
+	condition.test = builder_edge(builder);
+	condition.true_edge = builder_link(builder, builder->node, if_true);
+	condition.false_edge = builder_link(builder, builder->node, if_false);
+	condition.decision = MIN(condition.decision, builder->graph->conditions->len);
+	index = builder_add_condition(builder, range, condition);
+	builder_assign_conditions(builder, range, index, index);
+	return index;
+}
+
+uint32_t walk_implicit_test(struct tree_walk *walk, struct token_range range, uint32_t if_true,
+			    uint32_t if_false)
+{
+	struct flow_condition condition = { .operand = builder_edge(&walk->builder),
+					    .decision = NO_CONDITION };
+
+	builder_move_to(&walk->builder, walk->builder.node);
+	return add_test(walk, range, condition, if_true, if_false);
+}
+
+static void walk_condition(struct tree_walk *walk, TSNode node, uint32_t if_true, uint32_t if_false,
+			   struct decision *decision)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct token_range range = range_of(walk, node);
+	enum constness constness = condition_constness(builder->tokens, range);
+	struct flow_condition condition = { .decision = decision->first,
+					    .is_constant = constness != CONDITION_VARIES };
+
+	if (constness == CONDITION_TRUE || constness == CONDITION_FALSE) {
+		builder_assign(builder, range, ROLE_NONE);
+		builder_link(builder, builder->node,
+			     constness == CONDITION_TRUE ? if_true : if_false);
+		return;
+	}
+	condition.operand = walk_code(walk, node);
+	if (builder->file->language != LANGUAGE_RUST)
+		condition.comparison = condition_comparison(builder->tokens, range);
+	decision->last = add_test(walk, range, condition, if_true, if_false);
+	decision->first = MIN(decision->first, decision->last);
+}
+
+static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, uint32_t if_false,
+		       struct decision *decision);
+
+static void walk_side(struct tree_walk *walk, TSNode node, uint32_t if_true, uint32_t if_false,
+		      struct decision *decision)
+{
+	struct token_range range = range_of(walk, node);
+	uint32_t depth = builder_open_region(&walk->builder, range);
+
+	walk_tests(walk, node, if_true, if_false, decision);
+	builder_close_region(&walk->builder, depth, range);
+}
+
+/* The first condition of @decision from the index @first on. Others may be nested in it. */
+static uint32_t next_operand(const struct flow_graph *graph, const struct decision *decision,
+			     uint32_t first)
+{
+	while (first < graph->conditions->len &&
+	       flow_condition(graph, first)->decision != decision->first)
+		first++;
+	return first < graph->conditions->len ? first : NO_CONDITION;
+}
+
+static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, uint32_t if_false,
+		       struct decision *decision)
+{
+	struct flow_builder *builder = &walk->builder;
+	bool is_negated = false, is_and;
+	TSNode inner = unwrap(walk, node, &is_negated);
+	struct token_range whole = range_of(walk, node), left, sign;
+	uint32_t middle, before, after, yes, no;
+
+	if (!is_logical(walk, inner) || ts_node_child_count(inner) != 3) {
+		walk_condition(walk, node, if_true, if_false, decision);
+		return;
+	}
+	if (!walk_descend(walk))
+		return;
+	yes = is_negated ? if_false : if_true;
+	no = is_negated ? if_true : if_false;
+	left = range_of(walk, ts_node_child(inner, 0));
+	sign = range_of(walk, ts_node_child(inner, 1));
+	is_and = builder->tokens[sign.first].kind == TOKEN_AND;
+	middle = builder_new_node(builder);
+
+	builder_assign(builder, (struct token_range){ whole.first, left.first }, ROLE_OPERATOR);
+	builder_assign(builder, (struct token_range){ range_of(walk, inner).last, whole.last },
+		       ROLE_OPERATOR);
+	walk_side(walk, ts_node_child(inner, 0), is_and ? middle : yes, is_and ? no : middle,
+		  decision);
+	before = decision->last;
+	after = builder->graph->conditions->len;
+	builder_move_to(builder, middle);
+	builder_assign(builder, sign, ROLE_OPERATOR);
+	walk_side(walk, ts_node_child(inner, 2), yes, no, decision);
+	builder_assign_conditions(builder, sign, before,
+				  next_operand(builder->graph, decision, after));
+	walk->depth--;
+}
+
+struct decision walk_decision(struct tree_walk *walk, TSNode node, uint32_t if_true,
+			      uint32_t if_false)
+{
+	struct decision decision = { NO_CONDITION, NO_CONDITION };
+
+	walk_side(walk, node, if_true, if_false, &decision);
+	return decision;
+}
+
+static void walk_logical_value(struct tree_walk *walk, TSNode node)
+{
+	struct decision decision = { NO_CONDITION, NO_CONDITION };
+	uint32_t end = builder_new_node(&walk->builder);
+
+	walk_tests(walk, node, end, end, &decision);
+	if (decision.last != NO_CONDITION)
+		flow_condition(walk->builder.graph, decision.last)->ends_value = true;
+	builder_move_to(&walk->builder, end);
+}
+
+/* GNU C lets the first arm be left out. */
+static void walk_conditional(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	TSNode test = field_of(node, "condition");
+	TSNode arms[] = { field_of(node, "consequence"), field_of(node, "alternative") };
+	uint32_t starts[] = { builder_new_node(builder), builder_new_node(builder) };
+	uint32_t end = builder_new_node(builder);
+	uint32_t signs[] = { range_of(walk, test).last + 1, range_of(walk, arms[1]).first - 1 };
+	struct decision decision = walk_decision(walk, test, starts[0], starts[1]);
+
+	for (int i = 0; i < 2; i++) {
+		struct token_range sign = { signs[i], signs[i] };
+
+		builder_move_to(builder, starts[i]);
+		builder_assign(builder, sign, ROLE_OPERATOR);
+		builder_assign_conditions(builder, sign, decision.last, decision.first);
+		if (!ts_node_is_null(arms[i]))
+			walk_arm(walk, arms[i], walk_expression);
+		builder_link(builder, builder->node, end);
+	}
+	builder_move_to(builder, end);
+}
+
+/* Rust's "value?" returns an error, and has a region for that. */
+static void walk_propagation(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct token_range sign = range_of(walk, ts_node_child(node, 1));
+	uint32_t fork;
+
+	walk_operand(walk, ts_node_child(node, 0));
+	fork = builder->node;
+	builder_join(builder, builder_new_node(builder));
+	builder_close_region(builder, builder_open_region(builder, sign), sign);
+	builder_link(builder, builder->node, NODE_OUTSIDE);
+	builder_move_to(builder, fork);
+	builder_join(builder, builder_new_node(builder));
+	builder->needs_region = true;
+	walk->jumps++;
+}
+
+static void walk_let(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	TSNode value = field_of(node, "value"), otherwise = field_of(node, "alternative");
+	uint32_t fork;
+
+	if (!ts_node_is_null(value))
+		walk_operand(walk, value);
+	if (ts_node_is_null(otherwise))
+		return;
+	fork = builder->node;
+	builder_join(builder, builder_new_node(builder));
+	walk_arm(walk, otherwise, walk_statement);
+	builder_move_to(builder, fork);
+	builder_join(builder, builder_new_node(builder));
+	builder->needs_region = true;
+}
+
+/* Walks the parts of an expression that steer control. The rest already has its edge. */
+static void walk_operand(struct tree_walk *walk, TSNode node)
+{
+	enum construct construct = construct_of(walk, node);
+
+	if (construct == CONSTRUCT_UNEVALUATED || !ts_node_child_count(node) || !walk_descend(walk))
+		return;
+	if (construct >= CONSTRUCT_BLOCK)
+		walk_statement(walk, node);
+	else if (construct == CONSTRUCT_CONDITIONAL)
+		walk_conditional(walk, node);
+	else if (construct == CONSTRUCT_PROPAGATION)
+		walk_propagation(walk, node);
+	else if (construct == CONSTRUCT_LET)
+		walk_let(walk, node);
+	else if (is_logical(walk, node) && ts_node_child_count(node) == 3)
+		walk_logical_value(walk, node);
+	else
+		walk_children(walk, node, walk_operand);
+	walk->depth--;
+}

@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "syntax/flow_builder.h"
+
+#define NO_REGION UINT32_MAX
+/* While the graph is built, this marks a macro's use that holds several conditions. */
+#define MANY_CONDITIONS (NO_CONDITION - 1)
+
+struct open_region {
+	uint32_t region; /* NO_REGION inside a macro, where none is shown */
+	uint32_t edge;
+	bool has_end; /* otherwise it lasts until a jump, or as long as the region around it */
+};
+
+static struct token_run *run_of(const struct flow_builder *builder, uint32_t origin)
+{
+	return &builder->runs[origin - builder->function->head];
+}
+
+void flow_builder_init(struct flow_builder *builder, const struct syntax_file *file, uint32_t index,
+		       const GArray *tokens)
+{
+	const struct syntax_function *function = syntax_function(file, index);
+	struct flow_graph *graph = g_new(struct flow_graph, 1);
+
+	*graph = (struct flow_graph){
+		.node_count = NODE_OUTSIDE + 1,
+		.edges = g_array_new(FALSE, FALSE, sizeof(struct flow_edge)),
+		.conditions = g_array_new(FALSE, FALSE, sizeof(struct flow_condition)),
+		.regions = g_array_new(FALSE, FALSE, sizeof(struct flow_region)),
+		.lines = g_array_new(FALSE, FALSE, sizeof(struct flow_line)),
+		.runs = g_array_new(FALSE, FALSE, sizeof(struct token_run)),
+	};
+	*builder = (struct flow_builder){
+		.graph = graph,
+		.file = file,
+		.function = function,
+		.tokens = (const void *)tokens->data,
+		.node = NODE_OUTSIDE,
+		.spare_edge = NO_EDGE,
+		.runs = g_new(struct token_run, function->last - function->head + 1),
+		.open_regions = g_array_new(FALSE, FALSE, sizeof(struct open_region)),
+	};
+	builder_edge(builder);
+	for (uint32_t i = function->head; i <= function->last; i++) {
+		const struct token *token = syntax_token(file, i);
+		bool initializes = i > function->initializers && i < function->body;
+
+		*run_of(builder, i) = (struct token_run){
+			token->line,
+			token->column,
+			EDGE_ENTRY,
+			NO_CONDITION,
+			NO_CONDITION,
+			0,
+			initializes ? ROLE_MACRO_LOOP : ROLE_NONE,
+		};
+		graph->is_coroutine |= token->kind == TOKEN_AWAIT ||
+				       (token->kind == TOKEN_RETURN && *token->text == 'c');
+	}
+	/* Evidence for the first statement is kept apart from that for the entry. */
+	builder->spare_edge = NO_EDGE;
+}
+
+uint32_t builder_link(struct flow_builder *builder, uint32_t from, uint32_t to)
+{
+	GArray *edges = builder->graph->edges;
+	struct flow_edge edge = { from, to, edges->len, 0 };
+
+	g_array_append_val(edges, edge);
+	if (from == builder->node)
+		builder->spare_edge = NO_EDGE;
+	return edges->len - 1;
+}
+
+void builder_move_to(struct flow_builder *builder, uint32_t node)
+{
+	builder->node = node;
+	builder->spare_edge = NO_EDGE;
+}
+
+void builder_join(struct flow_builder *builder, uint32_t node)
+{
+	builder_link(builder, builder->node, node);
+	builder_move_to(builder, node);
+}
+
+uint32_t builder_edge(struct flow_builder *builder)
+{
+	if (builder->spare_edge == NO_EDGE) {
+		builder_join(builder, builder_new_node(builder));
+		builder->spare_edge = builder->graph->edges->len - 1;
+	}
+	return builder->spare_edge;
+}
+
+static bool is_inside_macro(const struct token *token, enum token_flag end)
+{
+	return token->flags & TOKEN_FROM_MACRO && !(token->flags & end);
+}
+
+static enum token_role role_of_macro(const struct token *token)
+{
+	for (;; token++) {
+		if (token->effects & HIDES_LOOP || token->kind == TOKEN_FOR ||
+		    (token->kind == TOKEN_WHILE && is_inside_macro(token, TOKEN_ENDS_USE) &&
+		     is_inside_macro(token + 1, TOKEN_ENDS_USE) && !token_is(token + 2, "0")))
+			return ROLE_MACRO_LOOP;
+		if (token->flags & TOKEN_ENDS_USE)
+			return ROLE_MACRO;
+	}
+}
+
+void builder_assign(struct flow_builder *builder, struct token_range range, enum token_role role)
+{
+	uint32_t edge = builder_edge(builder);
+
+	for (uint32_t i = range.first; i <= range.last; i++) {
+		const struct token *token = &builder->tokens[i];
+		enum token_role own = role;
+
+		if (is_inside_macro(token, TOKEN_STARTS_USE))
+			continue;
+		/* A macro that only computes a value is like any other code. */
+		if (token->flags & TOKEN_FROM_MACRO &&
+		    (!(token->flags & TOKEN_ENDS_USE) || token->effects & ~HIDES_VARIABLE))
+			own = role_of_macro(token);
+		for (uint32_t origin = token->first_origin; origin <= token->last_origin;
+		     origin++) {
+			run_of(builder, origin)->edge = edge;
+			run_of(builder, origin)->role = own;
+			run_of(builder, origin)->statement = builder->statement;
+		}
+	}
+}
+
+void builder_assign_conditions(struct flow_builder *builder, struct token_range range,
+			       uint32_t before, uint32_t after)
+{
+	for (uint32_t i = range.first; i <= range.last; i++) {
+		const struct token *token = &builder->tokens[i];
+
+		if (is_inside_macro(token, TOKEN_STARTS_USE))
+			continue;
+		for (uint32_t origin = token->first_origin; origin <= token->last_origin;
+		     origin++) {
+			struct token_run *run = run_of(builder, origin);
+
+			/* The conditions inside these tokens came first, and keep theirs. */
+			if (run->before == NO_CONDITION && run->after == NO_CONDITION) {
+				run->before = before;
+				run->after = after;
+			}
+		}
+	}
+}
+
+void builder_begin_statement(struct flow_builder *builder, struct token_range range)
+{
+	if (!is_inside_macro(&builder->tokens[range.first], TOKEN_STARTS_USE))
+		builder->statement++;
+}
+
+static void set_span_end(const struct flow_builder *builder, struct source_span *span,
+			 uint32_t last)
+{
+	const struct token *token = syntax_token(builder->file, builder->tokens[last].last_origin);
+	const char *line = token->text, *newline;
+
+	span->end_line = token->line;
+	span->end_column = token->column + token->size;
+	while ((newline = memchr(line, '\n', token->text + token->size - line))) {
+		line = newline + 1;
+		span->end_line++;
+		span->end_column = token->text + token->size - line + 1;
+	}
+}
+
+static struct source_span span_of(const struct flow_builder *builder, struct token_range range)
+{
+	const struct token *first =
+		syntax_token(builder->file, builder->tokens[range.first].first_origin);
+	struct source_span span = { .line = first->line, .column = first->column };
+
+	set_span_end(builder, &span, range.last);
+	return span;
+}
+
+/* A jump at a macro's use belongs to the condition inside it, if that is the only one. */
+static void note_condition_in_macro(struct flow_builder *builder, const struct token *token,
+				    uint32_t index)
+{
+	for (uint32_t origin = token->first_origin; origin <= token->last_origin; origin++) {
+		struct token_run *run = run_of(builder, origin);
+
+		run->before = run->after = run->after == NO_CONDITION ? index : MANY_CONDITIONS;
+	}
+}
+
+uint32_t builder_add_condition(struct flow_builder *builder, struct token_range range,
+			       struct flow_condition condition)
+{
+	const struct token *first = &builder->tokens[range.first],
+			   *last = &builder->tokens[range.last];
+	GArray *conditions = builder->graph->conditions;
+	bool starts_inside = is_inside_macro(first, TOKEN_STARTS_USE);
+
+	condition.span = span_of(builder, range);
+	condition.statement = builder->statement;
+	condition.is_in_macro = starts_inside || is_inside_macro(last, TOKEN_ENDS_USE);
+	condition.is_constant |= !!(first->flags & TOKEN_MAYBE_INACTIVE);
+	if (condition.is_in_macro && !condition.is_constant)
+		note_condition_in_macro(builder, starts_inside ? first : last, conditions->len);
+	g_array_append_val(conditions, condition);
+	return conditions->len - 1;
+}
+
+static struct open_region *innermost_region(const struct flow_builder *builder)
+{
+	return &g_array_index(builder->open_regions, struct open_region,
+			      builder->open_regions->len - 1);
+}
+
+static void push_region(struct flow_builder *builder, struct token_range range, bool has_end)
+{
+	const struct token *first = &builder->tokens[range.first];
+	struct open_region open = { NO_REGION, builder_edge(builder), has_end };
+	struct flow_region region = { span_of(builder, range), open.edge };
+
+	if (!is_inside_macro(first, TOKEN_STARTS_USE) && !(first->flags & TOKEN_MAYBE_INACTIVE) &&
+	    !(has_end && is_inside_macro(&builder->tokens[range.last], TOKEN_ENDS_USE))) {
+		open.region = builder->graph->regions->len;
+		g_array_append_val(builder->graph->regions, region);
+	}
+	g_array_append_val(builder->open_regions, open);
+	builder->needs_region = false;
+}
+
+static void pop_region(struct flow_builder *builder, uint32_t last)
+{
+	const struct open_region *open = innermost_region(builder);
+
+	if (open->region != NO_REGION && !open->has_end)
+		set_span_end(
+			builder,
+			&g_array_index(builder->graph->regions, struct flow_region, open->region)
+				 .span,
+			last);
+	g_array_set_size(builder->open_regions, builder->open_regions->len - 1);
+}
+
+/* As clang's do, a region stops short of its statement's semicolon. */
+static struct token_range without_semicolon(const struct flow_builder *builder,
+					    struct token_range range)
+{
+	range.last -= range.last > range.first && builder->tokens[range.last].kind == ';' &&
+		      !(builder->tokens[range.last].flags & TOKEN_FROM_MACRO);
+	return range;
+}
+
+uint32_t builder_open_region(struct flow_builder *builder, struct token_range range)
+{
+	push_region(builder, without_semicolon(builder, range), true);
+	return builder->open_regions->len - 1;
+}
+
+void builder_close_region(struct flow_builder *builder, uint32_t depth, struct token_range range)
+{
+	while (builder->open_regions->len > depth)
+		pop_region(builder, without_semicolon(builder, range).last);
+	builder->needs_region = false;
+}
+
+void builder_continue_region(struct flow_builder *builder, struct token_range statement)
+{
+	const struct open_region *open = innermost_region(builder);
+	bool leaves_macro = open->region == NO_REGION && !open->has_end &&
+			    !is_inside_macro(&builder->tokens[statement.first], TOKEN_STARTS_USE);
+
+	if (leaves_macro)
+		pop_region(builder, statement.first);
+	if (builder->needs_region || leaves_macro)
+		push_region(builder, statement, false);
+}
+
+void builder_jump(struct flow_builder *builder, struct token_range statement, uint32_t node)
+{
+	builder_link(builder, builder->node, node);
+	builder_move_to(builder, builder_new_node(builder));
+	if (!innermost_region(builder)->has_end)
+		pop_region(builder, without_semicolon(builder, statement).last);
+	builder->needs_region = true;
+}
+
+void builder_assign_brace(struct flow_builder *builder, uint32_t token)
+{
+	if (!(builder->tokens[token].flags & TOKEN_FROM_MACRO))
+		run_of(builder, builder->tokens[token].first_origin)->edge =
+			innermost_region(builder)->edge;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct flow_line *a = left, *b = right;
+
+	return COMPARE(a->line, b->line) ?: COMPARE(a->edge, b->edge);
+}
+
+/* A line has the edge of its first token, and those of the regions that begin on it. */
+static void add_lines(struct flow_builder *builder)
+{
+	const struct syntax_function *function = builder->function;
+	const struct syntax_file *file = builder->file;
+	struct flow_graph *graph = builder->graph;
+	uint32_t index = function - syntax_function(file, 0);
+
+	for (uint32_t i = function->initializers; i <= function->last; i++) {
+		const struct token *token = syntax_token(file, i);
+		struct flow_line line = { token->line, run_of(builder, i)->edge };
+		uint32_t owner;
+
+		if (i == function->initializers && token->kind == ':')
+			continue;
+		if ((i > function->initializers + 1 && token[-1].line == token->line) ||
+		    token->flags & TOKEN_MAYBE_INACTIVE)
+			continue;
+		owner = syntax_function_around(file, i);
+		if (owner == index || (syntax_function(file, owner)->parent == index &&
+				       i <= syntax_function(file, owner)->body))
+			g_array_append_val(graph->lines, line);
+	}
+	FOR_EACH(const struct flow_region, region, graph->regions)
+		g_array_append_val(graph->lines,
+				   ((struct flow_line){ region->span.line, region->edge }));
+	g_array_sort(graph->lines, compare_lines);
+}
+
+static bool same_meaning(const struct token_run *a, const struct token_run *b)
+{
+	return a->edge == b->edge && a->role == b->role && a->before == b->before &&
+	       a->after == b->after && a->statement == b->statement;
+}
+
+static void add_runs(struct flow_builder *builder)
+{
+	g_autofree uint32_t *first_conditions = g_new(uint32_t, builder->statement + 1);
+	const struct token *last = syntax_token(builder->file, builder->function->last);
+	struct flow_graph *graph = builder->graph;
+	struct token_run end = { last->line, last->column + last->size, .edge = NO_EDGE };
+
+	memset(first_conditions, 0xff, (builder->statement + 1) * sizeof(uint32_t));
+	for (uint32_t i = 0; i < graph->conditions->len; i++) {
+		uint32_t *first = &first_conditions[flow_condition(graph, i)->statement];
+
+		flow_condition(graph, i)->statement = *first = MIN(*first, i);
+	}
+	for (uint32_t i = builder->function->head; i <= builder->function->last; i++) {
+		struct token_run *run = run_of(builder, i);
+
+		run->statement = first_conditions[run->statement];
+		if (run->after == MANY_CONDITIONS)
+			run->before = run->after = NO_CONDITION;
+		if (!graph->runs->len || !same_meaning(run, run - 1))
+			g_array_append_val(graph->runs, *run);
+	}
+	g_array_append_val(graph->runs, end);
+}
+
+struct flow_graph *flow_builder_finish(struct flow_builder *builder)
+{
+	add_lines(builder);
+	add_runs(builder);
+	g_free(builder->runs);
+	g_array_unref(builder->open_regions);
+	return builder->graph;
+}

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_SYNTAX_FLOW_GRAPH_H
+#define PTCOV_SYNTAX_FLOW_GRAPH_H
+
+/*
+ * The flow of control through one function of the source. The edges carry the counts: each
+ * statement and each operand of a condition is an edge, and so is each outcome. Node 0 is the world
+ * outside, which calls come from and return to, so as much flows out of every node as flows in.
+ */
+
+#include "coverage/coverage.h"
+#include "syntax/macro_table.h"
+
+#define NO_EDGE UINT32_MAX
+#define NO_CONDITION UINT32_MAX
+#define NODE_OUTSIDE 0
+#define EDGE_ENTRY 0
+
+enum flow_edge_flag {
+	EDGE_HAS_CODE = 1 << 0, /* it assigns, calls or tests, so it needs instructions */
+	EDGE_HAS_CALL = 1 << 1,
+	EDGE_CATCHES = 1 << 2,	 /* it leads from outside into a handler */
+	EDGE_GOES_BACK = 1 << 3, /* to the head of a loop, or to an earlier label */
+};
+
+struct flow_edge {
+	uint32_t from, to;
+	uint32_t finish; /* the edge on which its statement ends, after the conditions inside it */
+	uint8_t flags;	 /* enum flow_edge_flag */
+};
+
+/* What a true condition says of the two values that it compares. */
+enum comparison {
+	COMPARISON_UNKNOWN,
+	COMPARISON_EQUAL,
+	COMPARISON_UNEQUAL,
+	COMPARISON_LESS, /* than a constant, or equal to it */
+	COMPARISON_GREATER,
+};
+
+/* An operand of && or ||, the test of an if, a loop or ?:, or a case. They are in running order. */
+struct flow_condition {
+	struct source_span span;
+	uint32_t operand; /* the edge that evaluates it */
+	uint32_t test;	  /* the edge that the outcomes divide */
+	/* A case has no false edge: its false outcome is the rest of its switch. */
+	uint32_t true_edge, false_edge;
+	uint32_t decision;  /* the first condition of its tree of && and ||, or of its switch */
+	uint32_t statement; /* the first condition of its statement, or of its use of a macro */
+	uint8_t comparison; /* enum comparison */
+	bool is_constant;   /* it looks like one, though its value is not known */
+	bool is_in_macro;   /* it is only a part of a macro's use */
+	bool ends_value;    /* it is the last operand of a decision whose result is a value */
+};
+
+struct flow_region {
+	struct source_span span;
+	uint32_t edge;
+};
+
+/* As in llvm-cov, a line's count is the largest of those of its edges. */
+struct flow_line {
+	uint32_t line;
+	uint32_t edge;
+};
+
+/* What the position of an instruction shows, if it lies in a token. */
+enum token_role {
+	ROLE_NONE,	 /* braces and the like, where compilers put their own code */
+	ROLE_CODE,	 /* the instruction runs when the token's edge does */
+	ROLE_KEYWORD,	 /* the statement begins here, but its instructions may run more often */
+	ROLE_OPERATOR,	 /* it lies between conditions, and a jump here belongs to one of them */
+	ROLE_MACRO,	 /* all of a macro's code is here, and not all of that need run */
+	ROLE_MACRO_LOOP, /* likewise, and some may run many times */
+};
+
+/* The tokens from one position up to the next struct token_run. */
+struct token_run {
+	uint32_t line, column;
+	uint32_t edge;
+	/* The conditions on either side of an operator. Inside a condition, both are that one. */
+	uint32_t before, after;
+	uint32_t statement; /* as in struct flow_condition */
+	uint8_t role;	    /* enum token_role */
+};
+
+struct flow_graph {
+	uint32_t node_count;
+	GArray *edges;	    /* struct flow_edge */
+	GArray *conditions; /* struct flow_condition */
+	GArray *regions;    /* struct flow_region; the first is the body */
+	GArray *lines;	    /* struct flow_line, by line */
+	GArray *runs;	    /* struct token_run, by position */
+	bool is_coroutine;
+};
+
+/* Holds tree-sitter's state. Each thread needs its own. */
+struct flow_parser;
+
+struct flow_parser *flow_parser_new(void);
+void flow_parser_free(struct flow_parser *parser);
+DEFINE_AUTO(flow_parser, flow_parser_free)
+
+/* The graph of the function @index, or NULL if it cannot be parsed. @macros is the file's table. */
+struct flow_graph *flow_graph_parse(struct flow_parser *parser, const struct syntax_file *file,
+				    uint32_t index, GHashTable *macros);
+void flow_graph_free(struct flow_graph *graph);
+
+static inline struct flow_edge *flow_edge(const struct flow_graph *graph, uint32_t index)
+{
+	return &g_array_index(graph->edges, struct flow_edge, index);
+}
+
+static inline struct flow_condition *flow_condition(const struct flow_graph *graph, uint32_t index)
+{
+	return &g_array_index(graph->conditions, struct flow_condition, index);
+}
+
+/* The run at a position, or NULL outside the function. Column 0 needs a line with one edge. */
+const struct token_run *flow_graph_run_at(const struct flow_graph *graph, uint32_t line,
+					  uint32_t column);
+
+#endif /* PTCOV_SYNTAX_FLOW_GRAPH_H */

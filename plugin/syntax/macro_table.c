@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "syntax/macro_table.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+/* How many folders above its includer a header is sought. */
+#define MAX_FOLDERS_UP 3
+
+struct header {
+	GBytes *text;
+	struct lexed_text lexed; /* without its code */
+	GPtrArray *includes;	 /* the paths of those that were found */
+};
+
+struct header_cache {
+	GMutex lock;
+	GHashTable *headers; /* by path */
+	GHashTable *found;   /* from "FOLDER\nNAME" to a path, or to NULL */
+};
+
+static void free_header(void *pointer)
+{
+	struct header *header = pointer;
+
+	g_ptr_array_unref(header->includes);
+	lexed_text_clear(&header->lexed);
+	g_clear_pointer(&header->text, g_bytes_unref);
+	g_free(header);
+}
+
+struct header_cache *header_cache_new(void)
+{
+	struct header_cache *cache = g_new(struct header_cache, 1);
+
+	g_mutex_init(&cache->lock);
+	cache->headers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_header);
+	cache->found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return cache;
+}
+
+void header_cache_free(struct header_cache *cache)
+{
+	if (!cache)
+		return;
+	g_hash_table_unref(cache->headers);
+	g_hash_table_unref(cache->found);
+	g_mutex_clear(&cache->lock);
+	g_free(cache);
+}
+
+static char *search_header(const char *includer_folder, const char *name)
+{
+	g_autofree char *folder = g_strdup(includer_folder);
+
+	for (int up = 0; up <= MAX_FOLDERS_UP && strcmp(folder, "/usr") != 0; up++) {
+		for (int i = 0; i < 2; i++) {
+			g_autofree char *path =
+				g_build_filename(folder, i ? "include" : "", name, NULL);
+
+			if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+				return path_normalize(path);
+		}
+		if (!path_go_up(folder))
+			break;
+	}
+	return NULL;
+}
+
+/* The path of what the @count @words of a directive include, if they do and it is found. */
+static char *find_include(struct header_cache *cache, const char *folder, const struct token *words,
+			  uint32_t count)
+{
+	g_autofree char *name = NULL, *key = NULL;
+	const char *end;
+	void *path;
+
+	if (count < 2 || !token_is(words, "include") ||
+	    (words[1].kind != TOKEN_STRING && words[1].kind != '<'))
+		return NULL;
+	end = words[count - 1].text + words[count - 1].size - 1;
+	name = g_strndup(words[1].text + 1, MAX(end - words[1].text, 1) - 1);
+	key = g_strconcat(folder, "\n", name, NULL);
+	if (!g_hash_table_lookup_extended(cache->found, key, NULL, &path)) {
+		path = search_header(folder, name);
+		g_hash_table_insert(cache->found, g_steal_pointer(&key), path);
+	}
+	return path;
+}
+
+static GPtrArray *find_includes(struct header_cache *cache, const char *path,
+				const struct lexed_text *lexed)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	GPtrArray *includes = g_ptr_array_new();
+
+	FOR_EACH(const struct directive, directive, lexed->directives) {
+		char *found = directive->word_count
+				      ? find_include(cache, folder,
+						     token_at(lexed->words, directive->first_word),
+						     directive->word_count)
+				      : NULL;
+
+		if (found)
+			g_ptr_array_add(includes, found);
+	}
+	return includes;
+}
+
+static const struct header *read_header(struct header_cache *cache, char *path)
+{
+	struct header *header = g_hash_table_lookup(cache->headers, path);
+	const char *text = NULL;
+	size_t size = 0;
+
+	if (header)
+		return header;
+	header = g_new(struct header, 1);
+	header->text = file_map(path, NULL);
+	if (header->text)
+		text = g_bytes_get_data(header->text, &size);
+	lexed_text_init(&header->lexed, text, size > SYNTAX_MAX_TEXT_SIZE ? 0 : size, LANGUAGE_CXX);
+	g_clear_pointer(&header->lexed.tokens, g_array_unref);
+	header->includes = find_includes(cache, path, &header->lexed);
+	g_hash_table_insert(cache->headers, path, header);
+	return header;
+}
+
+static void free_macro(void *pointer)
+{
+	struct macro *macro = pointer;
+
+	g_array_unref(macro->definitions);
+	g_free(macro);
+}
+
+static bool same_definition(const struct macro_definition *a, const struct macro_definition *b)
+{
+	size_t count = a->body + a->body_tokens - a->name;
+
+	if (!a->parameters != !b->parameters || b->body + b->body_tokens != b->name + count)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!tokens_equal(&a->name[i], &b->name[i]))
+			return false;
+	return true;
+}
+
+static void define(GHashTable *table, const struct token *name, const struct token *end,
+		   uint32_t line)
+{
+	struct macro_definition definition = { .name = name, .body = name + 1, .line = line };
+	struct macro *macro = g_hash_table_lookup(table, name);
+
+	if (name + 1 < end && name[1].kind == '(' && name[1].text == name->text + name->size) {
+		definition.parameters = name + 2;
+		while (definition.body < end && definition.body->kind != ')')
+			definition.body++;
+		if (definition.body == end)
+			return;
+		definition.parameter_tokens = definition.body++ - definition.parameters;
+	}
+	definition.body_tokens = end - definition.body;
+	if (!macro) {
+		macro = g_new0(struct macro, 1);
+		macro->definitions = g_array_new(FALSE, FALSE, sizeof(definition));
+		g_hash_table_insert(table, (void *)name, macro);
+	}
+	g_array_append_val(macro->definitions, definition);
+	macro->is_ambiguous |= !same_definition((void *)macro->definitions->data, &definition);
+}
+
+/* @active is NULL for a header. */
+static void add_definitions(GHashTable *table, const struct lexed_text *lexed, const bool *active)
+{
+	for (uint32_t i = 0; i < lexed->directives->len; i++) {
+		const struct directive *directive =
+			&g_array_index(lexed->directives, struct directive, i);
+		bool is_active = active && active[i];
+		const struct token *words;
+		struct macro *macro;
+
+		if (directive->word_count < 2)
+			continue;
+		words = token_at(lexed->words, directive->first_word);
+		if (token_is(words, "define") && words[1].kind == TOKEN_NAME)
+			define(table, words + 1, words + directive->word_count,
+			       is_active ? directive->line : 0);
+		else if (is_active && token_is(words, "undef") &&
+			 (macro = g_hash_table_lookup(table, words + 1)))
+			macro->is_undefined_here = true;
+	}
+}
+
+GHashTable *macro_table_new(const struct syntax_file *file, const char *path,
+			    struct header_cache *cache)
+{
+	GHashTable *table = g_hash_table_new_full(token_hash, token_key_equal, NULL, free_macro);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) headers = g_ptr_array_new(), paths = NULL;
+
+	g_hash_table_add(seen, (char *)path);
+	g_mutex_lock(&cache->lock);
+	paths = find_includes(cache, path, &file->lexed);
+	for (size_t i = 0; i < paths->len; i++) {
+		const struct header *header;
+
+		if (!g_hash_table_add(seen, paths->pdata[i]))
+			continue;
+		header = read_header(cache, paths->pdata[i]);
+		g_ptr_array_add(headers, (void *)header);
+		g_ptr_array_extend(paths, header->includes, NULL, NULL);
+	}
+	g_mutex_unlock(&cache->lock);
+	FOR_EACH_POINTER(const struct header, header, headers)
+		add_definitions(table, &header->lexed, NULL);
+	add_definitions(table, &file->lexed, file->active);
+	return table;
+}
+
+const struct macro_definition *macro_definition_at(const struct macro *macro, uint32_t line)
+{
+	const struct macro_definition *found = NULL;
+
+	if (!macro->is_ambiguous)
+		return (const void *)macro->definitions->data;
+	/* A file that defines a macro again and again uses each definition in the lines after it.
+	 */
+	FOR_EACH(const struct macro_definition, definition, macro->definitions)
+		if (macro->is_undefined_here && definition->line && definition->line < line)
+			found = definition;
+	return found;
+}

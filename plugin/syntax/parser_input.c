@@ -1,0 +1,381 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "syntax/parser_input.h"
+
+#include "syntax/macros.h"
+
+/* Brackets that are nested deeper than this become a placeholder. */
+#define MAX_DEPTH 200
+
+struct writer {
+	struct parser_input *input;
+	const struct token *tokens;
+	const bool *is_opaque;
+	uint32_t *steering; /* how many tokens before each steer control */
+	uint32_t statement;
+	unsigned int depth;
+};
+
+static void write_statements(struct writer *writer, uint32_t index, uint32_t end);
+
+/* Writes @text, or else the token itself, for the tokens from @first up to @end. */
+static struct fragment *put(struct writer *writer, const char *text, uint32_t first, uint32_t end)
+{
+	struct parser_input *input = writer->input;
+	struct fragment fragment = { input->text->len, { first, end - 1 }, writer->statement, 0 };
+
+	if (text)
+		g_string_append(input->text, text);
+	else
+		g_string_append_len(input->text, writer->tokens[first].text,
+				    writer->tokens[first].size);
+	g_string_append_c(input->text, ' ');
+	g_array_append_val(input->fragments, fragment);
+	return &g_array_index(input->fragments, struct fragment, input->fragments->len - 1);
+}
+
+static void copy(struct writer *writer, uint32_t index)
+{
+	put(writer, NULL, index, index + 1);
+}
+
+static void hide(struct writer *writer, const char *text, uint32_t first, uint32_t end)
+{
+	put(writer, text, first, end)->effects =
+		tokens_effects(&writer->tokens[first], &writer->tokens[end]);
+}
+
+/* Of a token that the parser is shown. A coroutine that awaits may never be resumed. */
+static uint8_t own_effects(const struct token *token)
+{
+	return token->kind == TOKEN_AWAIT ? HIDES_RETURN : token->effects;
+}
+
+/* "&&" also declares a reference, and takes the address of a label. */
+static bool steers(const struct token *tokens, uint32_t index, uint32_t count)
+{
+	const struct token *token = &tokens[index];
+
+	if (token->kind != TOKEN_AND)
+		return token_steers_control(token);
+	if (!index || index + 2 >= count || token_is(token - 1, "auto") ||
+	    (!token_ends_operand(token - 1) && token[-1].kind != '>' &&
+	     token[-1].kind != TOKEN_OPERATOR))
+		return false;
+	return !strchr("),>", token[1].kind) && token[1].kind != TOKEN_ELLIPSIS &&
+	       !(token[1].kind == TOKEN_NAME && token[2].kind == '=');
+}
+
+static bool any_steers(const struct writer *writer, uint32_t first, uint32_t end)
+{
+	return writer->steering[end] > writer->steering[first];
+}
+
+static void write_group(struct writer *writer, uint32_t index, uint32_t first)
+{
+	const struct token *open = &writer->tokens[index];
+	bool is_call = index > first && (open[-1].kind == TOKEN_NAME || open[-1].kind == '>' ||
+					 open[-1].kind == ']');
+
+	hide(writer,
+	     open->kind == '['	 ? "[0]"
+	     : open->kind == '{' ? "{}"
+	     : is_call		 ? "()"
+				 : "(x)",
+	     index, open->partner + 1);
+}
+
+/* The end of a string that is made of literals and macros, as in "%" PRIu64 "\n". */
+static uint32_t end_of_string(const struct token *tokens, uint32_t index, uint32_t end)
+{
+	uint32_t next = index;
+
+	while (next < end &&
+	       (tokens[next].kind == TOKEN_STRING ||
+		(tokens[next].kind == TOKEN_NAME &&
+		 (next > index || (next + 1 < end && tokens[next + 1].kind == TOKEN_STRING)))))
+		next++;
+	return next;
+}
+
+static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
+{
+	static const char *const unevaluated[] = { "sizeof",	 "decltype", "noexcept",
+						   "alignof",	 "_Alignof", "typeof",
+						   "__typeof__", "_Generic", "__builtin_constant_p",
+						   NULL };
+	const struct token *tokens = writer->tokens;
+
+	for (uint32_t i = first, next; i < end; i = next) {
+		next = end_of_string(tokens, i, end);
+		if (next > i) {
+			hide(writer, "0", i, next);
+			continue;
+		}
+		next = token_skip(tokens, i);
+		if (tokens[i].kind == TOKEN_NAME && next < end && tokens[next].kind == '(' &&
+		    token_is_any(&tokens[i], unevaluated)) {
+			next = token_skip(tokens, next);
+			put(writer, "x", i, next);
+		} else if (!token_opens(&tokens[i])) {
+			put(writer, tokens[i].kind == TOKEN_NUMBER ? "0" : NULL, i, next)->effects =
+				own_effects(&tokens[i]);
+		} else if (!any_steers(writer, i, next) || writer->depth == MAX_DEPTH) {
+			write_group(writer, i, first);
+		} else {
+			writer->depth++;
+			copy(writer, i);
+			if (tokens[i].kind == '(' && tokens[i + 1].kind == '{')
+				write_statements(writer, i + 1, next - 1);
+			else
+				write_operands(writer, i + 1, next - 1);
+			copy(writer, next - 1);
+			writer->depth--;
+		}
+	}
+}
+
+/* Writes an expression or a declaration, without its semicolon. */
+static void write_expression(struct writer *writer, uint32_t first, uint32_t end)
+{
+	static const char *const not_run[] = { "using",		 "typedef",	 "static_assert",
+					       "_Static_assert", "static",	 "struct",
+					       "class",		 "constexpr",	 "enum",
+					       "union",		 "thread_local", NULL };
+	const struct token *token = &writer->tokens[first];
+	uint32_t outer = writer->statement;
+
+	if (first == end)
+		return;
+	writer->statement = first;
+	/* "struct s *p = a ? b : c" does run, but a type's definition has its brace early. */
+	if (token_is_any(token, not_run) &&
+	    (end - first < 3 || token[1].kind == '{' || token[2].kind == '{' ||
+	     token[2].kind == ':' || (!token_is(token, "struct") && !token_is(token, "enum"))))
+		put(writer, "0", first, end);
+	else if (writer->is_opaque[first] || !any_steers(writer, first, end))
+		hide(writer, "0", first, end);
+	else
+		write_operands(writer, first, end);
+	writer->statement = outer;
+}
+
+/* The next @kind outside brackets, or @end. A colon that belongs to a "?" is passed over. */
+static uint32_t find(const struct token *tokens, uint8_t kind, uint32_t index, uint32_t end)
+{
+	for (int open = 0; index < end && (tokens[index].kind != kind || (kind == ':' && open--));
+	     index = token_skip(tokens, index))
+		open += tokens[index].kind == '?';
+	return index;
+}
+
+/* Writes the brackets after if, while, switch or for. Returns the index after them. */
+static uint32_t write_clauses(struct writer *writer, uint32_t open, bool is_for)
+{
+	const struct token *tokens = writer->tokens;
+	uint32_t close = tokens[open].partner;
+
+	copy(writer, open);
+	for (uint32_t first = open + 1, end;; first = end + 1) {
+		uint32_t colon;
+
+		end = find(tokens, ';', first, close);
+		colon = is_for && end == close ? find(tokens, ':', first, end) : end;
+		if (colon < end && colon > first) {
+			put(writer, "int x", first, colon);
+			copy(writer, colon);
+			first = colon + 1;
+		}
+		write_expression(writer, first, end);
+		copy(writer, end);
+		if (end == close)
+			return close + 1;
+	}
+}
+
+static bool is_statement_keyword(const struct token *token)
+{
+	return token->kind >= TOKEN_IF && token->kind != TOKEN_THROW;
+}
+
+/* The index after the macro that begins a statement at @index and lacks a semicolon, or @index. */
+static uint32_t end_of_bare_macro(const struct token *tokens, uint32_t index, uint32_t end)
+{
+	const struct token *name = &tokens[index];
+	uint32_t next = index + 1;
+	bool is_macro = token_is_capitals(name) ||
+			(name->flags & TOKEN_STARTS_USE && name->flags & TOKEN_ENDS_USE);
+
+	if (name->kind != TOKEN_NAME || next == end)
+		return index;
+	if (!is_macro && tokens[next].kind == '(')
+		next = token_skip(tokens, next);
+	else if (!is_macro && !is_statement_keyword(&tokens[next]))
+		return index;
+	if (next == end || tokens[next].kind == '{' || tokens[next].kind == '}' ||
+	    is_statement_keyword(&tokens[next]) ||
+	    (tokens[next].kind == TOKEN_NAME && tokens[next].line > tokens[next - 1].line &&
+	     !(tokens[next].flags & TOKEN_FROM_MACRO && !(tokens[next].flags & TOKEN_STARTS_USE))))
+		return next;
+	return index;
+}
+
+/* A macro that a block or an indented statement follows is taken for the head of a loop. */
+static void write_bare_macro(struct writer *writer, uint32_t index, uint32_t next, uint32_t end)
+{
+	const struct token *name = &writer->tokens[index], *after = &writer->tokens[next];
+
+	if (next < end && after->kind != TOKEN_ELSE &&
+	    (after->kind == '{' || (after->line > name->line && after->column > name->column)))
+		hide(writer, "while (0)", index, next);
+	else
+		hide(writer, "0;", index, next);
+}
+
+static uint32_t write_simple_statement(struct writer *writer, uint32_t index, uint32_t end)
+{
+	const struct token *tokens = writer->tokens;
+	bool is_jump = tokens[index].kind == TOKEN_RETURN || tokens[index].kind == TOKEN_THROW;
+	uint32_t next = end_of_bare_macro(tokens, index, end);
+
+	if (next > index) {
+		write_bare_macro(writer, index, next, end);
+		return next;
+	}
+	for (next = index + 1;
+	     next < end && tokens[next].kind != ';' && tokens[next].kind != '}' &&
+	     (!is_statement_keyword(&tokens[next]) || tokens[next].kind == TOKEN_GOTO);)
+		next = token_skip(tokens, next);
+	next = MAX(next, token_skip(tokens, index));
+	if (is_jump)
+		put(writer, "return", index, index + 1);
+	write_expression(writer, index + is_jump, next);
+	if (next < end && tokens[next].kind == ';')
+		return next;
+	put(writer, ";", next - 1, next);
+	return next;
+}
+
+/* Writes a statement's keyword and what belongs to it. Returns the index after that, or @index. */
+static uint32_t write_keyword(struct writer *writer, uint32_t index, uint32_t end)
+{
+	const struct token *token = &writer->tokens[index];
+	uint32_t next = index + 1;
+
+	switch (token->kind) {
+	case TOKEN_IF:
+	case TOKEN_FOR:
+	case TOKEN_WHILE:
+	case TOKEN_SWITCH:
+		/* "constexpr", or a macro for it, may come before the brackets. */
+		next += next < end && token[1].kind == TOKEN_NAME && token[2].kind == '(';
+		put(writer, NULL, index, next);
+		if (next < end && writer->tokens[next].kind == '(')
+			return write_clauses(writer, next, token->kind == TOKEN_FOR);
+		if (next < end)
+			hide(writer, "(0)", next, next + 1);
+		return next + 1;
+	case TOKEN_CATCH:
+		next = next < end ? token_skip(writer->tokens, next) : end;
+		put(writer, "catch (...)", index, next);
+		return next;
+	case TOKEN_CASE:
+		next = MIN(find(writer->tokens, ':', index, end) + 1, end);
+		put(writer, "case 0:", index, next);
+		return next;
+	case TOKEN_GOTO:
+		next = find(writer->tokens, ';', index, end);
+		put(writer, "goto x", index, next);
+		return next;
+	default:
+		if (!is_statement_keyword(token) || token->kind == TOKEN_RETURN)
+			return index;
+		copy(writer, index);
+		return next;
+	}
+}
+
+static void write_statements(struct writer *writer, uint32_t index, uint32_t end)
+{
+	const struct token *tokens = writer->tokens;
+
+	for (uint32_t next; index < end; index = next) {
+		const struct token *token = &tokens[index];
+		bool is_label = index + 1 < end && token[1].kind == ':' &&
+				(token->kind == TOKEN_NAME || token->kind == TOKEN_DEFAULT);
+
+		next = index + 1 + is_label;
+		if (is_label && token->kind == TOKEN_NAME)
+			hide(writer, token[2].kind == '}' ? "x:;" : "x:", index, next);
+		else if (is_label)
+			put(writer, "default:", index, next);
+		else if (token->kind == '{' || token->kind == '}' || token->kind == ';')
+			copy(writer, index);
+		else if (token->kind == '[' && token[1].kind == '[') /* an attribute */
+			next = token_skip(tokens, index);
+		else if ((next = write_keyword(writer, index, end)) == index)
+			next = write_simple_statement(writer, index, end);
+	}
+}
+
+/* Rust parses as it is. Only its macros and the functions inside this one are replaced. */
+static void write_rust(struct writer *writer, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		const struct token *token = &writer->tokens[i];
+		const char *text = NULL;
+
+		if (token->flags & TOKEN_FROM_MACRO)
+			text = "x!{}";
+		else if (token->kind == TOKEN_STRING)
+			text = *token->text == 'f' ? "fn x() {}" : "x";
+		/* The prefix of a literal such as b"text" goes with it. */
+		if (token->kind == TOKEN_NAME && i + 1 < count && token->text + token->size == token[1].text && strchr("'\"", *token[1].text))
+			continue;
+		/* Operators such as ">>" and "..=" are several tokens. */
+		if (i && token[-1].text + token[-1].size == token->text && token[-1].kind != TOKEN_NAME)
+			g_string_truncate(writer->input->text, writer->input->text->len - 1);
+		put(writer, text, i, i + 1)->effects = own_effects(token);
+	}
+}
+
+void parser_input_init(struct parser_input *input, const GArray *tokens, enum language language,
+		       const bool *is_opaque)
+{
+	g_autofree uint32_t *steering = g_new0(uint32_t, tokens->len + 1);
+	struct writer writer = {
+		input, (const void *)tokens->data, is_opaque, steering, NO_TOKEN, 0
+	};
+
+	input->text = g_string_new(language == LANGUAGE_RUST ? "fn f() {" : "void f() {");
+	input->fragments = g_array_new(FALSE, FALSE, sizeof(struct fragment));
+	for (uint32_t i = 0; i < tokens->len; i++)
+		steering[i + 1] = steering[i] + steers(writer.tokens, i, tokens->len);
+	if (language == LANGUAGE_RUST)
+		write_rust(&writer, tokens->len);
+	else
+		write_statements(&writer, 0, tokens->len);
+	/* Without a statement of its own, the wrapper could be a declaration with a list. */
+	g_string_append(input->text, "; return; }");
+}
+
+void parser_input_clear(struct parser_input *input)
+{
+	g_string_free(input->text, TRUE);
+	g_array_unref(input->fragments);
+}
+
+const struct fragment *parser_input_fragment(const struct parser_input *input, uint32_t offset)
+{
+	const struct fragment *fragments = (const void *)input->fragments->data;
+	size_t low = 1, high = input->fragments->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (fragments[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return &fragments[low - 1];
+}

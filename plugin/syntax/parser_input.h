@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_SYNTAX_PARSER_INPUT_H
+#define PTCOV_SYNTAX_PARSER_INPUT_H
+
+#include "syntax/tokens.h"
+
+/* Tokens from @first to @last, both included. */
+struct token_range {
+	uint32_t first, last;
+};
+
+/* A stretch of the parser's text, and the tokens that it stands for. */
+struct fragment {
+	uint32_t offset;
+	struct token_range tokens;
+	uint32_t statement; /* the first token of the simple statement or the condition around it */
+	uint8_t effects;    /* enum hidden_effect: what the parser is not shown */
+};
+
+/*
+ * A function's body as tree-sitter gets it. Whatever does not steer control is replaced by a
+ * placeholder. That removes most of what a grammar cannot parse without a preprocessor, such as
+ * types among a macro's arguments, and it makes parsing several times faster.
+ */
+struct parser_input {
+	GString *text;
+	GArray *fragments; /* struct fragment */
+};
+
+/* A statement becomes one placeholder if @is_opaque is set for its first token. */
+void parser_input_init(struct parser_input *input, const GArray *tokens, enum language language,
+		       const bool *is_opaque);
+void parser_input_clear(struct parser_input *input);
+
+/* The fragment that holds the byte at @offset, or the nearest one. */
+const struct fragment *parser_input_fragment(const struct parser_input *input, uint32_t offset);
+
+#endif /* PTCOV_SYNTAX_PARSER_INPUT_H */

@@ -1,0 +1,557 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "syntax/tree_walk.h"
+
+/* A long chain of "else if" is this deep. A deeper function is left to the line table. */
+#define MAX_DEPTH 1000
+
+/* A loop or a switch: where "break" and "continue" lead. */
+struct jump_scope {
+	struct jump_scope *outer;
+	const struct token *label; /* Rust's, or NULL */
+	uint32_t end;
+	uint32_t next_turn; /* NO_NODE for a switch */
+	uint32_t jumps;	    /* how many of the walk's stay inside it */
+
+	/* These are a switch's. */
+	uint32_t test; /* an edge */
+	uint32_t first_case;
+	bool has_default;
+};
+
+void walk_children(struct tree_walk *walk, TSNode node, void (*visit)(struct tree_walk *, TSNode))
+{
+	TSTreeCursor cursor = ts_tree_cursor_new(node);
+
+	for (bool more = ts_tree_cursor_goto_first_child(&cursor); more && !walk->failed;
+	     more = ts_tree_cursor_goto_next_sibling(&cursor)) {
+		TSNode child = ts_tree_cursor_current_node(&cursor);
+
+		if (ts_node_is_named(child))
+			visit(walk, child);
+	}
+	ts_tree_cursor_delete(&cursor);
+}
+
+bool walk_descend(struct tree_walk *walk)
+{
+	walk->failed |= walk->depth == MAX_DEPTH;
+	walk->depth += !walk->failed;
+	return !walk->failed;
+}
+
+void walk_arm(struct tree_walk *walk, TSNode node, void (*visit)(struct tree_walk *, TSNode))
+{
+	struct token_range range = range_of(walk, node);
+	uint32_t depth = builder_open_region(&walk->builder, range);
+
+	visit(walk, node);
+	builder_close_region(&walk->builder, depth, range);
+}
+
+static void link_back(struct flow_builder *builder, uint32_t node)
+{
+	uint32_t edge = builder_link(builder, builder->node, node);
+
+	flow_edge(builder->graph, edge)->flags |= EDGE_GOES_BACK;
+}
+
+static struct jump_scope *find_scope(const struct tree_walk *walk, bool must_loop,
+				     const struct token *label)
+{
+	struct jump_scope *scope = walk->scope;
+
+	while (scope && ((must_loop && scope->next_turn == NO_NODE) ||
+			 (label && !(scope->label && tokens_equal(scope->label, label)))))
+		scope = scope->outer;
+	return scope;
+}
+
+static struct jump_scope *find_switch(const struct tree_walk *walk)
+{
+	struct jump_scope *scope = walk->scope;
+
+	while (scope && scope->next_turn != NO_NODE)
+		scope = scope->outer;
+	return scope;
+}
+
+static uint32_t node_of_any_label(struct tree_walk *walk)
+{
+	if (walk->any_label == NO_NODE)
+		walk->any_label = builder_new_node(&walk->builder);
+	return walk->any_label;
+}
+
+static uint32_t node_of_label(struct tree_walk *walk, const struct token *name)
+{
+	uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(walk->labels, name));
+
+	if (!node) {
+		node = builder_new_node(&walk->builder);
+		g_hash_table_insert(walk->labels, (void *)name, GUINT_TO_POINTER(node));
+	}
+	return node;
+}
+
+void walk_hidden_exits(struct tree_walk *walk, uint8_t effects)
+{
+	struct flow_builder *builder = &walk->builder;
+	const struct jump_scope *loop = find_scope(walk, true, NULL), *choice = find_switch(walk);
+
+	if (!(effects & (HIDES_RETURN | HIDES_BREAK | HIDES_CONTINUE | HIDES_GOTO | HIDES_CASE)))
+		return;
+	builder_join(builder, builder_new_node(builder));
+	if (effects & HIDES_CASE && choice)
+		builder_link(builder, flow_edge(builder->graph, choice->test)->to, builder->node);
+	if (effects & HIDES_RETURN)
+		builder_link(builder, builder->node, NODE_OUTSIDE);
+	if (effects & HIDES_BREAK && walk->scope)
+		builder_link(builder, builder->node, walk->scope->end);
+	if (effects & HIDES_CONTINUE && loop)
+		builder_link(builder, builder->node, loop->next_turn);
+	if (effects & HIDES_GOTO)
+		builder_link(builder, builder->node, node_of_any_label(walk));
+}
+
+/* The tokens of a statement that come before its @part. */
+static struct token_range tokens_before(const struct tree_walk *walk, TSNode node, TSNode part)
+{
+	uint32_t first = range_of(walk, node).first;
+
+	return (struct token_range){ first, MAX(range_of(walk, part).first, first + 1) - 1 };
+}
+
+static void walk_block(struct tree_walk *walk, TSNode node)
+{
+	struct token_range range = range_of(walk, node);
+
+	builder_assign(&walk->builder, (struct token_range){ range.first, range.first }, ROLE_NONE);
+	walk_children(walk, node, walk_statement);
+	builder_assign_brace(&walk->builder, range.last);
+}
+
+/* Walks what comes before the test inside the brackets of an if or a switch. Returns the test. */
+static TSNode walk_to_test(struct tree_walk *walk, TSNode clause)
+{
+	uint32_t count = ts_node_named_child_count(clause);
+
+	if (walk->builder.file->language == LANGUAGE_RUST || !count)
+		return clause;
+	if (count > 1)
+		walk_expression(walk, ts_node_named_child(clause, 0));
+	return ts_node_named_child(clause, count - 1);
+}
+
+/* Walks the @clause of a statement whose keyword and brackets are the tokens of @head. */
+static void walk_test(struct tree_walk *walk, struct token_range head, TSNode clause,
+		      uint32_t if_true, uint32_t if_false)
+{
+	struct decision decision =
+		walk_decision(walk, walk_to_test(walk, clause), if_true, if_false);
+
+	builder_assign_conditions(&walk->builder, head, decision.last, decision.first);
+}
+
+static struct token_range assign_head(struct tree_walk *walk, TSNode node, TSNode body)
+{
+	struct token_range head = tokens_before(walk, node, body);
+
+	builder_assign(&walk->builder, head, ROLE_OPERATOR);
+	builder_assign(&walk->builder, (struct token_range){ head.first, head.first },
+		       ROLE_KEYWORD);
+	return head;
+}
+
+static void walk_if(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	TSNode arm = field_of(node, "consequence"), otherwise = field_of(node, "alternative");
+	uint32_t if_true = builder_new_node(builder), if_false = builder_new_node(builder);
+	uint32_t end = builder_new_node(builder), jumps = walk->jumps;
+
+	walk_test(walk, assign_head(walk, node, arm), field_of(node, "condition"), if_true,
+		  if_false);
+	builder_move_to(builder, if_true);
+	walk_arm(walk, arm, walk_statement);
+	builder_link(builder, builder->node, end);
+	builder_move_to(builder, if_false);
+	if (!ts_node_is_null(otherwise)) {
+		arm = ts_node_named_child(otherwise, 0);
+		builder_assign(builder, tokens_before(walk, otherwise, arm), ROLE_NONE);
+		walk_arm(walk, arm, walk_statement);
+	}
+	builder_join(builder, end);
+	builder->needs_region = walk->jumps != jumps;
+}
+
+static struct jump_scope open_scope(struct tree_walk *walk, TSNode node, bool is_loop)
+{
+	const struct token *first = &walk->builder.tokens[range_of(walk, node).first];
+	struct jump_scope scope = { .outer = walk->scope,
+				    .label = first->kind == TOKEN_LABEL ? first : NULL,
+				    .end = builder_new_node(&walk->builder),
+				    .first_case = NO_CONDITION };
+
+	scope.next_turn = is_loop ? builder_new_node(&walk->builder) : NO_NODE;
+	return scope;
+}
+
+static void walk_loop_body(struct tree_walk *walk, struct jump_scope *scope, TSNode body)
+{
+	walk->scope = scope;
+	walk_arm(walk, body, walk_statement);
+	walk->scope = scope->outer;
+	walk->jumps -= scope->jumps;
+	builder_join(&walk->builder, scope->next_turn);
+}
+
+/* Walks the head of a loop that tests before each turn, up to the start of its body. */
+static void walk_loop_test(struct tree_walk *walk, TSNode node, struct token_range head,
+			   uint32_t end)
+{
+	struct flow_builder *builder = &walk->builder;
+	enum construct construct = construct_of(walk, node);
+	TSNode test = field_of(node, "condition"), items;
+	uint32_t body = builder_new_node(builder), index;
+
+	if (construct == CONSTRUCT_FOR_EACH) {
+		items = field_of(node,
+				 builder->file->language == LANGUAGE_RUST ? "value" : "right");
+		index = range_of(walk, items).first - 1;
+		index = walk_implicit_test(walk, (struct token_range){ index, index }, body, end);
+		flow_condition(builder->graph, index)->is_constant =
+			builder->file->language == LANGUAGE_RUST;
+		builder_assign_conditions(builder, head, index, index);
+	} else if (ts_node_is_null(test)) {
+		builder_link(builder, builder->node, body);
+	} else if (builder->tokens[head.first].kind == TOKEN_NAME) {
+		/* A macro heads this block, which may so run any number of times. */
+		builder_link(builder, builder->node, body);
+		builder_link(builder, builder->node, end);
+	} else if (construct == CONSTRUCT_WHILE) {
+		walk_test(walk, head, test, body, end);
+	} else {
+		struct decision decision = walk_decision(walk, test, body, end);
+
+		builder_assign_conditions(builder,
+					  (struct token_range){ head.first, head.first + 1 },
+					  decision.last, decision.first);
+	}
+	builder_move_to(builder, body);
+}
+
+/* Walks while, for, a range-based for, and Rust's loop. */
+static void walk_loop(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct jump_scope scope = open_scope(walk, node, true);
+	TSNode body = field_of(node, "body"), start = field_of(node, "initializer");
+	TSNode update = field_of(node, "update");
+	struct token_range head = assign_head(walk, node, body);
+	uint32_t top = builder_new_node(builder), jumps = walk->jumps;
+
+	if (builder->tokens[head.first].kind == TOKEN_NAME)
+		builder_assign(builder, head, ROLE_MACRO_LOOP);
+	if (!ts_node_is_null(start))
+		walk_expression(walk, start);
+	builder_join(builder, top);
+	walk_loop_test(walk, node, head, scope.end);
+	walk_loop_body(walk, &scope, body);
+	if (!ts_node_is_null(update)) {
+		builder_begin_statement(builder, range_of(walk, update));
+		walk_arm(walk, update, walk_expression);
+	}
+	link_back(builder, top);
+	builder_move_to(builder, scope.end);
+	builder->needs_region = walk->jumps != jumps;
+}
+
+static void walk_do(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct jump_scope scope = open_scope(walk, node, true);
+	TSNode body = field_of(node, "body");
+	struct token_range tail = { range_of(walk, body).last + 1, range_of(walk, node).last };
+	uint32_t top = builder_new_node(builder), again = builder_new_node(builder),
+		 jumps = walk->jumps;
+
+	assign_head(walk, node, body);
+	builder_join(builder, top);
+	walk_loop_body(walk, &scope, body);
+	builder_begin_statement(builder, tail);
+	builder_assign(builder, tail, ROLE_OPERATOR);
+	walk_test(walk, tail, field_of(node, "condition"), again, scope.end);
+	builder_move_to(builder, again);
+	link_back(builder, top);
+	builder_move_to(builder, scope.end);
+	builder->needs_region = walk->jumps != jumps;
+}
+
+/* Links the switch to the current node, as one more of its branches. */
+static void add_case(struct tree_walk *walk, struct jump_scope *scope, struct token_range range)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct flow_condition condition = { .operand = scope->test,
+					    .test = scope->test,
+					    .false_edge = NO_EDGE };
+
+	condition.true_edge =
+		builder_link(builder, flow_edge(builder->graph, scope->test)->to, builder->node);
+	condition.decision = scope->first_case =
+		MIN(scope->first_case, builder->graph->conditions->len);
+	builder_add_condition(builder, range, condition);
+}
+
+static void walk_switch(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct jump_scope scope = open_scope(walk, node, false);
+	TSNode body = field_of(node, "body"), value;
+	struct token_range inside = range_of(walk, body);
+	uint32_t depth = builder->open_regions->len;
+
+	assign_head(walk, node, body);
+	builder_assign(builder, (struct token_range){ inside.first, inside.first }, ROLE_NONE);
+	value = walk_to_test(walk, field_of(node, "condition"));
+	walk_expression(walk, value);
+	scope.test = builder_edge(builder);
+	builder_move_to(builder, builder_new_node(builder));
+	builder->needs_region = true;
+	walk->scope = &scope;
+	walk_children(walk, body, walk_statement);
+	walk->scope = scope.outer;
+	builder_close_region(
+		builder, depth,
+		(struct token_range){ inside.first, MAX(inside.last - 1, inside.first) });
+	builder_assign_brace(builder, inside.last);
+	builder_join(builder, scope.end);
+	if (!scope.has_default)
+		add_case(walk, &scope, range_of(walk, value));
+	builder->needs_region = true;
+	walk->jumps += 1 - scope.jumps;
+}
+
+/* Control may arrive at the label that begins @node from elsewhere too. Returns its tokens. */
+static struct token_range arrive_at_label(struct tree_walk *walk, TSNode node, uint32_t at)
+{
+	builder_join(&walk->builder, at);
+	return parser_input_fragment(walk->input, ts_node_start_byte(node))->tokens;
+}
+
+static void walk_after_label(struct tree_walk *walk, TSNode node, struct token_range label)
+{
+	TSTreeCursor cursor = ts_tree_cursor_new(node);
+
+	walk->builder.needs_region = true;
+	builder_continue_region(&walk->builder, label);
+	builder_assign(&walk->builder, label, ROLE_NONE);
+	walk->jumps++;
+	for (bool more = ts_tree_cursor_goto_first_child(&cursor); more && !walk->failed;
+	     more = ts_tree_cursor_goto_next_sibling(&cursor)) {
+		TSNode child = ts_tree_cursor_current_node(&cursor);
+
+		if (ts_node_is_named(child) && range_of(walk, child).first > label.last)
+			walk_statement(walk, child);
+	}
+	ts_tree_cursor_delete(&cursor);
+}
+
+static void walk_case(struct tree_walk *walk, TSNode node)
+{
+	struct token_range label = arrive_at_label(walk, node, builder_new_node(&walk->builder));
+	struct jump_scope *scope = find_switch(walk);
+
+	walk->failed |= !scope;
+	if (!scope)
+		return;
+	scope->has_default |= walk->builder.tokens[label.first].kind == TOKEN_DEFAULT;
+	add_case(walk, scope,
+		 (struct token_range){ label.first, MAX(label.last - 1, label.first) });
+	walk_after_label(walk, node, label);
+}
+
+static void walk_label(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	const struct token *name = &builder->tokens[range_of(walk, node).first];
+	const struct jump_scope *choice = find_switch(walk);
+	/* A macro in the place of a label may make any label, or a case. */
+	bool is_macro = name->flags & TOKEN_FROM_MACRO && name->flags & TOKEN_ENDS_USE;
+	struct token_range label = arrive_at_label(
+		walk, node, is_macro ? builder_new_node(builder) : node_of_label(walk, name));
+
+	builder_link(builder, node_of_any_label(walk), builder->node);
+	if (is_macro && choice)
+		builder_link(builder, flow_edge(builder->graph, choice->test)->to, builder->node);
+	walk_after_label(walk, node, label);
+}
+
+static void walk_match_arm(struct tree_walk *walk, TSNode arm, uint32_t fork, uint32_t end)
+{
+	struct flow_builder *builder = &walk->builder;
+	TSNode value = field_of(arm, "value"),
+	       guard = field_of(field_of(arm, "pattern"), "condition");
+
+	builder_move_to(builder, fork);
+	builder_join(builder, builder_new_node(builder));
+	builder_begin_statement(builder, range_of(walk, arm));
+	builder_assign(builder, range_of(walk, arm), ROLE_NONE);
+	if (!ts_node_is_null(guard)) {
+		uint32_t if_true = builder_new_node(builder), if_false = builder_new_node(builder);
+
+		walk_decision(walk, guard, if_true, if_false);
+		builder_move_to(builder, if_false);
+		link_back(builder, fork);
+		builder_move_to(builder, if_true);
+	}
+	walk_arm(walk, value, walk_statement);
+	builder_link(builder, builder->node, end);
+}
+
+static void walk_match(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	TSNode body = field_of(node, "body");
+	TSTreeCursor cursor = ts_tree_cursor_new(body);
+	uint32_t fork = builder_new_node(builder), end = builder_new_node(builder),
+		 jumps = walk->jumps;
+
+	assign_head(walk, node, body);
+	walk_expression(walk, field_of(node, "value"));
+	builder_join(builder, fork);
+	for (bool more = ts_tree_cursor_goto_first_child(&cursor); more && !walk->failed;
+	     more = ts_tree_cursor_goto_next_sibling(&cursor)) {
+		TSNode arm = ts_tree_cursor_current_node(&cursor);
+
+		if (!ts_node_is_null(field_of(arm, "value")))
+			walk_match_arm(walk, arm, fork, end);
+	}
+	ts_tree_cursor_delete(&cursor);
+	builder_move_to(builder, end);
+	builder_assign_brace(builder, range_of(walk, body).last);
+	builder->needs_region = walk->jumps != jumps;
+}
+
+static uint32_t target_of_jump(struct tree_walk *walk, enum construct construct,
+			       struct token_range range)
+{
+	const struct token *next = &walk->builder.tokens[MIN(range.first + 1, range.last)];
+	struct jump_scope *scope;
+
+	if (construct == CONSTRUCT_RETURN)
+		return NODE_OUTSIDE;
+	if (construct == CONSTRUCT_GOTO)
+		return next->kind == TOKEN_NAME && !(next->flags & TOKEN_STARTS_USE)
+			       ? node_of_label(walk, next)
+			       : node_of_any_label(walk);
+	scope = find_scope(walk, construct == CONSTRUCT_CONTINUE,
+			   next->kind == TOKEN_LABEL ? next : NULL);
+	walk->failed |= !scope;
+	if (!scope)
+		return NODE_OUTSIDE;
+	scope->jumps++;
+	return construct == CONSTRUCT_BREAK ? scope->end : scope->next_turn;
+}
+
+static void walk_jump(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	struct token_range range = range_of(walk, node);
+	enum construct construct = construct_of(walk, node);
+	uint32_t edge = builder_edge(builder);
+
+	builder_assign(builder, range, ROLE_CODE);
+	if (construct == CONSTRUCT_RETURN && ts_node_named_child_count(node))
+		flow_edge(builder->graph, edge)->flags |= EDGE_HAS_CODE;
+	if (construct != CONSTRUCT_GOTO)
+		walk_children(walk, node, walk_expression);
+	walk->jumps++;
+	builder_jump(builder, range, target_of_jump(walk, construct, range));
+}
+
+static void walk_try(struct tree_walk *walk, TSNode node)
+{
+	struct flow_builder *builder = &walk->builder;
+	uint32_t end = builder_new_node(builder);
+	TSNode body = field_of(node, "body");
+
+	builder_assign(builder, tokens_before(walk, node, body), ROLE_NONE);
+	walk_arm(walk, body, walk_statement);
+	for (TSNode handler = ts_node_next_named_sibling(body); !ts_node_is_null(handler);
+	     handler = ts_node_next_named_sibling(handler)) {
+		builder_link(builder, builder->node, end);
+		builder_move_to(builder, NODE_OUTSIDE);
+		builder_edge(builder);
+		flow_edge(builder->graph, builder->spare_edge)->flags |= EDGE_CATCHES;
+		builder_assign(builder, tokens_before(walk, handler, field_of(handler, "body")),
+			       ROLE_NONE);
+		walk_arm(walk, field_of(handler, "body"), walk_statement);
+	}
+	builder_join(builder, end);
+	builder->needs_region = true;
+	walk->jumps++;
+}
+
+/* Calls that are seen not to return leave the graph anyway. These are known beforehand. */
+static void walk_simple_statement(struct tree_walk *walk, TSNode node)
+{
+	static const char *const final[] = { "abort",	   "exit",	"_exit",	  "longjmp",
+					     "siglongjmp", "terminate", "__builtin_trap", NULL };
+	struct flow_builder *builder = &walk->builder;
+	struct token_range range = range_of(walk, node);
+	uint32_t name = range.first;
+	bool is_call;
+
+	/* Rust wraps an if or a loop in a statement, which has no code of its own. */
+	if (ts_node_named_child_count(node) == 1 &&
+	    construct_of(walk, ts_node_named_child(node, 0)) >= CONSTRUCT_BLOCK) {
+		builder_assign(builder, (struct token_range){ range.last, range.last }, ROLE_NONE);
+		walk_statement(walk, ts_node_named_child(node, 0));
+		return;
+	}
+	walk_expression(walk, node);
+	name += name + 2 < range.last && token_is(&builder->tokens[name], "std") ? 2 : 0;
+	is_call = name < range.last && builder->tokens[name + 1].kind == '(';
+	if (is_call && token_is_any(&builder->tokens[name], final))
+		builder_jump(builder, range, NODE_OUTSIDE);
+	else if (is_call && token_is(&builder->tokens[name], "__builtin_unreachable"))
+		builder_jump(builder, range, builder_new_node(builder));
+	else
+		return;
+	walk->jumps++;
+}
+
+void walk_statement(struct tree_walk *walk, TSNode node)
+{
+	static void (*const walkers[])(struct tree_walk *, TSNode) = {
+		[CONSTRUCT_BLOCK] = walk_block,	  [CONSTRUCT_IF] = walk_if,
+		[CONSTRUCT_WHILE] = walk_loop,	  [CONSTRUCT_DO] = walk_do,
+		[CONSTRUCT_FOR] = walk_loop,	  [CONSTRUCT_FOR_EACH] = walk_loop,
+		[CONSTRUCT_SWITCH] = walk_switch, [CONSTRUCT_CASE] = walk_case,
+		[CONSTRUCT_MATCH] = walk_match,	  [CONSTRUCT_LABEL] = walk_label,
+		[CONSTRUCT_GOTO] = walk_jump,	  [CONSTRUCT_BREAK] = walk_jump,
+		[CONSTRUCT_CONTINUE] = walk_jump, [CONSTRUCT_RETURN] = walk_jump,
+		[CONSTRUCT_TRY] = walk_try,
+	};
+	enum construct construct = construct_of(walk, node);
+	struct token_range range = range_of(walk, node);
+
+	if (!walk_descend(walk))
+		return;
+	builder_begin_statement(&walk->builder, range);
+	if (construct != CONSTRUCT_CASE && construct != CONSTRUCT_LABEL &&
+	    walk->builder.tokens[range.first].kind != ';')
+		builder_continue_region(&walk->builder, range);
+	(walkers[construct] ?: walk_simple_statement)(walk, node);
+	walk->depth--;
+}
+
+void walk_function(struct tree_walk *walk, TSNode body)
+{
+	g_autoptr(GHashTable) labels = g_hash_table_new(token_hash, token_key_equal);
+
+	walk->labels = labels;
+	walk->any_label = NO_NODE;
+	walk_arm(walk, body, walk_statement);
+	builder_link(&walk->builder, walk->builder.node, NODE_OUTSIDE);
+}
