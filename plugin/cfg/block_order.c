@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Ranks the blocks in reverse postorder. What the entry leads to gets the highest ranks. */
 #include "cfg/body.h"
-
-#include "base/array.h"
 
 #define ON_STACK (NO_INDEX - 1)
 
@@ -36,40 +35,10 @@ static void rank_from(struct body *body, uint32_t root, uint32_t *next_rank, GAr
 	}
 }
 
-static uint32_t common_dominator(const struct body *body, uint32_t a, uint32_t b)
-{
-	while (a != b && a != NO_INDEX && b != NO_INDEX) {
-		if (body_block(body, a)->rank > body_block(body, b)->rank)
-			a = body_block(body, a)->dominator;
-		else
-			b = body_block(body, b)->dominator;
-	}
-	return a == b ? a : NO_INDEX;
-}
-
-/* One pass is enough, because the edge that closes a loop changes no dominator. */
-static void find_dominators(struct body *body)
-{
-	FOR_EACH(uint32_t, index, body->order) {
-		struct block *block = body_block(body, *index);
-		bool is_first = true;
-
-		block->dominator = NO_INDEX;
-		FOR_EACH_EDGE_INTO(edge, body, block) {
-			if (body_block(body, edge->from)->rank >= block->rank)
-				continue;
-			block->dominator =
-				is_first ? edge->from
-					 : common_dominator(body, block->dominator, edge->from);
-			is_first = false;
-		}
-	}
-}
-
-void body_rank_blocks(struct body *body)
+void body_order_blocks(struct body *body)
 {
 	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(struct visit));
-	uint32_t entry = body_instance(body, 0)->entry, next_rank = body->blocks->len;
+	uint32_t entry = body->entry, next_rank = body->blocks->len;
 
 	g_array_set_size(body->order, body->blocks->len);
 	FOR_EACH(struct block, block, body->blocks)
@@ -81,5 +50,4 @@ void body_rank_blocks(struct body *body)
 			rank_from(body, i, &next_rank, stack);
 	for (uint32_t i = 0; i < body->blocks->len; i++)
 		rank_from(body, i, &next_rank, stack);
-	find_dominators(body);
 }

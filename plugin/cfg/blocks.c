@@ -1,17 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cfg/body.h"
 
-#include "base/array.h"
-
-/* No compiler chains more jumps than this; a loop of them would. */
-#define MAX_JUMP_CHAIN 8
-
-static bool is_call(const struct body_instruction *instruction)
-{
-	return instruction->decoded.kind == INSTRUCTION_CALL ||
-	       instruction->decoded.kind == INSTRUCTION_INDIRECT_CALL;
-}
-
 static bool falls_through(const struct body_instruction *instruction)
 {
 	switch (instruction->decoded.kind) {
@@ -30,17 +19,14 @@ static bool adjoins_next(const struct body_instruction *instruction)
 	return instruction->address + instruction->decoded.size == instruction[1].address;
 }
 
-static void resolve_targets(struct body *body, const struct code_facts *facts, bool *leads)
+static void resolve_targets(struct body *body, const struct image_code *code, bool *leads)
 {
 	FOR_EACH(struct body_instruction, instruction, body->instructions) {
 		const struct instruction *decoded = &instruction->decoded;
 
-		if (body->dialect != DIALECT_PLAIN)
-			instruction->effect =
-				effect_of(facts->image, instruction->address, decoded);
-		if (is_call(instruction))
+		if (instruction_is_call(decoded))
 			instruction->callee =
-				callees_role(facts->callees, instruction->address, decoded);
+				callees_role(code->callees, instruction->address, decoded);
 		if (decoded->kind != INSTRUCTION_JUMP && decoded->kind != INSTRUCTION_CONDITIONAL)
 			continue;
 		instruction->target = body_find(body, instruction->address + decoded->size +
@@ -48,16 +34,16 @@ static void resolve_targets(struct body *body, const struct code_facts *facts, b
 		if (instruction->target != NO_INDEX)
 			leads[instruction->target] = true;
 		else if (decoded->kind == INSTRUCTION_JUMP)
-			instruction->effect = EFFECT_CALL; /* a tail call */
+			instruction->operation.effect = EFFECT_CALL; /* a tail call */
 	}
 }
 
-static bool is_landing_pad(const struct code_facts *facts, uint64_t address)
+static bool is_landing_pad(const struct image_code *code, uint64_t address)
 {
-	size_t index = array_rank(facts->landing_pads, address);
+	size_t index = array_rank(code->landing_pads, address);
 
-	return index < facts->landing_pads->len &&
-	       g_array_index(facts->landing_pads, uint64_t, index) == address;
+	return index < code->landing_pads->len &&
+	       g_array_index(code->landing_pads, uint64_t, index) == address;
 }
 
 static bool ends_block(const struct body_instruction *instruction)
@@ -66,40 +52,30 @@ static bool ends_block(const struct body_instruction *instruction)
 	       !falls_through(instruction) || !adjoins_next(instruction);
 }
 
-static void extend_block(struct block *block, const struct body_instruction *instruction,
-			 uint32_t index)
-{
-	block->last = index;
-	if (instruction->effect == EFFECT_CALL)
-		block->first_call = MIN(block->first_call, index);
-	block->effect = MAX(block->effect, instruction->effect);
-	block->callees |= 1 << instruction->callee;
-}
-
-static void make_blocks(struct body *body, const struct code_facts *facts, const bool *leads)
+static void make_blocks(struct body *body, const struct image_code *code, const bool *leads)
 {
 	for (uint32_t i = 0; i < body->instructions->len; i++) {
 		struct body_instruction *instruction = body_instruction(body, i);
 		struct block block = {
 			.first = i,
 			.next = { NO_INDEX, NO_INDEX },
-			.first_call = NO_INDEX,
 			.first_edge = NO_INDEX,
-			.is_landing_pad = is_landing_pad(facts, instruction->address),
+			.is_landing_pad = is_landing_pad(code, instruction->address),
 		};
 
 		if (!i || leads[i] || block.is_landing_pad || ends_block(instruction - 1))
 			g_array_append_val(body->blocks, block);
 		instruction->block = body->blocks->len - 1;
-		extend_block(body_block(body, instruction->block), instruction, i);
+		body_block_of(body, i)->last = i;
+		body_block_of(body, i)->callees |= 1 << instruction->callee;
 	}
 }
 
 static void add_edge(struct body *body, uint32_t from, uint32_t kind, uint32_t to)
 {
-	struct edge edge = { from, kind, body_block(body, to)->first_edge };
+	struct block_edge edge = { from, kind, body_block(body, to)->first_edge };
 
-	if (kind != EDGE_CASE)
+	if (kind != WAY_CASE)
 		body_block(body, from)->next[kind] = to;
 	body_block(body, to)->first_edge = body->edges->len;
 	g_array_append_val(body->edges, edge);
@@ -118,7 +94,7 @@ static bool falls_into_next(const struct body *body, uint32_t index)
 	if (last->decoded.is_padding && block->first_edge == NO_INDEX && index &&
 	    !block->is_landing_pad)
 		return false;
-	return !(is_call(last) && block[1].is_landing_pad);
+	return !(instruction_is_call(&last->decoded) && block[1].is_landing_pad);
 }
 
 static void make_case_edges(struct body *body)
@@ -129,7 +105,7 @@ static void make_case_edges(struct body *body)
 
 		if (!body_block(body, from)->case_count++)
 			body_block(body, from)->first_case = i;
-		add_edge(body, from, EDGE_CASE, body_instruction(body, way->target)->block);
+		add_edge(body, from, WAY_CASE, body_instruction(body, way->target)->block);
 	}
 }
 
@@ -140,29 +116,16 @@ static void make_edges(struct body *body)
 		uint32_t target = body_instruction(body, body_block(body, i)->last)->target;
 
 		if (target != NO_INDEX)
-			add_edge(body, i, EDGE_JUMP, body_instruction(body, target)->block);
+			add_edge(body, i, WAY_JUMP, body_instruction(body, target)->block);
 	}
 	for (uint32_t i = 0; i < body->blocks->len; i++)
 		if (falls_into_next(body, i))
-			add_edge(body, i, EDGE_FALL, i + 1);
+			add_edge(body, i, WAY_FALL, i + 1);
 }
 
-bool body_block_calls(const struct body *body, uint32_t index, enum callee_role role)
+static bool block_calls(const struct body *body, uint32_t index, enum callee_role role)
 {
 	return index != NO_INDEX && (body_block(body, index)->callees & 1 << role);
-}
-
-uint32_t body_skip_jumps(const struct body *body, uint32_t index)
-{
-	for (int i = 0; i < MAX_JUMP_CHAIN && index != NO_INDEX; i++) {
-		const struct block *block = body_block(body, index);
-		const struct body_instruction *first = body_instruction(body, block->first);
-
-		if (first->decoded.kind != INSTRUCTION_JUMP || first->target == NO_INDEX)
-			break;
-		index = block->next[EDGE_JUMP];
-	}
-	return index;
 }
 
 static void push_successors(const struct body *body, const struct block *block, GArray *work)
@@ -204,7 +167,7 @@ static void find_cleanup(struct body *body)
 	for (uint32_t i = 0; i < body->blocks->len; i++) {
 		const struct block *block = body_block(body, i);
 
-		if (body_block_calls(body, i, CALLEE_BEGIN_CATCH))
+		if (block_calls(body, i, CALLEE_BEGIN_CATCH))
 			g_array_append_val(work, i);
 		if (!block->is_cleanup)
 			push_successors(body, block, work);
@@ -216,8 +179,9 @@ static void find_cleanup(struct body *body)
 static bool is_implicit(const struct body *body, const struct body_instruction *instruction)
 {
 	for (uint32_t i = instruction->instance; i != NO_INDEX;
-	     i = body_instance(body, i)->parent) {
-		const struct declaration *declaration = &body_instance(body, i)->declaration;
+	     i = subprogram_instance(body->subprogram, i)->parent) {
+		const struct declaration *declaration =
+			&subprogram_instance(body->subprogram, i)->declaration;
 
 		if (declaration->is_implicit &&
 		    (i == instruction->instance ||
@@ -225,6 +189,14 @@ static bool is_implicit(const struct body *body, const struct body_instruction *
 			return true;
 	}
 	return false;
+}
+
+static bool starts_in_cleanup(const struct body *body, uint32_t instance)
+{
+	uint32_t entry =
+		body_find(body, subprogram_instance(body->subprogram, instance)->entry_address);
+
+	return entry != NO_INDEX && body_block_of(body, entry)->is_cleanup;
 }
 
 static bool is_generated(const struct body *body, const struct body_instruction *instruction)
@@ -235,38 +207,25 @@ static bool is_generated(const struct body *body, const struct body_instruction 
 		return true;
 	/* A destructor that was inlined into clean-up code is the user's all the same. */
 	if (block->is_cleanup)
-		return !body_starts_in_cleanup(body, instruction->instance);
-	return body_block_calls(body, instruction->block, CALLEE_CHECK_FAILED) ||
-	       body_block_calls(body, instruction->block, CALLEE_GROW_STACK) ||
-	       body_block_calls(body, block->next[EDGE_JUMP], CALLEE_GROW_STACK);
+		return instruction->callee == CALLEE_NO_RETURN ||
+		       !starts_in_cleanup(body, instruction->instance);
+	return block_calls(body, instruction->block, CALLEE_CHECK_FAILED) ||
+	       block_calls(body, instruction->block, CALLEE_GROW_STACK) ||
+	       block_calls(body, block->next[WAY_JUMP], CALLEE_GROW_STACK);
 }
 
-static bool has_tail_call(const struct body *body)
-{
-	FOR_EACH(struct block, block, body->blocks) {
-		const struct body_instruction *last = body_instruction(body, block->last);
-
-		if (last->decoded.kind == INSTRUCTION_INDIRECT_JUMP ||
-		    (last->decoded.kind == INSTRUCTION_JUMP && last->target == NO_INDEX))
-			return true;
-	}
-	return false;
-}
-
-void body_build_flow(struct body *body, const struct code_facts *facts)
+void body_find_blocks(struct body *body, const struct image_code *code)
 {
 	g_autofree bool *leads = g_new0(bool, body->instructions->len);
 
-	if (body_instance(body, 0)->entry != NO_INDEX)
-		leads[body_instance(body, 0)->entry] = true;
-	resolve_targets(body, facts, leads);
-	body_read_jump_tables(body, facts);
+	if (body->entry != NO_INDEX)
+		leads[body->entry] = true;
+	resolve_targets(body, code, leads);
 	FOR_EACH(struct switch_case, way, body->cases)
 		leads[way->target] = true;
-	make_blocks(body, facts, leads);
+	make_blocks(body, code, leads);
 	make_edges(body);
 	find_cleanup(body);
-	body->has_tail_call = has_tail_call(body);
 	FOR_EACH(struct body_instruction, instruction, body->instructions)
 		instruction->is_generated = is_generated(body, instruction);
 }

@@ -1,185 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cfg/body.h"
 
-#include "base/array.h"
+#include "dwarf/landing_pads.h"
+
+void image_code_init(struct image_code *code, const struct image *image, Elf *elf, GArray *symbols)
+{
+	*code = (struct image_code){
+		.image = image,
+		.landing_pads = landing_pads_read(elf),
+		.callees = callees_new(image, elf, symbols),
+		.constants = section_find(elf, "rodata"),
+	};
+}
+
+void image_code_clear(struct image_code *code)
+{
+	callees_free(code->callees);
+	g_array_unref(code->landing_pads);
+}
 
 void body_init(struct body *body)
 {
 	*body = (struct body){
-		.instances = g_array_new(FALSE, FALSE, sizeof(struct instance)),
-		.ranges = g_array_new(FALSE, FALSE, sizeof(struct instance_range)),
 		.instructions = g_array_new(FALSE, FALSE, sizeof(struct body_instruction)),
-		.rows = g_array_new(FALSE, FALSE, sizeof(struct body_row)),
+		.marks = g_array_new(FALSE, FALSE, sizeof(struct statement_mark)),
 		.blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
-		.edges = g_array_new(FALSE, FALSE, sizeof(struct edge)),
+		.edges = g_array_new(FALSE, FALSE, sizeof(struct block_edge)),
 		.cases = g_array_new(FALSE, FALSE, sizeof(struct switch_case)),
+		.entries = g_array_new(FALSE, TRUE, sizeof(struct instance_entries)),
 		.starts = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.order = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 	};
 }
 
+static void for_each_array(struct body *body, void (*action)(GArray *))
+{
+	GArray *arrays[] = { body->instructions, body->marks,	body->blocks, body->edges,
+			     body->cases,	 body->entries, body->starts, body->order };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+		action(arrays[i]);
+}
+
+static void empty_array(GArray *array)
+{
+	g_array_set_size(array, 0);
+}
+
 void body_clear(struct body *body)
 {
-	g_array_unref(body->instances);
-	g_array_unref(body->ranges);
-	g_array_unref(body->instructions);
-	g_array_unref(body->rows);
-	g_array_unref(body->blocks);
-	g_array_unref(body->edges);
-	g_array_unref(body->cases);
-	g_array_unref(body->starts);
-	g_array_unref(body->order);
-}
-
-void body_reset(struct body *body)
-{
-	g_array_set_size(body->instances, 0);
-	g_array_set_size(body->ranges, 0);
-	g_array_set_size(body->instructions, 0);
-	g_array_set_size(body->rows, 0);
-	g_array_set_size(body->blocks, 0);
-	g_array_set_size(body->edges, 0);
-	g_array_set_size(body->cases, 0);
-	g_array_set_size(body->starts, 0);
-}
-
-uint32_t body_find(const struct body *body, uint64_t address)
-{
-	size_t index = array_rank(body->instructions, address);
-
-	if (index < body->instructions->len && body_instruction(body, index)->address == address)
-		return index;
-	return NO_INDEX;
-}
-
-/* The low bit of the opcode, which comes just before a displacement of 1 or 4 bytes. */
-static bool is_negated(const uint8_t *code, const struct instruction *jump)
-{
-	bool is_near = jump->size >= 6 && code[jump->size - 6] == 0x0f;
-
-	return jump->kind == INSTRUCTION_CONDITIONAL && (code[jump->size - (is_near ? 5 : 2)] & 1);
+	for_each_array(body, g_array_unref);
 }
 
 /* Each row starts an instruction, which keeps the decoder in step where data lies among code. */
-static void decode_range(struct body *body, const struct code_facts *facts,
-			 struct unit_lines *lines, const struct instance_range *range)
+static void decode_part(struct body *body, const struct image *image,
+			const struct instance_range *part)
 {
-	struct row_span rows = unit_lines_rows(lines, range->start, range->end);
-	struct body_instruction instruction = { .address = range->start, .target = NO_INDEX };
-	size_t size = 0;
-	const uint8_t *code = image_code_at(facts->image, range->start, &size);
-	uint64_t end = range->start + MIN(size, range->end - range->start);
+	const struct subprogram *subprogram = body->subprogram;
+	const struct code_row *rows = (const void *)subprogram->rows->data;
+	size_t next = array_rank(subprogram->rows, part->start), size = 0;
+	struct body_instruction instruction = { .address = part->start, .target = NO_INDEX };
+	const uint8_t *code = image_code_at(image, part->start, &size);
+	uint64_t end = part->start + MIN(size, part->end - part->start);
 
 	while (code && instruction.address < end) {
-		const struct line_row *row = rows.first;
+		const uint8_t *bytes = code + (instruction.address - part->start);
+		size_t row = next;
 		uint64_t limit;
 
-		while (rows.first < rows.end && rows.first->address <= instruction.address)
-			rows.first++;
-		limit = rows.first < rows.end ? MIN(rows.first->address, end) : end;
-		if (!instruction_decode(code + (instruction.address - range->start),
-					limit - instruction.address, facts->image->is_64_bit,
+		while (next < subprogram->rows->len && rows[next].address <= instruction.address)
+			instruction.position = rows[next++].position;
+		limit = next < subprogram->rows->len ? MIN(rows[next].address, end) : end;
+		if (!instruction_decode(bytes, limit - instruction.address, image->is_64_bit,
 					&instruction.decoded)) {
 			instruction.address = limit;
 			continue;
 		}
-		for (; row < rows.first && row->address == instruction.address; row++) {
-			struct body_row entry = { body->instructions->len,
-						  unit_lines_position(lines, row),
-						  row->is_statement };
-
-			instruction.position = entry.position;
-			/* A one-byte nop with a row of its own was asked for. */
-			if (body->dialect == DIALECT_SCHEDULED && instruction.decoded.size == 1)
-				instruction.decoded.is_padding = false;
-			g_array_append_val(body->rows, entry);
-		}
-		/* A row left over from the code before speaks only for a function's later parts. */
-		if (row < rows.first && range->start != body_instance(body, 0)->entry_address)
-			instruction.position = unit_lines_position(lines, row);
-		instruction.is_negated = is_negated(code + (instruction.address - range->start),
-						    &instruction.decoded);
+		/* A one-byte nop with a row of its own was asked for. */
+		if (row < next && instruction.decoded.size == 1)
+			instruction.decoded.is_padding = false;
+		for (; row < next && subprogram->has_statement_marks; row++)
+			if (rows[row].is_statement && position_in_scope(&rows[row].position))
+				g_array_append_val(body->marks, ((struct statement_mark){
+									body->instructions->len,
+									rows[row].position }));
+		instruction.operation = operation_of(bytes, &instruction.decoded, image->is_64_bit);
 		g_array_append_val(body->instructions, instruction);
 		instruction.address += instruction.decoded.size;
 	}
 }
 
-static void decode_ranges(struct body *body, const struct code_facts *facts,
-			  struct unit_lines *lines)
+static void decode_parts(struct body *body, const struct image *image)
 {
 	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct instance_range));
 	uint64_t covered = 0;
 
-	FOR_EACH(struct instance_range, range, body->ranges)
+	FOR_EACH(struct instance_range, range, body->subprogram->ranges)
 		if (!range->instance)
 			g_array_append_val(parts, *range);
 	g_array_sort(parts, array_compare_addresses);
 	FOR_EACH(struct instance_range, part, parts) {
 		if (part->start < covered)
 			continue;
-		decode_range(body, facts, lines, part);
+		decode_part(body, image, part);
 		covered = part->end;
 	}
 }
 
 static void assign_instances(struct body *body)
 {
-	FOR_EACH(struct instance_range, range, body->ranges)
+	FOR_EACH(struct instance_range, range, body->subprogram->ranges)
 		for (size_t i = array_rank(body->instructions, range->start);
 		     i < body->instructions->len && body_instruction(body, i)->address < range->end;
 		     i++)
 			body_instruction(body, i)->instance = range->instance;
-	FOR_EACH(struct instance, instance, body->instances)
-		instance->entry = body_find(body, instance->entry_address);
-}
-
-/*
- * gcc can leave rows after a function's last instruction, where the next function begins. That
- * function's own rows start with the one closest to its declaration.
- */
-static void drop_stray_rows(struct body *body)
-{
-	const struct instance *function = body_instance(body, 0);
-	const struct position *declared = &function->declaration.position;
-	struct body_row *opening = NULL;
-
-	FOR_EACH(struct body_row, row, body->rows)
-		if (row->instruction == function->entry && row->position.file == declared->file &&
-		    row->position.line >= declared->line &&
-		    (!opening || row->position.line < opening->position.line))
-			opening = row;
-	FOR_EACH(struct body_row, row, body->rows)
-		if (opening && row < opening && row->instruction == function->entry)
-			row->is_statement = false;
-}
-
-/* Go, assembly and lambdas lack some of a declaration; the first line of their code stands in. */
-static void complete_declarations(struct body *body)
-{
-	FOR_EACH(struct body_instruction, instruction, body->instructions) {
-		struct position *declared =
-			&body_instance(body, instruction->instance)->declaration.position;
-
-		if (!declared->file || !declared->line)
-			*declared = instruction->position;
-	}
-}
-
-static void extend_instance(struct instance *instance, const struct position *position)
-{
-	if (position->file == instance->declaration.position.file)
-		instance->end_line = MAX(instance->end_line, position->line);
-}
-
-static void find_end_lines(struct body *body)
-{
-	FOR_EACH(struct instance, instance, body->instances) {
-		extend_instance(instance, &instance->declaration.position);
-		if (instance->parent != NO_INDEX)
-			extend_instance(body_instance(body, instance->parent), &instance->call);
-	}
-	FOR_EACH(struct body_instruction, instruction, body->instructions)
-		extend_instance(body_instance(body, instruction->instance), &instruction->position);
 }
 
 /* gcc copies the arguments of an always_inline call without a row, so with any line before. */
@@ -187,50 +121,33 @@ static void disown_arguments(struct body *body)
 {
 	uint32_t before = 0;
 
-	FOR_EACH(struct body_row, row, body->rows) {
-		struct body_instruction *at = body_instruction(body, row->instruction);
-		uint32_t first = body_block(body, at->block)->first;
+	FOR_EACH(struct code_row, row, body->subprogram->rows) {
+		uint32_t index = body_find(body, row->address), first;
 
-		if (before < first && at->instance > at[-1].instance)
-			for (uint32_t i = first; i < row->instruction; i++)
+		if (index == NO_INDEX)
+			continue;
+		first = body_block_of(body, index)->first;
+		if (before < first && body_instruction(body, index)->instance >
+					      body_instruction(body, index - 1)->instance)
+			for (uint32_t i = first; i < index; i++)
 				body_instruction(body, i)->position = (struct position){ 0 };
-		before = row->instruction;
+		before = index;
 	}
 }
 
-static bool has_lines(const struct body *body)
+void body_decode(struct body *body, const struct subprogram *subprogram,
+		 const struct image_code *code)
 {
-	FOR_EACH(struct body_instruction, instruction, body->instructions)
-		if (instruction->position.file && !instruction->decoded.is_padding)
-			return true;
-	return false;
-}
-
-bool body_decode(struct body *body, const struct code_facts *facts, struct unit_lines *lines)
-{
-	decode_ranges(body, facts, lines);
-	if (!has_lines(body))
-		return false;
+	for_each_array(body, empty_array);
+	body->subprogram = subprogram;
+	decode_parts(body, code->image);
+	body->entry = body_find(body, subprogram->entry);
 	assign_instances(body);
-	drop_stray_rows(body);
-	complete_declarations(body);
-	find_end_lines(body);
-	body_build_flow(body, facts);
-	if (body->dialect == DIALECT_PLAIN && producer_is_gcc(body->producer))
+	body_read_jump_tables(body, code);
+	body_find_blocks(body, code);
+	if (!subprogram->is_optimized && subprogram->producer == PRODUCER_GCC &&
+	    subprogram->instances->len > 1)
 		disown_arguments(body);
-	body_rank_blocks(body);
-	body_find_starts(body);
-	return true;
-}
-
-const struct position *body_position_within(const struct body *body, uint32_t index,
-					    uint32_t instance)
-{
-	const struct body_instruction *instruction = body_instruction(body, index);
-	const struct position *position = &instruction->position;
-	uint32_t inner = instruction->instance;
-
-	for (; inner > instance; inner = body_instance(body, inner)->parent)
-		position = &body_instance(body, inner)->call;
-	return inner == instance ? position : NULL;
+	body_order_blocks(body);
+	body_find_instance_entries(body);
 }

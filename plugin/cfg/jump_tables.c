@@ -2,8 +2,6 @@
 /* Where the indirect jump of a switch leads. A table that is not recognised leads nowhere. */
 #include "cfg/body.h"
 
-#include "base/array.h"
-
 #define REGISTER_COUNT 16
 #define MAX_LOOKBACK 4		  /* the scheduler may put instructions before the jump */
 #define ENTRIES_PER_INSTRUCTION 8 /* keeps the time linear where many jumps share a table */
@@ -18,43 +16,43 @@ struct table {
 	bool is_relative; /* its entries are offsets from its own address */
 };
 
-static const uint8_t *code_of(const struct body *body, const struct code_facts *facts,
-			      uint32_t index, uint8_t *size)
+static const uint8_t *bytes_of(const struct body *body, const struct image_code *code,
+			       uint32_t index, uint8_t *size)
 {
 	const struct body_instruction *instruction = body_instruction(body, index);
 	size_t left;
 
 	*size = instruction->decoded.size;
-	return image_code_at(facts->image, instruction->address, &left);
+	return image_code_at(code->image, instruction->address, &left);
 }
 
 /* Of an instruction that is REX, opcode and ModRM. */
-static unsigned int register_operand(const uint8_t *code)
+static unsigned int register_operand(const uint8_t *bytes)
 {
-	return (code[0] & 4) << 1 | (code[2] >> 3 & 7);
+	return (bytes[0] & 4) << 1 | (bytes[2] >> 3 & 7);
 }
 
-static int32_t trailing_displacement(const uint8_t *code, uint8_t size)
+static int32_t trailing_displacement(const uint8_t *bytes, uint8_t size)
 {
 	int32_t displacement;
 
-	memcpy(&displacement, code + size - sizeof(displacement), sizeof(displacement));
+	memcpy(&displacement, bytes + size - sizeof(displacement), sizeof(displacement));
 	return displacement;
 }
 
 /* "add %base, %offset" or "jmp *TABLE(,%index,8)" or "mov TABLE(,%index,8), %target". */
-static bool names_table(const uint8_t *code, uint8_t size, const uint64_t *loaded,
+static bool names_table(const uint8_t *bytes, uint8_t size, const uint64_t *loaded,
 			struct table *table)
 {
-	table->is_relative = size == 3 && IS_REX_W(code[0]) && code[1] == OPCODE_ADD;
+	table->is_relative = size == 3 && IS_REX_W(bytes[0]) && bytes[1] == OPCODE_ADD;
 	if (table->is_relative)
-		table->address = loaded[register_operand(code)];
-	else if (size >= 7 && (code[size - 6] & 0xc7) == 0x04 && (code[size - 5] & 0x87) == 0x85)
-		table->address = (uint32_t)trailing_displacement(code, size);
+		table->address = loaded[register_operand(bytes)];
+	else if (size >= 7 && (bytes[size - 6] & 0xc7) == 0x04 && (bytes[size - 5] & 0x87) == 0x85)
+		table->address = (uint32_t)trailing_displacement(bytes, size);
 	return table->address;
 }
 
-static GArray *find_tables(const struct body *body, const struct code_facts *facts)
+static GArray *find_tables(const struct body *body, const struct image_code *code)
 {
 	GArray *tables = g_array_new(FALSE, FALSE, sizeof(struct table));
 	uint64_t loaded[REGISTER_COUNT] = { 0 }; /* by the last "lea ADDRESS(%rip), %register" */
@@ -63,17 +61,17 @@ static GArray *find_tables(const struct body *body, const struct code_facts *fac
 		const struct body_instruction *instruction = body_instruction(body, i);
 		struct table table = { .jump = i };
 		uint8_t size;
-		const uint8_t *code = code_of(body, facts, i, &size);
+		const uint8_t *bytes = bytes_of(body, code, i, &size);
 
-		if (size == 7 && IS_REX_W(code[0]) && code[1] == OPCODE_LEA &&
-		    (code[2] & 0xc7) == 0x05)
-			loaded[register_operand(code)] =
-				instruction->address + size + trailing_displacement(code, size);
+		if (size == 7 && IS_REX_W(bytes[0]) && bytes[1] == OPCODE_LEA &&
+		    (bytes[2] & 0xc7) == 0x05)
+			loaded[register_operand(bytes)] =
+				instruction->address + size + trailing_displacement(bytes, size);
 		if (instruction->decoded.kind != INSTRUCTION_INDIRECT_JUMP)
 			continue;
 		for (uint32_t back = 0; back <= MIN(i, MAX_LOOKBACK) && !table.address; back++) {
-			code = code_of(body, facts, i - back, &size);
-			if (names_table(code, size, loaded, &table))
+			bytes = bytes_of(body, code, i - back, &size);
+			if (names_table(bytes, size, loaded, &table))
 				g_array_append_val(tables, table);
 		}
 	}
@@ -81,10 +79,10 @@ static GArray *find_tables(const struct body *body, const struct code_facts *fac
 	return tables;
 }
 
-static uint32_t read_target(const struct body *body, const struct code_facts *facts,
+static uint32_t read_target(const struct body *body, const struct image_code *code,
 			    const struct table *table, struct cursor *entries)
 {
-	bool is_wide = facts->image->is_64_bit && !table->is_relative;
+	bool is_wide = code->image->is_64_bit && !table->is_relative;
 	uint64_t entry = 0;
 
 	if (!cursor_read(entries, &entry, is_wide ? sizeof(uint64_t) : sizeof(uint32_t)))
@@ -101,7 +99,7 @@ static bool has_indirect_jump(const struct body *body)
 }
 
 /* A table ends at the next one, or with an entry that is no instruction of the function. */
-void body_read_jump_tables(struct body *body, const struct code_facts *facts)
+void body_read_jump_tables(struct body *body, const struct image_code *code)
 {
 	size_t budget = (size_t)ENTRIES_PER_INSTRUCTION * body->instructions->len;
 	g_autofree const struct table **last_listed_in = NULL;
@@ -109,21 +107,21 @@ void body_read_jump_tables(struct body *body, const struct code_facts *facts)
 
 	if (!has_indirect_jump(body))
 		return;
-	tables = find_tables(body, facts);
+	tables = find_tables(body, code);
 	last_listed_in = g_new0(const struct table *, body->instructions->len);
 	FOR_EACH(struct table, table, tables) {
 		size_t next = array_rank(tables, table->address + 1);
-		struct cursor entries = facts->constants.bytes;
+		struct cursor entries = code->constants.bytes;
 		struct switch_case found = { .jump = table->jump };
 
 		if (next < tables->len)
 			entries.size = MIN(entries.size,
 					   g_array_index(tables, struct table, next).address -
-						   facts->constants.address);
-		if (!cursor_seek(&entries, table->address - facts->constants.address))
+						   code->constants.address);
+		if (!cursor_seek(&entries, table->address - code->constants.address))
 			continue;
 		for (; budget &&
-		       (found.target = read_target(body, facts, table, &entries)) != NO_INDEX;
+		       (found.target = read_target(body, code, table, &entries)) != NO_INDEX;
 		     budget--) {
 			if (last_listed_in[found.target] != table)
 				g_array_append_val(body->cases, found);

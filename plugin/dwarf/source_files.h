@@ -17,9 +17,10 @@ struct source_file {
 	enum source_standing standing;
 	GByteArray *checksums; /* the distinct MD5s that compilers recorded for it */
 	GByteArray *marks;     /* enum line_mark by line; NULL until the text has been read */
-	uint32_t last_line;    /* the highest that has a count */
-	bool has_changed;      /* its text is shown not to be what was compiled */
-	bool has_no_text;      /* it stands for the symbols of a binary */
+	bool has_code;	       /* in some binary, or in an import */
+	const char *change;    /* what shows that its text is not what was compiled, or NULL */
+	bool is_newer;	  /* than a binary, and without a checksum that shows it to be the same */
+	bool has_no_text; /* it stands for the symbols of a binary */
 };
 
 struct position {
@@ -35,17 +36,6 @@ static inline bool same_line(const struct position *a, const struct position *b)
 static inline bool same_position(const struct position *a, const struct position *b)
 {
 	return same_line(a, b) && a->column == b->column;
-}
-
-/* Of the starts of statements: indentation is all that the line table shows of their nesting. */
-static inline bool is_as_deep(const struct position *a, const struct position *b)
-{
-	return a->file == b->file && a->column == b->column;
-}
-
-static inline bool is_deeper(const struct position *a, const struct position *b)
-{
-	return a->file == b->file && a->column > b->column;
 }
 
 static inline bool position_in_scope(const struct position *position)

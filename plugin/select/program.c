@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/names.h"
+#include "dwarf/unit_lines.h"
 #include "source/map.h"
 
 #include <dwarf.h>
@@ -123,17 +124,19 @@ static void add_shared_symbols(struct program *program, struct module *module, G
 static bool has_shared_section(const struct binary *binary, const struct unit_lines *lines)
 {
 	FOR_EACH(struct line_sequence, sequence, lines->table.sequences) {
-		size_t end = array_rank(binary->pieces, sequence->end);
+		size_t end = array_rank(binary->subprograms, sequence->end);
 		uint64_t seen = 0;
 
-		for (size_t i = array_rank(binary->pieces, sequence->start); i < end; i++) {
-			const struct piece *piece = &g_array_index(binary->pieces, struct piece, i);
+		for (size_t i = array_rank(binary->subprograms, sequence->start); i < end; i++) {
+			const struct subprogram *subprogram =
+				&g_array_index(binary->subprograms, struct subprogram, i);
 
-			if (strstr(piece->name, "__cxx_global") || strstr(piece->name, "_GLOBAL__"))
+			if (strstr(subprogram->name, "__cxx_global") ||
+			    strstr(subprogram->name, "_GLOBAL__"))
 				continue;
-			if (seen && piece->entry != seen)
+			if (seen && subprogram->entry != seen)
 				return true;
-			seen = piece->entry;
+			seen = subprogram->entry;
 		}
 	}
 	return false;
@@ -170,20 +173,21 @@ static struct module *read_unit(struct program *program, const struct binary *bi
 	return module;
 }
 
-static void add_piece(struct program *program, const struct piece *piece, uint64_t next_entry,
-		      struct module *module)
+static void add_subprogram(struct program *program, const struct subprogram *subprogram,
+			   uint64_t next_entry, struct module *module)
 {
 	/* A cold part is entered from the hot one, so the code that follows the entry will do. */
 	struct machine_function *function =
-		add_function(module, piece->entry, MIN(piece->end, next_entry));
+		add_function(module, subprogram->entry, MIN(subprogram->end, next_entry));
 
-	module->is_optimized |= piece->is_optimized;
-	add_copy(program, &piece->declared, piece->name, function);
-	for (uint32_t i = 0; i < piece->probe_count; i++) {
-		const struct probe *probe = &piece->probes[i];
+	module->is_optimized |= subprogram->is_optimized;
+	add_copy(program, &subprogram->declared, subprogram->name, function);
+	for (uint32_t i = 1; subprogram->instances && i < subprogram->instances->len; i++) {
+		const struct instance *instance = subprogram_instance(subprogram, i);
 
-		if (probe->kind == PROBE_FUNCTION && !probe->function.is_out_of_line)
-			add_copy(program, &probe->position, probe->function.name, function);
+		if (instance_is_reported(instance))
+			add_copy(program, &instance->declaration.position,
+				 instance->declaration.name, function);
 	}
 }
 
@@ -209,14 +213,16 @@ static void read_binary(struct program *program, const struct binary *binary)
 	sections = line_sections_of(debug->dwarf);
 	while (!dwarf_get_units(debug->dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		g_ptr_array_add(by_unit, read_unit(program, binary, own, debug, &sections, &die));
-	FOR_EACH(const struct piece, piece, binary->pieces) {
-		size_t next = array_rank(binary->pieces, piece->entry + 1);
+	FOR_EACH(const struct subprogram, subprogram, binary->subprograms) {
+		size_t next = array_rank(binary->subprograms, subprogram->entry + 1);
 
-		add_piece(program, piece,
-			  next < binary->pieces->len
-				  ? g_array_index(binary->pieces, struct piece, next).entry
-				  : UINT64_MAX,
-			  piece->unit < by_unit->len ? by_unit->pdata[piece->unit] : own->linked);
+		add_subprogram(
+			program, subprogram,
+			next < binary->subprograms->len
+				? g_array_index(binary->subprograms, struct subprogram, next).entry
+				: UINT64_MAX,
+			subprogram->unit < by_unit->len ? by_unit->pdata[subprogram->unit]
+							: own->linked);
 	}
 	FOR_EACH(const struct image_symbol, symbol, binary->lineless) {
 		add_symbol(program, own->linked, symbol);
@@ -251,7 +257,7 @@ struct program *program_read(const struct ptcov_counts *counts, struct image_sto
 		.names = g_string_chunk_new(BUFSIZ),
 		.options = { .scope.path_maps = options->scope.path_maps, .jobs = options->jobs },
 	};
-	program->map = source_map_read(counts, store, &program->options, NULL, error);
+	program->map = source_map_read(counts, store, &program->options, MAP_TO_SELECT, error);
 	if (!program->map)
 		return NULL;
 	FOR_EACH_POINTER(const struct binary, binary, program->map->binaries)

@@ -26,50 +26,44 @@ static const char *finish_list(struct name_list *list)
 	return list->text->str;
 }
 
-static void note_last_lines(const struct binary *binary)
-{
-	FOR_EACH(struct piece, piece, binary->pieces) {
-		for (uint32_t i = 0; i < piece->probe_count; i++) {
-			const struct position *position = &piece->probes[i].position;
-
-			position->file->last_line = MAX(position->file->last_line, position->line);
-		}
-	}
-}
-
 void source_map_read_texts(struct source_map *map)
 {
 	const struct warning_sink *warnings = map->context.options->warnings;
 	g_autoptr(GPtrArray) files = source_files_list(map->context.sources);
-	g_autoptr(GString) names = g_string_new(NULL);
-	struct name_list missing = { names, 0 };
+	g_autoptr(GString) missing_names = g_string_new(NULL), newer_names = g_string_new(NULL);
+	struct name_list missing = { missing_names, 0 }, newer = { newer_names, 0 };
 
-	for (size_t i = 0; i < map->binaries->len; i++)
-		note_last_lines(map->binaries->pdata[i]);
-	for (size_t i = 0; i < files->len; i++) {
-		struct source_file *file = files->pdata[i];
-
-		if (file->last_line && !file->has_no_text && !marks_read(file, warnings))
+	FOR_EACH_POINTER(struct source_file, file, files) {
+		if (!file->has_code || !source_map_wants(map, file))
+			continue;
+		if (!marks_read(file, warnings))
 			add_name(&missing, file->path, ", ");
+		else if (file->change)
+			warning_emit(
+				warnings,
+				"%s: changed since the build (%s), so counts may stand beside the wrong "
+				"lines; use the source that was built, with --path-map if need be",
+				file->path, file->change);
+		else if (file->is_newer)
+			add_name(&newer, file->path, ", ");
 	}
 	if (missing.count)
-		warning_emit(warnings,
-			     "%s: source not found, so its exclusion markers are not applied; say "
-			     "where it is with --path-map OLD=NEW",
-			     finish_list(&missing));
-}
-
-static bool is_optimized(const struct binary *binary)
-{
-	FOR_EACH(struct piece, piece, binary->pieces)
-		if (piece->is_optimized && piece->probe_count)
-			return true;
-	return false;
+		warning_emit(
+			warnings,
+			"%s: source not found, so it has only the line table's counts, and its "
+			"exclusion markers are not applied; say where it is with --path-map OLD=NEW",
+			finish_list(&missing));
+	if (newer.count)
+		warning_emit(
+			warnings,
+			"%s: newer than the binary, though its code is still in place; if it was "
+			"edited, build and record again",
+			finish_list(&newer));
 }
 
 static bool is_left_out(const struct binary *binary)
 {
-	return binary->problem && !binary->pieces->len && !is_system_image(binary->path);
+	return binary->problem && !binary->evidence.records->len && !is_system_image(binary->path);
 }
 
 void source_map_check(const struct source_map *map, struct completeness *completeness)
@@ -85,7 +79,7 @@ void source_map_check(const struct source_map *map, struct completeness *complet
 		if (scope_has_image(map->scope, missing->path, !is_system_image(missing->path)))
 			g_ptr_array_add(completeness->left_out_binaries, g_strdup(missing->path));
 	FOR_EACH_POINTER(const struct source_file, file, files)
-		if (file->has_changed)
+		if (file->change && source_map_wants(map, file))
 			g_ptr_array_add(completeness->changed_sources, g_strdup(file->path));
 }
 
@@ -93,7 +87,7 @@ bool source_map_lacks_file(const struct source_map *map, const char *path)
 {
 	const struct source_file *file = source_files_get(map->context.sources, path, NULL);
 
-	return file->standing != SOURCE_EXCLUDED && !file->last_line;
+	return file->standing != SOURCE_EXCLUDED && !file->has_code;
 }
 
 static void name_lineless_that_ran(const struct binary *binary, struct name_list *ran)
@@ -115,7 +109,7 @@ static void advise_on_missing_lines(const struct source_map *map, const struct b
 	struct name_list ran = { names, 0 };
 
 	name_lineless_that_ran(binary, &ran);
-	if (binary->problem && binary->pieces->len)
+	if (binary->problem && binary->evidence.records->len)
 		warning_emit(warnings, "%s. Only its functions are reported, from its symbols",
 			     binary->problem);
 	else if (is_left_out(binary) && binary->lineless->len)
@@ -148,33 +142,46 @@ static void advise_on_one_sided(const struct source_map *map)
 
 void source_map_advise(const struct source_map *map)
 {
-	const struct warning_sink *warnings = map->context.options->warnings;
-	g_autoptr(GString) names = g_string_new(NULL);
-	struct name_list optimized = { names, 0 };
-
-	for (size_t i = 0; i < map->binaries->len; i++) {
-		const struct binary *binary = map->binaries->pdata[i];
-
+	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
 		advise_on_missing_lines(map, binary);
-		if (is_optimized(binary))
-			add_name(&optimized, binary->path, ", ");
-	}
-	if (optimized.count)
-		warning_emit(warnings,
-			     "%s: optimised, so line counts are approximate and lines without code "
-			     "are blank; 'ptcov-perf explain' gives the reason for any line",
-			     finish_list(&optimized));
 	if (map->one_sided)
 		advise_on_one_sided(map);
 }
 
-static bool has_doubt(const struct binary *binary, enum doubt doubt)
+static bool is_all_unwatched(const struct binary *binary)
 {
-	FOR_EACH(struct piece, piece, binary->pieces)
-		for (uint32_t i = 0; i < piece->probe_count; i++)
-			if (piece->probes[i].doubt == doubt)
-				return true;
+	GArray *watched = binary_watched(binary);
+
+	FOR_EACH(const struct machine_code, code, binary->evidence.code) {
+		size_t rank = watched ? array_rank(watched, code->ranges->end) : 0;
+
+		if (!watched ||
+		    (rank && g_array_index(watched, struct address_range, rank - 1).end >
+				     code->ranges->start))
+			return false;
+	}
+	return binary->evidence.code->len;
+}
+
+static bool has_something_to_report(const struct binary *binary)
+{
+	if (is_all_unwatched(binary))
+		return false;
+	FOR_EACH(const struct function_record, record, binary->evidence.records)
+		if (!(marks_at(&record->position) & MARK_NO_LINE))
+			return true;
+	FOR_EACH(const struct direct_count, line, binary->evidence.direct)
+		if (!(marks_at(&line->position) & MARK_NO_LINE))
+			return true;
 	return false;
+}
+
+bool source_map_is_empty(const struct source_map *map)
+{
+	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
+		if (has_something_to_report(binary))
+			return false;
+	return !map->imported_keys->files->len;
 }
 
 bool source_map_fail_empty(const struct source_map *map, GError **error)
@@ -186,16 +193,11 @@ bool source_map_fail_empty(const struct source_map *map, GError **error)
 	for (size_t i = 0; i < map->binaries->len; i++) {
 		const struct binary *binary = map->binaries->pdata[i];
 
-		if (has_doubt(binary, DOUBT_UNWATCHED))
+		if (is_all_unwatched(binary))
 			return fail(error, ERROR_EMPTY,
 				    "%s: the address filters let none of its lines in scope be "
 				    "traced; record with wider filters",
 				    binary->path);
-		if (has_doubt(binary, DOUBT_UNLISTED))
-			return fail(
-				error, ERROR_NOT_FOUND,
-				"%s: its split debug files (.dwo) are missing; say where they are with --search-dir",
-				binary->path);
 		if (binary->problem)
 			add_name(&problems, binary->problem, ". ");
 		else

@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/binary.h"
 
-#include "base/array.h"
-#include "base/util.h"
-#include "dwarf/landing_pads.h"
-#include "source/unit.h"
+#include "dwarf/unit.h"
+#include "dwarf/unit_lines.h"
+#include "source/threads.h"
+
+#include <sys/stat.h>
 
 /* Each thread opens the debug information anew, which a small program does not repay. */
 #define LINE_BYTES_PER_THREAD (128 * 1024)
-#define MAX_THREADS 8
 #define NAME_CHUNK_SIZE 4096
 
-struct worker {
-	struct unit_reader reader;
-	struct image_debug *debug;
-	GThread *thread;
-	int *next_unit; /* shared */
+/* What the threads that read the units of one binary share. */
+struct unit_reading {
+	struct binary *binary;
+	const struct mapping_context *context;
+	GArray *symbols;
+	GMutex lock;
+	struct image_debug *spare_debug; /* the caller's, for the first thread that asks */
+	char *damaged_unit, *missing_split_file;
 };
 
 struct binary *binary_new(const char *path, const struct image *image,
@@ -28,17 +31,19 @@ struct binary *binary_new(const char *path, const struct image *image,
 		.image = image,
 		.traced = traced,
 		.problem = problem,
-		.pieces = g_array_new(FALSE, FALSE, sizeof(struct piece)),
+		.subprograms = g_array_new(FALSE, FALSE, sizeof(struct subprogram)),
 		.lineless = g_array_new(FALSE, FALSE, sizeof(struct image_symbol)),
 		.names = g_ptr_array_new_with_free_func((GDestroyNotify)g_string_chunk_free),
 	};
-	g_array_set_clear_func(binary->pieces, piece_clear);
+	g_array_set_clear_func(binary->subprograms, subprogram_clear);
+	evidence_init(&binary->evidence);
 	return binary;
 }
 
 void binary_free(struct binary *binary)
 {
-	g_array_unref(binary->pieces);
+	evidence_clear(&binary->evidence);
+	g_array_unref(binary->subprograms);
 	g_array_unref(binary->lineless);
 	g_ptr_array_unref(binary->names);
 	g_free(binary->problem);
@@ -61,7 +66,7 @@ struct image_debug *binary_open_debug(const struct binary *binary, struct image_
 
 GArray *binary_instructions(const struct binary *binary, const char *label)
 {
-	if (!binary->traced || !(binary->pieces->len || binary->lineless->len))
+	if (!binary->traced)
 		return g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
 	return counts_instructions(binary->traced, label);
 }
@@ -90,34 +95,6 @@ void binary_list_sources(const struct binary *binary, struct image_store *store,
 	}
 }
 
-/* Every worker steps through all the units, and reads those that it is first to claim. */
-static void *work(void *pointer)
-{
-	struct worker *worker = pointer;
-	int claimed = g_atomic_int_add(worker->next_unit, 1), status;
-	Dwarf_CU *unit = NULL;
-
-	for (int index = 0;
-	     !(status = dwarf_get_units(worker->debug->dwarf, unit, &unit, NULL, NULL, NULL, NULL));
-	     index++) {
-		if (index < claimed)
-			continue;
-		unit_reader_read(&worker->reader, unit, index);
-		claimed = g_atomic_int_add(worker->next_unit, 1);
-	}
-	if (status < 0 && !worker->reader.damaged_unit)
-		worker->reader.damaged_unit = g_strdup("its last units");
-	return NULL;
-}
-
-static unsigned int thread_count(const struct mapping_context *context, Dwarf *dwarf)
-{
-	size_t useful = line_sections_of(dwarf).line.size / LINE_BYTES_PER_THREAD;
-	unsigned int allowed = context->options->jobs ?: g_get_num_processors();
-
-	return CLAMP(useful, 1, MIN(allowed, MAX_THREADS));
-}
-
 /* Whichever thread found them, the same name is reported. */
 static void keep_least(char **kept, char **other)
 {
@@ -127,98 +104,124 @@ static void keep_least(char **kept, char **other)
 	}
 }
 
-static void gather(struct binary *binary, struct worker *workers, unsigned int count,
-		   const struct warning_sink *warnings)
+/* Every thread steps through all the units, and reads those that it is first to claim. */
+static void read_claimed_units(struct shared_work *work, struct unit_reader *reader)
 {
-	g_autofree char *damaged = NULL, *missing = NULL;
+	Dwarf_CU *unit = NULL;
+	size_t claimed;
+	int status;
 
-	for (struct worker *worker = workers; worker < workers + count; worker++) {
-		struct unit_reader *reader = &worker->reader;
-
-		if (worker->thread)
-			g_thread_join(worker->thread);
-		g_array_append_vals(binary->pieces, reader->pieces->data, reader->pieces->len);
-		keep_least(&damaged, &reader->damaged_unit);
-		keep_least(&missing, &reader->missing_split_file);
-		unit_reader_clear(reader);
-		if (worker > workers)
-			image_debug_close(worker->debug);
+	shared_work_claim(work, &claimed);
+	for (uint32_t index = 0;
+	     !(status = dwarf_get_units(reader->debug->dwarf, unit, &unit, NULL, NULL, NULL, NULL));
+	     index++) {
+		if (index < claimed)
+			continue;
+		unit_reader_read(reader, unit, index);
+		shared_work_claim(work, &claimed);
 	}
-	binary->lacks_units = damaged || missing;
-	if (damaged)
-		warning_emit(warnings,
-			     "%s: damaged debug information, as in %s, so some code is left out; "
-			     "build it again",
-			     binary->path, damaged);
-	if (missing)
-		warning_emit(
-			warnings,
-			"%s: split debug files such as %s are missing, so those of their units that "
-			"have inlined code are left out; say where they are with --search-dir",
-			binary->path, missing);
+	if (status < 0 && !reader->damaged_unit)
+		reader->damaged_unit = g_strdup("its last units");
 }
 
-static void read_units(struct binary *binary, const struct mapping_context *context,
-		       struct image_debug *debug, const struct code_facts *facts)
+static void read_some_units(struct shared_work *work, void *context)
 {
-	unsigned int wanted = thread_count(context, debug->dwarf), count = 0;
-	struct worker workers[MAX_THREADS];
-	int next_unit = 0;
+	struct unit_reading *reading = context;
+	const struct source_options *options = reading->context->options;
+	struct unit_reader reader = { .image = reading->binary->image,
+				      .symbols = reading->symbols,
+				      .sources = reading->context->sources,
+				      .wants_file = options->wants_file,
+				      .context = options->wants_file_context };
+	AUTO(image_debug) own = NULL;
+	struct image_debug *debug;
 
-	for (; count < wanted; count++) {
-		struct worker *worker = &workers[count];
+	g_mutex_lock(&reading->lock);
+	reader.names = binary_add_names(reading->binary);
+	debug = g_steal_pointer(&reading->spare_debug);
+	if (!debug)
+		debug = own = binary_open_debug(reading->binary, reading->context->store, NULL);
+	g_mutex_unlock(&reading->lock);
+	if (!debug || !debug->dwarf)
+		return;
+	unit_reader_init(&reader, debug);
+	read_claimed_units(work, &reader);
 
-		*worker = (struct worker){
-			.reader = { .facts = facts,
-				    .sources = context->sources,
-				    .focus = context->focus },
-			.debug = count ? binary_open_debug(binary, context->store, NULL) : debug,
-			.next_unit = &next_unit,
-		};
-		if (!worker->debug || !worker->debug->dwarf) {
-			image_debug_close(worker->debug);
-			break;
-		}
-		unit_reader_init(&worker->reader, worker->debug, binary_add_names(binary));
-		if (count)
-			worker->thread = g_thread_try_new("source", work, worker, NULL);
-	}
-	work(&workers[0]);
-	gather(binary, workers, count, context->options->warnings);
+	g_mutex_lock(&reading->lock);
+	g_array_append_vals(reading->binary->subprograms, reader.subprograms->data,
+			    reader.subprograms->len);
+	keep_least(&reading->damaged_unit, &reader.damaged_unit);
+	keep_least(&reading->missing_split_file, &reader.missing_split_file);
+	g_mutex_unlock(&reading->lock);
+	unit_reader_clear(&reader);
 }
 
-static int compare_pieces(const void *left, const void *right)
+static int compare_subprograms(const void *left, const void *right)
 {
-	const struct piece *a = left, *b = right;
+	const struct subprogram *a = left, *b = right;
 
 	return COMPARE(a->entry, b->entry) ?: COMPARE(a->unit, b->unit);
 }
 
-static void read_dwarf(struct binary *binary, const struct mapping_context *context,
+static void read_units(struct binary *binary, const struct mapping_context *context,
 		       struct image_debug *debug, GArray *symbols)
 {
-	struct code_facts facts = {
-		.image = binary->image,
-		.code_start = sections_code_start(debug->elf),
-		.symbols = symbols,
-		.landing_pads = landing_pads_read(debug->elf),
-		.callees = callees_new(binary->image, debug->elf, symbols),
-		.constants = section_find(debug->elf, "rodata"),
-	};
+	struct unit_reading reading = { binary, context, symbols, .spare_debug = debug };
+	const struct source_options *options = context->options;
 
-	read_units(binary, context, debug, &facts);
-	callees_free(facts.callees);
-	g_array_unref(facts.landing_pads);
-	g_array_sort(binary->pieces, compare_pieces);
-	if (!binary->pieces->len)
-		binary->problem = g_strdup_printf(
-			"%s: no debug information for its code; build it with -g", binary->path);
+	g_mutex_init(&reading.lock);
+	share_work(options->wants_file
+			   ? 1
+			   : line_sections_of(debug->dwarf).line.size / LINE_BYTES_PER_THREAD,
+		   options->jobs, read_some_units, &reading);
+	g_mutex_clear(&reading.lock);
+	g_array_sort(binary->subprograms, compare_subprograms);
+	binary->lacks_units = reading.damaged_unit || reading.missing_split_file;
+	if (reading.damaged_unit)
+		warning_emit(options->warnings,
+			     "%s: damaged debug information, as in %s, so some code is left out; "
+			     "build it again",
+			     binary->path, reading.damaged_unit);
+	if (reading.missing_split_file)
+		warning_emit(
+			options->warnings,
+			"%s: split debug files such as %s are missing, so their units have only the "
+			"line table's counts; say where they are with --search-dir",
+			binary->path, reading.missing_split_file);
+	g_free(reading.damaged_unit);
+	g_free(reading.missing_split_file);
+}
+
+static void gather_evidence(struct binary *binary, const struct mapping_context *context, Elf *elf,
+			    GArray *symbols)
+{
+	struct stat status;
+	int64_t built = stat(binary->image->path, &status) ? INT64_MAX : status.st_mtime;
+	AUTO(linked_functions) functions = linked_functions_new(context->texts, binary->subprograms,
+								built, context->options->jobs);
+	g_autoptr(GArray) counts = binary_instructions(binary, NULL);
+	struct image_code code;
+	struct evidence_inputs inputs = { binary->subprograms, functions, &code,
+					  count_span_of(counts), binary_watched(binary) };
+	const struct subprogram *folded;
+
+	image_code_init(&code, binary->image, elf, symbols);
+	folded = evidence_gather(&binary->evidence, &inputs);
+	image_code_clear(&code);
+	if (folded)
+		warning_emit(
+			context->options->warnings,
+			"%s: identical functions, such as the one at %s:%u, were folded into one, so we "
+			"cannot tell which of them ran; build with -fno-ipa-icf and link without --icf to see them",
+			binary->path, folded->declared.file ? folded->declared.file->path : "?",
+			folded->declared.line);
 }
 
 void binary_read_lines(struct binary *binary, const struct mapping_context *context)
 {
 	g_autoptr(GError) error = NULL;
 	AUTO(image_debug) debug = binary_open_debug(binary, context->store, &error);
+	bool is_partial = context->options->wants_file;
 	g_autoptr(GArray) symbols = NULL;
 
 	if (!debug) {
@@ -227,8 +230,16 @@ void binary_read_lines(struct binary *binary, const struct mapping_context *cont
 	}
 	symbols = image_debug_symbols(debug);
 	if (debug->dwarf)
-		read_dwarf(binary, context, debug, symbols);
+		read_units(binary, context, debug, symbols);
 	else
 		binary->problem = g_strdup(debug->absence);
-	binary_find_lineless(binary, symbols);
+	if (debug->dwarf && !binary->subprograms->len && !is_partial)
+		binary->problem = g_strdup_printf(
+			"%s: no debug information for its code; build it with -g", binary->path);
+	if (binary->problem || !is_partial)
+		binary_find_lineless(binary, symbols);
+	if (!binary->problem && context->purpose != MAP_TO_SELECT)
+		gather_evidence(binary, context, debug->elf, symbols);
+	if (context->purpose == MAP_TO_REPORT)
+		g_array_set_size(binary->subprograms, 0);
 }

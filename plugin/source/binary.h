@@ -2,25 +2,33 @@
 #ifndef PTCOV_SOURCE_BINARY_H
 #define PTCOV_SOURCE_BINARY_H
 
-#include "source/piece.h"
+#include "source/evidence.h"
 #include "source/scope.h"
+
+enum mapping_purpose {
+	MAP_TO_REPORT,
+	MAP_TO_EXPLAIN, /* also keeps the subprograms' rows and instances */
+	MAP_TO_SELECT,	/* keeps those, and reads no source text */
+};
 
 /* What all the binaries of a report are read with. */
 struct mapping_context {
 	struct image_store *store;
 	struct source_files *sources;
 	const struct source_options *options;
-	const struct focus *focus; /* or NULL */
+	struct source_texts *texts;
+	enum mapping_purpose purpose;
 };
 
-/* One image and the probes in it. */
+/* One image, and what its code says of the source. */
 struct binary {
 	const char *path;		   /* as recorded */
 	const struct image *image;	   /* NULL if it was not found */
 	const struct counts_image *traced; /* NULL if it never ran */
 	char *problem;			   /* why it has no lines: "FILE: cause; remedy" */
 	bool lacks_units;		   /* the debug information of some is damaged or missing */
-	GArray *pieces;			   /* struct piece, by entry */
+	GArray *subprograms;		   /* struct subprogram, by entry */
+	struct evidence evidence;
 	GArray *lineless; /* struct image_symbol: the user's functions that no unit describes */
 	GPtrArray *names; /* GStringChunk */
 };
@@ -44,22 +52,22 @@ GArray *binary_instructions(const struct binary *binary, const char *label);
 void binary_list_sources(const struct binary *binary, struct image_store *store,
 			 struct scope *scope);
 
-/* Fills in either the pieces or the problem. */
+/* Fills in either the subprograms and the evidence, or the problem. */
 void binary_read_lines(struct binary *binary, const struct mapping_context *context);
 
 /* In symbols.c. */
 void binary_find_lineless(struct binary *binary, GArray *symbols);
 
-/* Without debug information: a piece for each function symbol. Fails if there is none. */
+/* Without debug information: a record for each function symbol. Fails if there is none. */
 bool binary_read_symbols(struct binary *binary, const struct mapping_context *context);
 
-/* In naming.c. */
+/* In function_names.c: gives all the copies of a function one name, so that their counts add up. */
 void binaries_name_functions(GPtrArray *binaries);
 
-/* In doubt.c: whether the address filters let all of some code through. */
-bool binary_watches(const struct binary *binary, uint64_t address, uint64_t size);
-
-/* Marks the probes whose counts would mislead. */
-void binary_find_doubts(struct binary *binary, const struct warning_sink *warnings);
+/* What the address filters let through, as struct address_range; NULL if they let all through. */
+static inline GArray *binary_watched(const struct binary *binary)
+{
+	return binary->traced ? binary->traced->watched : NULL;
+}
 
 #endif /* PTCOV_SOURCE_BINARY_H */

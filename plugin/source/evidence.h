@@ -2,94 +2,124 @@
 #ifndef PTCOV_SOURCE_EVIDENCE_H
 #define PTCOV_SOURCE_EVIDENCE_H
 
-#include "source/piece.h"
+/*
+ * What a binary's instructions say about the source. It is gathered once; inference.c then reads
+ * it with the counts of any label. Code that ran under no label needs none, as all of it is 0.
+ */
 
-/* A line's evidence is sorted in this order, which the rules rely on. */
+#include "source/functions.h"
+#include "source/machine_flow.h"
+
+/* Which compiler's habits decide how far each kind of evidence is trusted. */
+enum code_style {
+	STYLE_UNOPTIMIZED,
+	STYLE_MARKED, /* optimised by gcc, which marks where statements begin */
+	STYLE_GCC,    /* the same without marks, as g++ 12 leaves templates */
+	STYLE_LLVM,   /* optimised by LLVM, or by an unknown compiler */
+	STYLES
+};
+
+/*
+ * One flow through a function's graph that is solved as a whole. Usually that is one instance. But
+ * gcc's marks belong to no instance, so there all the instances in a binary are summed into one.
+ */
+struct function_copy {
+	const struct source_function *function;
+	/* An inlined copy is solved with its caller, as a detour on the edge that calls it. */
+	uint32_t caller, call_edge;
+	uint32_t root;	     /* the outermost caller, or itself */
+	uint32_t record;     /* the function whose entries it counts, or NO_INDEX */
+	bool has_many_names; /* it is a sum of several functions, which so count their own */
+	enum code_style style;
+};
+
 enum evidence_kind {
-	EVIDENCE_STATEMENT, /* a marker */
-	EVIDENCE_CODE,
-	EVIDENCE_CALL,	      /* the entry of a copy that was inlined at this position */
-	EVIDENCE_DECLARATION, /* the entry of the function that is declared there */
+	EVIDENCE_PRESENCE, /* the copy has code in this subprogram */
+	EVIDENCE_HIDDEN,   /* likewise, but the code was folded or not traced, and shows nothing */
+	EVIDENCE_ENTRY,
+	EVIDENCE_MARK,
+	EVIDENCE_CALL,
+	EVIDENCE_INLINED_CALL,
+	EVIDENCE_STORE,
+	EVIDENCE_COMPUTATION, /* any other instruction */
+	EVIDENCE_MACRO,	      /* an instruction somewhere in a macro that makes choices */
+	EVIDENCE_MACRO_LOOP,
+	EVIDENCE_JUMP,	    /* of a condition, which takes the place of the edge */
+	EVIDENCE_NO_RETURN, /* a call that was seen not to return, or to return twice */
+	EVIDENCE_KINDS
 };
 
-/* Some code that speaks for a source position. The rules sort these, and take them by line. */
-struct evidence {
+/* How a site's count is read. */
+enum site_flag {
+	SITE_MAY_REPEAT = 1 << 0, /* it may be another part of one execution, and no copy */
+	SITE_AT_JOIN = 1 << 1,	  /* a mark that may be only for the path that falls through */
+	SITE_LOOPS_BACK = 1 << 2, /* a jump to an entry, which is so not entered anew */
+	SITE_IS_LOOSE = 1 << 3,	  /* it may run less often than its statement, or in vain */
+	/* These give the sense of a jump, as where it leads shows, and as its mnemonic suggests. */
+	SITE_TAKEN_IS_TRUE = 1 << 4,
+	SITE_TAKEN_IS_FALSE = 1 << 5,
+	SITE_TAKEN_SEEMS_TRUE = 1 << 6,
+	SITE_TAKEN_SEEMS_FALSE = 1 << 7,
+	SITE_IS_SHARED = 1 << 8, /* other statements may run it too */
+};
+
+/* One instruction, as evidence for one edge. */
+struct site {
+	uint32_t root, copy;
+	uint32_t edge;
+	/* Sites of one group are copies of each other, and add up. Of groups the largest counts. */
+	uint32_t group;
+	uint32_t code, instruction;
+	uint8_t kind;	/* enum evidence_kind */
+	uint16_t flags; /* enum site_flag */
+};
+
+/* A function as the report lists it. */
+struct function_record {
 	struct position position;
-	uint32_t instance;
-	enum evidence_kind kind;
-	struct run run;
-	enum effect effect; /* of code */
-	bool before_join;   /* a marker that only the path from the block before passes */
-	bool is_repeated;   /* a marker that the next one repeats, as at the start of a macro */
-	bool ends_arm;	    /* a marker that a shallower one follows at once */
-	bool starts_arm;    /* a marker that follows a shallower one at once */
-	uint32_t callee;    /* of a call: the line that declares its function */
-	uint32_t entered;   /* the instance, for the last two kinds */
+	uint32_t end_line;
+	const char *name;
+	const char *symbol; /* the mangled name, if DWARF has none and a symbol does */
+	bool has_linkage_name;
+	bool from_line_table;
 };
 
-struct evidence_span {
-	const struct evidence *first, *end;
+/* A line, or a function's entries, whose count is read off instructions without any inference. */
+struct direct_count {
+	struct position position; /* of the line; its column is not used */
+	uint32_t record;	  /* or NO_INDEX for a line */
+	/*
+	 * Its edge is the instance. Of a line that ran under no label, the code is NO_INDEX. Of
+	 * entries, the copy is the one that counts them better if it can, or NO_INDEX.
+	 */
+	struct site site;
 };
 
-static inline GArray *evidence_new(void)
-{
-	return g_array_new(FALSE, FALSE, sizeof(struct evidence));
-}
+struct evidence {
+	GArray *code;	 /* struct machine_code */
+	GArray *copies;	 /* struct function_copy */
+	GArray *sites;	 /* struct site, in the order of its members, but by kind before group */
+	GArray *records; /* struct function_record */
+	GArray *direct;	 /* struct direct_count, by file, line, record, code and instance */
+};
 
-static inline uint32_t evidence_instruction(const struct body *body,
-					    const struct evidence *evidence)
-{
-	return evidence->kind >= EVIDENCE_CALL
-		       ? body_start(body, body_instance(body, evidence->entered), 0)
-		       : evidence->run.first;
-}
+void evidence_init(struct evidence *evidence);
+void evidence_clear(struct evidence *evidence);
 
-/* Leaves out what is not in scope. */
-void evidence_add(GArray *all, struct evidence evidence);
+/* What evidence is gathered from. */
+struct evidence_inputs {
+	GArray *subprograms; /* struct subprogram, by entry */
+	const struct linked_functions *functions;
+	const struct image_code *image_code;
+	struct count_span counts; /* of all labels */
+	GArray *watched;	  /* struct address_range; NULL if there was no address filter */
+};
 
-/* In statements.c: the markers, all as instance 0. */
-void evidence_add_statements(GArray *all, const struct body *body);
+/* Returns a subprogram that was folded with another function, if one in scope was; or NULL. */
+const struct subprogram *evidence_gather(struct evidence *evidence,
+					 const struct evidence_inputs *inputs);
 
-/* In drift.c: whether a marker of @line, the next after @before, may lie on another line's path. */
-bool evidence_is_adrift(const struct body *body, struct evidence_span line,
-			struct evidence_span before);
-
-/* What is left of @line without its markers, if they are astray in a template; else all of it. */
-struct evidence_span evidence_drop_stray_markers(const struct body *body,
-						 struct evidence_span line);
-
-/* Notes which blocks have code of @line, and which instances a call. */
-void evidence_note_code(const struct body *body, struct evidence_span line);
-
-/* Whether the block of @evidence was noted for @line. */
-static inline bool evidence_is_beside(const struct body *body, const struct evidence *evidence,
-				      struct evidence_span line)
-{
-	return body_block_of(body, evidence->run.first)->has_code_of == line.first;
-}
-
-/* Adds a group for each column of @line that has markers. */
-void evidence_count_statements(struct piece_builder *builder, struct evidence_span line);
-
-/* In loops.c: adds groups for the tests of the loop that @line heads, if any. */
-void evidence_count_loop(struct piece_builder *builder, struct evidence_span line);
-
-/* In opening.c: whether each call of the out-of-line function must get to @line. */
-bool evidence_opens_function(const struct body *body, struct evidence_span line);
-
-/* As in gcov, the line that names a function runs when the function does. */
-void evidence_add_declarations(GArray *all, const struct body *body);
-
-/* Adds a group for each column and callee of the evidence in @line that is an instance's entry. */
-void evidence_count_entries(struct piece_builder *builder, struct evidence_span line);
-
-/* By line, instance, kind, column, callee and address. */
-void evidence_sort(GArray *all);
-
-/* Moves @line, at first empty, on to the next line of an instance. Fails at the end. */
-bool evidence_next_line(GArray *all, struct evidence_span *line);
-
-/* Likewise, to the next stretch of @line that has one kind, column and callee. */
-bool evidence_next_column(struct evidence_span line, struct evidence_span *column);
+/* Whether the address filters @watched, which may be NULL, let all of some code through. */
+bool ranges_watch(GArray *watched, struct address_range code);
 
 #endif /* PTCOV_SOURCE_EVIDENCE_H */

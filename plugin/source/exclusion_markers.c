@@ -78,33 +78,11 @@ static void scan(struct scanner *scanner, const char *text, size_t size)
 				     families[i].stop);
 }
 
-static bool has_digest(const void *text, size_t size, const uint8_t *wanted)
-{
-	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-	uint8_t digest[MD5_SIZE];
-	size_t length = sizeof(digest);
-
-	g_checksum_update(checksum, text, size);
-	g_checksum_get_digest(checksum, digest, &length);
-	return !memcmp(digest, wanted, MD5_SIZE);
-}
-
-/* Returns what shows that the file is not the one that was compiled, or NULL. */
-static const char *sign_of_change(const struct source_file *file, const void *text, size_t size)
-{
-	for (size_t i = 0; i < file->checksums->len; i += MD5_SIZE)
-		if (!has_digest(text, size, file->checksums->data + i))
-			return "its checksum differs";
-	if (!file->checksums->len && file->last_line >= file->marks->len)
-		return "it is too short";
-	return NULL;
-}
-
 bool marks_read(struct source_file *file, const struct warning_sink *warnings)
 {
 	g_autoptr(GBytes) contents = file_map(file->path, NULL);
 	struct scanner scanner = { .file = file, .warnings = warnings };
-	const char *text, *sign;
+	const char *text;
 	size_t size;
 
 	/* There is no line 0. */
@@ -113,13 +91,5 @@ bool marks_read(struct source_file *file, const struct warning_sink *warnings)
 		return false;
 	text = g_bytes_get_data(contents, &size);
 	scan(&scanner, text, size);
-	sign = sign_of_change(file, text, size);
-	file->has_changed = sign;
-	if (sign)
-		warning_emit(
-			warnings,
-			"%s: changed since the build (%s), so counts may stand beside the wrong "
-			"lines; use the source that was built, with --path-map if need be",
-			file->path, sign);
 	return true;
 }

@@ -12,8 +12,8 @@ enum line_mark {
 };
 
 /*
- * Reads @file and sets its marks. Warns of markers that do not pair up, and if the file is not the
- * one that was compiled. Returns false, silently, if it cannot be read.
+ * Reads @file and sets its marks. Warns of markers that do not pair up. Returns false, silently, if
+ * it cannot be read.
  */
 bool marks_read(struct source_file *file, const struct warning_sink *warnings);
 

@@ -1,127 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/explain.h"
 
-#include "base/array.h"
-#include "base/names.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "counts/describe.h"
+#include "counts/gaps.h"
+#include "source/basis.h"
 #include "source/exclusion_markers.h"
-#include "source/map.h"
+#include "source/listing.h"
 
-#include <Zydis/Zydis.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct explanation {
-	const struct source_map *map;
-	const char *label;
-	struct position line;
-	GString *detail;
-
-	unsigned int doubts; /* a bit for each enum doubt among the line's probes */
-	bool has_own_code, has_generated_code;
-	bool in_optimized_function;
+/* The file that the user named. */
+struct file_name {
+	const char *tail;     /* the last components of its path */
+	const char *resolved; /* or the whole path; may be NULL */
 };
 
-G_GNUC_PRINTF(2, 3) static void add_line(GString *out, const char *format, ...)
+static bool is_named(const char *path, const void *context)
 {
-	g_autofree char *text = NULL, *printable = NULL;
-	va_list arguments;
+	const struct file_name *name = context;
+	size_t before = strlen(path) - strlen(name->tail);
 
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	printable = text_printable(text);
-	g_string_append_printf(out, "%s\n", printable);
-}
-
-static void append_instruction(GString *out, const struct image *image, uint64_t address)
-{
-	ZydisDisassembledInstruction instruction;
-	size_t size;
-	const uint8_t *code = image_code_at(image, address, &size);
-
-	if (code &&
-	    ZYAN_SUCCESS(ZydisDisassembleATT(image->is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64
-							      : ZYDIS_MACHINE_MODE_LEGACY_32,
-					     address, code, size, &instruction)))
-		g_string_append(out, instruction.text);
-}
-
-static void describe_sighting(GString *out, const struct binary *binary,
-			      const struct sighting *sighting, struct count_span span)
-{
-	struct instruction_count count = count_span_at(span, sighting->address);
-	g_autofree char *times = g_strdup_printf("%" PRIu64, count.count);
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (sighting->kind == SIGHTING_STATEMENT)
-		g_string_append(text, "(a statement begins)");
-	else if (sighting->kind == SIGHTING_ENTRY)
-		g_string_append(text, "(the function begins)");
-	else if (sighting->kind == SIGHTING_CALL)
-		g_string_append_printf(text, "(inlined call of %s)", sighting->callee);
-	else
-		append_instruction(text, binary->image, sighting->address);
-	if (sighting->kind == SIGHTING_INSTRUCTION && (count.taken || count.not_taken))
-		g_string_append_printf(text, "  [taken %" PRIu64 ", not taken %" PRIu64 "]",
-				       count.taken, count.not_taken);
-	if (sighting->is_generated)
-		g_string_append(text, "  [the compiler's own]");
-	add_line(out, "    %#10" PRIx64 " %6u %12s  %s", sighting->address,
-		 sighting->position.column,
-		 count.count || binary_watches(binary, sighting->address, 1) ? times : "-",
-		 text->str);
-}
-
-static void describe_piece(struct explanation *explanation, const struct binary *binary,
-			   const struct piece *piece, struct count_span span)
-{
-	uint32_t instance = NO_INDEX;
-
-	FOR_EACH(struct sighting, sighting, piece->sightings) {
-		if (sighting->position.file != explanation->line.file)
-			continue;
-		if (sighting->instance != instance) {
-			add_line(explanation->detail, "%s", "");
-			add_line(explanation->detail, "  %s: %s", binary->path, sighting->copy);
-			add_line(explanation->detail, "    %10s %6s %12s", "address", "column",
-				 "count");
-		}
-		instance = sighting->instance;
-		describe_sighting(explanation->detail, binary, sighting, span);
-		explanation->has_generated_code |= sighting->is_generated;
-		explanation->has_own_code |= !sighting->is_generated;
-	}
-}
-
-/* Returns false if another piece describes the same code. */
-static bool note_probes(struct explanation *explanation, const struct piece *piece)
-{
-	const struct position *line = &explanation->line;
-
-	for (uint32_t i = 0; i < piece->probe_count; i++) {
-		const struct probe *probe = &piece->probes[i];
-
-		if (probe->doubt == DOUBT_DUPLICATE)
-			return false;
-		if (probe->kind == PROBE_LINE && same_line(&probe->position, line))
-			explanation->doubts |= 1 << probe->doubt;
-		if (probe->kind == PROBE_FUNCTION && probe->position.file == line->file &&
-		    probe->position.line <= line->line && line->line <= probe->function.end_line)
-			explanation->in_optimized_function |= piece->is_optimized;
-	}
-	return true;
-}
-
-static void examine(struct explanation *explanation, const struct binary *binary)
-{
-	g_autoptr(GArray) counts = binary_instructions(binary, explanation->label);
-
-	FOR_EACH(struct piece, piece, binary->pieces)
-		if (note_probes(explanation, piece) && piece->sightings)
-			describe_piece(explanation, binary, piece, count_span_of(counts));
+	return !g_strcmp0(path, name->resolved) ||
+	       (g_str_has_suffix(path, name->tail) && (!before || path[before - 1] == '/'));
 }
 
 static const struct coverage_line *reported_line(const struct ptcov_coverage *coverage,
@@ -132,59 +34,133 @@ static const struct coverage_line *reported_line(const struct ptcov_coverage *co
 	return file ? coverage_line_at(file, position->line) : NULL;
 }
 
-static const char *why_blank(const struct explanation *explanation)
+static bool is_in_unlinked_function(const struct source_map *map, const struct position *line)
 {
-	const struct position *line = &explanation->line;
+	AUTO(ptcov_coverage) scratch = coverage_new();
+	GArray *unlinked = coverage_file(scratch, "")->unlinked;
 
+	source_texts_add_unlinked(map->context.texts, line->file, unlinked);
+	FOR_EACH(const struct coverage_unlinked, function, unlinked)
+		if (function->line <= line->line && line->line <= function->end_line)
+			return true;
+	return false;
+}
+
+static const char *why_blank(const struct source_map *map, const struct position *line)
+{
 	if (line->file->standing == SOURCE_OF_SYSTEM)
 		return "excluded: system code is reported only if --include names it";
 	if (line->file->standing == SOURCE_EXCLUDED)
 		return "excluded by --include or --exclude";
 	if (marks_at(line) & MARK_NO_LINE)
 		return "excluded by a marker in the source";
-	if (explanation->map->one_sided && reported_line(explanation->map->one_sided, line))
+	if (map->one_sided && reported_line(map->one_sided, line))
 		return "not observed: only the trace or only the import takes it for code, and only the other ran here";
-	if (explanation->doubts & 1 << DOUBT_UNWATCHED)
-		return "not observed: an address filter kept code of this line out of the trace";
-	if (explanation->doubts & 1 << DOUBT_FOLDED)
-		return "not observed: its function was folded with an identical one, and the two "
-		       "cannot be told apart";
-	if (explanation->doubts & 1 << DOUBT_UNLISTED)
-		return "not observed: the .dwo file that lists the copies of its function is missing";
-	if (explanation->has_own_code)
-		return "optimised away: what is left of it was moved or merged, and does not show "
-		       "whether it ran";
-	if (explanation->has_generated_code)
-		return "excluded: it holds only code that the compiler made for itself";
-	if (explanation->in_optimized_function)
-		return "optimised away, unless it holds no statement: it has no code";
-	return "has no code: it holds no statement, or its function was optimised away or discarded";
+	if (is_in_unlinked_function(map, line))
+		return "in no binary: the compiler or the linker left its function out";
+	return "has no code: it holds no statement that was compiled";
 }
 
-static void explain_line(GString *out, struct explanation *explanation,
-			 const struct ptcov_coverage *coverage)
+/* A binary that is missing may have run a line too. */
+static bool saw_whole_run(const struct source_map *map, const char *label)
 {
-	const struct source_map *map = explanation->map;
-	const struct position *position = &explanation->line;
+	AUTO(ptcov_coverage) scratch = coverage_new();
+
+	source_map_check(map, &scratch->completeness);
+	return !scratch->completeness.left_out_binaries->len &&
+	       !(label ? counts_label_has_gaps(map->counts, label)
+		       : scratch->completeness.has_gaps);
+}
+
+static void append_verdict(GString *out, const char *place, const struct coverage_line *line,
+			   bool is_whole)
+{
+	if (line->count)
+		append_printable_line(out, "%s: ran %s%" PRIu64 " time%s", place,
+				      line->at_least ? "at least " : "", line->count,
+				      line->count == 1 ? "" : "s");
+	else if (line->at_least)
+		append_printable_line(out, "%s: cannot tell whether it ran", place);
+	else if (is_whole)
+		append_printable_line(out, "%s: did not run", place);
+	else
+		append_printable_line(
+			out,
+			"%s: not observed: it did not run in the part of the run that was seen",
+			place);
+}
+
+static void append_neighbours(GString *out, const GArray *lines)
+{
+	g_string_append(out, lines->len == 1 ? "line " : "lines ");
+	for (size_t i = 0; i < lines->len; i++)
+		g_string_append_printf(out, "%s%u",
+				       !i		    ? ""
+				       : i + 1 < lines->len ? ", "
+							    : " and ",
+				       g_array_index(lines, uint32_t, i));
+}
+
+static void append_basis(GString *out, const struct line_basis *basis,
+			 const struct coverage_line *line, bool has_code)
+{
+	bool is_open = line->at_least && !line->count;
+
+	g_string_append(out, "  ");
+	if (line->at_least && basis->is_unwatched) {
+		g_string_append(out,
+				"An address filter kept code of its function out of the trace");
+	} else if (line->at_least && basis->is_folded) {
+		g_string_append(
+			out,
+			"Its function was folded with an identical one, and the two cannot be told apart");
+	} else if (!basis->is_parsed && !has_code) {
+		g_string_append(
+			out, "It has no instruction, and no parsed source to infer a count from");
+	} else if (!basis->is_parsed) {
+		g_string_append(out,
+				"Seen: this is read off its instructions, without a parsed source");
+	} else if (!basis->function_ran) {
+		g_string_append(out, "Seen: no instruction of its function ran");
+	} else if (basis->is_seen && !is_open) {
+		g_string_append(out, "Seen: it has instructions of its own");
+	} else {
+		g_string_append(out,
+				is_open ? "More than one count fits the flow through its function"
+					: "Inferred from the flow through its function");
+		if (basis->neighbours->len) {
+			g_string_append(out, ", which was seen at ");
+			append_neighbours(out, basis->neighbours);
+		}
+	}
+	g_string_append(out, ".\n");
+}
+
+static void explain_line(GString *out, struct source_map *map, const struct position *position,
+			 const char *label)
+{
+	AUTO(source_query) query =
+		source_query_new(map, position->file->path, position->line, position->line);
+	AUTO(ptcov_coverage) coverage = source_query_coverage(query, label);
 	const struct coverage_line *line = reported_line(coverage, position);
 	g_autofree char *place = g_strdup_printf("%s:%u", position->file->path, position->line);
+	g_autoptr(GString) listing = g_string_new(NULL);
+	struct line_basis basis;
 
-	for (size_t i = 0; i < map->binaries->len; i++)
-		examine(explanation, map->binaries->pdata[i]);
-	if (!line) {
-		add_line(out, "%s: %s", place, why_blank(explanation));
-	} else if (line->count) {
-		add_line(out, "%s: ran %" PRIu64 " time%s", place, line->count,
-			 line->count == 1 ? "" : "s");
-	} else if (!counts_have_gaps(map->counts)) {
-		add_line(out, "%s: did not run", place);
+	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
+		list_code_of_line(listing, binary, map->context.store, position, label);
+	if (line) {
+		append_verdict(out, place, line, saw_whole_run(map, label));
+		line_basis_init(&basis, map, position, label);
+		if (basis.is_parsed || !reported_line(map->imported_keys, position))
+			append_basis(out, &basis, line, listing->len);
+		line_basis_clear(&basis);
 	} else {
-		add_line(out,
-			 "%s: not observed: it did not run in the part of the run that was seen",
-			 place);
-		counts_describe_loss(map->counts, out);
+		append_printable_line(out, "%s: %s", place, why_blank(map, position));
 	}
-	g_string_append(out, explanation->detail->str);
+	if (line && !line->count && counts_have_gaps(map->counts))
+		counts_describe_loss(map->counts, out);
+	g_string_append(out, listing->str);
 }
 
 static bool has_label(const struct ptcov_counts *counts, const char *label)
@@ -194,50 +170,43 @@ static bool has_label(const struct ptcov_counts *counts, const char *label)
 	return g_ptr_array_find_with_equal_func(labels, label, g_str_equal, NULL);
 }
 
-static GString *explain_files(struct source_map *map, const struct focus *focus, const char *label)
-{
-	g_autoptr(GPtrArray) files = source_files_list(map->context.sources);
-	AUTO(ptcov_coverage) coverage = source_map_coverage(map, label);
-	GString *out = g_string_new(NULL);
-
-	for (size_t i = 0; i < files->len; i++) {
-		g_autoptr(GString) detail = g_string_new(NULL);
-		struct explanation explanation = { map,
-						   label,
-						   { .file = files->pdata[i], .line = focus->line },
-						   .detail = detail };
-
-		if (!focus_has_file(focus, files->pdata[i]))
-			continue;
-		if (out->len)
-			g_string_append_c(out, '\n');
-		explain_line(out, &explanation, coverage);
-	}
-	return out;
-}
-
 GString *source_explain(const struct ptcov_counts *counts, struct image_store *store,
 			const struct source_options *options, const struct line_question *question,
 			GError **error)
 {
 	g_autofree char *tail = path_normalize(question->file);
 	g_autofree char *resolved = realpath(question->file, NULL);
-	const struct focus focus = { tail, resolved, question->line, name_for_people };
+	const struct file_name name = { tail, resolved };
+	struct source_options narrowed = *options;
+	g_autoptr(GString) out = g_string_new(NULL);
+	g_autoptr(GPtrArray) files = NULL;
 	AUTO(source_map) map = NULL;
-	g_autoptr(GString) out = NULL;
 
 	if (question->label && !has_label(counts, question->label)) {
 		fail(error, ERROR_NOT_FOUND, "%s: no such label; 'ptcov-perf info' lists them",
 		     question->label);
 		return NULL;
 	}
-	map = source_map_read(counts, store, options, &focus, error);
+	narrowed.wants_file = is_named;
+	narrowed.wants_file_context = &name;
+	map = source_map_read(counts, store, &narrowed, MAP_TO_EXPLAIN, error);
 	if (!map)
 		return NULL;
-	out = explain_files(map, &focus, question->label);
-	if (out->len)
+	source_map_advise(map);
+	files = source_files_list(map->context.sources);
+	FOR_EACH_POINTER(struct source_file, file, files) {
+		if (!is_named(file->path, &name))
+			continue;
+		if (out->len)
+			g_string_append_c(out, '\n');
+		explain_line(out, map, &(struct position){ file, question->line, 0 },
+			     question->label);
+	}
+	if (out->len) {
+
 		return g_steal_pointer(&out);
-	if (source_map_is_empty(map))
+	}
+	if (!files->len)
 		source_map_fail_empty(map, error);
 	else
 		fail(error, ERROR_NOT_FOUND,

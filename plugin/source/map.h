@@ -2,35 +2,40 @@
 #ifndef PTCOV_SOURCE_MAP_H
 #define PTCOV_SOURCE_MAP_H
 
-#include "source/slots.h"
+#include "source/binary.h"
 
 struct source_map {
 	const struct ptcov_counts *counts;
 	struct mapping_context context;
 	struct scope *scope;
-	GPtrArray *objects;  /* struct image, from --object */
-	GPtrArray *binaries; /* struct binary: those in scope */
-	struct slots slots;
+	GPtrArray *objects;	    /* struct image, from --object */
+	GPtrArray *binaries;	    /* struct binary: those in scope */
+	struct source_query *whole; /* of all lines */
 	/* All that was imported and is in scope, at zero. */
 	struct ptcov_coverage *imported_keys;
 	struct ptcov_coverage *one_sided; /* as in one_sided.h, or NULL */
 };
 
-/* As source_map_new(), but an empty map is no failure, and @focus, if any, is watched for. */
+/* As source_map_new(), but an empty map is no failure. */
 struct source_map *source_map_read(const struct ptcov_counts *counts, struct image_store *store,
-				   const struct source_options *options, const struct focus *focus,
-				   GError **error);
+				   const struct source_options *options,
+				   enum mapping_purpose purpose, GError **error);
 
-static inline bool source_map_is_empty(const struct source_map *map)
+static inline bool source_map_wants(const struct source_map *map, const struct source_file *file)
 {
-	return !map->slots.keys->len && !map->imported_keys->files->len;
+	const struct source_options *options = map->context.options;
+
+	return !options->wants_file || options->wants_file(file->path, options->wants_file_context);
 }
 
-static inline struct count_span count_span_of(const GArray *instructions)
-{
-	return (struct count_span){ (struct instruction_count *)instructions->data,
-				    instructions->len };
-}
+/* Whether no function or line is both in scope and watched. */
+bool source_map_is_empty(const struct source_map *map);
+
+/* In query.c: a new settled coverage of what the binaries ran, without any imported counts. */
+struct ptcov_coverage *source_query_traced(struct source_query *query, const char *label);
+
+/* Likewise: the map that @query is of. */
+struct source_map *source_query_map(const struct source_query *query);
 
 /* In imported.c: a new settled coverage of the part of @imported that is in scope. */
 struct ptcov_coverage *imported_in_scope(const struct ptcov_coverage *imported,

@@ -11,9 +11,10 @@ void source_map_free(struct source_map *map)
 		return;
 	coverage_free(map->one_sided);
 	coverage_free(map->imported_keys);
-	slots_clear(&map->slots);
+	source_query_free(map->whole);
 	g_ptr_array_unref(map->binaries);
 	g_ptr_array_unref(map->objects);
+	source_texts_free(map->context.texts);
 	source_files_free(map->context.sources);
 	scope_free(map->scope);
 	g_free(map);
@@ -94,25 +95,19 @@ static bool add_object(struct source_map *map, const char *path, GError **error)
 	return true;
 }
 
-static bool has_probes(const struct binary *binary)
-{
-	for (size_t i = 0; i < binary->pieces->len; i++)
-		if (g_array_index(binary->pieces, struct piece, i).probe_count)
-			return true;
-	return false;
-}
-
 /*
  * Symbols have no source file, and the tools that show sources fail on that. So they stand in only
  * if the user named the binary, or if there would be no report otherwise.
  */
 static void read_binaries(struct source_map *map, bool has_imports)
 {
-	bool has_lines = has_imports, has_own_binary = false;
+	bool has_lines = has_imports || map->context.options->wants_file ||
+			 map->context.purpose == MAP_TO_SELECT;
+	bool has_own_binary = false;
 
 	FOR_EACH_POINTER(struct binary, binary, map->binaries) {
 		binary_read_lines(binary, &map->context);
-		has_lines |= has_probes(binary);
+		has_lines |= binary->evidence.records->len || binary->evidence.direct->len;
 		has_own_binary |= !is_system_image(binary->path);
 	}
 	FOR_EACH_POINTER(struct binary, binary, map->binaries) {
@@ -122,7 +117,6 @@ static void read_binaries(struct source_map *map, bool has_imports)
 		if (binary->problem &&
 		    (is_last_resort || scope_names_image(map->scope, binary->path)))
 			binary_read_symbols(binary, &map->context);
-		binary_find_doubts(binary, map->context.options->warnings);
 	}
 }
 
@@ -134,22 +128,8 @@ static void note_imported_files(struct source_map *map, const struct ptcov_cover
 			source_files_get(map->context.sources, file->path, NULL);
 
 		if (source->standing == SOURCE_IN_SCOPE)
-			source->last_line = MAX(source->last_line, 1);
+			source->has_code = true;
 	}
-}
-
-static struct ptcov_coverage *traced_coverage(struct source_map *map, const char *label)
-{
-	g_autofree struct slot_value *values = g_new0(struct slot_value, map->slots.keys->len);
-
-	for (size_t i = 0; i < map->binaries->len; i++) {
-		const struct binary *binary = map->binaries->pdata[i];
-		g_autoptr(GArray) instructions = binary_instructions(binary, label);
-
-		if (instructions->len)
-			slots_add(values, binary, count_span_of(instructions));
-	}
-	return slots_coverage(&map->slots, values);
 }
 
 static struct ptcov_coverage *imported_coverage(const struct source_map *map, const char *label)
@@ -163,22 +143,25 @@ static struct ptcov_coverage *imported_coverage(const struct source_map *map, co
 
 static void find_one_sided(struct source_map *map)
 {
-	AUTO(ptcov_coverage) traced = traced_coverage(map, NULL);
+	AUTO(ptcov_coverage) traced = source_query_traced(map->whole, NULL);
 	AUTO(ptcov_coverage) imported = imported_coverage(map, NULL);
 
 	map->one_sided = one_sided_find(traced, imported);
 }
 
 struct source_map *source_map_read(const struct ptcov_counts *counts, struct image_store *store,
-				   const struct source_options *options, const struct focus *focus,
-				   GError **error)
+				   const struct source_options *options,
+				   enum mapping_purpose purpose, GError **error)
 {
 	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
 	AUTO(source_map) map = g_new(struct source_map, 1);
 
 	*map = (struct source_map){
 		.counts = counts,
-		.context = { .store = store, .options = options, .focus = focus },
+		.context = { .store = store,
+			     .options = options,
+			     .texts = source_texts_new(),
+			     .purpose = purpose },
 		.scope = scope_new(&options->scope, error),
 		.objects = g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
 		.binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
@@ -194,9 +177,10 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 	read_binaries(map, imported->files->len);
 	note_imported_files(map, imported);
 	source_map_read_texts(map);
-	slots_init(&map->slots, map->binaries);
+	binaries_name_functions(map->binaries);
+	map->whole = source_query_new(map, NULL, 0, UINT32_MAX);
 	map->imported_keys = imported_in_scope(imported, map->context.sources, false);
-	if (map->imported_keys->files->len && map->slots.keys->len)
+	if (map->imported_keys->files->len && map->binaries->len)
 		find_one_sided(map);
 	return g_steal_pointer(&map);
 }
@@ -204,11 +188,11 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 struct source_map *source_map_new(const struct ptcov_counts *counts, struct image_store *store,
 				  const struct source_options *options, GError **error)
 {
-	AUTO(source_map) map = source_map_read(counts, store, options, NULL, error);
+	AUTO(source_map) map = source_map_read(counts, store, options, MAP_TO_REPORT, error);
 
 	if (!map)
 		return NULL;
-	if (source_map_is_empty(map)) {
+	if (!options->wants_file && source_map_is_empty(map)) {
 		source_map_fail_empty(map, error);
 		return NULL;
 	}
@@ -216,9 +200,10 @@ struct source_map *source_map_new(const struct ptcov_counts *counts, struct imag
 	return g_steal_pointer(&map);
 }
 
-struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *label)
+struct ptcov_coverage *source_query_coverage(struct source_query *query, const char *label)
 {
-	struct ptcov_coverage *coverage = traced_coverage(map, label);
+	const struct source_map *map = source_query_map(query);
+	struct ptcov_coverage *coverage = source_query_traced(query, label);
 	AUTO(ptcov_coverage) imported =
 		map->imported_keys->files->len ? imported_coverage(map, label) : NULL;
 
@@ -227,4 +212,9 @@ struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *l
 	if (map->one_sided)
 		one_sided_drop(coverage, map->one_sided);
 	return coverage;
+}
+
+struct ptcov_coverage *source_map_coverage(struct source_map *map, const char *label)
+{
+	return source_query_coverage(map->whole, label);
 }

@@ -13,9 +13,10 @@ static bool is_whole_function(const struct image_symbol *symbol)
 	       !strstr(symbol->name, ".part.");
 }
 
-static bool has_piece_at(const struct binary *binary, uint64_t address)
+static bool has_subprogram_at(const struct binary *binary, uint64_t address)
 {
-	return array_rank(binary->pieces, address) != array_rank(binary->pieces, address + 1);
+	return array_rank(binary->subprograms, address) !=
+	       array_rank(binary->subprograms, address + 1);
 }
 
 static bool matches_any(const char *name, const char *const *globs)
@@ -59,7 +60,7 @@ static size_t count_before_runtime(const struct binary *binary, GArray *symbols)
 			is_global |= !all[end].is_local;
 			is_runtime |= has_runtime_name(&all[end]);
 		}
-		if ((is_global && !is_runtime) || has_piece_at(binary, all[first].address))
+		if ((is_global && !is_runtime) || has_subprogram_at(binary, all[first].address))
 			count = end;
 	}
 	return symbols->len;
@@ -75,7 +76,7 @@ void binary_find_lineless(struct binary *binary, GArray *symbols)
 		struct image_symbol symbol = g_array_index(symbols, struct image_symbol, i);
 
 		if (symbol.address == previous || !is_whole_function(&symbol) || !symbol.size ||
-		    has_runtime_name(&symbol) || has_piece_at(binary, symbol.address))
+		    has_runtime_name(&symbol) || has_subprogram_at(binary, symbol.address))
 			continue;
 		previous = symbol.address;
 		symbol.name = g_string_chunk_insert(names, symbol.name);
@@ -83,30 +84,31 @@ void binary_find_lineless(struct binary *binary, GArray *symbols)
 	}
 }
 
+/* The functions stand on the lines of a file that does not exist, in the order of their addresses.
+ */
 static void add_symbol(struct binary *binary, struct source_file *file, const char *name,
 		       uint64_t address)
 {
-	struct term entry = { .address = address, .size = 1, .kind = TERM_GROUP };
-	struct probe probe = {
-		.position = { .file = file, .line = binary->pieces->len + 1 },
-		.function = { .name = name,
-			      .end_line = binary->pieces->len + 1,
-			      .has_linkage_name = true },
-		.term_count = 1,
-		.slot = NO_INDEX,
-		.kind = PROBE_FUNCTION,
+	struct evidence *evidence = &binary->evidence;
+	struct function_record record = { .position = { file, evidence->records->len + 1, 0 },
+					  .end_line = evidence->records->len + 1,
+					  .name = name,
+					  .has_linkage_name = true,
+					  .from_line_table = true };
+	struct direct_count entry = {
+		record.position,
+		evidence->records->len,
+		{ .copy = NO_INDEX, .code = evidence->code->len, .kind = EVIDENCE_ENTRY }
 	};
-	struct piece piece = {
-		.entry = address,
-		.start = address,
-		.end = address + 1,
-		.name = name,
-		.probes = g_memdup2(&probe, sizeof(probe)),
-		.probe_count = 1,
-		.terms = g_memdup2(&entry, sizeof(entry)),
-	};
+	struct machine_code code;
 
-	g_array_append_val(binary->pieces, piece);
+	machine_code_init_entry(&code, address);
+	code.is_unwatched = !ranges_watch(binary_watched(binary), *code.ranges);
+	if (code.is_unwatched)
+		entry.site.kind = EVIDENCE_HIDDEN;
+	g_array_append_val(evidence->code, code);
+	g_array_append_val(evidence->records, record);
+	g_array_append_val(evidence->direct, entry);
 }
 
 bool binary_read_symbols(struct binary *binary, const struct mapping_context *context)
@@ -123,7 +125,6 @@ bool binary_read_symbols(struct binary *binary, const struct mapping_context *co
 	file = source_files_get(context->sources, path, NULL);
 	file->standing = SOURCE_IN_SCOPE;
 	file->has_no_text = true;
-	g_array_set_size(binary->pieces, 0);
 	FOR_EACH(struct image_symbol, symbol, symbols) {
 		if (!is_whole_function(symbol) || symbol->address == previous)
 			continue;
@@ -131,5 +132,5 @@ bool binary_read_symbols(struct binary *binary, const struct mapping_context *co
 		add_symbol(binary, file, g_string_chunk_insert(names, symbol->name),
 			   symbol->address);
 	}
-	return binary->pieces->len;
+	return binary->evidence.records->len;
 }

@@ -77,6 +77,8 @@ enum constness condition_constness(const struct token *tokens, struct token_rang
 	bool is_negated = strip(tokens, &range);
 	const struct token *token = &tokens[range.first];
 
+	if (range.first == range.last && token->kind == TOKEN_STRING && *token->text == '"')
+		return is_negated ? CONDITION_FALSE : CONDITION_TRUE;
 	if (range.first == range.last &&
 	    (token_is_any(token, falses) || token_is_any(token, trues)))
 		return token_is_any(token, trues) != is_negated ? CONDITION_TRUE : CONDITION_FALSE;

@@ -50,6 +50,9 @@ static uint8_t flags_of_code(const struct token *tokens, struct token_range rang
 	for (uint32_t i = range.first; i <= range.last; i++) {
 		const struct token *token = &tokens[i];
 
+		/* Code from inside a macro has the position of the macro's first statement. */
+		if (token->flags & TOKEN_FROM_MACRO)
+			continue;
 		if (token->kind == '=' || token->kind == TOKEN_RETURN)
 			flags |= EDGE_HAS_CODE;
 		if (token->kind == '(' && i > range.first && token[-1].kind == TOKEN_NAME &&
@@ -193,6 +196,8 @@ static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, ui
 	sign = range_of(walk, ts_node_child(inner, 1));
 	is_and = builder->tokens[sign.first].kind == TOKEN_AND;
 	middle = builder_new_node(builder);
+	builder_continue_lines(builder, (struct token_range){ sign.first, sign.last + 1 },
+			       builder_edge(builder));
 
 	builder_assign(builder, (struct token_range){ whole.first, left.first }, ROLE_OPERATOR);
 	builder_assign(builder, (struct token_range){ range_of(walk, inner).last, whole.last },
@@ -238,7 +243,13 @@ static void walk_conditional(struct tree_walk *walk, TSNode node)
 	uint32_t starts[] = { builder_new_node(builder), builder_new_node(builder) };
 	uint32_t end = builder_new_node(builder);
 	uint32_t signs[] = { range_of(walk, test).last + 1, range_of(walk, arms[1]).first - 1 };
-	struct decision decision = walk_decision(walk, test, starts[0], starts[1]);
+	struct decision decision;
+
+	builder_continue_lines(builder, (struct token_range){ signs[0], signs[0] },
+			       builder_edge(builder));
+	builder_continue_lines(builder, (struct token_range){ signs[1], signs[1] + 1 },
+			       builder_edge(builder));
+	decision = walk_decision(walk, test, starts[0], starts[1]);
 
 	for (int i = 0; i < 2; i++) {
 		struct token_range sign = { signs[i], signs[i] };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "syntax/flow_builder.h"
 
+#include "syntax/macros.h"
+
 #define NO_REGION UINT32_MAX
 /* While the graph is built, this marks a macro's use that holds several conditions. */
 #define MANY_CONDITIONS (NO_CONDITION - 1)
@@ -98,16 +100,20 @@ static bool is_inside_macro(const struct token *token, enum token_flag end)
 	return token->flags & TOKEN_FROM_MACRO && !(token->flags & end);
 }
 
-static enum token_role role_of_macro(const struct token *token)
+/* A macro that makes no choice is like any other code. */
+static enum token_role role_of_macro(const struct token *first, enum token_role role)
 {
-	for (;; token++) {
-		if (token->effects & HIDES_LOOP || token->kind == TOKEN_FOR ||
-		    (token->kind == TOKEN_WHILE && is_inside_macro(token, TOKEN_ENDS_USE) &&
-		     is_inside_macro(token + 1, TOKEN_ENDS_USE) && !token_is(token + 2, "0")))
-			return ROLE_MACRO_LOOP;
-		if (token->flags & TOKEN_ENDS_USE)
-			return ROLE_MACRO;
-	}
+	const struct token *last = first;
+	uint8_t effects;
+
+	while (!(last->flags & TOKEN_ENDS_USE))
+		last++;
+	effects = tokens_effects(first, last + 1);
+	if (effects & (HIDES_LOOP | HIDES_CASE))
+		return ROLE_MACRO_LOOP;
+	if (effects & HIDES_CONDITION)
+		return ROLE_MACRO;
+	return role == ROLE_OPERATOR && first == last ? role : ROLE_CODE;
 }
 
 void builder_assign(struct flow_builder *builder, struct token_range range, enum token_role role)
@@ -120,15 +126,16 @@ void builder_assign(struct flow_builder *builder, struct token_range range, enum
 
 		if (is_inside_macro(token, TOKEN_STARTS_USE))
 			continue;
-		/* A macro that only computes a value is like any other code. */
-		if (token->flags & TOKEN_FROM_MACRO &&
-		    (!(token->flags & TOKEN_ENDS_USE) || token->effects & ~HIDES_VARIABLE))
-			own = role_of_macro(token);
+		if (token->flags & TOKEN_FROM_MACRO)
+			own = role_of_macro(token, role);
 		for (uint32_t origin = token->first_origin; origin <= token->last_origin;
 		     origin++) {
 			run_of(builder, origin)->edge = edge;
 			run_of(builder, origin)->role = own;
 			run_of(builder, origin)->statement = builder->statement;
+			/* The code inside a lambda is that function's. */
+			if (token->kind == TOKEN_STRING && !(token->flags & TOKEN_FROM_MACRO))
+				own = ROLE_NONE;
 		}
 	}
 }
@@ -208,6 +215,7 @@ uint32_t builder_add_condition(struct flow_builder *builder, struct token_range 
 	condition.statement = builder->statement;
 	condition.is_in_macro = starts_inside || is_inside_macro(last, TOKEN_ENDS_USE);
 	condition.is_constant |= !!(first->flags & TOKEN_MAYBE_INACTIVE);
+	condition.is_assertion = first->flags & TOKEN_IN_ASSERTION;
 	if (condition.is_in_macro && !condition.is_constant)
 		note_condition_in_macro(builder, starts_inside ? first : last, conditions->len);
 	g_array_append_val(conditions, condition);
@@ -291,6 +299,19 @@ void builder_jump(struct flow_builder *builder, struct token_range statement, ui
 	builder->needs_region = true;
 }
 
+void builder_continue_lines(struct flow_builder *builder, struct token_range range, uint32_t edge)
+{
+	for (uint32_t i = range.first; i <= range.last; i++) {
+		const struct token *token =
+			syntax_token(builder->file, builder->tokens[i].first_origin);
+
+		if (!is_inside_macro(&builder->tokens[i], TOKEN_STARTS_USE) &&
+		    token[-1].line < token->line && !(token->flags & TOKEN_MAYBE_INACTIVE))
+			g_array_append_val(builder->graph->lines,
+					   ((struct flow_line){ token->line, edge }));
+	}
+}
+
 void builder_assign_brace(struct flow_builder *builder, uint32_t token)
 {
 	if (!(builder->tokens[token].flags & TOKEN_FROM_MACRO))
@@ -365,8 +386,45 @@ static void add_runs(struct flow_builder *builder)
 	g_array_append_val(graph->runs, end);
 }
 
+static int compare_regions(const void *left, const void *right)
+{
+	const struct source_span *a = left, *b = right;
+
+	return COMPARE(a->line, b->line) ?: COMPARE(a->column, b->column) ?:
+	       COMPARE(b->end_line, a->end_line) ?: COMPARE(b->end_column, a->end_column);
+}
+
+/* Of regions with one span the outer one is kept, which a stable sort leaves first. */
+static void drop_twin_regions(GArray *array)
+{
+	struct flow_region *regions = (struct flow_region *)array->data;
+	size_t kept = 0;
+
+	g_array_sort(array, compare_regions);
+	for (size_t i = 0; i < array->len; i++)
+		if (!kept || compare_regions(&regions[kept - 1], &regions[i]))
+			regions[kept++] = regions[i];
+	g_array_set_size(array, kept);
+}
+
+static void number_conditions(GArray *conditions)
+{
+	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+
+	FOR_EACH(struct flow_condition, condition, conditions) {
+		void *key = GSIZE_TO_POINTER((size_t)condition->span.line << 32 |
+					     condition->span.column);
+
+		condition->ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
+		g_hash_table_insert(counts, key,
+				    GUINT_TO_POINTER(condition->ordinal + !condition->is_constant));
+	}
+}
+
 struct flow_graph *flow_builder_finish(struct flow_builder *builder)
 {
+	drop_twin_regions(builder->graph->regions);
+	number_conditions(builder->graph->conditions);
 	add_lines(builder);
 	add_runs(builder);
 	g_free(builder->runs);

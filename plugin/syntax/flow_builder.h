@@ -71,6 +71,12 @@ void builder_continue_region(struct flow_builder *builder, struct token_range st
 /* Control leaves for @node at the end of @statement. Nothing leads to what follows. */
 void builder_jump(struct flow_builder *builder, struct token_range statement, uint32_t node);
 
+/*
+ * Inside an expression, a line that begins with an operand or an operator also has the count of the
+ * expression around it, @edge, as in llvm-cov. @range is from the operator to the operand's start.
+ */
+void builder_continue_lines(struct flow_builder *builder, struct token_range range, uint32_t edge);
+
 /* Gives a closing brace the count of the region around it. */
 void builder_assign_brace(struct flow_builder *builder, uint32_t token);
 

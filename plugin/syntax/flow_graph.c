@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "syntax/macros.h"
 #include "syntax/tree_walk.h"
-#include <stdio.h>
 
 const TSLanguage *tree_sitter_c(void);
 const TSLanguage *tree_sitter_cpp(void);
@@ -132,7 +131,8 @@ static struct flow_graph *build(const struct syntax_file *file, uint32_t index,
 	TSNode wrapper = field_of(ts_node_named_child(root, 0), "body");
 	struct flow_graph *graph;
 
-	if (ts_node_is_null(wrapper) || range_of(walk, ts_node_named_child(wrapper, 0)).last + 1 != tokens->len)
+	if (ts_node_is_null(wrapper) ||
+	    range_of(walk, ts_node_named_child(wrapper, 0)).last + 1 != tokens->len)
 		return NULL;
 	flow_builder_init(&walk->builder, file, index, tokens);
 	walk_function(walk, ts_node_named_child(wrapper, 0));
@@ -164,9 +164,6 @@ static struct flow_graph *parse_tokens(const struct grammar *grammar,
 		} else if (!tree || !hide_errors(ts_tree_root_node(tree), &input, is_opaque)) {
 			tries = 0;
 		}
-		if (getenv("DEBUG_PARSE") && !graph)
-			fprintf(stderr, "line %u try %d: %s\n", token_at(tokens, 0)->line, tries,
-				input.text->str);
 		ts_tree_delete(tree);
 		parser_input_clear(&input);
 	}

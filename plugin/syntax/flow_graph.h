@@ -19,8 +19,7 @@
 enum flow_edge_flag {
 	EDGE_HAS_CODE = 1 << 0, /* it assigns, calls or tests, so it needs instructions */
 	EDGE_HAS_CALL = 1 << 1,
-	EDGE_CATCHES = 1 << 2,	 /* it leads from outside into a handler */
-	EDGE_GOES_BACK = 1 << 3, /* to the head of a loop, or to an earlier label */
+	EDGE_CATCHES = 1 << 2, /* it leads from outside into a handler */
 };
 
 struct flow_edge {
@@ -47,10 +46,13 @@ struct flow_condition {
 	uint32_t true_edge, false_edge;
 	uint32_t decision;  /* the first condition of its tree of && and ||, or of its switch */
 	uint32_t statement; /* the first condition of its statement, or of its use of a macro */
+	uint32_t ordinal;   /* among those that begin at one position, as in a macro */
 	uint8_t comparison; /* enum comparison */
 	bool is_constant;   /* it looks like one, though its value is not known */
 	bool is_in_macro;   /* it is only a part of a macro's use */
-	bool ends_value;    /* it is the last operand of a decision whose result is a value */
+	bool is_assertion;  /* NDEBUG may have turned it off */
+	bool steers_loop;
+	bool ends_value; /* it is the last operand of a decision whose result is a value */
 };
 
 struct flow_region {
@@ -86,7 +88,7 @@ struct token_run {
 
 struct flow_graph {
 	uint32_t node_count;
-	GArray *edges;	    /* struct flow_edge */
+	GArray *edges; /* struct flow_edge; only a jump back leads to the start of an earlier one */
 	GArray *conditions; /* struct flow_condition */
 	GArray *regions;    /* struct flow_region; the first is the body */
 	GArray *lines;	    /* struct flow_line, by line */

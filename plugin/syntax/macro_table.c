@@ -13,7 +13,11 @@ struct header {
 	GPtrArray *includes;	 /* the paths of those that were found */
 };
 
+/* The one macro of the system that most code uses.  */
+static const char system_macros[] = "#define assert(condition) ((condition) ? 0 : 0)";
+
 struct header_cache {
+	struct lexed_text system;
 	GMutex lock;
 	GHashTable *headers; /* by path */
 	GHashTable *found;   /* from "FOLDER\nNAME" to a path, or to NULL */
@@ -33,6 +37,7 @@ struct header_cache *header_cache_new(void)
 {
 	struct header_cache *cache = g_new(struct header_cache, 1);
 
+	lexed_text_init(&cache->system, system_macros, strlen(system_macros), LANGUAGE_C);
 	g_mutex_init(&cache->lock);
 	cache->headers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_header);
 	cache->found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -46,6 +51,7 @@ void header_cache_free(struct header_cache *cache)
 	g_hash_table_unref(cache->headers);
 	g_hash_table_unref(cache->found);
 	g_mutex_clear(&cache->lock);
+	lexed_text_clear(&cache->system);
 	g_free(cache);
 }
 
@@ -212,6 +218,8 @@ GHashTable *macro_table_new(const struct syntax_file *file, const char *path,
 		g_ptr_array_extend(paths, header->includes, NULL, NULL);
 	}
 	g_mutex_unlock(&cache->lock);
+	if (file->language != LANGUAGE_RUST)
+		add_definitions(table, &cache->system, NULL);
 	FOR_EACH_POINTER(const struct header, header, headers)
 		add_definitions(table, &header->lexed, NULL);
 	add_definitions(table, &file->lexed, file->active);

@@ -44,7 +44,7 @@ uint8_t tokens_effects(const struct token *first, const struct token *end)
 	for (const struct token *token = first; token < end; token++) {
 		uint8_t own = token->effects;
 
-		if (token->kind == TOKEN_WHILE && end - token > 3 && token_is(token + 2, "0"))
+		if (token->kind == TOKEN_WHILE && end - token > 2 && token_is(token + 2, "0"))
 			continue;
 		if (token->kind == TOKEN_DO || token->kind == TOKEN_FOR ||
 		    token->kind == TOKEN_WHILE)
@@ -263,8 +263,7 @@ static bool find_use(const struct expander *expander, const struct macro *macro,
 	}
 	if (macro && !g_array_index(macro->definitions, struct macro_definition, 0).parameters)
 		return true;
-	if (is_called &&
-	    (macro || token_is_capitals(name) || token_is(name, "assert") || is_branch_hint(name)))
+	if (is_called && (macro || token_is_capitals(name) || is_branch_hint(name)))
 		use->end = name[1].partner + 1;
 	return use->end > use->name + 1 ||
 	       (token_is_capitals(name) && starts_statement(use) && use->end < end &&
@@ -281,6 +280,8 @@ static void mark_use(const struct use *use, GArray *out, uint32_t first)
 		token_at(out, i)->first_origin = name->first_origin;
 		token_at(out, i)->last_origin = use->tokens[use->end - 1].last_origin;
 		token_at(out, i)->flags = name->flags | TOKEN_FROM_MACRO |
+					  (token_at(out, i)->flags & TOKEN_IN_ASSERTION) |
+					  (token_is(name, "assert") ? TOKEN_IN_ASSERTION : 0) |
 					  (i == first ? TOKEN_STARTS_USE : 0) |
 					  (i + 1 == out->len ? TOKEN_ENDS_USE : 0);
 	}

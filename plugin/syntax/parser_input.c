@@ -207,7 +207,7 @@ static uint32_t end_of_bare_macro(const struct token *tokens, uint32_t index, ui
 
 	if (name->kind != TOKEN_NAME || next == end)
 		return index;
-	if (!is_macro && tokens[next].kind == '(')
+	if (!(name->flags & TOKEN_ENDS_USE) && tokens[next].kind == '(')
 		next = token_skip(tokens, next);
 	else if (!is_macro && !is_statement_keyword(&tokens[next]))
 		return index;
@@ -243,7 +243,8 @@ static uint32_t write_simple_statement(struct writer *writer, uint32_t index, ui
 	}
 	for (next = index + 1;
 	     next < end && tokens[next].kind != ';' && tokens[next].kind != '}' &&
-	     (!is_statement_keyword(&tokens[next]) || tokens[next].kind == TOKEN_GOTO);)
+	     (!is_statement_keyword(&tokens[next]) ||
+	      (tokens[next].kind == TOKEN_GOTO && tokens[next + 1].kind != TOKEN_NAME));)
 		next = token_skip(tokens, next);
 	next = MAX(next, token_skip(tokens, index));
 	if (is_jump)
@@ -329,10 +330,12 @@ static void write_rust(struct writer *writer, uint32_t count)
 		else if (token->kind == TOKEN_STRING)
 			text = *token->text == 'f' ? "fn x() {}" : "x";
 		/* The prefix of a literal such as b"text" goes with it. */
-		if (token->kind == TOKEN_NAME && i + 1 < count && token->text + token->size == token[1].text && strchr("'\"", *token[1].text))
+		if (token->kind == TOKEN_NAME && i + 1 < count &&
+		    token->text + token->size == token[1].text && strchr("'\"", *token[1].text))
 			continue;
 		/* Operators such as ">>" and "..=" are several tokens. */
-		if (i && token[-1].text + token[-1].size == token->text && token[-1].kind != TOKEN_NAME)
+		if (i && token[-1].text + token[-1].size == token->text &&
+		    token[-1].kind != TOKEN_NAME)
 			g_string_truncate(writer->input->text, writer->input->text->len - 1);
 		put(writer, text, i, i + 1)->effects = own_effects(token);
 	}

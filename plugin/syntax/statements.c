@@ -48,13 +48,6 @@ void walk_arm(struct tree_walk *walk, TSNode node, void (*visit)(struct tree_wal
 	builder_close_region(&walk->builder, depth, range);
 }
 
-static void link_back(struct flow_builder *builder, uint32_t node)
-{
-	uint32_t edge = builder_link(builder, builder->node, node);
-
-	flow_edge(builder->graph, edge)->flags |= EDGE_GOES_BACK;
-}
-
 static struct jump_scope *find_scope(const struct tree_walk *walk, bool must_loop,
 				     const struct token *label)
 {
@@ -205,6 +198,12 @@ static void walk_loop_body(struct tree_walk *walk, struct jump_scope *scope, TSN
 	builder_join(&walk->builder, scope->next_turn);
 }
 
+static void mark_loop_conditions(struct flow_graph *graph, uint32_t first)
+{
+	for (; first < graph->conditions->len; first++)
+		flow_condition(graph, first)->steers_loop = true;
+}
+
 /* Walks the head of a loop that tests before each turn, up to the start of its body. */
 static void walk_loop_test(struct tree_walk *walk, TSNode node, struct token_range head,
 			   uint32_t end)
@@ -212,7 +211,7 @@ static void walk_loop_test(struct tree_walk *walk, TSNode node, struct token_ran
 	struct flow_builder *builder = &walk->builder;
 	enum construct construct = construct_of(walk, node);
 	TSNode test = field_of(node, "condition"), items;
-	uint32_t body = builder_new_node(builder), index;
+	uint32_t body = builder_new_node(builder), first = builder->graph->conditions->len, index;
 
 	if (construct == CONSTRUCT_FOR_EACH) {
 		items = field_of(node,
@@ -237,6 +236,7 @@ static void walk_loop_test(struct tree_walk *walk, TSNode node, struct token_ran
 					  (struct token_range){ head.first, head.first + 1 },
 					  decision.last, decision.first);
 	}
+	mark_loop_conditions(builder->graph, first);
 	builder_move_to(builder, body);
 }
 
@@ -261,7 +261,7 @@ static void walk_loop(struct tree_walk *walk, TSNode node)
 		builder_begin_statement(builder, range_of(walk, update));
 		walk_arm(walk, update, walk_expression);
 	}
-	link_back(builder, top);
+	builder_link(builder, builder->node, top);
 	builder_move_to(builder, scope.end);
 	builder->needs_region = walk->jumps != jumps;
 }
@@ -282,7 +282,7 @@ static void walk_do(struct tree_walk *walk, TSNode node)
 	builder_assign(builder, tail, ROLE_OPERATOR);
 	walk_test(walk, tail, field_of(node, "condition"), again, scope.end);
 	builder_move_to(builder, again);
-	link_back(builder, top);
+	builder_link(builder, builder->node, top);
 	builder_move_to(builder, scope.end);
 	builder->needs_region = walk->jumps != jumps;
 }
@@ -401,7 +401,7 @@ static void walk_match_arm(struct tree_walk *walk, TSNode arm, uint32_t fork, ui
 
 		walk_decision(walk, guard, if_true, if_false);
 		builder_move_to(builder, if_false);
-		link_back(builder, fork);
+		builder_link(builder, builder->node, fork);
 		builder_move_to(builder, if_true);
 	}
 	walk_arm(walk, value, walk_statement);
@@ -461,7 +461,8 @@ static void walk_jump(struct tree_walk *walk, TSNode node)
 	uint32_t edge = builder_edge(builder);
 
 	builder_assign(builder, range, ROLE_CODE);
-	if (construct == CONSTRUCT_RETURN && ts_node_named_child_count(node))
+	if (construct == CONSTRUCT_RETURN && ts_node_named_child_count(node) &&
+	    !(builder->tokens[range.first].flags & TOKEN_FROM_MACRO))
 		flow_edge(builder->graph, edge)->flags |= EDGE_HAS_CODE;
 	if (construct != CONSTRUCT_GOTO)
 		walk_children(walk, node, walk_expression);

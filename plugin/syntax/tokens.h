@@ -60,6 +60,7 @@ enum token_flag {
 	TOKEN_FROM_MACRO = 1 << 2,
 	TOKEN_STARTS_USE = 1 << 3,
 	TOKEN_ENDS_USE = 1 << 4,
+	TOKEN_IN_ASSERTION = 1 << 5,
 };
 
 /* What may hide behind a name, such as that of a macro that was not expanded. */

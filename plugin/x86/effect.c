@@ -3,23 +3,58 @@
 
 #include <Zydis/Zydis.h>
 
-static enum effect memory_effect(const struct image *image, uint64_t address)
+static enum condition_code code_of(ZydisMnemonic mnemonic)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	enum effect effect = EFFECT_NONE;
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
-	size_t size;
-	const uint8_t *code = image_code_at(image, address, &size);
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_JZ:
+		return CODE_EQUAL;
+	case ZYDIS_MNEMONIC_JNZ:
+		return CODE_UNEQUAL;
+	case ZYDIS_MNEMONIC_JL:
+	case ZYDIS_MNEMONIC_JLE:
+	case ZYDIS_MNEMONIC_JB:
+	case ZYDIS_MNEMONIC_JBE:
+	case ZYDIS_MNEMONIC_JS:
+		return CODE_LESS;
+	case ZYDIS_MNEMONIC_JNL:
+	case ZYDIS_MNEMONIC_JNLE:
+	case ZYDIS_MNEMONIC_JNB:
+	case ZYDIS_MNEMONIC_JNBE:
+	case ZYDIS_MNEMONIC_JNS:
+		return CODE_GREATER;
+	case ZYDIS_MNEMONIC_JP:
+	case ZYDIS_MNEMONIC_JNP:
+		return CODE_PARITY;
+	default:
+		return CODE_OTHER;
+	}
+}
 
-	ZydisDecoderInit(&decoder,
-			 image->is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64
-					  : ZYDIS_MACHINE_MODE_LEGACY_32,
-			 image->is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &decoded, operands)))
-		return effect;
+static enum flags_use flags_use_of(const ZydisDecodedInstruction *decoded,
+				   const ZydisDecodedOperand *operands)
+{
+	const ZydisAccessedFlags *flags = decoded->cpu_flags;
+
+	if (decoded->meta.category == ZYDIS_CATEGORY_CMOV ||
+	    decoded->meta.category == ZYDIS_CATEGORY_SETCC)
+		return FLAGS_READ;
+	if (!flags || !((flags->modified | flags->set_0 | flags->set_1) &
+			(ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_CF)))
+		return FLAGS_UNTOUCHED;
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_TEST ||
+	    (decoded->mnemonic == ZYDIS_MNEMONIC_CMP &&
+	     operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE))
+		return FLAGS_SET_BY_CONSTANT;
+	return FLAGS_SET;
+}
+
+static enum effect memory_effect(const ZydisDecodedInstruction *decoded,
+				 const ZydisDecodedOperand *operands)
+{
+	enum effect effect = EFFECT_NONE;
+
 	for (const ZydisDecodedOperand *operand = operands;
-	     operand < operands + decoded.operand_count; operand++) {
+	     operand < operands + decoded->operand_count; operand++) {
 		if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
 		    operand->mem.type != ZYDIS_MEMOP_TYPE_MEM ||
 		    operand->mem.base == ZYDIS_REGISTER_RSP ||
@@ -32,19 +67,39 @@ static enum effect memory_effect(const struct image *image, uint64_t address)
 	return effect;
 }
 
-enum effect effect_of(const struct image *image, uint64_t address,
-		      const struct instruction *instruction)
+struct operation operation_of(const uint8_t *code, const struct instruction *instruction,
+			      bool is_64_bit)
 {
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction decoded;
+	ZydisDecoder decoder;
+
 	switch (instruction->kind) {
 	case INSTRUCTION_PLAIN:
-		return memory_effect(image, address);
+	case INSTRUCTION_CONDITIONAL:
+		break;
 	case INSTRUCTION_JUMP:
 	case INSTRUCTION_RETURN:
-		return EFFECT_JUMP;
-	case INSTRUCTION_CONDITIONAL:
+		return (struct operation){ .effect = EFFECT_JUMP };
 	case INSTRUCTION_INDIRECT_JUMP:
-		return EFFECT_BRANCH;
+		return (struct operation){ .effect = EFFECT_BRANCH };
 	default:
-		return EFFECT_CALL;
+		return (struct operation){ .effect = EFFECT_CALL, .flags = FLAGS_SET };
 	}
+	ZydisDecoderInit(&decoder,
+			 is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+			 is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	if (instruction->is_padding ||
+	    ZYAN_FAILED(
+		    ZydisDecoderDecodeFull(&decoder, code, instruction->size, &decoded, operands)))
+		return (struct operation){ 0 };
+	if (instruction->kind == INSTRUCTION_CONDITIONAL)
+		return (struct operation){ .effect = EFFECT_BRANCH,
+					   .code = code_of(decoded.mnemonic) };
+	return (struct operation){
+		.effect = memory_effect(&decoded, operands),
+		.flags = flags_use_of(&decoded, operands),
+		.inverts_truth = decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
+				 operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE,
+	};
 }

@@ -2,7 +2,6 @@
 #ifndef PTCOV_X86_EFFECT_H
 #define PTCOV_X86_EFFECT_H
 
-#include "image/image.h"
 #include "x86/instruction.h"
 
 /* What an instruction does, which limits how far a compiler may move it from its statement. */
@@ -15,7 +14,32 @@ enum effect {
 	EFFECT_CALL,
 };
 
-enum effect effect_of(const struct image *image, uint64_t address,
-		      const struct instruction *instruction);
+/* What the flags say when a conditional jump is taken. */
+enum condition_code {
+	CODE_OTHER,
+	CODE_EQUAL,
+	CODE_UNEQUAL,
+	CODE_LESS, /* or below, or negative, with or without "or equal" */
+	CODE_GREATER,
+	CODE_PARITY, /* floating-point numbers were unordered, or were not */
+};
+
+enum flags_use {
+	FLAGS_UNTOUCHED,
+	FLAGS_SET,
+	FLAGS_SET_BY_CONSTANT, /* it compares with one, or tests a value against itself */
+	FLAGS_READ,	       /* by cmov or setcc, whose result is the same on either path */
+};
+
+struct operation {
+	uint8_t effect;	    /* enum effect */
+	uint8_t code;	    /* enum condition_code */
+	uint8_t flags;	    /* enum flags_use */
+	bool inverts_truth; /* an xor with a constant, as "!" is in unoptimised code */
+};
+
+/* Describes the @instruction at @code. One that Zydis does not know has no effect. */
+struct operation operation_of(const uint8_t *code, const struct instruction *instruction,
+			      bool is_64_bit);
 
 #endif /* PTCOV_X86_EFFECT_H */

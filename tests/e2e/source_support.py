@@ -7,7 +7,13 @@ from pathlib import Path
 from harness import PROGRAMS, compile_program, ptcov, record
 
 SOURCES = PROGRAMS / "source"
+UNKNOWN = "cannot tell"
 FLOW = [SOURCES / "flow.c", SOURCES / "other.c"]
+
+
+def count_of(item, key="count", flag="at_least"):
+    """UNKNOWN if the report cannot tell."""
+    return UNKNOWN if item.get(flag) and not item[key] else item[key]
 
 
 @dataclass
@@ -23,11 +29,11 @@ class Report:
         return sorted(Path(path).name for path in self.files)
 
     def lines(self, name):
-        return {line["line"]: line["count"] for line in self.file(name)["lines"]}
+        return {line["line"]: count_of(line) for line in self.file(name)["lines"]}
 
     def functions(self, name):
         functions = self.file(name)["functions"]
-        counts = {function["name"]: function["count"] for function in functions}
+        counts = {function["name"]: count_of(function) for function in functions}
         assert len(counts) == len(functions)
         return counts
 
@@ -64,7 +70,7 @@ def broken_claims(claims, count, branches):
         if word == "branch":
             holds = tuple(map(int, numbers)) in branches
         elif word in ("=", "maybe"):
-            holds = count == int(numbers[0]) or (word == "maybe" and count is None)
+            holds = count == int(numbers[0]) or (word == "maybe" and count == UNKNOWN)
         else:
             holds = {"blank": count is None, "not missed": count != 0,
                      "no branch": not branches}[claim]
@@ -79,7 +85,8 @@ def check_comments(found, *sources):
         lines = found.lines(source.name)
         for number, text in enumerate(source.read_text().split("\n"), 1):
             if match := re.search(r"// ((?:= \d|maybe \d|blank$|not missed$).*)", text):
-                branches = [(branch["true"], branch["false"])
+                branches = [(count_of(branch, "true", "true_at_least"),
+                             count_of(branch, "false", "false_at_least"))
                             for branch in found.branches(source.name, number)]
                 checked += 1
                 wrong += [f"{source.name}:{number}: not {claim}: {lines.get(number)} {branches}"

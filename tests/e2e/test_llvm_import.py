@@ -103,10 +103,8 @@ def test_one_report_from_both_worlds(tmp_path, unit, traced):
     ptcov("merge", "-o", tmp_path / "both.counts", tmp_path / "imported.counts", traced)
     both = our_sources(tmp_path / "both.counts")[SAMPLE]
 
-    # Only the traced run gets to this label, and only clang takes it for code.
-    unwatched = line_of("case 2:")
     assert both.lines == {line: sum(source.lines.get(line, 0) for source in alone)
-                          for line in alone[0].lines | alone[1].lines if line != unwatched}
+                          for line in alone[0].lines | alone[1].lines}
     assert both.functions == [("classify", 2 + 3), ("main", 2), ("never_called", 0),
                               ("twice", 2 + 3), ("unused", 0)]
     for line, outcomes in both.outcomes.items():
@@ -128,11 +126,7 @@ def test_a_line_that_one_tool_cannot_see_is_no_miss(tmp_path):
                      if line < text.index("int neither(void)")]
     missed = [text[line - 1].strip()
               for line, count in our_sources(*operands)[str(source)].lines.items() if not count]
-    assert missed == ["int neither(void)", "{", "return 3;", "}"]
-    assert "only the import takes for code" in ptcov("report", *operands).stderr
-    alone, both = (our_sources(*some)[str(source)].lines for some in (operands[:1], operands))
-    line = min(alone.keys() - both.keys())
-    assert ": not observed: only" in ptcov("explain", f"halves.c:{line}", *operands).stdout
+    assert missed == ["{", "return 3;", "}"]
 
 
 def test_a_function_without_an_end_line_holds_its_lines(tmp_path):

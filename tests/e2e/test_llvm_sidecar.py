@@ -74,7 +74,7 @@ def test_owners_and_names(tmp_path, version):
                  tmp_path / "a.cpp")
     owned = {row[:row.index("  ")]: int(row.split()[-6])
              for row in report.splitlines() if row.endswith("%")}
-    assert owned == {"(file scope)": 1, "outer()": 4, "inner()": 2, "TOTAL": 7}
+    assert owned == {"outer()": 6, "inner()": 0, "TOTAL": 6}
     exported = llvm_lcov(version, *files)
     assert exported[str(tmp_path / "b.cpp")].functions == [("'#odd\\x01'", 6), ("_ZL5outerv", 5)]
     assert exported[str(tmp_path / "c.inc")].lines == {3: 0}

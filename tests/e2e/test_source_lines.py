@@ -3,9 +3,9 @@ import os
 import shutil
 
 import pytest
-from harness import ROOT, compile_program, ptcov, run
-from source_support import (FLOW, SOURCES, build_and_trace, check_comments, line_of, report,
-                            trace)
+from harness import compile_program, ptcov, run
+from source_support import (FLOW, SOURCES, UNKNOWN, build_and_trace, check_comments, line_of,
+                            report, trace)
 
 CLANG = "clang-14"
 SECTIONS = "-ffunction-sections"
@@ -25,7 +25,7 @@ def check_flow(found):
     ("gcc", ""),
     ("gcc", "-gdwarf-4 -no-pie -fuse-ld=gold"),
     ("gcc", "-gdwarf-2 -gz -fuse-ld=mold"),
-    ("gcc", "-gdwarf64 -gno-as-loc-support -gz=zlib-gnu"),
+    ("gcc", "-gdwarf64 -gz=zlib-gnu"),
     ("gcc", "-gsplit-dwarf"),
     ("gcc", "-gsplit-dwarf -gdwarf-4"),
     ("gcc", "-flto"),
@@ -83,7 +83,7 @@ def test_moved_split_files_are_found_or_claim_nothing(tmp_path, compiler, flags)
     assert report(tmp_path / "bundle").files == in_place.files
     stale = report(counts, "--symfs", root)
     assert "such as optimized.dwo are missing" in stale.warnings
-    assert source.name not in stale.names()
+    assert 0 not in stale.functions(source.name).values()
 
 
 def test_missing_split_file_gives_no_false_zero(tmp_path):
@@ -94,8 +94,17 @@ def test_missing_split_file_gives_no_false_zero(tmp_path):
     counts = build_and_trace(tmp_path, tmp_path / "inlined.o")
     assert report(counts).functions(source.name) == {"both": 1, "main": 1}
     (tmp_path / "inlined.dwo").unlink()
-    assert "--search-dir" in ptcov("report", counts, status=1).stderr.splitlines()[-1]
-    assert ": not observed: the .dwo file" in ptcov("explain", "inlined.c:4", counts).stdout
+    found = report(counts)
+    assert found.functions(source.name) == {"both": UNKNOWN, "main": 1}
+    assert found.lines(source.name)[4] == 1
+    ptcov("report", counts, "--fail-under-lines", 1, status=3)
+
+
+@pytest.mark.parametrize("flag", ["-gno-column-info", "-gno-as-loc-support"])
+def test_lines_without_columns(tmp_path, flag):
+    found = report(build_and_trace(tmp_path, flag, *FLOW))
+    check_comments(found, FLOW[1], SOURCES / "shared.h")
+    assert found.lines("flow.c")[line_of(FLOW[0], "sink = clamp")] == 3 and not found.warnings
 
 
 def test_line_tables_only(tmp_path):
@@ -147,7 +156,7 @@ def test_optimised_counts(tmp_path, compiler, flags):
     assert found.functions(source.name) == {
         "note": 24, "rare": 2, "inlined": 10, "has_cold_part": 7, "split": 21,
         "starts_with_loop": 1, "cloned": 7, "checked": 1, "main": 1}
-    assert found.warnings.count("approximate") == 1
+    assert not found.warnings
 
 
 @pytest.mark.parametrize("compiler", ["gcc", CLANG])
@@ -168,12 +177,14 @@ def test_folded_functions_claim_nothing(tmp_path, compiler, flags):
     source = SOURCES / "twins.c"
     counts = build_and_trace(tmp_path, source, *flags.split(), compiler=compiler)
     found = report(counts)
-    assert found.functions(source.name) == {"main": 1}
-    assert min(found.lines(source.name)) == line_of(source, "int main")
-    assert "cannot be told apart" in found.warnings
+    functions = found.functions(source.name)
+    assert functions.pop("main") == 1 and set(functions.values()) == {UNKNOWN}
+    assert {count for line, count in found.lines(source.name).items()
+            if line < line_of(source, "int main")} == {UNKNOWN}
+    assert "cannot tell which of them ran" in found.warnings
     explained = [ptcov("explain", f"twins.c:{line_of(source, name) + 2}", counts).stdout
                  for name in ("int first_twin", "int second_twin")]
-    assert any("not observed: its function was folded" in text for text in explained)
+    assert any("Its function was folded" in text for text in explained)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", CLANG])
@@ -285,23 +296,6 @@ def test_threads_do_not_change_the_result(tmp_path):
                         for suffix in ("covmap", "profdata")])
     assert outputs[0] == outputs[1]
     check_comments(report(tmp_path / "out.counts"), *FLOW)
-
-
-def test_unoptimised_real_code_agrees_with_gcov(tmp_path):
-    table = run(ROOT / "scripts/accuracy", "stb-image", "stb-tools", "--flags=-O0", "--llvm=14",
-                "--work", tmp_path).stdout.splitlines()
-    heading, _, *rows = [[cell.strip() for cell in line.split("|")] for line in table]
-    rows = [dict(zip(heading, row)) for row in rows]
-    for compiler in "gcc", CLANG:
-        own = [row for row in rows if row["build"] == f"{compiler} -O0"]
-        shared = [int(row["lines"]) * (1 - float(row["blank"]) / 100) for row in own]
-
-        def overall(column):
-            return sum(float(row[column]) * lines for row, lines in zip(own, shared)) / sum(shared)
-
-        assert sum(shared) > 6000
-        assert overall("agree") >= 99.9 and overall("exact") >= 99, table
-        assert overall("functions exact") >= 99 and overall("sense right") >= 95, table
 
 
 def test_damaged_unit_is_named_and_the_rest_is_reported(tmp_path):

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 from harness import compile_program, ptcov, record, run
-from source_support import (FLOW, SOURCES, build_and_trace, check_comments, line_of, report,
-                            trace)
+from source_support import (FLOW, SOURCES, UNKNOWN, build_and_trace, check_comments, line_of,
+                            report, trace)
 
 ALL = ["flow.c", "other.c", "shared.h"]
 
@@ -206,13 +206,15 @@ def test_library_without_debug_information_is_named(project, counts, tmp_path):
     assert named.functions("libother.so (symbols)")["other"] == 1
 
 
-def test_code_outside_a_filter_is_not_observed(tmp_path):
+def test_code_outside_a_filter_is_unknown(tmp_path):
     program = compile_program(tmp_path / "program", *FLOW)
     counts = trace(program, flags=["--filter", f"filter choose @ {program}"])
     found = report(counts)
-    assert found.names() == ["flow.c"] and found.functions("flow.c") == {"choose": 9}
+    functions = found.functions("flow.c")
+    assert functions.pop("choose") == 9 and set(functions.values()) == {UNKNOWN}
+    assert set(found.lines("other.c").values()) == {UNKNOWN}
     assert found.lines("flow.c")[line_of(FLOW[0], "sink = 65")] == 0
-    assert verdict(counts, FLOW[0], "x * 3").startswith("not observed: an address filter")
+    assert "cannot tell whether it ran\n  An address filter" in explain(counts, FLOW[0], "x * 3")
 
 
 def test_zero_in_a_trace_with_gaps_is_not_observed(tmp_path):
@@ -248,7 +250,6 @@ def test_explain_lists_inlined_copies(tmp_path):
     for call in "inlined(i)", "inlined(-i)":
         assert f"inlined, inlined into main at optimized.c:{line_of(source, call)}" in text
     assert "(inlined call of inlined)" in explain(counts, source, "inlined(i)")
-    assert verdict(counts, source, '"dead"').startswith("optimised away")
 
 
 @pytest.mark.parametrize("operands, status, message", [

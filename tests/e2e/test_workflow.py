@@ -131,8 +131,15 @@ def test_shards_missing_twice_and_in_stages(till, tmp_path):
     assert whole.read_bytes() == till.runs["both"].read_bytes()
 
 
+def statement_counts(gcov):
+    """gcov also counts the line that names a function. As clang does, we start at its brace."""
+    heads = {function["start_line"] for function in gcov["functions"]}
+    return {line["line_number"]: line["count"] for line in gcov["lines"]
+            if line["line_number"] not in heads}
+
+
 def test_json_and_lcov_agree_with_gcov(till, gcov):
-    expected = {line["line_number"]: line["count"] for line in gcov["lines"]}
+    expected = statement_counts(gcov)
     ours = as_json(till.all)["files"][0]
     assert expected.items() <= {(line["line"], line["count"]) for line in ours["lines"]}
     assert {f["name"]: f["count"] for f in ours["functions"]} == {
@@ -157,7 +164,7 @@ def test_diff_cover_reads_our_cobertura(till, gcov, tmp_path):
         "-qm start --allow-empty; git add src; "
         "diff-cover ours.xml --compare-branch main --json-report json", cwd=tmp_path)
     seen = json.loads((tmp_path / "json").read_text())["src_stats"]["src/till.c"]
-    expected = {line["line_number"]: line["count"] for line in gcov["lines"]}
+    expected = statement_counts(gcov)
     missed = {line for line, count in expected.items() if not count}
     assert set(seen["violation_lines"]) & expected.keys() == missed != set()
 
@@ -181,7 +188,7 @@ def test_report_names_missed_ranges(till):
     row = re.search(r"^till\.c .*", ptcov("report", till.runs["large"]).stdout, re.M)[0]
     # discount's second return; refund and audit as one range; two calls in main.
     assert "2/4  50.0%" in row
-    functions = f"{line_of('fee') - 2}-{line_of('unused') + 2}"
+    functions = f"{line_of('fee') - 1}-{line_of('unused') + 2}"
     assert row.endswith(f"   {line_of('small')}, {functions}, 33, 35")
 
 

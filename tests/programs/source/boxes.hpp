@@ -11,13 +11,13 @@ struct Guard {
 	}
 };
 
-template <typename T> void store(T value) // = 5
+template <typename T> void store(T value)
 {
 	sink = value + sizeof(T); // = 5
 }
 
 // Both units have a copy, of which the linker keeps one.
-__attribute__((noinline)) inline int outlined(int x) // = 2
+__attribute__((noinline)) inline int outlined(int x)
 {
 	sink = x; // = 2
 	return x + 1;

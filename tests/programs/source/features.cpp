@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// "= N" is a line's count. "maybe N" allows a blank too.
+// "= N" is a line's count. "maybe N" allows "cannot tell" too.
 #include "boxes.hpp"
 
 #include <stdexcept>
@@ -12,7 +12,7 @@ __attribute__((noinline)) static void may_throw(int x)
 		throw std::runtime_error("two"); // = 1
 }
 
-__attribute__((noinline)) static int guarded(int x) // = 3
+__attribute__((noinline)) static int guarded(int x)
 {
 	Guard guard;
 

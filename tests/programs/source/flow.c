@@ -8,12 +8,12 @@
 static jmp_buf escape;
 volatile int sink;
 
-int never_called(int x) // = 0
+int never_called(int x)
 {
 	return x * 3; // = 0
 }
 
-static int same_name(int x) // = 12
+static int same_name(int x)
 {
 	return x + 1; // = 12
 }
@@ -51,7 +51,7 @@ static void choose(int x)
 
 static int protected(int x)
 {
-	volatile char buffer[64]; // blank
+	volatile char buffer[64]; // = 4
 
 	buffer[x] = 1;
 	return buffer[x];
@@ -73,7 +73,7 @@ int main(void)
 	}
 	for (int i = 0; i < 9; i++)
 		choose(i % 5);
-	SPIN(40);	  // = 41
+	SPIN(40);	  // = 1, branch 40 1
 	sink = other(50); // = 1
 	if (!setjmp(escape)) {
 		leave();  // = 1

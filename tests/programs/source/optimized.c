@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* "= N" is a line's count. "maybe N" allows a blank too: the optimiser may leave no evidence. */
+/* "= N" is a line's count. "maybe N" allows "cannot tell" too: the optimiser may leave no evidence.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ __attribute__((cold)) NOINLINE static void rare(int x)
 	sink -= x; // = 2
 }
 
-static inline __attribute__((always_inline)) void inlined(int x) // = 10
+static inline __attribute__((always_inline)) void inlined(int x)
 {
 	note(x);		  // = 10
 	if (x == seven - 4)	  // = 10
@@ -26,7 +27,7 @@ static inline __attribute__((always_inline)) void inlined(int x) // = 10
 		puts("never");	  // = 0
 }
 
-NOINLINE static void has_cold_part(int x) // = 7
+NOINLINE static void has_cold_part(int x)
 {
 	if (x % 5 == 0) {  // = 7
 		rare(x);   // = 2
@@ -37,7 +38,7 @@ NOINLINE static void has_cold_part(int x) // = 7
 }
 
 /* gcc inlines the test into the callers, and keeps the rest as split.part.0. */
-static void split(int x) // = 21
+static void split(int x)
 {
 	if (__builtin_expect(x != 4, 1)) // = 21
 		return;
@@ -50,7 +51,7 @@ static void split(int x) // = 21
 }
 
 /* Its first instruction is the head of its loop. */
-NOINLINE static void starts_with_loop(void) // = 1
+NOINLINE static void starts_with_loop(void)
 {
 	do
 		sink = sink / 2;
@@ -70,7 +71,7 @@ NOINLINE static void checked(int x)
 	sink = x;
 }
 
-NOINLINE static int cloned(int x, int mode) // = 7
+NOINLINE static int cloned(int x, int mode)
 {
 	if (mode == 99)	  // maybe 7
 		abort();  // maybe 0
@@ -92,7 +93,7 @@ int main(void)
 	for (int i = 0; i < seven - 4; i++)
 		inlined(-i);  // = 3
 	if (unused != 5)      // maybe 1
-		puts("dead"); // blank
+		puts("dead"); // maybe 0
 	sink = 1000;
 	__asm__ volatile("nop"); // = 1
 	starts_with_loop();

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "../source/shared.h"
 
-static int same_name(int x) // = 1
+static int same_name(int x)
 {
 	return x + 2; // = 1
 }

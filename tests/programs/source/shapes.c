@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Shapes of control flow that mislead at any level. "maybe N" allows a blank too. */
+/* Shapes of control flow that mislead at any level. "maybe N" allows "cannot tell" too. */
 #define NOINLINE __attribute__((noinline))
 #define INLINE static inline __attribute__((always_inline))
 #define FAIL()                                                                                     \
@@ -50,7 +50,7 @@ NOINLINE static void endless(void)
 	}
 }
 
-INLINE void dispatch(int x) // = 5
+INLINE void dispatch(int x)
 {
 	switch (x) {
 	case 0:

@@ -8,14 +8,14 @@ volatile int sink;
 
 LINKAGE __attribute__((noinline)) int first_twin(int x)
 {
-	sink = x;     // blank
-	return x * 7; // blank
+	sink = x;     // not missed
+	return x * 7; // not missed
 }
 
 LINKAGE __attribute__((noinline)) int second_twin(int x)
 {
-	sink = x;     // blank
-	return x * 7; // blank
+	sink = x;     // not missed
+	return x * 7; // not missed
 }
 
 int main(void)

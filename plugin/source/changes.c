@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/changes.h"
+
+static bool has_digest(GBytes *text, const uint8_t *wanted)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+	uint8_t digest[MD5_SIZE];
+	size_t length = sizeof(digest);
+
+	g_checksum_update(checksum, g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+	g_checksum_get_digest(checksum, digest, &length);
+	return !memcmp(digest, wanted, MD5_SIZE);
+}
+
+static bool is_too_short(GBytes *text, const GArray *positions)
+{
+	size_t size, lines = 1;
+	const char *bytes = g_bytes_get_data(text, &size);
+
+	for (size_t i = 0; i + 1 < size; i++)
+		lines += bytes[i] == '\n' || (bytes[i] == '\r' && bytes[i + 1] != '\n');
+	FOR_EACH(const struct position, position, positions)
+		if (position->line > lines)
+			return true;
+	return false;
+}
+
+/* Compilers give code the position of a token, most often of its first or its last character. */
+static bool lies_in_token(const struct syntax_file *syntax, const struct position *position)
+{
+	uint32_t count =
+		syntax_count_tokens_to(syntax, position->line, position->column ?: UINT32_MAX);
+	const struct token *token = count ? syntax_token(syntax, count - 1) : NULL;
+
+	if (!token)
+		return false;
+	if (token->line < position->line)
+		return token->kind == TOKEN_STRING && memchr(token->text, '\n', token->size);
+	/* rustc also uses the position just after one. */
+	return position->column < token->column + token->size + (syntax->language == LANGUAGE_RUST);
+}
+
+/* Code may have the position of a macro's body or an #include, and such lines have no tokens. */
+static bool lies_in_directive(const struct syntax_file *syntax, const struct position *position)
+{
+	const GArray *words = syntax->lexed.words;
+	size_t low = 0, high = words->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (token_at(words, middle)->line < position->line)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < words->len && token_at(words, low)->line == position->line;
+}
+
+bool renumbers_lines(const struct syntax_file *syntax)
+{
+	FOR_EACH(const struct directive, directive, syntax->lexed.directives) {
+		const struct token *word =
+			directive->word_count ? token_at(syntax->lexed.words, directive->first_word)
+					      : NULL;
+
+		if (word && (word->kind == TOKEN_NUMBER || token_is(word, "line")))
+			return true;
+	}
+	return false;
+}
+
+const char *find_sign_of_change(const struct source_file *file, GBytes *text,
+				const GArray *positions, const struct syntax_file *syntax)
+{
+	for (size_t i = 0; i < file->checksums->len; i += MD5_SIZE)
+		if (!has_digest(text, file->checksums->data + i))
+			return "its checksum differs";
+	if (file->checksums->len || (syntax && renumbers_lines(syntax)))
+		return NULL;
+	if (is_too_short(text, positions))
+		return "it is too short";
+	FOR_EACH(const struct position, position, positions)
+		if (syntax && !lies_in_token(syntax, position) &&
+		    !lies_in_directive(syntax, position))
+			return "the binary has code where the text has none";
+	return NULL;
+}

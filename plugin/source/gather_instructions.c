@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An instruction runs when its statement does, unless the optimiser moved, merged or copied it. */
+#include "source/gatherer.h"
+
+/* Returns EVIDENCE_KINDS if the instruction shows nothing. */
+static enum evidence_kind kind_of(const struct body_instruction *instruction, enum token_role role,
+				  enum code_style style)
+{
+	enum effect effect = instruction->operation.effect;
+	bool is_macro = role == ROLE_MACRO || role == ROLE_MACRO_LOOP;
+
+	if ((role != ROLE_CODE && !is_macro) || instruction->is_generated ||
+	    instruction->decoded.is_padding)
+		return EVIDENCE_KINDS;
+	/* Jumps are shared between statements, and gcc computes ahead of a test without saying so.
+	 */
+	if (style != STYLE_UNOPTIMIZED &&
+	    (effect == EFFECT_JUMP || instruction->operation.flags == FLAGS_READ ||
+	     (effect < EFFECT_STORE &&
+	      (style == STYLE_MARKED || (is_macro && style == STYLE_GCC)))))
+		return EVIDENCE_KINDS;
+	if (is_macro)
+		return role == ROLE_MACRO ? EVIDENCE_MACRO : EVIDENCE_MACRO_LOOP;
+	if (style == STYLE_UNOPTIMIZED)
+		return effect == EFFECT_JUMP || instruction->decoded.size == 1
+			       ? EVIDENCE_COMPUTATION
+			       : EVIDENCE_STORE;
+	if (effect == EFFECT_CALL)
+		return EVIDENCE_CALL;
+	return effect == EFFECT_STORE ? EVIDENCE_STORE : EVIDENCE_COMPUTATION;
+}
+
+static uint64_t callee_of(const struct body_instruction *call)
+{
+	const struct instruction *decoded = &call->decoded;
+
+	return decoded->displacement ? call->address + decoded->size + decoded->displacement : 0;
+}
+
+/* Even unoptimising gcc merges blocks that only jump on, such as those of "case 1: break;". */
+static bool is_shared_jump(const struct body *body, uint32_t index)
+{
+	const struct block *block = body_block_of(body, index);
+	const struct block_edge *edge = body_edge(body, block->first_edge);
+
+	return body->subprogram->producer == PRODUCER_GCC && index == block->first && edge &&
+	       (edge->kind == WAY_CASE || edge->next != NO_INDEX);
+}
+
+void gather_instructions(struct gatherer *gatherer)
+{
+	for (uint32_t i = 0; i < gatherer->body.instructions->len; i++) {
+		const struct body_instruction *instruction = body_instruction(&gatherer->body, i);
+		struct place place = place_of_instruction(gatherer, i);
+		struct site site = { .copy = place.copy, .instruction = i };
+		enum code_style style;
+
+		if (place.copy == NO_INDEX)
+			continue;
+		style = gatherer_copy(gatherer, place.copy)->style;
+		site.edge = place.run->edge;
+		site.kind = kind_of(instruction, place.run->role, style);
+		if (site.kind == EVIDENCE_KINDS)
+			continue;
+		if (style != STYLE_UNOPTIMIZED)
+			site.group =
+				group_of(&instruction->position,
+					 site.kind == EVIDENCE_CALL ? callee_of(instruction) : 0);
+		/* What is left of a macro may be only the path that its test did not take. */
+		if (site.kind >= EVIDENCE_MACRO && style != STYLE_UNOPTIMIZED &&
+		    instruction->operation.effect != EFFECT_BRANCH)
+			site.flags |= SITE_IS_LOOSE;
+		if (style == STYLE_UNOPTIMIZED && site.kind == EVIDENCE_COMPUTATION &&
+		    is_shared_jump(&gatherer->body, i))
+			site.flags |= SITE_IS_SHARED;
+		if (site.kind != EVIDENCE_CALL)
+			site.flags |= SITE_MAY_REPEAT;
+		if (!gatherer_is_first_in_block(gatherer, &site)) {
+			if (site.kind != EVIDENCE_CALL &&
+			    (site.kind < EVIDENCE_MACRO || site.flags & SITE_IS_LOOSE ||
+			     style == STYLE_UNOPTIMIZED))
+				continue;
+			site.flags |= SITE_MAY_REPEAT;
+		}
+		gatherer_add(gatherer, site);
+	}
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Optimising gcc marks where each statement begins, in every copy, even if no code is left of it.
+ */
+#include "source/gatherer.h"
+
+/* Whether both a jump and the instruction before lead to the instruction @index. */
+static bool is_join(const struct body *body, uint32_t index)
+{
+	const struct block *block = body_block_of(body, index);
+	bool falls = false, jumps = false;
+
+	FOR_EACH_EDGE_INTO(edge, body, block) {
+		falls |= edge->kind == WAY_FALL;
+		jumps |= edge->kind != WAY_FALL;
+	}
+	return index == block->first && falls && jumps;
+}
+
+static enum evidence_kind kind_of_mark(const struct token_run *run)
+{
+	if (run->role == ROLE_MACRO)
+		return EVIDENCE_MACRO;
+	return run->role == ROLE_MACRO_LOOP ? EVIDENCE_MACRO_LOOP : EVIDENCE_MARK;
+}
+
+void gather_statement_marks(struct gatherer *gatherer)
+{
+	const struct body *body = &gatherer->body;
+	const struct statement_mark *before = NULL;
+
+	FOR_EACH(const struct statement_mark, mark, body->marks) {
+		const struct body_instruction *instruction =
+			body_instruction(body, mark->instruction);
+		struct place place =
+			gatherer_place(gatherer, &mark->position, instruction->instance);
+		struct site site = { .copy = place.copy,
+				     .group = group_of(&mark->position, 0),
+				     .instruction = mark->instruction };
+		bool repeats =
+			before && same_position(&before->position, &mark->position) &&
+			body_instruction(body, before->instruction)->block == instruction->block;
+
+		before = mark;
+		if (repeats || place.copy == NO_INDEX || place.run->role == ROLE_NONE ||
+		    place.run->role == ROLE_OPERATOR)
+			continue;
+		site.edge = place.run->edge;
+		site.kind = kind_of_mark(place.run);
+		/* The line table does not say on which side of a label a row was. */
+		if (is_join(body, mark->instruction))
+			site.flags |= SITE_AT_JOIN;
+		if (!gatherer_is_first_in_block(gatherer, &site) || site.kind != EVIDENCE_MARK)
+			site.flags |= SITE_MAY_REPEAT;
+		gatherer_add(gatherer, site);
+	}
+}

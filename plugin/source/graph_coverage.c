@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/graph_coverage.h"
+
+#include "source/exclusion_markers.h"
+
+static struct bounds count_of(const struct bounds *edges, uint32_t edge)
+{
+	return edges ? edges[edge] : (struct bounds){ 0 };
+}
+
+static struct bounds bounds_max(struct bounds a, struct bounds b)
+{
+	return (struct bounds){ MAX(a.least, b.least), MAX(a.most, b.most) };
+}
+
+static bool is_excluded(const struct source_file *source, uint32_t line, enum line_mark mark)
+{
+	return marks_at(&(struct position){ (struct source_file *)source, line, 0 }) & mark;
+}
+
+/* How often a switch took any way but that of the case @own. @cases is the sum of all its cases. */
+static struct bounds rest_of_switch(struct bounds total, struct bounds cases, struct bounds own)
+{
+	return (struct bounds){
+		MAX(cases.least - own.least, total.least - MIN(total.least, own.most)),
+		total.most == UNBOUNDED ? UNBOUNDED : total.most - MIN(total.most, own.least)
+	};
+}
+
+/*
+ * An unoptimised build has code for each condition, unless the compiler knew its value. An
+ * assertion without code is taken to be turned off.
+ */
+static bool is_folded(const struct source_function *function, uint32_t index)
+{
+	const struct flow_condition *condition = flow_condition(function->graph, index);
+
+	if (condition->is_assertion && !function->has_code[index])
+		return true;
+	return condition->is_constant ||
+	       (!function->is_optimized && !function->has_code[index] && !condition->is_in_macro &&
+		condition->false_edge != NO_EDGE);
+}
+
+static void add_branches(struct coverage_file *file, const struct source_function *function,
+			 const struct bounds *edges)
+{
+	const struct flow_graph *graph = function->graph;
+	g_autofree struct bounds *cases = g_new0(struct bounds, graph->conditions->len);
+
+	FOR_EACH(const struct flow_condition, condition, graph->conditions)
+		cases[condition->decision] = bounds_add(cases[condition->decision],
+							count_of(edges, condition->true_edge));
+	for (uint32_t i = 0; i < graph->conditions->len; i++) {
+		const struct flow_condition *condition = flow_condition(graph, i);
+		struct bounds yes = count_of(edges, condition->true_edge);
+		struct bounds no = condition->false_edge == NO_EDGE
+					   ? rest_of_switch(count_of(edges, condition->test),
+							    cases[condition->decision], yes)
+					   : count_of(edges, condition->false_edge);
+		struct coverage_branch branch = {
+			.line = condition->span.line,
+			.column = condition->span.column,
+			.end_line = condition->span.end_line,
+			.end_column = condition->span.end_column,
+			.ordinal = condition->ordinal,
+			.true_count = yes.least,
+			.false_count = no.least,
+			.true_at_least = yes.most > yes.least,
+			.false_at_least = no.most > no.least,
+			.source_sense = true,
+		};
+
+		if (!is_folded(function, i) &&
+		    !is_excluded(function->file, branch.line, MARK_NO_BRANCHES))
+			g_array_append_val(file->branches, branch);
+	}
+}
+
+static void add_regions(struct coverage_file *file, const struct source_function *function,
+			const struct bounds *edges)
+{
+	FOR_EACH(const struct flow_region, region, function->graph->regions) {
+		struct bounds count = count_of(edges, region->edge);
+		struct coverage_region added = {
+			.span = region->span,
+			.count = count.least,
+			.at_least = count.most > count.least,
+			.is_body = region == (void *)function->graph->regions->data
+		};
+
+		if (!is_excluded(function->file, added.span.line, MARK_NO_LINE))
+			g_array_append_val(file->regions, added);
+	}
+}
+
+void add_graph_coverage(struct coverage_file *file, GArray *shares,
+			const struct source_function *function, const struct bounds *edges)
+{
+	struct line_share *last = NULL;
+
+	add_regions(file, function, edges);
+	add_branches(file, function, edges);
+	FOR_EACH(const struct flow_line, line, function->graph->lines) {
+		if (!last || last->line != line->line) {
+			g_array_append_val(shares, ((struct line_share){ .line = line->line,
+									 .function = function }));
+			last = &g_array_index(shares, struct line_share, shares->len - 1);
+		}
+		last->count = bounds_max(last->count, count_of(edges, line->edge));
+	}
+}
+
+/* Functions that share their body's position are builds of one function. */
+static int compare_owners(const struct source_function *a, const struct source_function *b)
+{
+	if (!a || !b)
+		return COMPARE(!a, !b);
+	return COMPARE(a->body_line, b->body_line) ?: COMPARE(a->body_column, b->body_column);
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct line_share *a = left, *b = right;
+
+	return COMPARE(a->line, b->line) ?: compare_owners(a->function, b->function);
+}
+
+/* The builds of a function add up. Of several functions on one line the largest count holds. */
+void add_line_shares(struct coverage_file *file, GArray *shares, struct source_file *source)
+{
+	const struct line_share *all;
+	struct bounds line = { 0 }, sum = { 0 };
+
+	g_array_sort(shares, compare_shares);
+	all = (const void *)shares->data;
+	for (size_t i = 0; i < shares->len; i++) {
+		bool is_last = i + 1 == shares->len;
+
+		sum = bounds_add(sum, all[i].count);
+		if (!is_last && !compare_shares(&all[i], &all[i + 1]))
+			continue;
+		line = all[i].function ? bounds_max(line, sum) : bounds_add(line, sum);
+		sum = (struct bounds){ 0 };
+		if (!is_last && all[i].line == all[i + 1].line)
+			continue;
+		if (!is_excluded(source, all[i].line, MARK_NO_LINE))
+			g_array_append_val(file->lines, ((struct coverage_line){
+								.line = all[i].line,
+								.at_least = line.most > line.least,
+								.count = line.least }));
+		line = (struct bounds){ 0 };
+	}
+}

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/inference.h"
+
+/* That a call did not return is as good as certain. */
+static const struct weight no_return = { 60, 0, false };
+/* An inlined copy may run more or less often than its call, if the optimiser moved the one. */
+static const struct weight detour_skipped = { 0, 10, false };
+
+/* One copy in the graph that is solved. */
+struct member {
+	const struct function_copy *copy;
+	uint32_t index;
+	struct site_span sites;
+	uint32_t first_node, first_arc;
+	uint32_t called_from, returns_to; /* the nodes that stand for its outside */
+	uint32_t *ends;			  /* for each edge, the node at which its own arc ends */
+};
+
+struct inference {
+	struct fit *fit;
+	struct label_counts *counts;
+	GArray *members;     /* struct member; callers come first */
+	GArray *open_senses; /* struct open_sense */
+	uint32_t outside;
+	uint64_t ended, began, landings; /* as in struct machine_flow */
+};
+
+static const struct flow_graph *graph_of(const struct member *member)
+{
+	return member->copy->function->graph;
+}
+
+static struct bounds *sums_of(struct inferred_counts *sums, const struct source_function *function)
+{
+	struct bounds *edges = g_hash_table_lookup(sums->edges, function);
+
+	if (!edges) {
+		edges = g_new0(struct bounds, function->graph->edges->len);
+		g_hash_table_insert(sums->edges, (void *)function, edges);
+	}
+	return edges;
+}
+
+static int compare_with_member(const void *key, const void *member)
+{
+	return COMPARE(*(const uint32_t *)key, ((const struct member *)member)->index);
+}
+
+/* The node at which the statement on @edge has made its calls, inlined ones too. */
+static uint32_t node_after(const struct member *member, uint32_t edge)
+{
+	const struct flow_graph *graph = graph_of(member);
+
+	return member->first_node + flow_edge(graph, flow_edge(graph, edge)->finish)->to;
+}
+
+static void add_member(struct inference *inference, struct site_span sites)
+{
+	const struct function_copy *copy = &g_array_index(inference->counts->evidence->copies,
+							  struct function_copy, sites.first->copy);
+	const struct flow_graph *graph = copy->function->graph;
+	struct member member = { copy,
+				 sites.first->copy,
+				 sites,
+				 fit_add_nodes(inference->fit, graph->node_count),
+				 .called_from = inference->outside,
+				 .returns_to = inference->outside };
+	struct member *caller =
+		copy->caller == NO_INDEX
+			? NULL
+			: bsearch(&copy->caller, inference->members->data, inference->members->len,
+				  sizeof(member), compare_with_member);
+
+	if (caller) {
+		member.returns_to = caller->ends[copy->call_edge];
+		member.called_from = caller->ends[copy->call_edge] =
+			fit_add_nodes(inference->fit, 1);
+	}
+	member.ends = g_new(uint32_t, graph->edges->len);
+	for (uint32_t i = 0; i < graph->edges->len; i++) {
+		uint32_t to = flow_edge(graph, i)->to;
+
+		member.ends[i] = to == NODE_OUTSIDE ? member.returns_to : member.first_node + to;
+	}
+	g_array_append_val(inference->members, member);
+}
+
+static void add_arcs(struct inference *inference, struct member *member)
+{
+	const struct flow_graph *graph = graph_of(member);
+	struct fit *fit = inference->fit;
+
+	for (uint32_t i = 0; i < graph->edges->len; i++) {
+		const struct flow_edge *edge = flow_edge(graph, i);
+		bool catches = edge->flags & EDGE_CATCHES;
+		uint32_t from = catches		  ? inference->outside
+				: i == EDGE_ENTRY ? member->called_from
+						  : member->first_node + edge->from;
+		uint32_t arc = fit_add_arc(fit, from, member->ends[i],
+					   catches ? inference->landings : UNBOUNDED);
+
+		if (i == EDGE_ENTRY)
+			member->first_arc = arc;
+	}
+	if (member->copy->caller == NO_INDEX)
+		return;
+	fit_observe(fit, fit_add_arc(fit, member->called_from, member->returns_to, UNBOUNDED),
+		    (struct bounds){ 0 }, detour_skipped);
+	fit_observe(fit, fit_add_arc(fit, member->returns_to, member->called_from, UNBOUNDED),
+		    (struct bounds){ 0 }, detour_skipped);
+}
+
+static void add_no_return(struct inference *inference, const struct member *member,
+			  struct site_span sites)
+{
+	uint32_t node = node_after(member, sites.first->edge), outside = inference->outside;
+	uint64_t left = 0, came_back = 0;
+	struct fit *fit = inference->fit;
+
+	for (const struct site *site = sites.first; site < sites.end; site++) {
+		const struct machine_flow *flow = flow_of_site(inference->counts, site);
+
+		left = saturating_add(left, flow ? flow->instructions[site->instruction].left : 0);
+		came_back = saturating_add(
+			came_back, flow ? flow->instructions[site->instruction].came_back : 0);
+	}
+	if (left)
+		fit_observe(fit, fit_add_arc(fit, node, outside, left),
+			    (struct bounds){ left, left }, no_return);
+	if (came_back)
+		fit_observe(fit, fit_add_arc(fit, outside, node, came_back),
+			    (struct bounds){ came_back, came_back }, no_return);
+}
+
+static void observe_member(struct inference *inference, const struct member *member)
+{
+	const struct flow_graph *graph = graph_of(member);
+	g_autofree bool *is_seen = g_new0(bool, graph->edges->len);
+	enum code_style style = member->copy->style;
+
+	for (struct site_span sites = { member->sites.first, member->sites.first };
+	     sites.first < member->sites.end; sites.first = sites.end) {
+		const struct site *first = sites.first;
+
+		while (sites.end < member->sites.end && sites.end->edge == first->edge &&
+		       sites.end->kind == first->kind)
+			sites.end++;
+		if (first->kind == EVIDENCE_JUMP)
+			observe_jumps(inference->fit, member->first_arc,
+				      flow_condition(graph, first->edge), inference->counts, sites,
+				      style, inference->open_senses);
+		else if (first->kind == EVIDENCE_NO_RETURN)
+			add_no_return(inference, member, sites);
+		else if (first->kind != EVIDENCE_PRESENCE)
+			is_seen[first->edge] |=
+				observe_sites(inference->fit, member->first_arc + first->edge,
+					      inference->counts, sites, style);
+	}
+	for (uint32_t i = 0; i < graph->edges->len; i++)
+		if (!is_seen[i] && member->ends[i] == member->first_node + flow_edge(graph, i)->to)
+			observe_absence(inference->fit, member->first_arc + i,
+					flow_edge(graph, i)->flags, style);
+}
+
+/*
+ * Where the trace has a gap, executions end or begin in the middle of a function. It is not known
+ * at which statement, so as many may leave or enter at every one. Whatever could be due to that
+ * then stays open.
+ */
+static void allow_gaps(struct inference *inference)
+{
+	struct fit *fit = inference->fit;
+	uint32_t sink = fit_add_nodes(fit, 1), source = fit_add_nodes(fit, 1);
+
+	fit_add_arc(fit, sink, inference->outside, inference->ended);
+	fit_add_arc(fit, inference->outside, source, inference->began);
+	FOR_EACH(const struct member, member, inference->members) {
+		for (uint32_t node = member->first_node + 1;
+		     node < member->first_node + graph_of(member)->node_count; node++) {
+			if (inference->ended)
+				fit_add_arc(fit, node, sink, UNBOUNDED);
+			if (inference->began)
+				fit_add_arc(fit, source, node, UNBOUNDED);
+		}
+	}
+}
+
+/* Adds up what the machine code of the root copy shows as a whole. Returns whether any ran. */
+static bool sum_machine_flows(struct inference *inference, struct site_span sites)
+{
+	uint32_t last = NO_INDEX;
+	bool ran = false;
+
+	for (const struct site *site = sites.first;
+	     site < sites.end && site->kind == EVIDENCE_PRESENCE && site->copy == site->root;
+	     site++) {
+		const struct machine_flow *flow =
+			site->code == last ? NULL : flow_of_site(inference->counts, site);
+
+		last = site->code;
+		if (!flow)
+			continue;
+		ran = true;
+		inference->ended = saturating_add(inference->ended, flow->ended);
+		inference->began = saturating_add(inference->began, flow->began);
+		inference->landings = saturating_add(inference->landings, flow->landings);
+	}
+	return ran;
+}
+
+static void add_results(struct inferred_counts *sums, const struct member *member)
+{
+	struct bounds *edges = sums_of(sums, member->copy->function);
+	uint32_t record = member->copy->record;
+
+	for (uint32_t i = 0; i < graph_of(member)->edges->len; i++)
+		edges[i] = bounds_add(edges[i], fit_bounds(sums->fit, member->first_arc + i));
+	if (record != NO_INDEX && !member->copy->has_many_names)
+		sums->entries[record] =
+			bounds_add(sums->entries[record], fit_bounds(sums->fit, member->first_arc));
+}
+
+static void add_unknown(struct inferred_counts *sums, const struct source_function *function)
+{
+	struct bounds *edges = sums_of(sums, function);
+
+	for (uint32_t i = 0; i < function->graph->edges->len; i++)
+		edges[i].most = UNBOUNDED;
+}
+
+void infer_counts(struct inferred_counts *sums, struct label_counts *counts, struct site_span sites)
+{
+	struct inference inference = { .fit = sums->fit, .counts = counts };
+	g_autoptr(GArray) members = NULL, open_senses = NULL;
+
+	if (sites.first->kind == EVIDENCE_HIDDEN && site_may_have_run(counts, sites.first))
+		add_unknown(sums, g_array_index(counts->evidence->copies, struct function_copy,
+						sites.first->copy)
+					  .function);
+	if (!sum_machine_flows(&inference, sites))
+		return;
+	inference.members = members = g_array_new(FALSE, FALSE, sizeof(struct member));
+	inference.open_senses = open_senses = g_array_new(FALSE, FALSE, sizeof(struct open_sense));
+	fit_reset(sums->fit);
+	inference.outside = fit_add_nodes(sums->fit, 1);
+	for (struct site_span own = { sites.first, sites.first }; own.first < sites.end;
+	     own.first = own.end) {
+		while (own.end < sites.end && own.end->copy == own.first->copy)
+			own.end++;
+		add_member(&inference, own);
+	}
+	FOR_EACH(struct member, member, members) {
+		add_arcs(&inference, member);
+		observe_member(&inference, member);
+	}
+	if (inference.ended || inference.began)
+		allow_gaps(&inference);
+	fit_solve(sums->fit);
+	if (observe_senses_that_fit(sums->fit, open_senses))
+		fit_solve(sums->fit);
+	FOR_EACH(struct member, member, members) {
+		add_results(sums, member);
+		g_free(member->ends);
+	}
+}

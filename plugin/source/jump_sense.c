@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/jump_sense.h"
+
+/* These keep the work for one jump bounded. */
+#define MAX_BLOCKS 6
+#define MAX_INSTRUCTIONS 64
+#define MAX_EDGES 2048
+#define MAX_LOOKBACK 4
+
+enum outcome {
+	IF_TRUE = 1 << 0,
+	IF_FALSE = 1 << 1,
+};
+
+/* The edge of the last mark at the first marked instruction of @block, or NO_EDGE. */
+static uint32_t first_marked_edge(const struct gatherer *gatherer, const struct block *block,
+				  uint32_t copy)
+{
+	const struct statement_mark *marks = (const void *)gatherer->body.marks->data;
+	size_t low = 0, count = gatherer->body.marks->len, high = count;
+	uint32_t edge = NO_EDGE, last = block->last;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (marks[middle].instruction < block->first)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t i = low; i < MIN(count, low + MAX_INSTRUCTIONS) && marks[i].instruction <= last;
+	     i++) {
+		struct place place = gatherer_place(
+			gatherer, &marks[i].position,
+			body_instruction(&gatherer->body, marks[i].instruction)->instance);
+
+		if (place.copy == copy && place.run->role != ROLE_NONE) {
+			edge = place.run->edge;
+			last = marks[i].instruction;
+		}
+	}
+	return edge;
+}
+
+/* The edge of the first instruction of @block that cannot have been moved there, or NO_EDGE. */
+static uint32_t first_edge_with_code(const struct gatherer *gatherer, const struct block *block,
+				     uint32_t copy, const uint32_t *conditions)
+{
+	const struct function_copy *own = gatherer_copy(gatherer, copy);
+	uint32_t movable = NO_EDGE;
+
+	for (uint32_t i = block->first; i <= MIN(block->last, block->first + MAX_INSTRUCTIONS);
+	     i++) {
+		const struct body_instruction *instruction = body_instruction(&gatherer->body, i);
+		const struct token_run *run = gatherer_run_in(gatherer, i, copy);
+		enum effect effect = instruction->operation.effect;
+
+		if (conditions[i] != NO_CONDITION && place_of_instruction(gatherer, i).copy == copy)
+			return flow_condition(own->function->graph, conditions[i])->operand;
+		if (!run || run->role != ROLE_CODE || instruction->decoded.is_padding)
+			continue;
+		if (effect >= EFFECT_STORE ||
+		    (own->style == STYLE_UNOPTIMIZED && effect != EFFECT_JUMP))
+			return run->edge;
+		if (movable == NO_EDGE && (own->style == STYLE_UNOPTIMIZED ||
+					   (own->style == STYLE_LLVM && effect != EFFECT_JUMP)))
+			movable = run->edge;
+	}
+	return movable;
+}
+
+/* The edge of the source that control is first known to be on, after going to the block @index. */
+static uint32_t edge_reached(const struct gatherer *gatherer, uint32_t index, uint32_t copy,
+			     const uint32_t *conditions)
+{
+	uint32_t edge = NO_EDGE;
+
+	for (int i = 0; i < MAX_BLOCKS && index != NO_INDEX && edge == NO_EDGE; i++) {
+		const struct block *block = body_block(&gatherer->body, index);
+
+		if (gatherer_copy(gatherer, copy)->style == STYLE_MARKED)
+			edge = first_marked_edge(gatherer, block, copy);
+		if (edge == NO_EDGE)
+			edge = first_edge_with_code(gatherer, block, copy, conditions);
+		if (body_instruction(&gatherer->body, block->last)->decoded.kind ==
+		    INSTRUCTION_CONDITIONAL)
+			break;
+		index = MIN(block->next[WAY_FALL], block->next[WAY_JUMP]);
+	}
+	return edge;
+}
+
+/* Which outcomes of @condition lead on to @edge without going round a loop: enum outcome. */
+static uint8_t outcomes_leading_to(const struct flow_graph *graph,
+				   const struct flow_condition *condition, uint32_t edge,
+				   uint8_t *reached)
+{
+	uint32_t first = condition->true_edge;
+	uint8_t outcomes;
+
+	if (edge == NO_EDGE || edge < first || edge - first > MAX_EDGES)
+		return 0;
+	for (uint32_t i = first; i <= edge; i++)
+		reached[flow_edge(graph, i)->from] = reached[flow_edge(graph, i)->to] = 0;
+	reached[flow_edge(graph, condition->true_edge)->to] |= IF_TRUE;
+	reached[flow_edge(graph, condition->false_edge)->to] |= IF_FALSE;
+	for (uint32_t i = first; i < edge; i++)
+		if (flow_edge(graph, i)->from != NODE_OUTSIDE)
+			reached[flow_edge(graph, i)->to] |= reached[flow_edge(graph, i)->from];
+	outcomes = reached[flow_edge(graph, edge)->from];
+	return outcomes == (IF_TRUE | IF_FALSE) ? 0 : outcomes;
+}
+
+/* If a way out of the jump reaches a statement that only one outcome leads to, it is that outcome.
+ */
+static uint8_t sense_by_destination(const struct gatherer *gatherer, const struct paired_jump *jump,
+				    const uint32_t *conditions)
+{
+	const struct flow_graph *graph = gatherer_copy(gatherer, jump->copy)->function->graph;
+	const struct block *block = body_block_of(&gatherer->body, jump->instruction);
+	g_autofree uint8_t *reached = g_malloc(graph->node_count);
+	uint8_t outcomes[WAY_KINDS];
+
+	for (int way = 0; way < WAY_KINDS; way++)
+		outcomes[way] = outcomes_leading_to(
+			graph, flow_condition(graph, jump->condition),
+			edge_reached(gatherer, block->next[way], jump->copy, conditions), reached);
+	if (outcomes[WAY_JUMP] == outcomes[WAY_FALL])
+		return 0;
+	return outcomes[WAY_JUMP] == IF_TRUE || outcomes[WAY_FALL] == IF_FALSE
+		       ? SITE_TAKEN_IS_TRUE
+		       : SITE_TAKEN_IS_FALSE;
+}
+
+bool tests_computed_truth(const struct body *body, const struct paired_jump *jump)
+{
+	uint32_t first = body_block_of(body, jump->instruction)->first;
+
+	for (uint32_t i = jump->setter;
+	     i != NO_INDEX && i >= first && i + MAX_LOOKBACK > jump->setter; i--) {
+		const struct operation *operation = &body_instruction(body, i)->operation;
+
+		if (operation->inverts_truth || operation->flags == FLAGS_READ)
+			return true;
+	}
+	return false;
+}
+
+static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct paired_jump *jump)
+{
+	static const enum comparison meanings[] = {
+		[CODE_EQUAL] = COMPARISON_EQUAL,    [CODE_UNEQUAL] = COMPARISON_UNEQUAL,
+		[CODE_LESS] = COMPARISON_LESS,	    [CODE_GREATER] = COMPARISON_GREATER,
+		[CODE_PARITY] = COMPARISON_UNKNOWN,
+	};
+	const struct body *body = &gatherer->body;
+	const struct flow_graph *graph = gatherer_copy(gatherer, jump->copy)->function->graph;
+	enum comparison wanted = flow_condition(graph, jump->condition)->comparison;
+	const struct body_instruction *instruction = body_instruction(body, jump->instruction),
+				      *setter;
+	enum comparison taken = meanings[instruction->operation.code];
+
+	if (!wanted || !taken || jump->setter == NO_INDEX || tests_computed_truth(body, jump) ||
+	    (wanted >= COMPARISON_LESS) != (taken >= COMPARISON_LESS))
+		return 0;
+	setter = body_instruction(body, jump->setter);
+	/* A comparison inside an inlined callee is not the one that the condition spells. */
+	if (setter->instance != instruction->instance ||
+	    (wanted >= COMPARISON_LESS && setter->operation.flags != FLAGS_SET_BY_CONSTANT))
+		return 0;
+	return wanted == taken ? SITE_TAKEN_SEEMS_TRUE : SITE_TAKEN_SEEMS_FALSE;
+}
+
+uint8_t find_jump_sense(const struct gatherer *gatherer, const struct paired_jump *jump,
+			const uint32_t *conditions)
+{
+	return sense_by_destination(gatherer, jump, conditions) | sense_by_mnemonic(gatherer, jump);
+}
