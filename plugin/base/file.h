@@ -38,8 +38,7 @@ bool file_is_special(const char *path);
 /* Whether both paths exist and name one file. */
 bool file_is_same(const char *a, const char *b);
 
-/* A new file under TMPDIR. It has no name, so it needs no clean-up. Returns -1 and sets errno on
- * failure. */
+/* A new file under TMPDIR, which has no name and so needs no clean-up; or -1, with errno set. */
 int file_open_temporary(void);
 
 /* Writes all of @data, or fails and sets errno. */

@@ -107,8 +107,7 @@ static char *find_by_name(const struct image_debug *debug, const char *file,
 	return first_fit(paths, link);
 }
 
-/* libdw asks the servers in DEBUGINFOD_URLS, after a look next to the file, and trusts what they
- * send. */
+/* libdw asks the servers in DEBUGINFOD_URLS, but does not verify what they send. */
 static char *ask_debuginfod(const struct image_debug *debug, const struct debug_link *link,
 			    char **refused)
 {

@@ -15,8 +15,7 @@
 
 /* ELFCOMPRESS_ZSTD, which older headers lack. */
 #define COMPRESSED_WITH_ZSTD 2
-/* How many times its own size a file may grow. It is the most that zlib can do, and libelf's limit.
- */
+/* A file may grow to this many times its size, which is the most that zlib can do. */
 #define GROWTH_MAX 1032
 /* Enough for one binary's debug file, dwz file and .dwp package, and a .dwo file. */
 #define COPIES_KEPT 4

@@ -92,8 +92,7 @@ static const char *section_name(uint32_t version, uint32_t kind)
 
 bool dwp_select_unit(Elf *elf, uint64_t id)
 {
-	/* A newer libdw must not apply the index again, nor read type units with our abbreviations.
-	 */
+	/* libdw must see a plain .dwo file, so these sections lose their names. */
 	static const char *const hidden[] = { ".debug_cu_index", ".debug_tu_index",
 					      ".debug_types.dwo" };
 	struct unit_index index;

@@ -13,8 +13,7 @@
  * beside the binary.
  */
 
-/* Appends the ids of the package's units to @ids, as uint64_t. Returns false if @elf is no package.
- */
+/* Appends the uint64_t ids of the units to @ids. Returns false if @elf is no package. */
 bool dwp_list_units(Elf *elf, GArray *ids);
 
 /*

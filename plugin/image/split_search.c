@@ -7,8 +7,7 @@
 
 #include <dwarf.h>
 
-/* A new array of where @skeleton says that its .dwo file is: beside the DWARF, then where it was
- * built. */
+/* A new array of the paths at which @skeleton says that its .dwo file is. */
 static GPtrArray *named_paths(const struct image_debug *debug, Dwarf_Die *skeleton)
 {
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);

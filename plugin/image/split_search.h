@@ -13,8 +13,7 @@ struct split_dwarf *split_search_open(struct image_debug *debug, Dwarf_Die *skel
 /* A new array of the paths of the files that hold the image's split units, each once. */
 GPtrArray *split_search_list(struct image_debug *debug);
 
-/* Returns why libdw must not be let near the files that the skeletons name, or NULL. Use g_free().
- */
+/* Returns a message, for g_free(), if a .dwo file is a FIFO or a device that would block libdw. */
 char *split_search_check(struct image_debug *debug);
 
 #endif /* PTCOV_IMAGE_SPLIT_SEARCH_H */

@@ -195,8 +195,7 @@ static bool add_function(struct importer *importer, const struct mapping_functio
 	return true;
 }
 
-/* As in traced coverage, a macro is one region where it is used, and text that #if skips is none.
- */
+/* A macro is one region where it is used, and text that #if skips has no region. */
 static void copy_regions(const GArray *regions, struct coverage_file *file)
 {
 	FOR_EACH(const struct counted_region, from, regions) {

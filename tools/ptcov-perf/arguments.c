@@ -224,8 +224,7 @@ static void print_help(const struct command *command, bool all, size_t option_co
 	printf("\nExample:\n  %s\n", command->example);
 }
 
-/* For shell completion and the man page: rows of tab-separated fields, the first naming the kind.
- */
+/* Prints tab-separated rows, from which shell completion and the man page are made. */
 static void print_table(const struct command *command, const GArray *entries)
 {
 	g_autoptr(GPtrArray) commands = subcommands(command);
