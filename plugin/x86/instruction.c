@@ -414,7 +414,7 @@ bool instruction_decode_line(const uint8_t *code, size_t size, size_t limit, boo
 	unsigned int count = 0;
 	size_t at = 0;
 
-	line->last = (struct instruction){ INSTRUCTION_PLAIN };
+	line->last = (struct instruction){ .kind = INSTRUCTION_PLAIN };
 	while (at < limit && count < STRAIGHT_LINE_MAX) {
 		unsigned int form = IRREGULAR;
 		unsigned int length = at < common_end ? common_size(code + at, &form) : 0;
