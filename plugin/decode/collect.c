@@ -83,7 +83,8 @@ static void add_run(const char *label, const struct code_region *region,
 	pack(collection, label, region->image, run);
 }
 
-/* A bare trace is decoded against joined images. An instruction belongs where its first byte lies.
+/*
+ * A bare trace is decoded against joined images. An instruction belongs where its first byte lies.
  */
 static void add_bare_run(const char *label, const struct code_region *region G_GNUC_UNUSED,
 			 const struct instruction_run *run, void *context)

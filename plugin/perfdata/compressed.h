@@ -10,7 +10,8 @@ struct inflater;
 struct inflater *inflater_new(void);
 void inflater_free(struct inflater *inflater);
 
-/* Whether @compressed is the beginning of a stream, and not the rest of one from an earlier file.
+/*
+ * Whether @compressed is the beginning of a stream, and not the rest of one from an earlier file.
  */
 bool inflater_can_start(struct cursor compressed);
 

@@ -34,8 +34,7 @@ enum item_kind {
 	ITEM_CHUNK,	   /* a sample's has a time */
 	ITEM_PROGRESS,	   /* an AUX record: the buffer has been filled up to an offset */
 	ITEM_ROUND,	   /* perf has emptied every buffer once more */
-	ITEM_MISSING_PART, /* a file of --switch-output is missing here, with its records and trace
-			    */
+	ITEM_MISSING_PART, /* a file of --switch-output is missing here */
 };
 
 /* What one record means for coverage. The caller owns the side band and the chunk. */

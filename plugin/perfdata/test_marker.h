@@ -17,7 +17,8 @@
 #define TEST_MARKER_PART 230
 #define TEST_NAME_MAX 4096
 
-/* "record" sets this variable for a test runner, in perf's command line, and preloads the library.
+/*
+ * "record" sets this variable for a test runner, in perf's command line, and preloads the library.
  */
 #define TEST_NAMES_VARIABLE "PTCOV_TESTS"
 #define TEST_NAMES_LIBRARY "ptcov-test-names.so"

@@ -575,7 +575,8 @@ void slicer_totals(const struct slicer *slicer, struct slicer_totals *totals)
 		.watch = slicer->watch,
 		.identity = slicer->reader->digest,
 	};
-	/* A snapshot counts from its first PSB on. What precedes that is unwatched, and not lost.
+	/*
+	 * A snapshot counts from its first PSB on. What precedes that is unwatched, and not lost.
 	 */
 	if (overwrites(slicer) && slicer->next_index) {
 		totals->trace_bytes -= totals->loss.by_cause[LOSS_NO_PSB].bytes;

@@ -34,8 +34,10 @@ struct mapped_file {
 	bool anonymous;	 /* no file stands behind it */
 	bool deleted;	 /* it was unlinked before it was mapped */
 	bool executable; /* it is the main program of some process */
-	/* Another file was mapped under the same path later, or earlier, and no build id tells them
-	 * apart. */
+	/*
+	 * Another file was mapped under the same path later, or earlier, and no build id tells them
+	 * apart.
+	 */
 	bool replaced, replaces;
 };
 

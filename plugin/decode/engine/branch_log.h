@@ -18,15 +18,16 @@ enum event_kind {
 	EVENT_ENTER,
 	EVENT_STOP,   /* before the instruction at the location: an interrupt, or the next PSB */
 	EVENT_ABORT,  /* the same, on a CPU that may misreport the branch before a TSX abort */
-	EVENT_SYSTEM, /* the next branch that needs a packet, usually a syscall, turns tracing off
-		       */
+	EVENT_SYSTEM, /* the next branch that needs a packet, as a syscall does, ends tracing */
 	EVENT_EXIT,   /* a branch to the location, which may be NOWHERE, leaves an address filter */
 	EVENT_CUT,    /* nothing is known after the last outcome or target */
 	EVENT_END,    /* of the log */
 };
 
-/* A stack loss is the enum loss_cause for which calls may be missing from the return stack, or
- * this. */
+/*
+ * A stack loss is the enum loss_cause for which calls may be missing from the return stack, or
+ * this.
+ */
 #define STACK_INTACT 255
 
 struct branch_event {

@@ -57,7 +57,8 @@ static void add_counts(struct counter *sum, const struct counter *counter)
 	sum->not_taken += counter->not_taken;
 }
 
-/* A radix sort of @keys by their upper halves. Returns the one of the arrays that has the result.
+/*
+ * A radix sort of @keys by their upper halves. Returns the one of the arrays that has the result.
  */
 static const uint64_t *sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
 {
@@ -89,11 +90,11 @@ static void sort_list(struct list *list)
 
 	if (!newer)
 		return;
-	keys = pages_alloc(keys_size);
+	keys = pages_reserve(keys_size);
 	for (size_t i = 0; i < newer; i++)
 		keys[i] = (uint64_t)older_end[i].location << 32 | i;
 	key = sort_keys(keys, keys + newer, newer);
-	merged = pages_alloc(list->capacity * sizeof(*merged));
+	merged = pages_reserve(list->capacity * sizeof(*merged));
 	for (keys_end = key + newer; key < keys_end || older < older_end;) {
 		const struct counter *next =
 			key == keys_end || (older < older_end && older->location < *key >> 32)
@@ -120,7 +121,7 @@ static void make_room(struct list *list, size_t more)
 	if (list->count + more <= list->capacity / 2)
 		return;
 	capacity = MAX(MAX(2 * list->capacity, FIRST_CAPACITY), list->count + more);
-	items = pages_alloc(capacity * sizeof(*items));
+	items = pages_reserve(capacity * sizeof(*items));
 	if (list->count)
 		memcpy(items, list->items, list->count * sizeof(*items));
 	replace_items(list, items, capacity);

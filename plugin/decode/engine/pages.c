@@ -2,7 +2,6 @@
 #include "decode/engine/pages.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +9,8 @@
 
 #define CACHE_LINE 64
 #define HUGE_PAGE ((size_t)2 << 20)
-/* Clearing a whole huge page costs about as much as faulting in this many bytes of small ones. */
-#define WORTH_A_HUGE_PAGE ((size_t)384 << 10)
+/* There may be a table for each of a thousand labels, so none may take more than twice its size. */
+#define WORTH_A_HUGE_PAGE (HUGE_PAGE / 2)
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -33,15 +32,22 @@ static void *map_huge_pages(size_t size)
 	return mapped + skipped;
 }
 
-void *pages_alloc(size_t size)
+void *pages_reserve(size_t size)
 {
-	bool is_small = size < WORTH_A_HUGE_PAGE;
-	void *pages = is_small ? aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE))
-			       : map_huge_pages(round_up(size, HUGE_PAGE));
+	void *pages = size < WORTH_A_HUGE_PAGE
+			      ? aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE))
+			      : map_huge_pages(round_up(size, HUGE_PAGE));
 
 	if (!pages)
 		g_error("out of memory: %zu bytes", size);
-	return is_small ? memset(pages, 0, size) : pages;
+	return pages;
+}
+
+void *pages_alloc(size_t size)
+{
+	void *pages = pages_reserve(size);
+
+	return size < WORTH_A_HUGE_PAGE ? memset(pages, 0, size) : pages;
 }
 
 void pages_free(void *pages, size_t size)

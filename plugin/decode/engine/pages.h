@@ -9,6 +9,8 @@
  * allows, which take a fraction of the time to fault in and to look up.
  */
 void *pages_alloc(size_t size);
+/* The same, but not zeroed, so that what is never written need not become resident. */
+void *pages_reserve(size_t size);
 void pages_free(void *pages, size_t size);
 
 #endif /* PTCOV_DECODE_ENGINE_PAGES_H */

@@ -78,7 +78,8 @@ enum progress {
 	STUCK
 };
 
-/* Goes on from the location of the next event, which is a EVENT_ENTER, a EVENT_TARGET or the end.
+/*
+ * Goes on from the location of the next event, which is a EVENT_ENTER, a EVENT_TARGET or the end.
  */
 static enum progress resume(struct fast *fast, struct lane *lane)
 {

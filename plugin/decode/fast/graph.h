@@ -24,7 +24,8 @@ struct block {
 	uint64_t links : 2 * BLOCK_INDEX_BITS;
 	uint64_t is_listed : 2; /* among those of the graph that have counts */
 	uint64_t kind : 8;	/* of the branch, or one of the two above */
-	/* [1] if a conditional branch was taken, else [0]. They are flushed before they could wrap.
+	/*
+	 * [1] if a conditional branch was taken, else [0]. They are flushed before they could wrap.
 	 */
 	int32_t counts[2];
 };

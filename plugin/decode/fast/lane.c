@@ -74,8 +74,10 @@ static bool walk_to_end(struct lane *lane, struct graph *graph)
 		if (end->kind == EVENT_STOP &&
 		    code_region_falls_to(code_space_region(graph->code, start), start,
 					 end->location)) {
-			/* The two blocks end in one branch, so this counts what lies between their
-			 * starts. */
+			/*
+			 * The two blocks end in one branch, so this counts what lies between their
+			 * starts.
+			 */
 			graph_count(graph, block, false, lane->times);
 			index = graph_find(graph, end->location);
 			graph_count(graph, graph_block(graph, index), false, -lane->times);

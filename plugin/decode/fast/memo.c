@@ -13,7 +13,8 @@
 
 G_STATIC_ASSERT(sizeof(struct transition) == 32 && MOST_PUSHES == 3);
 
-/* Without a @transition to describe the way in, the key has to be one that has been walked before.
+/*
+ * Without a @transition to describe the way in, the key has to be one that has been walked before.
  */
 static inline __attribute__((always_inline)) bool walk(struct graph *graph, uint64_t key,
 						       int32_t times, struct transition *transition)

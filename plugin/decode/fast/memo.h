@@ -27,14 +27,15 @@ static inline uint64_t transition_key(block_ref_t start, const uint8_t *outcomes
 #define MOST_PUSHES 3
 
 /*
- * What happens from a location, given the next outcomes. It ends when they are spent, at an
- * indirect branch, or at a return whose call came earlier; so it holds for any return stack.
+ * What happens from the start of a block, given the next outcomes. It ends when they are spent, at
+ * an indirect branch, or at a return whose call came earlier; so it holds for any return stack.
  */
 struct transition {
 	uint64_t key;			/* 0 for a vacant slot */
 	block_ref_t calls[MOST_PUSHES]; /* the blocks to which its open calls return */
-	block_ref_t next; /* the block that follows or, if it takes a target, the location of its
-			     last */
+	/* The block that follows or, if it takes a target, the location of the block that does so.
+	 */
+	block_ref_t next;
 	int32_t hits;	  /* not yet counted in the graph */
 	uint8_t spent;	  /* outcomes */
 	int8_t depth;	  /* by how much the stack grows; -1 if it ends in a return */

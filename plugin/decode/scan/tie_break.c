@@ -144,7 +144,8 @@ static void narrow(GArray *candidates, const struct resumption *resumption, clue
 	g_array_set_size(candidates, count);
 }
 
-/* A match speaks for a thread. The lack of one says nothing, as a signal handler starts anywhere.
+/*
+ * A match speaks for a thread. The lack of one says nothing, as a signal handler starts anywhere.
  */
 void tie_breaker_narrow_threads(const struct tie_breaker *ties, GArray *candidates,
 				uint64_t address, struct interval time)

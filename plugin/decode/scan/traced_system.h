@@ -8,7 +8,8 @@
 
 #include <intel-pt.h>
 
-/* The system that was traced: its CPU, its timeline and its code. All decoding threads share one.
+/*
+ * The system that was traced: its CPU, its timeline and its code. All decoding threads share one.
  */
 struct traced_system {
 	const struct trace_config *config;
