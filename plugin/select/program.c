@@ -191,6 +191,14 @@ static void add_subprogram(struct program *program, const struct subprogram *sub
 	}
 }
 
+/* Code without debug information may come from any file, and may be optimised. */
+static void add_lineless(struct program *program, struct program_binary *binary,
+			 const struct image_symbol *symbol)
+{
+	add_symbol(program, binary->linked, symbol);
+	binary->hides_files = binary->linked->is_optimized = true;
+}
+
 static void read_binary(struct program *program, const struct binary *binary)
 {
 	AUTO(image_debug) debug = binary_open_debug(binary, program->map->context.store, NULL);
@@ -224,11 +232,15 @@ static void read_binary(struct program *program, const struct binary *binary)
 			subprogram->unit < by_unit->len ? by_unit->pdata[subprogram->unit]
 							: own->linked);
 	}
-	FOR_EACH(const struct image_symbol, symbol, binary->lineless) {
-		add_symbol(program, own->linked, symbol);
-		own->hides_files = own->linked->is_optimized = true;
-	}
+	FOR_EACH(const struct image_symbol, symbol, binary->lineless)
+		add_lineless(program, own, symbol);
 	symbols = image_debug_symbols(debug);
+	/* That list leaves out main(), which in Rust is the toolchain's. */
+	FOR_EACH(const struct image_symbol, symbol, symbols)
+		if (!strcmp(symbol->name, "main") &&
+		    array_rank(binary->subprograms, symbol->address) ==
+			    array_rank(binary->subprograms, symbol->address + 1))
+			add_lineless(program, own, symbol);
 	add_shared_symbols(program, own->linked, symbols);
 }
 

@@ -203,6 +203,17 @@ def test_runs_that_do_not_tell(plain, tmp_path, label, test, flags, wanted):
     assert plain.select(hook_diff(plain), counts=counts)[0] == sorted(wanted)
 
 
+def test_a_header_inlined_into_code_without_debug_information(plain, tmp_path):
+    root = shutil.copytree(PROGRAMS / "select/c", tmp_path / "c")
+    (root / "main.c").write_text('#include "library.h"\nint main(void) { return clamp(0); }\n')
+    run("gcc", "-O2", "-c", "main.c", cwd=root)
+    run("gcc", "-g", "library.c", "main.o", "-o", "program", cwd=root)
+    record(root / "perf.data", root / "program")
+    ptcov("perf.data", "--counts-only", "--label", "bare", "-o", "all", cwd=root)
+    diff = plain.diff("library.h", "n > 9 ? 9 : n", "9")
+    assert Project(root, [], []).select(diff)[0] == ["bare"]
+
+
 def test_imported_labels(plain, tmp_path):
     line = (plain.root / "library.c").read_text().split("return 3;")[0].count("\n") + 1
     for label, count in ("ran", 1), ("idle", 0):
