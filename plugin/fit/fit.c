@@ -168,10 +168,28 @@ static void widen_disputed(struct network *network)
 	}
 }
 
-void fit_solve(struct fit *fit)
+static void withhold_narrow_results(struct network *network)
+{
+	g_autofree struct bounds *results = g_new(struct bounds, network->chain_count);
+
+	for (uint32_t i = 0; i < network->chain_count; i++) {
+		struct chain *chain = &network->chains[i];
+
+		results[i] = chain->result;
+		chain->free.least = MIN(chain->free.least, chain->nearly_free.least);
+		chain->free.most = MAX(chain->free.most, chain->nearly_free.most);
+	}
+	network_find_bounds(network);
+	for (uint32_t i = 0; i < network->chain_count; i++) {
+		results[i].least = network->chains[i].result.least ? results[i].least : 0;
+		network->chains[i].result = results[i];
+	}
+}
+
+void fit_solve(struct fit *fit, uint8_t margin)
 {
 	g_autofree struct observation *observations = NULL;
-	struct network network = { 0 };
+	struct network network = { .margin = margin };
 
 	make_chains(fit, &network);
 	network.observations = observations = group_observations(fit, &network);
@@ -179,6 +197,8 @@ void fit_solve(struct fit *fit)
 	if (network_minimize_cost(&network)) {
 		widen_disputed(&network);
 		network_find_bounds(&network);
+		if (margin)
+			withhold_narrow_results(&network);
 	} else {
 		FOR_EACH(struct chain, chain, fit->chains)
 			chain->result = (struct bounds){ 0, chain->capacity };

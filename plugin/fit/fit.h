@@ -54,8 +54,11 @@ void fit_observe(struct fit *fit, uint32_t arc, struct bounds seen, struct weigh
 /*
  * Solves; more may be observed afterwards, for another round. A graph that would take more than
  * nearly linear time is given up on, and its arcs are then only bounded by their capacities.
+ *
+ * That an arc carries anything must be firm: if it can be emptied by steps that each cost no more
+ * than @margin a unit, its lower bound is 0.
  */
-void fit_solve(struct fit *fit);
+void fit_solve(struct fit *fit, uint8_t margin);
 struct bounds fit_bounds(const struct fit *fit, uint32_t arc);
 
 #endif /* PTCOV_FIT_FIT_H */

@@ -17,8 +17,9 @@ struct chain {
 	uint32_t first_observation, observation_count;
 	uint64_t capacity;
 	uint64_t flow;
-	struct bounds free;   /* what the flow may be, as far as this chain alone goes */
-	struct bounds result; /* and with all the others */
+	struct bounds free;	   /* what the flow may be, as far as this chain alone goes */
+	struct bounds result;	   /* and with all the others */
+	struct bounds nearly_free; /* as free, if it may cost up to the margin */
 };
 
 /* A chain, followed forwards or backwards. */
@@ -29,6 +30,7 @@ typedef uint32_t step_t;
 
 struct network {
 	uint32_t node_count, chain_count;
+	uint8_t margin;
 	struct chain *chains;
 	const struct observation *observations;
 	uint32_t *first_step; /* for each node, and one more */

@@ -181,7 +181,11 @@ static void find_free_bounds(const struct search *search)
 	for (uint32_t i = 0; i < search->network->chain_count; i++) {
 		struct chain *chain = &search->network->chains[i];
 
-		chain->free = (struct bounds){ chain->flow, chain->flow };
+		chain->nearly_free = chain->free = (struct bounds){ chain->flow, chain->flow };
+		if (reduced_cost(search, STEP(i, false)) <= search->network->margin)
+			chain->nearly_free.most += search->slopes[STEP(i, false)].length;
+		if (reduced_cost(search, STEP(i, true)) <= search->network->margin)
+			chain->nearly_free.least -= search->slopes[STEP(i, true)].length;
 		if (!reduced_cost(search, STEP(i, false)))
 			chain->free.most += search->slopes[STEP(i, false)].length;
 		if (!reduced_cost(search, STEP(i, true)))

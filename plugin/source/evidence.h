@@ -44,8 +44,10 @@ enum evidence_kind {
 	EVIDENCE_COMPUTATION, /* any other instruction */
 	EVIDENCE_MACRO,	      /* an instruction somewhere in a macro that makes choices */
 	EVIDENCE_MACRO_LOOP,
-	EVIDENCE_JUMP,	    /* of a condition, which takes the place of the edge */
-	EVIDENCE_NO_RETURN, /* a call that was seen not to return, or to return twice */
+	EVIDENCE_JUMP, /* of a condition, which takes the place of the edge */
+	/* A call that did not return, or returned twice. In a macro, its group is that statement.
+	 */
+	EVIDENCE_NO_RETURN,
 	EVIDENCE_KINDS
 };
 

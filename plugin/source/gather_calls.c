@@ -51,10 +51,14 @@ static void place_call(struct gatherer *gatherer, uint32_t index)
 			return;
 		}
 		if (copy != NO_INDEX)
-			gatherer_add(gatherer, (struct site){ .copy = copy,
-							      .edge = place.run->edge,
-							      .instruction = index,
-							      .kind = EVIDENCE_NO_RETURN });
+			gatherer_add(gatherer,
+				     (struct site){ .copy = copy,
+						    .edge = place.run->edge,
+						    .group = place.run->role >= ROLE_MACRO
+								     ? place.run->statement
+								     : NO_CONDITION,
+						    .instruction = index,
+						    .kind = EVIDENCE_NO_RETURN });
 		/* Copies that are solved together share one way out. */
 		while (copy != NO_INDEX && gatherer_copy(gatherer, copy)->caller != NO_INDEX) {
 			copy = gatherer_copy(gatherer, copy)->caller;

@@ -16,11 +16,12 @@ static bool is_join(const struct body *body, uint32_t index)
 	return index == block->first && falls && jumps;
 }
 
+/* Each statement in a macro has a mark at its use, and that of a "while (0)" often drifts. */
 static enum evidence_kind kind_of_mark(const struct token_run *run)
 {
-	if (run->role == ROLE_MACRO)
-		return EVIDENCE_MACRO;
-	return run->role == ROLE_MACRO_LOOP ? EVIDENCE_MACRO_LOOP : EVIDENCE_MARK;
+	if (run->role == ROLE_MACRO_LOOP)
+		return EVIDENCE_MACRO_LOOP;
+	return run->is_macro ? EVIDENCE_MACRO : EVIDENCE_MARK;
 }
 
 void gather_statement_marks(struct gatherer *gatherer)
@@ -49,7 +50,7 @@ void gather_statement_marks(struct gatherer *gatherer)
 		/* The line table does not say on which side of a label a row was. */
 		if (is_join(body, mark->instruction))
 			site.flags |= SITE_AT_JOIN;
-		if (!gatherer_is_first_in_block(gatherer, &site) || site.kind != EVIDENCE_MARK)
+		if (site.kind != EVIDENCE_MARK)
 			site.flags |= SITE_MAY_REPEAT;
 		gatherer_add(gatherer, site);
 	}

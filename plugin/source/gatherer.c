@@ -48,8 +48,10 @@ void gatherer_add(struct gatherer *gatherer, struct site site)
 
 bool gatherer_is_first_in_block(struct gatherer *gatherer, const struct site *site)
 {
-	uint32_t parts[] = { site->copy, site->edge, site->kind, site->group,
-			     body_instruction(&gatherer->body, site->instruction)->block };
+	const struct body_instruction *instruction =
+		body_instruction(&gatherer->body, site->instruction);
+	uint32_t parts[] = { site->copy,  site->edge,	      site->kind,
+			     site->group, instruction->block, instruction->instance };
 	uint64_t digest = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

@@ -57,7 +57,7 @@ const struct token_run *gatherer_run_in(const struct gatherer *gatherer, uint32_
 
 void gatherer_add(struct gatherer *gatherer, struct site site);
 
-/* Returns whether @site is the first of its group in its block. */
+/* Returns whether @site is the first of its group in its block and its instance. */
 bool gatherer_is_first_in_block(struct gatherer *gatherer, const struct site *site);
 
 /* Calls @add with a copy of @site for each instruction that counts the entries of @instance. */

@@ -110,6 +110,29 @@ static void add_arcs(struct inference *inference, struct member *member)
 		    (struct bounds){ 0 }, detour_skipped);
 }
 
+/* A call in a macro may come after any of that macro's conditions. Returns the node they lead to.
+ */
+static uint32_t node_of_macro_exits(struct inference *inference, const struct member *member,
+				    const struct site *call)
+{
+	const struct flow_graph *graph = graph_of(member);
+	uint32_t exit = fit_add_nodes(inference->fit, 1);
+
+	fit_add_arc(inference->fit, node_after(member, call->edge), exit, UNBOUNDED);
+	for (uint32_t i = call->group;
+	     i < graph->conditions->len && flow_condition(graph, i)->statement == call->group;
+	     i++) {
+		uint32_t outcomes[] = { flow_condition(graph, i)->true_edge,
+					flow_condition(graph, i)->false_edge };
+
+		for (int k = 0; k < 2 && outcomes[k] != NO_EDGE; k++)
+			fit_add_arc(inference->fit,
+				    member->first_node + flow_edge(graph, outcomes[k])->to, exit,
+				    UNBOUNDED);
+	}
+	return exit;
+}
+
 static void add_no_return(struct inference *inference, const struct member *member,
 			  struct site_span sites)
 {
@@ -125,7 +148,9 @@ static void add_no_return(struct inference *inference, const struct member *memb
 			came_back, flow ? flow->instructions[site->instruction].came_back : 0);
 	}
 	if (left)
-		fit_observe(fit, fit_add_arc(fit, node, outside, left),
+		fit_observe(fit,
+			    fit_add_arc(fit, node_of_macro_exits(inference, member, sites.first),
+					outside, left),
 			    (struct bounds){ left, left }, no_return);
 	if (came_back)
 		fit_observe(fit, fit_add_arc(fit, outside, node, came_back),
@@ -255,9 +280,10 @@ void infer_counts(struct inferred_counts *sums, struct label_counts *counts, str
 	}
 	if (inference.ended || inference.began)
 		allow_gaps(&inference);
-	fit_solve(sums->fit);
+	fit_solve(sums->fit, margin_of_style(((struct member *)members->data)->copy->style));
 	if (observe_senses_that_fit(sums->fit, open_senses))
-		fit_solve(sums->fit);
+		fit_solve(sums->fit,
+			  margin_of_style(((struct member *)members->data)->copy->style));
 	FOR_EACH(struct member, member, members) {
 		add_results(sums, member);
 		g_free(member->ends);

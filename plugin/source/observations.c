@@ -10,6 +10,7 @@ enum {
 	MNEMONIC,
 	ABSENT_CODE,
 	ABSENT_CALL,
+	MARGIN,
 	WEIGHTS
 };
 
@@ -200,6 +201,11 @@ bool observe_sites(struct fit *fit, uint32_t arc, struct label_counts *counts,
 	return true;
 }
 
+uint8_t margin_of_style(enum code_style style)
+{
+	return weights[style][MARGIN].below;
+}
+
 void observe_absence(struct fit *fit, uint32_t arc, uint8_t flags, enum code_style style)
 {
 	if (flags & EDGE_HAS_CODE)
@@ -263,7 +269,9 @@ void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *
 	}
 	if (!exists)
 		return;
-	fit_observe(fit, base + condition->test, (struct bounds){ total, total }, open.weight);
+	/* A copy of the condition may have lost its jump, so the sum is only a lower bound. */
+	fit_observe(fit, base + condition->test, (struct bounds){ total, total },
+		    (struct weight){ open.weight.below, 0, false });
 	for (int i = 0; i < 2; i++) {
 		uint64_t least = MIN(sure.open_counts[0], sure.open_counts[1]);
 

@@ -42,6 +42,9 @@ struct reading read_sites(struct label_counts *counts, struct site_span sites);
 bool observe_sites(struct fit *fit, uint32_t arc, struct label_counts *counts,
 		   struct site_span sites, enum code_style style);
 
+/* The margin for fit_solve(). */
+uint8_t margin_of_style(enum code_style style);
+
 /* Adds to @arc that its statement, whose edge has @flags, has left no instruction. */
 void observe_absence(struct fit *fit, uint32_t arc, uint8_t flags, enum code_style style);
 

@@ -55,6 +55,7 @@ void flow_builder_init(struct flow_builder *builder, const struct syntax_file *f
 			NO_CONDITION,
 			0,
 			initializes ? ROLE_MACRO_LOOP : ROLE_NONE,
+			false,
 		};
 		graph->is_coroutine |= token->kind == TOKEN_AWAIT ||
 				       (token->kind == TOKEN_RETURN && *token->text == 'c');
@@ -132,6 +133,7 @@ void builder_assign(struct flow_builder *builder, struct token_range range, enum
 		     origin++) {
 			run_of(builder, origin)->edge = edge;
 			run_of(builder, origin)->role = own;
+			run_of(builder, origin)->is_macro = token->flags & TOKEN_FROM_MACRO;
 			run_of(builder, origin)->statement = builder->statement;
 			/* The code inside a lambda is that function's. */
 			if (token->kind == TOKEN_STRING && !(token->flags & TOKEN_FROM_MACRO))
@@ -357,8 +359,8 @@ static void add_lines(struct flow_builder *builder)
 
 static bool same_meaning(const struct token_run *a, const struct token_run *b)
 {
-	return a->edge == b->edge && a->role == b->role && a->before == b->before &&
-	       a->after == b->after && a->statement == b->statement;
+	return a->edge == b->edge && a->role == b->role && a->is_macro == b->is_macro &&
+	       a->before == b->before && a->after == b->after && a->statement == b->statement;
 }
 
 static void add_runs(struct flow_builder *builder)

@@ -84,6 +84,7 @@ struct token_run {
 	uint32_t before, after;
 	uint32_t statement; /* as in struct flow_condition */
 	uint8_t role;	    /* enum token_role */
+	bool is_macro;
 };
 
 struct flow_graph {

@@ -13,8 +13,10 @@ struct header {
 	GPtrArray *includes;	 /* the paths of those that were found */
 };
 
-/* The one macro of the system that most code uses.  */
-static const char system_macros[] = "#define assert(condition) ((condition) ? 0 : 0)";
+/* The one macro of the system that most code uses. A failure is seen as a call that did not return.
+ */
+static const char system_macros[] =
+	"#define assert(condition) ((condition) ? 0 : ({ __builtin_unreachable(); }))";
 
 struct header_cache {
 	struct lexed_text system;

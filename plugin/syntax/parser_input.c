@@ -119,7 +119,9 @@ static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 		} else if (!token_opens(&tokens[i])) {
 			put(writer, tokens[i].kind == TOKEN_NUMBER ? "0" : NULL, i, next)->effects =
 				own_effects(&tokens[i]);
-		} else if (!any_steers(writer, i, next) || writer->depth == MAX_DEPTH) {
+		} else if ((!any_steers(writer, i, next) &&
+			    !(tokens[i].flags & TOKEN_IN_ASSERTION && tokens[i + 1].kind == '{')) ||
+			   writer->depth == MAX_DEPTH) {
 			write_group(writer, i, first);
 		} else {
 			writer->depth++;
