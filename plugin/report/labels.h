@@ -11,6 +11,9 @@
 
 GPtrArray *labels_of_counts(const struct ptcov_counts *counts, GError **error);
 
+/* Narrows @options to what a question about @place, which they then borrow, needs mapped. */
+void labels_covering_prepare(const char *place, struct source_options *options);
+
 /*
  * Those that surely ran @place, which is FILE:LINE or a function's name. Warns of those that may
  * have. Fails if there is no code there.

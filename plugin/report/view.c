@@ -43,27 +43,43 @@ static void find_newer_sources(struct ptcov_coverage *coverage, double built_at)
 			g_ptr_array_add(completeness->newer_sources, g_strdup(file->path));
 }
 
+static bool is_patched(const char *path, const void *names)
+{
+	return g_hash_table_contains((GHashTable *)names, basename(path));
+}
+
+/* Which file a patch's path means is decided later, so all with its base name are mapped. */
+static void map_only_patched(struct view *view, const struct patch *patch)
+{
+	view->patched_names = g_hash_table_new(g_str_hash, g_str_equal);
+	FOR_EACH_POINTER(struct patch_file, file, patch->files[PATCH_NEW])
+		g_hash_table_add(view->patched_names, basename(file->path));
+	view->options.wants_file = is_patched;
+	view->options.wants_file_context = view->patched_names;
+}
+
 struct view *view_new(const struct ptcov_counts *counts, struct image_store *store,
 		      const struct source_options *options, const struct patch *patch,
 		      GError **error)
 {
-	struct source_map *map = source_map_new(counts, store, options, error);
-	struct view *view;
+	AUTO(view) view = g_new(struct view, 1);
 
-	if (!map)
-		return NULL;
-	view = g_new(struct view, 1);
 	*view = (struct view){ .counts = counts,
 			       .warnings = options->warnings,
-			       .total = source_map_coverage(map, NULL),
-			       .map = map };
-	source_map_check(map, &view->total->completeness);
+			       .options = *options };
+	if (patch)
+		map_only_patched(view, patch);
+	view->map = source_map_new(counts, store, &view->options, error);
+	if (!view->map)
+		return NULL;
+	view->total = source_map_coverage(view->map, NULL);
+	source_map_check(view->map, &view->total->completeness);
 	if (patch) {
-		view->added = added_lines_new(patch, view->total, map, view->warnings);
+		view->added = added_lines_new(patch, view->total, view->map, view->warnings);
 		added_lines_keep(view->added, view->total);
 	}
 	find_newer_sources(view->total, latest_build(counts, store));
-	return view;
+	return g_steal_pointer(&view);
 }
 
 void view_free(struct view *view)
@@ -73,6 +89,7 @@ void view_free(struct view *view)
 	g_clear_pointer(&view->added, added_lines_free);
 	g_clear_pointer(&view->total, coverage_free);
 	source_map_free(view->map);
+	g_clear_pointer(&view->patched_names, g_hash_table_unref);
 	g_free(view);
 }
 

@@ -14,6 +14,8 @@ struct view {
 	const struct warning_sink *warnings;
 	struct ptcov_coverage *total; /* of all labels; a patch may leave it empty */
 
+	struct source_options options; /* the caller's, narrowed to the files of the patch */
+	GHashTable *patched_names;     /* the base names of those files, or NULL */
 	struct source_map *map;
 	struct added_lines *added; /* NULL without a patch */
 };

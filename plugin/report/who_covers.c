@@ -13,6 +13,7 @@ struct stretch {
 	uint32_t first, last;
 	const char *function;
 	bool shares_lines; /* with another function, so they do not show that this one ran */
+	struct source_query *query;
 };
 
 static void add_stretch(GArray *stretches, struct stretch stretch)
@@ -44,7 +45,7 @@ static bool find_line(const struct view *view, const char *path, uint32_t line, 
 		return fail(error, ERROR_NOT_FOUND,
 			    "%s:%u: no code was watched on this line; the next with code is %u",
 			    file->path, line, line_number_at(file, next));
-	add_stretch(stretches, (struct stretch){ file, line, line, NULL, false });
+	add_stretch(stretches, (struct stretch){ file, line, line, NULL, false, NULL });
 	return true;
 }
 
@@ -69,7 +70,8 @@ static void find_matching(const struct view *view, const char *name,
 				add_stretch(stretches,
 					    (struct stretch){ file, function->line,
 							      function->end_line, function->name,
-							      !owns_its_lines(file, function) });
+							      !owns_its_lines(file, function),
+							      NULL });
 		}
 	}
 }
@@ -155,10 +157,14 @@ static enum coverage_state state_under(const struct view *view, const GArray *st
 				       const char *label)
 {
 	struct coverage_line sum = { .at_least = counts_label_has_gaps(view->counts, label) };
-	AUTO(ptcov_coverage) coverage = view_of_label(view, label);
 
-	FOR_EACH(const struct stretch, stretch, stretches)
+	FOR_EACH(const struct stretch, stretch, stretches) {
+		AUTO(ptcov_coverage) coverage = source_query_coverage(stretch->query, label);
+
 		add_up(stretch, coverage, &sum);
+		if (sum.count)
+			break;
+	}
 	return state_of(sum.count, sum.at_least);
 }
 
@@ -174,6 +180,25 @@ static void warn_of_doubt(const struct view *view, const char *place, const GPtr
 		     names->str);
 }
 
+static bool has_name_in_place(const char *path, const void *place)
+{
+	uint32_t line;
+	g_autofree char *wanted = g_strndup(place, place_split(place, &line));
+
+	return !strcmp(basename(path), basename(wanted));
+}
+
+void labels_covering_prepare(const char *place, struct source_options *options)
+{
+	uint32_t line;
+
+	/* A function can be in any file. */
+	if (!place_split(place, &line))
+		return;
+	options->wants_file = has_name_in_place;
+	options->wants_file_context = place;
+}
+
 GPtrArray *labels_covering(const struct view *view, const char *place, GError **error)
 {
 	g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
@@ -187,12 +212,17 @@ GPtrArray *labels_covering(const struct view *view, const char *place, GError **
 
 	if (!labels)
 		return NULL;
+	FOR_EACH(struct stretch, stretch, stretches)
+		stretch->query = source_query_new(view->map, stretch->file->path, stretch->first,
+						  stretch->last);
 	FOR_EACH_POINTER(char, label, labels) {
 		enum coverage_state state = state_under(view, stretches, label);
 
 		if (state != STATE_MISSED || ran_any(left_out, label))
 			g_ptr_array_add(state == STATE_RAN ? ran : doubtful, label);
 	}
+	FOR_EACH(struct stretch, stretch, stretches)
+		source_query_free(stretch->query);
 	if (doubtful->len)
 		warn_of_doubt(view, place, doubtful);
 	else if (!ran->len)

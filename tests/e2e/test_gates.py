@@ -71,6 +71,26 @@ def test_a_patch_that_was_not_built_fails_the_gate(app, tmp_path):
     gate("README", "words", status=0)
 
 
+def test_added_code_without_a_verdict_is_not_covered_and_is_listed_apart(tmp_path):
+    lines = ["static inline int unused(void) { return 2; }",
+             "int main(int argc, char **argv) {",
+             "  if (argc > 5)",
+             "    __builtin_abort();",
+             "  return 0; }"]
+    (tmp_path / "a.c").write_text("".join(f"{line}\n" for line in lines))
+    record(tmp_path / "perf.data", compile_program(tmp_path / "app", tmp_path / "a.c", "-O2"))
+    (tmp_path / "p").write_text("--- /dev/null\n+++ b/a.c\n@@ -0,0 +1,5 @@\n"
+                                + "".join(f"+{line}\n" for line in lines))
+    gate = ["report", "perf.data", "--patch=p", "--fail-under-lines=75"]
+    table = ptcov(*gate, cwd=tmp_path, status=3).stdout
+    assert re.search(r"^a\.c +3/5 +60\.0% +1 .* 4$", table, re.M)
+    assert "Added lines that are unknown in a.c: 1\n" in table
+    ptcov(*gate, "--ignore-unknown", cwd=tmp_path)
+    result = ptcov("export", "-f", "lcov", "perf.data", "--patch=p", cwd=tmp_path)
+    assert re.findall("^DA:(.*)", result.stdout, re.M) == ["2,1", "3,1", "4,0", "5,1"]
+    assert "lacks 1 of the lines" in result.stderr
+
+
 def test_the_mark_of_an_unverified_binary_survives_merging(tmp_path):
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     program = compile_program(tmp_path / "app", tmp_path / "main.c", "-Wl,--build-id=none")
@@ -164,3 +184,12 @@ def test_imported_spans_and_regions_are_those_of_llvm_cov(tmp_path):
         tuple(region[:5]) for function in theirs["functions"] for region in function["regions"]}
     assert [[branch[key] for key in span + ["true", "false"]] for branch in ours["branches"]] == [
         branch[:6] for branch in theirs["files"][0]["branches"]]
+
+    # A traced run of gcc's build does the same again, so every count doubles.
+    traced = record(tmp_path / "perf.data", compile_program(tmp_path / "gcc", tmp_path / "a.c"))
+    both = json.loads(ptcov("export", "-f", "json", "sum.counts", traced.path,
+                            cwd=tmp_path).stdout)["files"][0]
+    assert both["branches"] == [{**branch, "true": 2 * branch["true"], "false": 2 * branch["false"]}
+                                for branch in ours["branches"]]
+    assert both["lines"] == [{**line, "count": 2 * line["count"]} for line in ours["lines"]]
+    assert [region["count"] for region in both["regions"] if region.get("body")] == [2, 2]

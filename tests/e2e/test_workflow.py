@@ -52,7 +52,11 @@ def gcov(tmp_path_factory):
     program = compile_program(folder / "till", "--coverage", SOURCE)
     for orders in ORDERS.values():
         run(program, orders)
-    return json.loads(run("gcov", "-jtb", folder / "till.gcda").stdout)["files"][0]
+    seen = json.loads(run("gcov", "-jtb", folder / "till.gcda").stdout)["files"][0]
+    # gcov counts a function's heading. We count from its opening brace, as clang does.
+    headings = {function["start_line"] for function in seen["functions"]}
+    return {**seen, "lines": [line for line in seen["lines"]
+                              if line["line_number"] not in headings]}
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ static int run(struct ptcov_session *session, char **operands)
 
 	if (!*operands)
 		return cli_usage_error("name a line as FILE:LINE, or a function");
+	labels_covering_prepare(*operands, &session->source);
 	status = inputs_map(&inputs, operands + 1);
 	if (status)
 		return status;
