@@ -42,7 +42,7 @@ static inline bool span_ends_within(const struct source_span *span, const struct
 						 : span->end_column <= outer->end_column;
 }
 
-/* A line that has code and was watched. Other lines are absent, never 0. */
+/* A line that has code. Other lines are absent, never 0. */
 struct coverage_line {
 	uint32_t line; /* from 1 */
 	bool at_least;
@@ -78,7 +78,7 @@ struct coverage_branch {
 	uint32_t ordinal;	       /* among the branches at this line and column */
 	uint64_t true_count, false_count;
 	bool true_at_least, false_at_least;
-	bool source_sense; /* otherwise the order of the two counts is only the machine's */
+	bool source_sense; /* false only from a tracefile, which does not say which is true */
 };
 
 /* A function of the source that is in no binary: the compiler or the linker left it out. */

@@ -126,11 +126,11 @@ static void advise_on_missing_lines(const struct source_map *map, const struct b
 			binary->path, finish_list(&ran));
 }
 
-static void advise_on_one_sided(const struct source_map *map)
+static void advise_on_unmatched_lines(const struct source_map *map)
 {
 	size_t lines = 0;
 
-	FOR_EACH_POINTER(const struct coverage_file, file, map->one_sided->files)
+	FOR_EACH_POINTER(const struct coverage_file, file, map->unmatched_lines->files)
 		lines += file->lines->len;
 	if (lines)
 		warning_emit(
@@ -144,8 +144,8 @@ void source_map_advise(const struct source_map *map)
 {
 	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
 		advise_on_missing_lines(map, binary);
-	if (map->one_sided)
-		advise_on_one_sided(map);
+	if (map->unmatched_lines)
+		advise_on_unmatched_lines(map);
 }
 
 static bool is_all_unwatched(const struct binary *binary)

@@ -54,7 +54,7 @@ static const char *why_blank(const struct source_map *map, const struct position
 		return "excluded by --include or --exclude";
 	if (marks_at(line) & MARK_NO_LINE)
 		return "excluded by a marker in the source";
-	if (map->one_sided && reported_line(map->one_sided, line))
+	if (map->unmatched_lines && reported_line(map->unmatched_lines, line))
 		return "not observed: only the trace or only the import takes it for code, and only the other ran here";
 	if (is_in_unlinked_function(map, line))
 		return "in no binary: the compiler or the linker left its function out";

@@ -13,7 +13,7 @@ struct source_map {
 	struct source_query *whole; /* of all lines */
 	/* All that was imported and is in scope, at zero. */
 	struct ptcov_coverage *imported_keys;
-	struct ptcov_coverage *one_sided; /* as in one_sided.h, or NULL */
+	struct ptcov_coverage *unmatched_lines; /* as in unmatched_lines.h, or NULL */
 };
 
 /* As source_map_new(), but an empty map is no failure. */

@@ -3,13 +3,13 @@
 
 #include "base/array.h"
 #include "coverage/combine.h"
-#include "coverage/one_sided.h"
+#include "coverage/unmatched_lines.h"
 
 void source_map_free(struct source_map *map)
 {
 	if (!map)
 		return;
-	coverage_free(map->one_sided);
+	coverage_free(map->unmatched_lines);
 	coverage_free(map->imported_keys);
 	source_query_free(map->whole);
 	g_ptr_array_unref(map->binaries);
@@ -141,12 +141,12 @@ static struct ptcov_coverage *imported_coverage(const struct source_map *map, co
 	return scoped;
 }
 
-static void find_one_sided(struct source_map *map)
+static void find_unmatched_lines(struct source_map *map)
 {
 	AUTO(ptcov_coverage) traced = source_query_traced(map->whole, NULL);
 	AUTO(ptcov_coverage) imported = imported_coverage(map, NULL);
 
-	map->one_sided = one_sided_find(traced, imported);
+	map->unmatched_lines = unmatched_lines_find(traced, imported);
 }
 
 struct source_map *source_map_read(const struct ptcov_counts *counts, struct image_store *store,
@@ -181,7 +181,7 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 	map->whole = source_query_new(map, NULL, 0, UINT32_MAX);
 	map->imported_keys = imported_in_scope(imported, map->context.sources, false);
 	if (map->imported_keys->files->len && map->binaries->len)
-		find_one_sided(map);
+		find_unmatched_lines(map);
 	return g_steal_pointer(&map);
 }
 
@@ -209,8 +209,8 @@ struct ptcov_coverage *source_query_coverage(struct source_query *query, const c
 
 	if (imported)
 		coverage_add_imported(coverage, imported);
-	if (map->one_sided)
-		one_sided_drop(coverage, map->one_sided);
+	if (map->unmatched_lines)
+		unmatched_lines_drop(coverage, map->unmatched_lines);
 	return coverage;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "coverage/one_sided.h"
+#include "coverage/unmatched_lines.h"
 
 #include "base/array.h"
 
@@ -36,8 +36,8 @@ static void find_in_file(const struct coverage_file *ours, const struct coverage
 				g_array_append_val(found, lines[i]);
 }
 
-struct ptcov_coverage *one_sided_find(const struct ptcov_coverage *traced,
-				      const struct ptcov_coverage *imported)
+struct ptcov_coverage *unmatched_lines_find(const struct ptcov_coverage *traced,
+					    const struct ptcov_coverage *imported)
 {
 	struct ptcov_coverage *found = coverage_new();
 
@@ -53,9 +53,10 @@ struct ptcov_coverage *one_sided_find(const struct ptcov_coverage *traced,
 	return found;
 }
 
-void one_sided_drop(struct ptcov_coverage *coverage, const struct ptcov_coverage *one_sided)
+void unmatched_lines_drop(struct ptcov_coverage *coverage,
+			  const struct ptcov_coverage *unmatched_lines)
 {
-	FOR_EACH_POINTER(const struct coverage_file, unwanted, one_sided->files) {
+	FOR_EACH_POINTER(const struct coverage_file, unwanted, unmatched_lines->files) {
 		struct coverage_file *file = coverage_file(coverage, unwanted->path);
 		size_t lines = 0, branches = 0;
 
