@@ -64,7 +64,7 @@ static const struct {
 	{ WATCH_ATTACHED, "attached",
 	  "Attached to processes or CPUs: earlier start-up was not seen, nor were other CPUs with -C." },
 	{ WATCH_FILTERED, "filtered",
-	  "An address filter was set: code outside it was not traced, and is not reported." },
+	  "An address filter was set: code outside it was not traced, and is never shown as missed." },
 	{ WATCH_PAUSED, "paused",
 	  "A tracestop filter, an aux-action or --control could stop the trace, so a count of 0 proves nothing." },
 	{ WATCH_PARTS_MISSING, "parts_missing",

@@ -58,6 +58,15 @@ def test_an_edited_source_fails_the_gate_and_a_touched_one_only_warns(app, tmp_p
                                                            status=3).stderr
 
 
+def test_a_source_that_gcc_did_not_build_fails_the_gate(tmp_path):
+    source = tmp_path / "a.c"
+    source.write_text(LIBRARY + MAIN)
+    recording = record(tmp_path / "perf.data", compile_program(tmp_path / "app", source, "-O2"))
+    ptcov("report", recording.path, *ANY)
+    source.write_text("/* A new\n   comment. */\n" + LIBRARY + MAIN)
+    assert "not the source that was built" in ptcov("report", recording.path, *ANY, status=3).stderr
+
+
 def test_a_patch_that_was_not_built_fails_the_gate(app, tmp_path):
     def gate(name, text, *flags, status):
         patch = f"--- a/{name}\n+++ b/{name}\n@@ -5 +5 @@\n-old\n+{text}\n"
