@@ -26,6 +26,7 @@ RECIPES = {
     "other": [*ANTICS, "-static", "-O0"],
     "narrow": [*ANTICS, "-static", "-O1", "-m32"],
     **{linker: [*ANTICS, f"-fuse-ld={linker}"] for linker in ["bfd", "gold", "lld", "mold"]},
+    "new": ["recording/new_instruction.c", "-static", "-D_GNU_SOURCE"],
     "remap": ["recording/remap.c"],
     "first.so": [*LIBRARY, "-O0"],
     "second.so": [*LIBRARY, "-O1"],
@@ -276,6 +277,12 @@ def test_an_exec_that_nothing_dates_is_tallied(bench, seed):
 def test_generated_code_is_tallied_and_passed(bench, seed):
     bench.record("static jit labour", seed=seed)
     assert "anonymous memory" in bench.check_honest(0.99)
+
+
+@pytest.mark.parametrize("engine", ["qemu", "ptrace"])
+def test_an_instruction_that_zydis_4_0_lacks(bench, engine):
+    bench.record("new", engine=engine)
+    bench.check_exact()
 
 
 def test_a_lost_mapping(bench, seed):
