@@ -216,12 +216,15 @@ static void choose_arms(struct resolver *resolver, uint32_t first)
 /* Code from another file, and code that OpenMP moves into functions of its own, cannot be seen. */
 static bool is_opaque(const struct resolver *resolver, uint32_t index)
 {
-	const struct token *words = words_of(resolver, index);
+	const struct token *words;
 
-	return resolver->arms[index].has_rival ||
-	       (resolver->directives[index].word_count > 1 &&
-		(token_is(words, "include") ||
-		 (token_is(words, "pragma") && token_is(&words[1], "omp"))));
+	if (resolver->arms[index].has_rival)
+		return true;
+	if (resolver->directives[index].word_count < 2)
+		return false;
+	words = words_of(resolver, index);
+	return token_is(words, "include") ||
+	       (token_is(words, "pragma") && token_is(&words[1], "omp"));
 }
 
 static void keep_tokens(struct resolver *resolver, bool *active)

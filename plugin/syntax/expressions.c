@@ -105,6 +105,24 @@ void walk_expression(struct tree_walk *walk, TSNode node)
 	walk_hidden_exits(walk, hidden_effects(walk, node));
 }
 
+/* Of a condition that declares a variable, as in "if (T *p = f())", clang shows only the name. */
+static struct token_range shown_part(const struct flow_builder *builder, struct token_range range)
+{
+	const struct token *tokens = builder->tokens;
+	uint32_t end = range.first, name;
+
+	if (builder->file->language != LANGUAGE_CXX || tokens[range.first].kind != TOKEN_NAME)
+		return range;
+	while (end < range.last && tokens[end].kind != '=' && tokens[end].kind != '{')
+		end = token_skip(tokens, end);
+	name = end - 1;
+	if (end >= range.last || name == range.first || tokens[name].kind != TOKEN_NAME ||
+	    (tokens[name - 1].kind != TOKEN_NAME &&
+	     (tokens[end].kind == '{' || !strchr("*&>", tokens[name - 1].kind))))
+		return range;
+	return (struct token_range){ name, name };
+}
+
 static uint32_t add_test(struct tree_walk *walk, struct token_range range,
 			 struct flow_condition condition, uint32_t if_true, uint32_t if_false)
 {
@@ -115,7 +133,7 @@ static uint32_t add_test(struct tree_walk *walk, struct token_range range,
 	condition.true_edge = builder_link(builder, builder->node, if_true);
 	condition.false_edge = builder_link(builder, builder->node, if_false);
 	condition.decision = MIN(condition.decision, builder->graph->conditions->len);
-	index = builder_add_condition(builder, range, condition);
+	index = builder_add_condition(builder, shown_part(builder, range), condition);
 	builder_assign_conditions(builder, range, index, index);
 	return index;
 }
@@ -159,7 +177,7 @@ static void walk_side(struct tree_walk *walk, TSNode node, uint32_t if_true, uin
 		      struct decision *decision)
 {
 	struct token_range range = range_of(walk, node);
-	uint32_t depth = builder_open_region(&walk->builder, range);
+	uint32_t depth = builder_open_region(&walk->builder, shown_part(&walk->builder, range));
 
 	walk_tests(walk, node, if_true, if_false, decision);
 	builder_close_region(&walk->builder, depth, range);

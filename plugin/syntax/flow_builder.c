@@ -321,6 +321,15 @@ void builder_assign_brace(struct flow_builder *builder, uint32_t token)
 			innermost_region(builder)->edge;
 }
 
+void builder_disown_semicolon(struct flow_builder *builder, uint32_t index)
+{
+	const struct token *token = &builder->tokens[index];
+
+	if (builder->file->language == LANGUAGE_CXX && token->kind == ';' &&
+	    !(token->flags & TOKEN_FROM_MACRO))
+		run_of(builder, token->first_origin)->role = ROLE_NONE;
+}
+
 static int compare_lines(const void *left, const void *right)
 {
 	const struct flow_line *a = left, *b = right;
@@ -414,8 +423,10 @@ static void number_conditions(GArray *conditions)
 	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
 
 	FOR_EACH(struct flow_condition, condition, conditions) {
-		void *key = GSIZE_TO_POINTER((size_t)condition->span.line << 32 |
-					     condition->span.column);
+		/* GLib hashes only the low half of a pointer, so the line goes there too. */
+		size_t line = condition->span.line;
+		void *key = GSIZE_TO_POINTER(line << 32 |
+					     (uint32_t)(line * 1000003 + condition->span.column));
 
 		condition->ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
 		g_hash_table_insert(counts, key,

@@ -2,6 +2,12 @@
 #include "syntax/macros.h"
 #include "syntax/tree_walk.h"
 
+/*
+ * A larger function is left to the line table. Tree-sitter 0.20 corrupts its heap when it gathers
+ * 65,536 tokens into one syntax error.
+ */
+#define MAX_PARSER_TOKENS 65000
+
 const TSLanguage *tree_sitter_c(void);
 const TSLanguage *tree_sitter_cpp(void);
 const TSLanguage *tree_sitter_rust(void);
@@ -142,6 +148,17 @@ static struct flow_graph *build(const struct syntax_file *file, uint32_t index,
 	return graph;
 }
 
+/* An upper bound on the tokens that tree-sitter finds in @text. */
+static size_t count_tokens(const GString *text)
+{
+	size_t count = 0;
+
+	for (size_t i = 1; i < text->len; i++)
+		count += text->str[i] != ' ' &&
+			 !(g_ascii_isalpha(text->str[i]) && g_ascii_isalpha(text->str[i - 1]));
+	return count;
+}
+
 /* A statement that does not parse is hidden, and the rest is tried again. */
 static struct flow_graph *parse_tokens(const struct grammar *grammar,
 				       const struct syntax_file *file, uint32_t index,
@@ -153,11 +170,12 @@ static struct flow_graph *parse_tokens(const struct grammar *grammar,
 	for (int tries = 3; tries--;) {
 		struct parser_input input;
 		struct tree_walk walk = { .input = &input, .constructs = grammar->constructs };
-		TSTree *tree;
+		TSTree *tree = NULL;
 
 		parser_input_init(&input, tokens, file->language, is_opaque);
-		tree = ts_parser_parse_string(grammar->parser, NULL, input.text->str,
-					      input.text->len);
+		if (count_tokens(input.text) <= MAX_PARSER_TOKENS)
+			tree = ts_parser_parse_string(grammar->parser, NULL, input.text->str,
+						      input.text->len);
 		if (tree && !ts_node_has_error(ts_tree_root_node(tree))) {
 			graph = build(file, index, tokens, &walk, ts_tree_root_node(tree));
 			tries = 0;

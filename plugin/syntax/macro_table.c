@@ -6,6 +6,8 @@
 
 /* How many folders above its includer a header is sought. */
 #define MAX_FOLDERS_UP 3
+/* A macro with more different definitions than this is not expanded. */
+#define MAX_DEFINITIONS 256
 
 struct header {
 	GBytes *text;
@@ -57,6 +59,7 @@ void header_cache_free(struct header_cache *cache)
 	g_free(cache);
 }
 
+/* Links are resolved, since a cycle of them would give one header any number of paths. */
 static char *search_header(const char *includer_folder, const char *name)
 {
 	g_autofree char *folder = g_strdup(includer_folder);
@@ -67,7 +70,7 @@ static char *search_header(const char *includer_folder, const char *name)
 				g_build_filename(folder, i ? "include" : "", name, NULL);
 
 			if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-				return path_normalize(path);
+				return realpath(path, NULL);
 		}
 		if (!path_go_up(folder))
 			break;
@@ -234,10 +237,18 @@ const struct macro_definition *macro_definition_at(const struct macro *macro, ui
 
 	if (!macro->is_ambiguous)
 		return (const void *)macro->definitions->data;
-	/* A file that defines a macro again and again uses each definition in the lines after it.
-	 */
-	FOR_EACH(const struct macro_definition, definition, macro->definitions)
+	if (macro->definitions->len > MAX_DEFINITIONS)
+		return NULL;
+	FOR_EACH(const struct macro_definition, definition, macro->definitions) {
+		/* Macros such as JSON_TRY have a second definition for builds without exceptions.
+		 */
+		if (definition->body_tokens &&
+		    (definition->body->kind == TOKEN_TRY || definition->body->kind == TOKEN_CATCH))
+			return definition;
+		/* If the file itself redefines a macro, the last definition before the use holds.
+		 */
 		if (macro->is_undefined_here && definition->line && definition->line < line)
 			found = definition;
+	}
 	return found;
 }

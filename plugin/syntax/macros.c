@@ -5,6 +5,7 @@
 #define MAX_DEPTH 32
 #define MAX_STEPS_PER_USE 8192
 #define STEPS_PER_TOKEN 128
+#define PARAMETER_TOKENS_PER_STEP 32
 
 #define HIDES_CONTROL (UINT8_MAX & ~HIDES_VARIABLE)
 #define HIDES_ANY_EXIT (HIDES_RETURN | HIDES_BREAK | HIDES_CONTINUE | HIDES_GOTO)
@@ -151,7 +152,7 @@ static void substitute(struct expander *expander, const struct macro_definition 
 		struct token word = body[i];
 		bool is_last = i + 1 == definition->body_tokens;
 
-		expander->steps--;
+		expander->steps -= 1 + definition->parameter_tokens / PARAMETER_TOKENS_PER_STEP;
 		if (word.kind == '#' && !is_last) {
 			word.kind = TOKEN_STRING;
 			i++;
@@ -182,17 +183,6 @@ static void expand_use(struct expander *expander, struct macro *macro,
 	macro->is_busy = true;
 	expand_tokens(expander, (const void *)body->data, 0, body->len, out);
 	macro->is_busy = false;
-}
-
-/* Macros such as JSON_TRY have a second definition for builds without exceptions. */
-static const struct macro_definition *choose_definition(const struct expander *expander,
-							const struct macro *macro)
-{
-	FOR_EACH(const struct macro_definition, definition, macro->definitions)
-		if (macro->is_ambiguous && definition->body_tokens &&
-		    (definition->body->kind == TOKEN_TRY || definition->body->kind == TOKEN_CATCH))
-			return definition;
-	return macro_definition_at(macro, expander->line);
 }
 
 /* However they are defined, likely() and its kin only tell the compiler what to expect. */
@@ -230,7 +220,7 @@ static bool try_to_expand(struct expander *expander, struct macro *macro, const 
 			  uint8_t effects, GArray *out)
 {
 	const struct macro_definition *definition =
-		macro ? choose_definition(expander, macro) : NULL;
+		macro ? macro_definition_at(macro, expander->line) : NULL;
 	const struct token *name = &use->tokens[use->name];
 	bool has_arguments = use->end > use->name + 1;
 	uint32_t before = out->len;

@@ -493,15 +493,30 @@ static void walk_try(struct tree_walk *walk, TSNode node)
 	walk->jumps++;
 }
 
-/* Calls that are seen not to return leave the graph anyway. These are known beforehand. */
+/*
+ * Calls that are seen not to return leave the graph anyway. These are known beforehand, unless
+ * the name may be that of the program's own function or of a member.
+ */
+static bool never_returns(const struct flow_builder *builder, struct token_range range)
+{
+	static const char *const reserved[] = { "_exit", "longjmp", "siglongjmp", "__builtin_trap",
+						NULL };
+	static const char *const global[] = { "abort", "exit", NULL };
+	const struct token *name = &builder->tokens[range.first];
+	bool is_standard = range.first + 2 < range.last && token_is(name, "std");
+
+	name += is_standard ? 2 : 0;
+	if (name >= &builder->tokens[range.last] || name[1].kind != '(')
+		return false;
+	return token_is_any(name, reserved) || (is_standard && token_is(name, "terminate")) ||
+	       ((is_standard || builder->file->language == LANGUAGE_C) &&
+		token_is_any(name, global));
+}
+
 static void walk_simple_statement(struct tree_walk *walk, TSNode node)
 {
-	static const char *const final[] = { "abort",	   "exit",	"_exit",	  "longjmp",
-					     "siglongjmp", "terminate", "__builtin_trap", NULL };
 	struct flow_builder *builder = &walk->builder;
 	struct token_range range = range_of(walk, node);
-	uint32_t name = range.first;
-	bool is_call;
 
 	/* Rust wraps an if or a loop in a statement, which has no code of its own. */
 	if (ts_node_named_child_count(node) == 1 &&
@@ -511,11 +526,9 @@ static void walk_simple_statement(struct tree_walk *walk, TSNode node)
 		return;
 	}
 	walk_expression(walk, node);
-	name += name + 2 < range.last && token_is(&builder->tokens[name], "std") ? 2 : 0;
-	is_call = name < range.last && builder->tokens[name + 1].kind == '(';
-	if (is_call && token_is_any(&builder->tokens[name], final))
+	if (never_returns(builder, range))
 		builder_jump(builder, range, NODE_OUTSIDE);
-	else if (is_call && token_is(&builder->tokens[name], "__builtin_unreachable"))
+	else if (token_is(&builder->tokens[range.first], "__builtin_unreachable"))
 		builder_jump(builder, range, builder_new_node(builder));
 	else
 		return;
@@ -544,6 +557,8 @@ void walk_statement(struct tree_walk *walk, TSNode node)
 	    walk->builder.tokens[range.first].kind != ';')
 		builder_continue_region(&walk->builder, range);
 	(walkers[construct] ?: walk_simple_statement)(walk, node);
+	if (construct >= CONSTRUCT_IF && construct <= CONSTRUCT_SWITCH)
+		builder_disown_semicolon(&walk->builder, range.last);
 	walk->depth--;
 }
 
