@@ -179,8 +179,7 @@ struct appender {
 	uint64_t pending, used; /* in the byte at @to */
 };
 
-#define MOST_APPENDED 56
-
+/* @count is at most 56. */
 VECTOR void append(struct appender *appender, uint64_t bits, uint64_t count)
 {
 	appender->pending |= bits << appender->used;
@@ -196,25 +195,16 @@ VECTOR uint32_t appended(const struct appender *appender, const uint8_t *start)
 	return (appender->to - start) * 8 + appender->used;
 }
 
-/* Where TIPs are frequent, 32 bytes have few enough outcomes to go in one step. */
 VECTOR void append_outcomes(struct appender *appender, __m256i tnts)
 {
-	uint64_t bits[4], masks[4], counts[4], all = 0, total = 0;
+	uint64_t bits[4], masks[4];
 
 	spread_outcomes(tnts, bits, masks);
 	/* Loading them from memory is cheaper than what the compiler would do instead. */
 	__asm__("" : "+m"(bits), "+m"(masks));
 #pragma GCC unroll 4
-	for (int i = 0; i < 4; i++) {
-		all |= _pext_u64(bits[i], masks[i]) << total % 64;
-		counts[i] = _mm_popcnt_u64(masks[i]);
-		total += counts[i];
-	}
-	if (total <= MOST_APPENDED)
-		return append(appender, all, total);
-#pragma GCC unroll 4
 	for (int i = 0; i < 4; i++)
-		append(appender, _pext_u64(bits[i], masks[i]), counts[i]);
+		append(appender, _pext_u64(bits[i], masks[i]), _mm_popcnt_u64(masks[i]));
 }
 
 /* For each byte: how many outcomes there are up to there. */
