@@ -197,14 +197,13 @@ static void gather_evidence(struct binary *binary, const struct mapping_context 
 {
 	struct stat status;
 	int64_t built = stat(binary->image->path, &status) ? INT64_MAX : status.st_mtime;
-	AUTO(linked_functions) functions = linked_functions_new(context->texts, binary->subprograms,
-								built, context->options->jobs);
 	g_autoptr(GArray) counts = binary_instructions(binary, NULL);
 	struct image_code code;
-	struct evidence_inputs inputs = { binary->subprograms, functions, &code,
+	struct evidence_inputs inputs = { binary->subprograms, context->functions, &code,
 					  count_span_of(counts), binary_watched(binary) };
 	const struct subprogram *folded;
 
+	linked_functions_read(context->functions, binary->subprograms, built);
 	image_code_init(&code, binary->image, elf, symbols);
 	folded = evidence_gather(&binary->evidence, &inputs);
 	image_code_clear(&code);

@@ -17,6 +17,7 @@ struct mapping_context {
 	struct source_files *sources;
 	const struct source_options *options;
 	struct source_texts *texts;
+	struct linked_functions *functions;
 	enum mapping_purpose purpose;
 };
 

@@ -12,36 +12,36 @@ static bool has_digest(GBytes *text, const uint8_t *wanted)
 	return !memcmp(digest, wanted, MD5_SIZE);
 }
 
-static bool is_too_short(GBytes *text, const GArray *positions)
+static bool is_too_short(GBytes *text, const GArray *rows)
 {
 	size_t size, lines = 1;
 	const char *bytes = g_bytes_get_data(text, &size);
 
 	for (size_t i = 0; i + 1 < size; i++)
 		lines += bytes[i] == '\n' || (bytes[i] == '\r' && bytes[i + 1] != '\n');
-	FOR_EACH(const struct position, position, positions)
-		if (position->line > lines)
+	FOR_EACH(const struct file_row, row, rows)
+		if (row->line > lines)
 			return true;
 	return false;
 }
 
 /* Compilers give code the position of a token, most often of its first or its last character. */
-static bool lies_in_token(const struct syntax_file *syntax, const struct position *position)
+static bool lies_in_token(const struct syntax_file *syntax, const struct file_row *row)
 {
 	uint32_t count =
-		syntax_count_tokens_to(syntax, position->line, position->column ?: UINT32_MAX);
+		syntax_count_tokens_to(syntax, row->line, row->column ?: UINT32_MAX);
 	const struct token *token = count ? syntax_token(syntax, count - 1) : NULL;
 
 	if (!token)
 		return false;
-	if (token->line < position->line)
+	if (token->line < row->line)
 		return token->kind == TOKEN_STRING && memchr(token->text, '\n', token->size);
 	/* rustc also uses the position just after one. */
-	return position->column < token->column + token->size + (syntax->language == LANGUAGE_RUST);
+	return row->column < token->column + token->size + (syntax->language == LANGUAGE_RUST);
 }
 
 /* Code may have the position of a macro's body or an #include, and such lines have no tokens. */
-static bool lies_in_directive(const struct syntax_file *syntax, const struct position *position)
+static bool lies_in_directive(const struct syntax_file *syntax, const struct file_row *row)
 {
 	const GArray *words = syntax->lexed.words;
 	size_t low = 0, high = words->len;
@@ -49,12 +49,12 @@ static bool lies_in_directive(const struct syntax_file *syntax, const struct pos
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (token_at(words, middle)->line < position->line)
+		if (token_at(words, middle)->line < row->line)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < words->len && token_at(words, low)->line == position->line;
+	return low < words->len && token_at(words, low)->line == row->line;
 }
 
 bool renumbers_lines(const struct syntax_file *syntax)
@@ -71,18 +71,18 @@ bool renumbers_lines(const struct syntax_file *syntax)
 }
 
 const char *find_sign_of_change(const struct source_file *file, GBytes *text,
-				const GArray *positions, const struct syntax_file *syntax)
+				const GArray *rows, const struct syntax_file *syntax)
 {
 	for (size_t i = 0; i < file->checksums->len; i += MD5_SIZE)
 		if (!has_digest(text, file->checksums->data + i))
 			return "its checksum differs";
 	if (file->checksums->len || (syntax && renumbers_lines(syntax)))
 		return NULL;
-	if (is_too_short(text, positions))
+	if (is_too_short(text, rows))
 		return "it is too short";
-	FOR_EACH(const struct position, position, positions)
-		if (syntax && !lies_in_token(syntax, position) &&
-		    !lies_in_directive(syntax, position))
+	FOR_EACH(const struct file_row, row, rows)
+		if (syntax && !lies_in_token(syntax, row) &&
+		    !lies_in_directive(syntax, row))
 			return "the binary has code where the text has none";
 	return NULL;
 }

@@ -4,15 +4,14 @@
 
 /* Whether a source file is still the one that was compiled. */
 
-#include "dwarf/source_files.h"
-#include "syntax/syntax.h"
+#include "source/file_use.h"
 
 /*
- * Returns words for what shows that @text is not what @file was, or NULL. @positions are the
- * struct position of its rows in the line table. @syntax is NULL for a language that is not parsed.
+ * Returns words for what shows that @text is not what @file was, or NULL. @rows are its
+ * struct file_row. @syntax is NULL for a language that is not parsed.
  */
 const char *find_sign_of_change(const struct source_file *file, GBytes *text,
-				const GArray *positions, const struct syntax_file *syntax);
+				const GArray *rows, const struct syntax_file *syntax);
 
 /* Whether the text has a #line directive, which makes the compiler's line numbers its own. */
 bool renumbers_lines(const struct syntax_file *syntax);

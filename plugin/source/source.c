@@ -14,6 +14,7 @@ void source_map_free(struct source_map *map)
 	source_query_free(map->whole);
 	g_ptr_array_unref(map->binaries);
 	g_ptr_array_unref(map->objects);
+	linked_functions_free(map->context.functions);
 	source_texts_free(map->context.texts);
 	source_files_free(map->context.sources);
 	scope_free(map->scope);
@@ -166,6 +167,7 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 		.objects = g_ptr_array_new_with_free_func((GDestroyNotify)image_free),
 		.binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
 	};
+	map->context.functions = linked_functions_new(map->context.texts, options->jobs);
 	if (!map->scope)
 		return NULL;
 	map->context.sources = source_files_new(scope_locate, map->scope);

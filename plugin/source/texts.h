@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PTCOV_SOURCE_TEXTS_H
+#define PTCOV_SOURCE_TEXTS_H
+
+/* What is known of the source files' text. All binaries share it, so a function is parsed once. */
+
+#include "dwarf/source_files.h"
+#include "syntax/flow_graph.h"
+
+/* A function of the source. Binaries that were built with the same arms of each #if share it. */
+struct source_function {
+	const struct source_file *file;
+	uint32_t line, end_line; /* of its name, and of its last brace */
+	uint32_t body_line, body_column;
+	struct flow_graph *graph; /* NULL if it cannot be parsed */
+	GArray *statement_lines;  /* uint32_t; only without a graph */
+	bool *has_code;		  /* for each condition, whether any build has a row of it */
+	bool is_optimized;	  /* in any build */
+};
+
+/* One file. Only one thread at a time may change it. */
+struct source_text {
+	struct source_file *file;
+	GHashTable *functions; /* struct source_function, by a digest of its tokens' places */
+	GTree *unlinked; /* from a line to struct coverage_unlinked, or to NULL if it is linked */
+};
+
+struct source_texts {
+	GHashTable *by_file; /* struct source_text */
+	struct header_cache *headers;
+};
+
+struct source_texts *source_texts_new(void);
+void source_texts_free(struct source_texts *texts);
+
+/* The text of @file, which is added if it is new. */
+struct source_text *source_texts_get(struct source_texts *texts, struct source_file *file);
+
+/* A new array of all the struct source_function that have been found, by file and position. */
+GPtrArray *source_texts_functions(const struct source_texts *texts);
+
+/* Appends to @unlinked the functions of @file that are in no binary: struct coverage_unlinked. */
+void source_texts_add_unlinked(const struct source_texts *texts, const struct source_file *file,
+			       GArray *unlinked);
+
+/* The function @index of @syntax. If it sets @is_new, source_function_parse() must follow. */
+struct source_function *source_text_function(struct source_text *text,
+					     const struct syntax_file *syntax, uint32_t index,
+					     bool *is_new);
+
+/* Notes which of the functions of @syntax one binary has. */
+void source_text_note_linked(struct source_text *text, const struct syntax_file *syntax,
+			     const bool *is_linked);
+
+/* The other arguments are those of flow_graph_parse(). */
+void source_function_parse(struct source_function *function, struct flow_parser *parser,
+			   const struct syntax_file *syntax, uint32_t index, GHashTable *macros);
+
+#endif /* PTCOV_SOURCE_TEXTS_H */
