@@ -30,6 +30,7 @@ void body_init(struct body *body)
 		.entries = g_array_new(FALSE, TRUE, sizeof(struct instance_entries)),
 		.starts = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.order = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.operations = g_new0(struct operation_cache, 1),
 	};
 }
 
@@ -50,6 +51,7 @@ static void empty_array(GArray *array)
 void body_clear(struct body *body)
 {
 	for_each_array(body, g_array_unref);
+	g_free(body->operations);
 }
 
 /* Each row starts an instruction, which keeps the decoder in step where data lies among code. */
@@ -84,7 +86,8 @@ static void decode_part(struct body *body, const struct image *image,
 				g_array_append_val(body->marks, ((struct statement_mark){
 									body->instructions->len,
 									rows[row].position }));
-		instruction.operation = operation_of(bytes, &instruction.decoded, image->is_64_bit);
+		instruction.operation = operation_of(body->operations, bytes, &instruction.decoded,
+						     image->is_64_bit);
 		g_array_append_val(body->instructions, instruction);
 		instruction.address += instruction.decoded.size;
 	}

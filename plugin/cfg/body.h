@@ -91,6 +91,8 @@ struct body {
 	GArray *entries;      /* struct instance_entries, by instance */
 	GArray *starts;	      /* uint32_t: instructions */
 	GArray *order;	      /* uint32_t: the blocks by rank. Only a loop leads to a lower rank. */
+
+	struct operation_cache *operations;
 };
 
 static inline struct body_instruction *body_instruction(const struct body *body, uint32_t index)

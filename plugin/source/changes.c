@@ -28,8 +28,7 @@ static bool is_too_short(GBytes *text, const GArray *rows)
 /* Compilers give code the position of a token, most often of its first or its last character. */
 static bool lies_in_token(const struct syntax_file *syntax, const struct file_row *row)
 {
-	uint32_t count =
-		syntax_count_tokens_to(syntax, row->line, row->column ?: UINT32_MAX);
+	uint32_t count = syntax_count_tokens_to(syntax, row->line, row->column ?: UINT32_MAX);
 	const struct token *token = count ? syntax_token(syntax, count - 1) : NULL;
 
 	if (!token)
@@ -70,8 +69,8 @@ bool renumbers_lines(const struct syntax_file *syntax)
 	return false;
 }
 
-const char *find_sign_of_change(const struct source_file *file, GBytes *text,
-				const GArray *rows, const struct syntax_file *syntax)
+const char *find_sign_of_change(const struct source_file *file, GBytes *text, const GArray *rows,
+				const struct syntax_file *syntax)
 {
 	for (size_t i = 0; i < file->checksums->len; i += MD5_SIZE)
 		if (!has_digest(text, file->checksums->data + i))
@@ -81,8 +80,7 @@ const char *find_sign_of_change(const struct source_file *file, GBytes *text,
 	if (is_too_short(text, rows))
 		return "it is too short";
 	FOR_EACH(const struct file_row, row, rows)
-		if (syntax && !lies_in_token(syntax, row) &&
-		    !lies_in_directive(syntax, row))
+		if (syntax && !lies_in_token(syntax, row) && !lies_in_directive(syntax, row))
 			return "the binary has code where the text has none";
 	return NULL;
 }

@@ -90,6 +90,7 @@ bool marks_read(struct source_file *file, const struct warning_sink *warnings)
 	if (!contents)
 		return false;
 	text = g_bytes_get_data(contents, &size);
-	scan(&scanner, text, size);
+	if (size && memmem(text, size, MARKER_CORE, strlen(MARKER_CORE)))
+		scan(&scanner, text, size);
 	return true;
 }

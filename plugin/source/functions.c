@@ -133,7 +133,8 @@ static void assign_instances(struct linked_functions *functions, const struct fi
 		const struct file_instance *instance =
 			&g_array_index(use->instances, struct file_instance, i);
 
-		linked_functions_of(functions, instance->subprogram - subprograms)[instance->index] =
+		linked_functions_of(functions,
+				    instance->subprogram - subprograms)[instance->index] =
 			file->by_instance->pdata[i];
 	}
 	FOR_EACH_POINTER(struct linked_function, function, file->linked)

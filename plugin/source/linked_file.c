@@ -188,9 +188,9 @@ static void list_parsed(struct linked_file *file)
 		if (function->outer && !function->outer->source->graph)
 			function->outer = function->outer->outer;
 		if (first)
-			g_array_append_val(file->heads,
-					   ((struct function_head){ first->line, first->column,
-								    function }));
+			g_array_append_val(
+				file->heads,
+				((struct function_head){ first->line, first->column, function }));
 	}
 }
 

@@ -233,11 +233,30 @@ static void write_bare_macro(struct writer *writer, uint32_t index, uint32_t nex
 		hide(writer, "0;", index, next);
 }
 
+/*
+ * Most statements are one placeholder, which tree-sitter parses much faster as an empty statement.
+ * If the fragments from @first on are such a one, this lets it run up to the token @last.
+ */
+static bool make_empty(struct writer *writer, uint32_t first, uint32_t last)
+{
+	struct parser_input *input = writer->input;
+	struct fragment *fragment = &g_array_index(input->fragments, struct fragment, first);
+
+	if (input->fragments->len != first + 1 || input->text->str[fragment->offset] != '0')
+		return false;
+	input->text->str[fragment->offset] = ';';
+	fragment->tokens.last = last;
+	fragment->statement = writer->statement;
+	return true;
+}
+
 static uint32_t write_simple_statement(struct writer *writer, uint32_t index, uint32_t end)
 {
 	const struct token *tokens = writer->tokens;
 	bool is_jump = tokens[index].kind == TOKEN_RETURN || tokens[index].kind == TOKEN_THROW;
 	uint32_t next = end_of_bare_macro(tokens, index, end);
+	uint32_t first_fragment = writer->input->fragments->len;
+	bool has_semicolon;
 
 	if (next > index) {
 		write_bare_macro(writer, index, next, end);
@@ -252,9 +271,11 @@ static uint32_t write_simple_statement(struct writer *writer, uint32_t index, ui
 	if (is_jump)
 		put(writer, "return", index, index + 1);
 	write_expression(writer, index + is_jump, next);
-	if (next < end && tokens[next].kind == ';')
-		return next;
-	put(writer, ";", next - 1, next);
+	has_semicolon = next < end && tokens[next].kind == ';';
+	if (make_empty(writer, first_fragment, next - !has_semicolon))
+		return next + has_semicolon;
+	if (!has_semicolon)
+		put(writer, ";", next - 1, next);
 	return next;
 }
 
@@ -343,6 +364,18 @@ static void write_rust(struct writer *writer, uint32_t count)
 	}
 }
 
+static void find_owners(struct parser_input *input)
+{
+	const struct fragment *fragments = (const void *)input->fragments->data;
+
+	input->owners = g_new(uint32_t, input->text->len + 1);
+	for (uint32_t offset = 0, owner = 0; offset <= input->text->len; offset++) {
+		while (owner + 1 < input->fragments->len && fragments[owner + 1].offset <= offset)
+			owner++;
+		input->owners[offset] = owner;
+	}
+}
+
 void parser_input_init(struct parser_input *input, const GArray *tokens, enum language language,
 		       const bool *is_opaque)
 {
@@ -352,7 +385,7 @@ void parser_input_init(struct parser_input *input, const GArray *tokens, enum la
 	};
 
 	input->text = g_string_new(language == LANGUAGE_RUST ? "fn f() {" : "void f() {");
-	input->fragments = g_array_new(FALSE, FALSE, sizeof(struct fragment));
+	input->fragments = g_array_sized_new(FALSE, FALSE, sizeof(struct fragment), tokens->len);
 	for (uint32_t i = 0; i < tokens->len; i++)
 		steering[i + 1] = steering[i] + steers(writer.tokens, i, tokens->len);
 	if (language == LANGUAGE_RUST)
@@ -361,26 +394,12 @@ void parser_input_init(struct parser_input *input, const GArray *tokens, enum la
 		write_statements(&writer, 0, tokens->len);
 	/* Without a statement of its own, the wrapper could be a declaration with a list. */
 	g_string_append(input->text, "; return; }");
+	find_owners(input);
 }
 
 void parser_input_clear(struct parser_input *input)
 {
 	g_string_free(input->text, TRUE);
 	g_array_unref(input->fragments);
-}
-
-const struct fragment *parser_input_fragment(const struct parser_input *input, uint32_t offset)
-{
-	const struct fragment *fragments = (const void *)input->fragments->data;
-	size_t low = 1, high = input->fragments->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (fragments[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return &fragments[low - 1];
+	g_free(input->owners);
 }

@@ -25,6 +25,7 @@ struct fragment {
 struct parser_input {
 	GString *text;
 	GArray *fragments; /* struct fragment */
+	uint32_t *owners;  /* for each byte of the text and its end, the index of a fragment */
 };
 
 /* A statement becomes one placeholder if @is_opaque is set for its first token. */
@@ -33,6 +34,11 @@ void parser_input_init(struct parser_input *input, const GArray *tokens, enum la
 void parser_input_clear(struct parser_input *input);
 
 /* The fragment that holds the byte at @offset, or the nearest one. */
-const struct fragment *parser_input_fragment(const struct parser_input *input, uint32_t offset);
+static inline const struct fragment *parser_input_fragment(const struct parser_input *input,
+							   uint32_t offset)
+{
+	return &g_array_index(input->fragments, struct fragment,
+			      input->owners[MIN(offset, input->text->len)]);
+}
 
 #endif /* PTCOV_SYNTAX_PARSER_INPUT_H */

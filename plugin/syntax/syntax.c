@@ -22,6 +22,19 @@ enum language language_of_path(const char *path, enum language includer)
 	return LANGUAGE_OTHER;
 }
 
+static void index_lines(struct syntax_file *file)
+{
+	uint32_t count = file->lexed.tokens->len, token = 0;
+
+	file->line_count = count ? syntax_token(file, count - 1)->line + 1 : 0;
+	file->line_starts = g_new(uint32_t, file->line_count + 1);
+	for (uint32_t line = 0; line <= file->line_count; line++) {
+		while (token < count && syntax_token(file, token)->line < line)
+			token++;
+		file->line_starts[line] = token;
+	}
+}
+
 struct syntax_file *syntax_file_new(GBytes *text, enum language language, const GArray *code_lines)
 {
 	size_t size;
@@ -41,6 +54,7 @@ struct syntax_file *syntax_file_new(GBytes *text, enum language language, const 
 
 		token->first_origin = token->last_origin = i;
 	}
+	index_lines(file);
 	tokens_match_brackets(file->lexed.tokens);
 	file->functions = outline_find_functions(file->lexed.tokens, language);
 	return file;
@@ -51,6 +65,7 @@ void syntax_file_free(struct syntax_file *file)
 	if (!file)
 		return;
 	g_array_unref(file->functions);
+	g_free(file->line_starts);
 	g_free(file->active);
 	lexed_text_clear(&file->lexed);
 	g_bytes_unref(file->text);
@@ -59,13 +74,16 @@ void syntax_file_free(struct syntax_file *file)
 
 uint32_t syntax_count_tokens_to(const struct syntax_file *file, uint32_t line, uint32_t column)
 {
-	uint32_t low = 0, high = file->lexed.tokens->len;
+	uint32_t low, high;
 
+	if (line >= file->line_count)
+		return file->lexed.tokens->len;
+	low = file->line_starts[line];
+	high = file->line_starts[line + 1];
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
-		const struct token *token = syntax_token(file, middle);
 
-		if (token->line < line || (token->line == line && token->column <= column))
+		if (syntax_token(file, middle)->column <= column)
 			low = middle + 1;
 		else
 			high = middle;

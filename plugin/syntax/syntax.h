@@ -25,6 +25,8 @@ struct syntax_file {
 	struct lexed_text lexed; /* its tokens are those of the arms that are kept */
 	bool *active;		 /* for each directive, whether it lies in such an arm */
 	GArray *functions;	 /* struct syntax_function */
+	uint32_t *line_starts;	 /* for each line, how many tokens begin before it */
+	uint32_t line_count;	 /* up to the last with a token; line_starts has one more */
 };
 
 /* The language of the file at @path. A header has that of its @includer, if that is C or C++. */

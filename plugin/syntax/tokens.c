@@ -4,6 +4,7 @@
 /* No template's arguments are longer, and the limit keeps a row of "<" from taking square time. */
 #define MAX_ANGLE_TOKENS 256
 #define MAX_RAW_DELIMITER 16
+#define MAX_KEYWORD (sizeof("co_return") - 1)
 
 #define IN_C (1 << LANGUAGE_C)
 #define IN_CXX (1 << LANGUAGE_CXX)
@@ -109,12 +110,26 @@ static void advance(struct lexer *lexer)
 	lexer->line_start = lexer->at;
 }
 
+/* Skips what can neither end a comment nor a line. */
+static void skip_prose(struct lexer *lexer)
+{
+	static const bool stops[UINT8_MAX + 1] = {
+		['\n'] = true, ['\r'] = true, ['*'] = true, ['/'] = true, ['\\'] = true
+	};
+	const char *at = lexer->at;
+
+	while (at < lexer->end && !stops[(uint8_t)*at])
+		at++;
+	lexer->at = at;
+}
+
 static void skip_line_comment(struct lexer *lexer)
 {
 	while (lexer->at < lexer->end && !is_newline(*lexer->at)) {
 		if (*lexer->at == '\\' && lexer->language != LANGUAGE_RUST)
 			lexer->at++;
 		advance(lexer);
+		skip_prose(lexer);
 	}
 }
 
@@ -131,6 +146,7 @@ static void skip_block_comment(struct lexer *lexer)
 			lexer->at += 2;
 		} else {
 			advance(lexer);
+			skip_prose(lexer);
 		}
 	} while (depth && lexer->at < lexer->end);
 }
@@ -211,11 +227,16 @@ static bool skip_raw_string(struct lexer *lexer, const struct token *prefix)
 
 static uint8_t read_name(struct lexer *lexer, struct token *token)
 {
-	while (is_name_part(peek(lexer, 0)))
-		lexer->at++;
-	token->size = lexer->at - token->text;
+	const char *at = lexer->at;
+
+	while (at < lexer->end && is_name_part(*at))
+		at++;
+	lexer->at = at;
+	token->size = at - token->text;
 	if (skip_raw_string(lexer, token))
 		return TOKEN_STRING;
+	if (token->size > MAX_KEYWORD || !g_ascii_islower(*token->text))
+		return TOKEN_NAME;
 	for (const struct spelling *keyword = keywords; keyword->text; keyword++)
 		if (keyword->size == token->size && *keyword->text == *token->text &&
 		    keyword->languages & 1 << lexer->language && token_is(token, keyword->text))
@@ -238,9 +259,9 @@ static void skip_number(struct lexer *lexer)
 static uint8_t read_operator(struct lexer *lexer)
 {
 	char c = *lexer->at, next = peek(lexer, 1);
+	bool may_continue = g_ascii_ispunct(next) && c != '(' && c != ')';
 
-	for (const struct spelling *known = operators; g_ascii_ispunct(next) && known->text;
-	     known++) {
+	for (const struct spelling *known = operators; may_continue && known->text; known++) {
 		if (known->text[0] == c && known->text[1] == next &&
 		    (known->size == 2 || known->text[2] == peek(lexer, 2)) &&
 		    known->languages & 1 << lexer->language) {

@@ -2,6 +2,7 @@
 #include "x86/effect.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 static enum condition_code code_of(ZydisMnemonic mnemonic)
 {
@@ -67,30 +68,17 @@ static enum effect memory_effect(const ZydisDecodedInstruction *decoded,
 	return effect;
 }
 
-struct operation operation_of(const uint8_t *code, const struct instruction *instruction,
-			      bool is_64_bit)
+static struct operation decode_operation(const uint8_t *code, const struct instruction *instruction,
+					 bool is_64_bit)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;
 	ZydisDecoder decoder;
 
-	switch (instruction->kind) {
-	case INSTRUCTION_PLAIN:
-	case INSTRUCTION_CONDITIONAL:
-		break;
-	case INSTRUCTION_JUMP:
-	case INSTRUCTION_RETURN:
-		return (struct operation){ .effect = EFFECT_JUMP };
-	case INSTRUCTION_INDIRECT_JUMP:
-		return (struct operation){ .effect = EFFECT_BRANCH };
-	default:
-		return (struct operation){ .effect = EFFECT_CALL, .flags = FLAGS_SET };
-	}
 	ZydisDecoderInit(&decoder,
 			 is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
 			 is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	if (instruction->is_padding ||
-	    ZYAN_FAILED(
+	if (ZYAN_FAILED(
 		    ZydisDecoderDecodeFull(&decoder, code, instruction->size, &decoded, operands)))
 		return (struct operation){ 0 };
 	if (instruction->kind == INSTRUCTION_CONDITIONAL)
@@ -102,4 +90,40 @@ struct operation operation_of(const uint8_t *code, const struct instruction *ins
 		.inverts_truth = decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
 				 operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE,
 	};
+}
+
+/* The key is the instruction's bytes, and above them its size and the mode. */
+static struct operation look_up(struct operation_cache *cache, const uint8_t *code,
+				const struct instruction *instruction, bool is_64_bit)
+{
+	uint64_t key = (uint64_t)(instruction->size << 1 | is_64_bit) << 56;
+	size_t slot;
+
+	if (instruction->size >= sizeof(key))
+		return decode_operation(code, instruction, is_64_bit);
+	memcpy(&key, code, instruction->size);
+	slot = key * 0x9e3779b97f4a7c15 >> (64 - OPERATION_CACHE_BITS);
+	if (cache->keys[slot] != key) {
+		cache->keys[slot] = key;
+		cache->operations[slot] = decode_operation(code, instruction, is_64_bit);
+	}
+	return cache->operations[slot];
+}
+
+struct operation operation_of(struct operation_cache *cache, const uint8_t *code,
+			      const struct instruction *instruction, bool is_64_bit)
+{
+	switch (instruction->kind) {
+	case INSTRUCTION_PLAIN:
+	case INSTRUCTION_CONDITIONAL:
+		return instruction->is_padding ? (struct operation){ 0 }
+					       : look_up(cache, code, instruction, is_64_bit);
+	case INSTRUCTION_JUMP:
+	case INSTRUCTION_RETURN:
+		return (struct operation){ .effect = EFFECT_JUMP };
+	case INSTRUCTION_INDIRECT_JUMP:
+		return (struct operation){ .effect = EFFECT_BRANCH };
+	default:
+		return (struct operation){ .effect = EFFECT_CALL, .flags = FLAGS_SET };
+	}
 }

@@ -38,8 +38,16 @@ struct operation {
 	bool inverts_truth; /* an xor with a constant, as "!" is in unoptimised code */
 };
 
+#define OPERATION_CACHE_BITS 13
+
+/* Compilers repeat the same few instructions, and Zydis is slow. It starts as all zeros. */
+struct operation_cache {
+	uint64_t keys[1 << OPERATION_CACHE_BITS];
+	struct operation operations[1 << OPERATION_CACHE_BITS];
+};
+
 /* Describes the @instruction at @code. One that Zydis does not know has no effect. */
-struct operation operation_of(const uint8_t *code, const struct instruction *instruction,
-			      bool is_64_bit);
+struct operation operation_of(struct operation_cache *cache, const uint8_t *code,
+			      const struct instruction *instruction, bool is_64_bit);
 
 #endif /* PTCOV_X86_EFFECT_H */
