@@ -125,16 +125,28 @@ static void pair_in_order(const struct gatherer *gatherer, struct paired_jump *j
 			jumps++->condition = i;
 }
 
+/* Whether the condition @index is in the decision of @own, and has no jump of its own. */
+static bool lacks_jump(const struct gatherer *gatherer, const struct paired_jump *own,
+		       uint32_t index, const uint32_t *paired)
+{
+	const struct flow_graph *graph = graph_of(gatherer, own);
+
+	return flow_condition(graph, index)->decision ==
+		       flow_condition(graph, own->condition)->decision &&
+	       needs_jump(gatherer, flow_condition(graph, index)) &&
+	       !paired[index - own->statement];
+}
+
 /*
- * An optimiser may fuse the tests of a decision into one jump, which then belongs to no single
- * condition. So a decision's jumps are used only if each of its conditions has one.
+ * An optimiser may fuse the tests of neighbouring conditions into one jump, which then belongs to
+ * neither. So a jump is used only if the conditions on both sides of its own have one too. In
+ * unoptimised code a condition's second jump is no copy, but the compiler's own.
  */
-static void drop_fused(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
+static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
 {
 	const struct flow_graph *graph = graph_of(gatherer, jumps);
 	uint32_t first = jumps->statement, end = end_of_statement(graph, first);
 	g_autofree uint32_t *paired = g_new0(uint32_t, end - first);
-	g_autofree bool *is_fused = g_new0(bool, end - first);
 	bool is_optimized = gatherer->subprogram->is_optimized;
 
 	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
@@ -145,19 +157,15 @@ static void drop_fused(const struct gatherer *gatherer, struct paired_jump *jump
 		else
 			paired[jump->condition - first]++;
 	}
-	for (uint32_t i = first; i < end; i++) {
-		const struct flow_condition *condition = flow_condition(graph, i);
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
+		uint32_t own = jump->condition;
 
-		/* Without an optimiser, a second jump is no copy. It is the compiler's own. */
-		if (condition->decision >= first && needs_jump(gatherer, condition) &&
-		    (!paired[i - first] || (!is_optimized && paired[i - first] > 1)))
-			is_fused[condition->decision - first] = true;
-	}
-	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++)
-		if (jump->condition != NO_CONDITION &&
-		    flow_condition(graph, jump->condition)->decision >= first &&
-		    is_fused[flow_condition(graph, jump->condition)->decision - first])
+		if (own != NO_CONDITION &&
+		    ((!is_optimized && paired[own - first] > 1) ||
+		     (own > first && lacks_jump(gatherer, jump, own - 1, paired)) ||
+		     (own + 1 < end && lacks_jump(gatherer, jump, own + 1, paired))))
 			jump->condition = NO_CONDITION;
+	}
 }
 
 void gather_jumps(struct gatherer *gatherer)
@@ -173,7 +181,7 @@ void gather_jumps(struct gatherer *gatherer)
 			end++;
 		if (!gatherer->subprogram->is_optimized)
 			pair_in_order(gatherer, jumps + first, end - first);
-		drop_fused(gatherer, jumps + first, end - first);
+		drop_doubtful(gatherer, jumps + first, end - first);
 	}
 	FOR_EACH(const struct paired_jump, jump, array)
 		conditions[jump->instruction] = jump->condition;

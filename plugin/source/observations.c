@@ -5,7 +5,6 @@
 enum {
 	LOOSE_ENTRY = EVIDENCE_KINDS,
 	LOOSE_MACRO,
-	LIKELIEST, /* the sum of what may or may not be copies */
 	LOOP_JUMP,
 	MNEMONIC,
 	ABSENT_CODE,
@@ -35,24 +34,24 @@ static const struct weight weights[STYLES][WEIGHTS] = {
 	},
 	[STYLE_MARKED] = {
 		[EVIDENCE_ENTRY] = { 40, 24, true },
-		[LOOSE_ENTRY] = { 12, 6 },
-		[EVIDENCE_MARK] = { 16, 16, true },
+		[LOOSE_ENTRY] = { 20, 6, true },
+		[EVIDENCE_MARK] = { 16, 8, true },
 		[EVIDENCE_CALL] = { 16, 12, true },
 		[EVIDENCE_INLINED_CALL] = { 12, 6 },
 		[EVIDENCE_STORE] = { 4, 3 },
-		[EVIDENCE_MACRO] = { 6, 4 },
+		[EVIDENCE_MACRO] = { 4, 6 },
 		[LOOSE_MACRO] = { 6, 0 },
 		[EVIDENCE_MACRO_LOOP] = { 6, 4 },
-		[EVIDENCE_JUMP] = { 8, 4 },
-		[LOOP_JUMP] = { 4, 1 },
-		[LIKELIEST] = { 1, 1 },
-		[MNEMONIC] = { 1, 1 },
+		[EVIDENCE_JUMP] = { 16, 4 },
+		[LOOP_JUMP] = { 8, 0 },
+		[MNEMONIC] = { 3, 3 },
+		[MARGIN] = { 2, 0 },
 	},
 	[STYLE_GCC] = {
 		[EVIDENCE_ENTRY] = { 100, 100 },
 		[LOOSE_ENTRY] = { 12, 6 },
 		[EVIDENCE_MARK] = { 4, 2 },
-		[EVIDENCE_CALL] = { 16, 12, true },
+		[EVIDENCE_CALL] = { 16, 6, true },
 		[EVIDENCE_INLINED_CALL] = { 8, 4 },
 		[EVIDENCE_STORE] = { 6, 3 },
 		[EVIDENCE_COMPUTATION] = { 1, 1 },
@@ -61,7 +60,7 @@ static const struct weight weights[STYLES][WEIGHTS] = {
 		[EVIDENCE_MACRO_LOOP] = { 6, 2 },
 		[EVIDENCE_JUMP] = { 8, 8 },
 		[LOOP_JUMP] = { 4, 1 },
-		[LIKELIEST] = { 1, 1 },
+		[MARGIN] = { 2, 0 },
 		[MNEMONIC] = { 1, 1 },
 	},
 	[STYLE_LLVM] = {
@@ -70,13 +69,12 @@ static const struct weight weights[STYLES][WEIGHTS] = {
 		[EVIDENCE_CALL] = { 24, 16, true },
 		[EVIDENCE_INLINED_CALL] = { 8, 1 },
 		[EVIDENCE_STORE] = { 10, 2 },
-		[EVIDENCE_COMPUTATION] = { 6, 1 },
-		[EVIDENCE_MACRO] = { 6, 1 },
+		[EVIDENCE_COMPUTATION] = { 6, 1, true },
+		[EVIDENCE_MACRO] = { 6, 3 },
 		[LOOSE_MACRO] = { 6, 0 },
 		[EVIDENCE_MACRO_LOOP] = { 6, 1 },
 		[EVIDENCE_JUMP] = { 12, 6 },
 		[LOOP_JUMP] = { 4, 1 },
-		[LIKELIEST] = { 1, 0 },
 		[MNEMONIC] = { 1, 1 },
 	},
 };
@@ -195,9 +193,6 @@ bool observe_sites(struct fit *fit, uint32_t arc, struct label_counts *counts,
 		 kind != EVIDENCE_COMPUTATION)
 		seen.most = seen.least;
 	fit_observe(fit, arc, seen, weight);
-	if (seen.least < seen.most && kind < EVIDENCE_MACRO && kind != EVIDENCE_COMPUTATION)
-		fit_observe(fit, arc, (struct bounds){ seen.most, seen.most },
-			    weights[style][LIKELIEST]);
 	return true;
 }
 

@@ -33,7 +33,6 @@ struct reading {
 	bool exists; /* some of their code ran */
 	bool is_loose;
 	struct bounds count;
-	uint64_t likeliest;
 };
 
 struct reading read_sites(struct label_counts *counts, struct site_span sites);

@@ -80,9 +80,10 @@ static uint32_t walk_code(struct tree_walk *walk, TSNode node)
 {
 	struct flow_builder *builder = &walk->builder;
 	struct token_range range = range_of(walk, node);
-	uint32_t edge = builder_edge(builder), before = builder->graph->edges->len;
+	uint32_t edge = builder_edge(builder), before;
 
 	builder_assign(builder, range, ROLE_CODE);
+	before = builder->graph->edges->len;
 	walk_operand(walk, node);
 	if (builder->graph->edges->len == before) {
 		flow_edge(builder->graph, edge)->flags |= flags_of_code(builder->tokens, range);

@@ -117,6 +117,39 @@ static enum token_role role_of_macro(const struct token *first, enum token_role 
 	return role == ROLE_OPERATOR && first == last ? role : ROLE_CODE;
 }
 
+/*
+ * The arguments of a Rust macro keep their own positions, and may hold whole statements that we do
+ * not parse. Each further line of those gets a loop of its own, which only its instructions count.
+ */
+static void separate_macro_lines(struct flow_builder *builder, const struct token *use)
+{
+	const struct token *first = syntax_token(builder->file, use->first_origin);
+	const struct token *last = syntax_token(builder->file, use->last_origin);
+	uint32_t edge = NO_EDGE;
+	bool steers = false;
+
+	for (const struct token *token = first; token < last; token++) {
+		struct token_run *run = run_of(builder, token->first_origin);
+
+		steers |= token_steers_control(token) || token->kind == '{';
+		if (steers && token > first && token->line > token[-1].line &&
+		    token->kind >= TOKEN_NAME) {
+			uint32_t own = builder_new_node(builder);
+
+			edge = builder_link(builder, own, own);
+		}
+		if (edge != NO_EDGE)
+			*run = (struct token_run){ run->line,
+						   run->column,
+						   edge,
+						   NO_CONDITION,
+						   NO_CONDITION,
+						   0,
+						   token_closes(token) ? ROLE_NONE : ROLE_CODE,
+						   false };
+	}
+}
+
 void builder_assign(struct flow_builder *builder, struct token_range range, enum token_role role)
 {
 	uint32_t edge = builder_edge(builder);
@@ -139,6 +172,9 @@ void builder_assign(struct flow_builder *builder, struct token_range range, enum
 			if (token->kind == TOKEN_STRING && !(token->flags & TOKEN_FROM_MACRO))
 				own = ROLE_NONE;
 		}
+		if (builder->file->language == LANGUAGE_RUST && token->flags & TOKEN_FROM_MACRO &&
+		    role == ROLE_CODE)
+			separate_macro_lines(builder, token);
 	}
 }
 
@@ -308,7 +344,8 @@ void builder_continue_lines(struct flow_builder *builder, struct token_range ran
 			syntax_token(builder->file, builder->tokens[i].first_origin);
 
 		if (!is_inside_macro(&builder->tokens[i], TOKEN_STARTS_USE) &&
-		    token[-1].line < token->line && !(token->flags & TOKEN_MAYBE_INACTIVE))
+		    token[-1].line < token->line && builder->file->language != LANGUAGE_RUST &&
+		    !(token->flags & TOKEN_MAYBE_INACTIVE))
 			g_array_append_val(builder->graph->lines,
 					   ((struct flow_line){ token->line, edge }));
 	}
@@ -344,15 +381,17 @@ static void add_lines(struct flow_builder *builder)
 	const struct syntax_file *file = builder->file;
 	struct flow_graph *graph = builder->graph;
 	uint32_t index = function - syntax_function(file, 0);
+	/* rustc counts a function from its name, and clang from its initialisers or its brace. */
+	uint32_t first = file->language == LANGUAGE_RUST ? function->name : function->initializers;
 
-	for (uint32_t i = function->initializers; i <= function->last; i++) {
+	for (uint32_t i = first; i <= function->last; i++) {
 		const struct token *token = syntax_token(file, i);
 		struct flow_line line = { token->line, run_of(builder, i)->edge };
 		uint32_t owner;
 
-		if (i == function->initializers && token->kind == ':')
+		if (i == first && token->kind == ':')
 			continue;
-		if ((i > function->initializers + 1 && token[-1].line == token->line) ||
+		if ((i > first + 1 && token[-1].line == token->line) ||
 		    token->flags & TOKEN_MAYBE_INACTIVE)
 			continue;
 		owner = syntax_function_around(file, i);

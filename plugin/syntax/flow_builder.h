@@ -73,7 +73,8 @@ void builder_jump(struct flow_builder *builder, struct token_range statement, ui
 
 /*
  * Inside an expression, a line that begins with an operand or an operator also has the count of the
- * expression around it, @edge, as in llvm-cov. @range is from the operator to the operand's start.
+ * expression around it, @edge, as it has with clang. @range is from the operator to the operand's
+ * start.
  */
 void builder_continue_lines(struct flow_builder *builder, struct token_range range, uint32_t edge);
 

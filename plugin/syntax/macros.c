@@ -3,6 +3,7 @@
 
 /* Past these limits a macro is left unexpanded. */
 #define MAX_DEPTH 32
+#define MAX_ALIASES 4
 #define MAX_STEPS_PER_USE 8192
 #define STEPS_PER_TOKEN 128
 #define PARAMETER_TOKENS_PER_STEP 32
@@ -185,6 +186,32 @@ static void expand_use(struct expander *expander, struct macro *macro,
 	macro->is_busy = false;
 }
 
+/* Whether @definition only passes its arguments on to assert(), perhaps through other macros. */
+static bool is_assertion(const struct expander *expander, const struct macro_definition *definition,
+			 int depth)
+{
+	const struct macro *next = definition->body_tokens && depth < MAX_ALIASES
+					   ? g_hash_table_lookup(expander->macros, definition->body)
+					   : NULL;
+
+	if (!next || next->definitions->len > MAX_ALIASES || token_is(definition->body, "assert"))
+		return next && token_is(definition->body, "assert");
+	FOR_EACH(const struct macro_definition, inner, next->definitions)
+		if (is_assertion(expander, inner, depth + 1))
+			return true;
+	return false;
+}
+
+/* An assertion has a second definition for builds without checks. The first shape fits both. */
+static const struct macro_definition *choose_definition(const struct expander *expander,
+							const struct macro *macro)
+{
+	FOR_EACH(const struct macro_definition, definition, macro->definitions)
+		if (macro->definitions->len <= MAX_ALIASES && is_assertion(expander, definition, 0))
+			return definition;
+	return macro_definition_at(macro, expander->line);
+}
+
 /* However they are defined, likely() and its kin only tell the compiler what to expect. */
 static bool is_branch_hint(const struct token *name)
 {
@@ -220,7 +247,7 @@ static bool try_to_expand(struct expander *expander, struct macro *macro, const 
 			  uint8_t effects, GArray *out)
 {
 	const struct macro_definition *definition =
-		macro ? macro_definition_at(macro, expander->line) : NULL;
+		macro ? choose_definition(expander, macro) : NULL;
 	const struct token *name = &use->tokens[use->name];
 	bool has_arguments = use->end > use->name + 1;
 	uint32_t before = out->len;
@@ -262,9 +289,8 @@ static bool find_use(const struct expander *expander, const struct macro *macro,
 }
 
 /* Everything that comes out of a macro stands for its whole use, as it does for compilers. */
-static void mark_use(const struct use *use, GArray *out, uint32_t first)
+static void mark_use(const struct token *name, const struct use *use, GArray *out, uint32_t first)
 {
-	const struct token *name = &use->tokens[use->name];
 
 	for (uint32_t i = first; i < out->len; i++) {
 		token_at(out, i)->first_origin = name->first_origin;
@@ -277,12 +303,29 @@ static void mark_use(const struct use *use, GArray *out, uint32_t first)
 	}
 }
 
+/* "#define CHECK assert" gives a macro with arguments another name. Makes @name the real one. */
+static struct macro *look_up(const struct expander *expander, struct token *name)
+{
+	struct macro *macro = g_hash_table_lookup(expander->macros, name), *other;
+	const struct macro_definition *definition =
+		macro ? macro_definition_at(macro, name->line) : NULL;
+
+	if (!definition || definition->parameters || definition->body_tokens != 1)
+		return macro;
+	other = g_hash_table_lookup(expander->macros, definition->body);
+	if (!other || !g_array_index(other->definitions, struct macro_definition, 0).parameters)
+		return macro;
+	name->text = definition->body->text;
+	name->size = definition->body->size;
+	return other;
+}
+
 /* Appends the name at @index, or what it expands to. Returns the index after it. */
 static uint32_t expand_name(struct expander *expander, const struct token *tokens, uint32_t index,
 			    uint32_t end, GArray *out)
 {
 	struct token name = tokens[index];
-	struct macro *macro = g_hash_table_lookup(expander->macros, &name);
+	struct macro *macro = look_up(expander, &name);
 	struct use use = { tokens, index, 0 };
 	uint32_t first = out->len;
 
@@ -303,7 +346,7 @@ static uint32_t expand_name(struct expander *expander, const struct token *token
 		g_array_append_val(out, name);
 	/* The name of a constant, or another name for a function, is as good as any name. */
 	if (use.end > index + 1 || name.effects & HIDES_CONTROL)
-		mark_use(&use, out, first);
+		mark_use(&name, &use, out, first);
 	if (!expander->depth)
 		expander->spare += MAX(expander->steps, 0);
 	return use.end;

@@ -169,9 +169,15 @@ static void walk_if(struct tree_walk *walk, TSNode node)
 	builder_link(builder, builder->node, end);
 	builder_move_to(builder, if_false);
 	if (!ts_node_is_null(otherwise)) {
-		arm = ts_node_named_child(otherwise, 0);
-		builder_assign(builder, tokens_before(walk, otherwise, arm), ROLE_NONE);
-		walk_arm(walk, arm, walk_statement);
+		struct token_range keyword =
+			tokens_before(walk, otherwise, ts_node_named_child(otherwise, 0));
+
+		/* For rustc the line "} else {" is the second arm's; for clang it is both arms'. */
+		keyword.first -= builder->file->language == LANGUAGE_RUST &&
+				 builder->tokens[keyword.first - 1].line ==
+					 builder->tokens[keyword.first].line;
+		builder_assign(builder, keyword, ROLE_NONE);
+		walk_arm(walk, ts_node_named_child(otherwise, 0), walk_statement);
 	}
 	builder_join(builder, end);
 	builder->needs_region = walk->jumps != jumps;
