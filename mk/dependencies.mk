@@ -13,7 +13,8 @@ has_header = $(shell $(CC) $(CPPFLAGS) -M -include $(1) -x c /dev/null >/dev/nul
 
 # Each entry is a pkg-config module or, for a library without one, a header; then Debian's package.
 MODULES := glib-2.0:libglib2.0-dev libelf:libelf-dev libdw:libdw-dev libzstd:libzstd-dev \
-	zlib:zlib1g-dev libtraceevent:libtraceevent-dev libarchive:libarchive-dev json-c:libjson-c-dev
+	zlib:zlib1g-dev libtraceevent:libtraceevent-dev libarchive:libarchive-dev json-c:libjson-c-dev \
+	libdeflate:libdeflate-dev
 HEADERS := intel-pt.h:libipt-dev
 
 MODULE_NAMES := $(foreach module,$(MODULES),$(firstword $(subst :, ,$(module))))

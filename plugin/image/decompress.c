@@ -7,10 +7,10 @@
 #include "image/identity.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 
 /* ELFCOMPRESS_ZSTD, which older headers lack. */
@@ -91,14 +91,24 @@ static bool copy_range(struct copier *copier, uint64_t offset, uint64_t size)
 	return take(copier->file, offset, size, &part) && write_at(copier, part.data, size, offset);
 }
 
+/* This is most of the time of a question about one file, and zlib takes over twice as long. */
+static bool inflate_whole(struct cursor in, void *out, size_t size)
+{
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool ok = inflater && libdeflate_zlib_decompress(inflater, in.data, in.size, out, size,
+							 NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	return ok;
+}
+
 static bool decompress(const GElf_Chdr *method, struct cursor in, void *out)
 {
-	uLongf size = method->ch_size;
+	size_t size = method->ch_size;
 
 	if (method->ch_type == COMPRESSED_WITH_ZSTD)
 		return ZSTD_decompress(out, size, in.data, in.size) == size;
-	return method->ch_type == ELFCOMPRESS_ZLIB &&
-	       uncompress(out, &size, in.data, in.size) == Z_OK && size == method->ch_size;
+	return method->ch_type == ELFCOMPRESS_ZLIB && inflate_whole(in, out, size);
 }
 
 /* Appends the contents of a compressed section to the copy, and points @header at them. */
