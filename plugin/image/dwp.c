@@ -4,7 +4,8 @@
 #include "base/cursor.h"
 #include "image/elf_sections.h"
 
-#define COLUMNS_MAX 8 /* one for each DW_SECT_* value */
+#define COLUMNS_MAX 8  /* one for each DW_SECT_* value */
+#define SECTION_LINE 4 /* DW_SECT_LINE, which older copies of dwarf.h lack */
 
 /* .debug_cu_index is a hash table from a unit's id to a row, with a column for each section. */
 struct unit_index {
@@ -83,11 +84,30 @@ static const char *section_name(uint32_t version, uint32_t kind)
 {
 	static const char *const names[] = { [1] = ".debug_info.dwo",
 					     [3] = ".debug_abbrev.dwo",
-					     [4] = ".debug_line.dwo",
+					     [SECTION_LINE] = ".debug_line.dwo",
 					     [6] = ".debug_str_offsets.dwo",
 					     [8] = ".debug_rnglists.dwo" };
 
 	return kind < G_N_ELEMENTS(names) && (kind != 8 || version == 5) ? names[kind] : NULL;
+}
+
+/* A section without a column would give every unit the first unit's part. */
+static bool has_a_column_for_each_section(Elf *elf, const struct unit_index *index)
+{
+	for (uint32_t kind = 1; kind <= COLUMNS_MAX; kind++) {
+		const char *name = section_name(index->version, kind);
+		unsigned int columns = 0;
+		GElf_Shdr header;
+
+		/* A line table may belong to type units alone, which have another index. */
+		if (!name || kind == SECTION_LINE || !elf_section_named(elf, name, NULL, &header))
+			continue;
+		for (uint32_t column = 0; column < index->columns; column++)
+			columns += word_at(index->kinds, column) == kind;
+		if (header.sh_size && columns != 1)
+			return false;
+	}
+	return true;
 }
 
 bool dwp_select_unit(Elf *elf, uint64_t id)
@@ -101,6 +121,8 @@ bool dwp_select_unit(Elf *elf, uint64_t id)
 
 	if (!read_index(elf, &index))
 		return !index.data;
+	if (!has_a_column_for_each_section(elf, &index))
+		return false;
 	row = find_row(&index, id);
 	for (uint32_t column = 0; row && column < index.columns; column++) {
 		uint32_t kind = word_at(index.kinds, column);

@@ -108,6 +108,21 @@ def test_a_damaged_index_never_gives_other_counts(enter):
         assert result.stdout == expected or re.search("missing|damaged", result.stderr)
 
 
+def test_an_index_that_has_no_column_for_a_section_is_refused(enter):
+    """A unit would otherwise take its names from the string offsets of the first unit."""
+    enter("clang-19", "-gdwarf-5")
+    package("llvm-dwp-19")
+    content = bytearray(Path("app.dwp").read_bytes())
+    start, _ = section_range("app.dwp", ".debug_cu_index")
+    _, columns, _, slots = struct.unpack_from("<4I", content, start)
+    kinds = start + 16 + 12 * slots
+    string_offsets, macros = 6, 7
+    column = struct.unpack_from(f"<{columns}I", content, kinds).index(string_offsets)
+    content[kinds + 4 * column] = macros
+    Path("app.dwp").write_bytes(content)
+    assert re.search("missing|damaged", ptcov("export", "-f", "lcov", status=None).stderr)
+
+
 @pytest.mark.parametrize("method", ["zstd", "zlib"])
 @pytest.mark.parametrize("compiler, flags", [build[:2] for build in BUILDS[1:]])
 def test_compressed_sections_in_each_kind_of_file(enter, compiler, flags, method):
