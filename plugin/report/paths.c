@@ -122,24 +122,14 @@ size_t paths_common_length(const struct ptcov_coverage *coverage)
 	return length;
 }
 
-static bool has_extension(const char *path, const char *const *extensions)
+bool path_is_compiled(const char *path)
 {
 	const char *dot = strrchr(path, '.');
 	g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
 
-	return g_strv_contains(extensions, extension);
-}
-
-bool path_is_compiled(const char *path)
-{
-	return has_extension(
-		path, (const char *[]){ "c", "cc", "cpp", "cxx", "c++", "rs", "go", "s", NULL });
-}
-
-bool path_is_included(const char *path)
-{
-	return has_extension(path, (const char *[]){ "h", "hh", "hpp", "hxx", "h++", "inc", "inl",
-						     "ipp", "tcc", "def", NULL });
+	return g_strv_contains(
+		(const char *[]){ "c", "cc", "cpp", "cxx", "c++", "rs", "go", "s", NULL },
+		extension);
 }
 
 bool path_is_documentation(const char *path)

@@ -24,9 +24,8 @@ GPtrArray *path_index_find(const struct path_index *index, const char *path);
 /* The length of the folder that all paths begin with, its last slash included. */
 size_t paths_common_length(const struct ptcov_coverage *coverage);
 
-/* Whether the extension of @path is that of a source file, or of a header. */
+/* Whether the extension of @path is that of a source file, and not of a header. */
 bool path_is_compiled(const char *path);
-bool path_is_included(const char *path);
 
 /* Whether @path, by its name and its folders, is for people and not for a build or a test. */
 bool path_is_documentation(const char *path);

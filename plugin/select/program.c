@@ -249,7 +249,8 @@ static void add_imported(struct program *program, const struct coverage_file *im
 	struct position declared = { .file = source_files_get(program->map->context.sources,
 							      imported->path, NULL) };
 
-	file_of(program, declared.file)->is_imported = true;
+	/* The file is known from now on, even if it has no functions. */
+	file_of(program, declared.file);
 	FOR_EACH(const struct coverage_function, function, imported->functions) {
 		declared.line = function->line;
 		add_copy(program, &declared, function->name, NULL);

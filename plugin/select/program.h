@@ -44,7 +44,6 @@ struct copy {
 struct program_file {
 	char *path;
 	bool is_system;
-	bool is_imported;   /* imported counts have it */
 	GPtrArray *modules; /* struct module: those whose line tables name it */
 	GArray *copies;	    /* struct copy */
 };

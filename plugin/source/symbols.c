@@ -124,7 +124,6 @@ bool binary_read_symbols(struct binary *binary, const struct mapping_context *co
 		return false;
 	file = source_files_get(context->sources, path, NULL);
 	file->standing = SOURCE_IN_SCOPE;
-	file->has_no_text = true;
 	FOR_EACH(struct image_symbol, symbol, symbols) {
 		if (!is_whole_function(symbol) || symbol->address == previous)
 			continue;
