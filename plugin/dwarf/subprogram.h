@@ -75,7 +75,7 @@ struct subprogram {
 };
 
 /* Frees the three arrays. */
-void subprogram_clear(void *subprogram);
+void subprogram_clear(void *pointer);
 
 static inline struct instance *subprogram_instance(const struct subprogram *subprogram,
 						   uint32_t index)

@@ -39,7 +39,7 @@ void machine_code_init(struct machine_code *code, const struct subprogram *subpr
 void machine_code_add_instructions(struct machine_code *code, const struct body *body);
 /* Makes @code a function of which only the first instruction, at @entry, is known. */
 void machine_code_init_entry(struct machine_code *code, uint64_t entry);
-void machine_code_clear(void *code);
+void machine_code_clear(void *pointer);
 
 bool machine_code_ran(const struct machine_code *code, struct count_span span);
 

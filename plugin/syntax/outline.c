@@ -32,7 +32,7 @@ static const char *const scope_keywords[] = {
 static void scan_declarations(struct outliner *outliner, uint32_t index, uint32_t end);
 static void scan_code(struct outliner *outliner, uint32_t index, uint32_t end);
 
-static bool is_group(const struct token *token, char opener)
+static bool is_group(const struct token *token, uint8_t opener)
 {
 	return token->kind == opener && token->partner != NO_TOKEN;
 }

@@ -156,7 +156,7 @@ static inline bool token_steers_control(const struct token *token)
 bool token_is_capitals(const struct token *token);
 
 /* For hash tables whose keys are tokens. */
-unsigned int token_hash(const void *token);
+unsigned int token_hash(const void *pointer);
 gboolean token_key_equal(const void *a, const void *b);
 
 /* Sets each token's partner. Returns whether every bracket has one. */

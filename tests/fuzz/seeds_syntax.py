@@ -20,7 +20,8 @@ int f(a) int a; { EACH(i, 2) switch (a) { ON(1) FAIL(a, ({ a ?: 1; })); }
 #endif
  goto *&&out1; } out1: assert(a); }
 """
-RUST = b"""fn f<'a>(x: &'a [u8]) -> Option<u8> { 'o: loop { let Some(v) = x.get(0) else { break 'o };
+RUST = b"""fn f<'a>(x: &'a [u8]) -> Option<u8> {
+ 'o: loop { let Some(v) = x.get(0) else { break 'o };
  match v { 0 | 1 if a && b => continue, _ => g(|y| y + 1, r#"a"#)? } }
  while let Some(_) = h().await { m!(return); } for i in 0..=3 { if i > 1 { return None } } None }
 """
