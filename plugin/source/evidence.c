@@ -296,6 +296,7 @@ static void gather_subprogram(struct gatherer *gatherer, size_t index, struct vi
 		return;
 	body_decode(&gatherer->body, subprogram, gatherer->inputs->image_code);
 	g_hash_table_remove_all(gatherer->seen);
+	g_hash_table_remove_all(gatherer->hidden_macros);
 	extend_records(gatherer, records);
 	if (has_lines)
 		gather_line_table(gatherer, is_folded);
@@ -309,6 +310,9 @@ static void gather_subprogram(struct gatherer *gatherer, size_t index, struct vi
 		return;
 	g_hash_table_remove_all(gatherer->seen);
 	find_places(gatherer);
+	gather_hidden_macros(gatherer);
+	if (g_hash_table_size(gatherer->hidden_macros))
+		find_places(gatherer);
 	gather_calls(gatherer);
 	gather_statement_marks(gatherer);
 	gather_instructions(gatherer);
@@ -367,11 +371,14 @@ const struct subprogram *evidence_gather(struct evidence *evidence,
 	const struct subprogram *all = (const void *)inputs->subprograms->data, *folded = NULL;
 	g_autoptr(GHashTable) records =
 		g_hash_table_new_full(hash_record, same_record, g_free, NULL);
+	g_autoptr(GHashTable) hidden_macros = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
-	struct gatherer gatherer = { evidence,	       inputs,		 records,
-				     .copies = copies, .places = places, .seen = seen };
+	struct gatherer gatherer = { evidence,	       inputs,
+				     records,	       .copies = copies,
+				     .places = places, .hidden_macros = hidden_macros,
+				     .seen = seen };
 
 	body_init(&gatherer.body);
 	for (size_t first = 0, end = 0; first < inputs->subprograms->len; first = end) {

@@ -48,6 +48,7 @@ enum evidence_kind {
 	/* A call that did not return, or returned twice. In a macro, its group is that statement.
 	 */
 	EVIDENCE_NO_RETURN,
+	EVIDENCE_MAY_LEAVE, /* a jump in a macro whose definition was not found */
 	EVIDENCE_KINDS
 };
 

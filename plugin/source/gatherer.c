@@ -10,6 +10,8 @@ struct place gatherer_place(const struct gatherer *gatherer, const struct positi
 
 	if (!function)
 		return place;
+	if (g_hash_table_size(gatherer->hidden_macros))
+		place.run = g_hash_table_lookup(gatherer->hidden_macros, place.run) ?: place.run;
 	/* gcc's rows and its ranges of instances do not always agree. The row decides. */
 	while (instance != NO_INDEX && gatherer->functions[instance] != function)
 		instance = subprogram_instance(gatherer->subprogram, instance)->parent;

@@ -20,10 +20,11 @@ struct gatherer {
 	const struct subprogram *subprogram;
 	struct linked_function **functions; /* by instance */
 	struct body body;
-	uint32_t code;	  /* the index of its struct machine_code, or NO_INDEX if it never ran */
-	GArray *copies;	  /* uint32_t, by instance; NO_INDEX if its source is not parsed */
-	GArray *places;	  /* struct place, by instruction */
-	GHashTable *seen; /* the sites so far, for gatherer_add_once() */
+	uint32_t code;	/* the index of its struct machine_code, or NO_INDEX if it never ran */
+	GArray *copies; /* uint32_t, by instance; NO_INDEX if its source is not parsed */
+	GArray *places; /* struct place, by instruction */
+	GHashTable *hidden_macros; /* from a struct token_run to one that takes its place */
+	GHashTable *seen;	   /* the sites so far, for gatherer_add_once() */
 };
 
 static inline struct function_copy *gatherer_copy(const struct gatherer *gatherer, uint32_t index)
@@ -66,6 +67,7 @@ void gatherer_list_entries(struct gatherer *gatherer, uint32_t instance, struct 
 			   const void *context);
 
 /* Each of these is in the file of its name. */
+void gather_hidden_macros(struct gatherer *gatherer);
 void gather_statement_marks(struct gatherer *gatherer);
 void gather_instructions(struct gatherer *gatherer);
 void gather_calls(struct gatherer *gatherer);

@@ -176,6 +176,9 @@ static void observe_member(struct inference *inference, const struct member *mem
 				      style, inference->open_senses);
 		else if (first->kind == EVIDENCE_NO_RETURN)
 			add_no_return(inference, member, sites);
+		else if (first->kind == EVIDENCE_MAY_LEAVE)
+			fit_add_arc(inference->fit, node_after(member, first->edge),
+				    member->returns_to, UNBOUNDED);
 		else if (first->kind != EVIDENCE_PRESENCE)
 			is_seen[first->edge] |=
 				observe_sites(inference->fit, member->first_arc + first->edge,

@@ -19,6 +19,7 @@
 enum flow_edge_flag {
 	EDGE_HAS_CODE = 1 << 0, /* it assigns, calls or tests, so it needs instructions */
 	EDGE_HAS_CALL = 1 << 1,
+	EDGE_IS_CALL = 1 << 3, /* its whole statement is a name with arguments */
 	EDGE_CATCHES = 1 << 2, /* it leads from outside into a handler */
 };
 

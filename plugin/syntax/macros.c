@@ -4,6 +4,7 @@
 /* Past these limits a macro is left unexpanded. */
 #define MAX_DEPTH 32
 #define MAX_ALIASES 4
+#define MAX_VARIABLE_CAPITALS 3
 #define MAX_STEPS_PER_USE 8192
 #define STEPS_PER_TOKEN 128
 #define PARAMETER_TOKENS_PER_STEP 32
@@ -35,7 +36,9 @@ static bool is_constant_name(const struct token *token)
 					     "unsigned", "long",  "short",   "const", "signed",
 					     "double",	 "float", "void",    "bool",  NULL };
 
-	return token_is_capitals(token) || token_is_any(token, names) ||
+	/* Some styles give variables short names in capitals, such as BB. */
+	return (token_is_capitals(token) && token->size > MAX_VARIABLE_CAPITALS) ||
+	       token_is_any(token, names) ||
 	       (token->size > 2 && !memcmp(token->text + token->size - 2, "_t", 2));
 }
 

@@ -531,6 +531,13 @@ static void walk_simple_statement(struct tree_walk *walk, TSNode node)
 		walk_statement(walk, ts_node_named_child(node, 0));
 		return;
 	}
+	if (builder->tokens[range.first].kind == TOKEN_NAME && range.first + 2 < range.last &&
+	    builder->tokens[range.first + 1].kind == '(' &&
+	    builder->tokens[range.first + 1].partner + 1 == range.last) {
+		uint32_t edge = builder_edge(builder);
+
+		flow_edge(builder->graph, edge)->flags |= EDGE_IS_CALL;
+	}
 	walk_expression(walk, node);
 	if (never_returns(builder, range))
 		builder_jump(builder, range, NODE_OUTSIDE);

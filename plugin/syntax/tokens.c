@@ -227,6 +227,7 @@ static bool skip_raw_string(struct lexer *lexer, const struct token *prefix)
 
 static uint8_t read_name(struct lexer *lexer, struct token *token)
 {
+	static const char *const character_prefixes[] = { "L", "u", "U", "u8", "b", NULL };
 	const char *at = lexer->at;
 
 	while (at < lexer->end && is_name_part(*at))
@@ -235,6 +236,10 @@ static uint8_t read_name(struct lexer *lexer, struct token *token)
 	token->size = at - token->text;
 	if (skip_raw_string(lexer, token))
 		return TOKEN_STRING;
+	if (peek(lexer, 0) == '\'' && token_is_any(token, character_prefixes)) {
+		skip_quoted(lexer);
+		return TOKEN_NUMBER;
+	}
 	if (token->size > MAX_KEYWORD || !g_ascii_islower(*token->text))
 		return TOKEN_NAME;
 	for (const struct spelling *keyword = keywords; keyword->text; keyword++)
