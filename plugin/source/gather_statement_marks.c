@@ -16,7 +16,17 @@ static bool is_join(const struct body *body, uint32_t index)
 	return index == block->first && falls && jumps;
 }
 
-/* Each statement in a macro has a mark at its use, and that of a "while (0)" often drifts. */
+/*
+ * Each statement in a macro has a mark at its use, so several in a row begin it. A lone one is
+ * further in, or is that of its "while (0)", which drifts onto the path around the macro.
+ */
+static bool is_repeated(const struct body *body, const struct statement_mark *mark)
+{
+	return mark + 1 < (struct statement_mark *)body->marks->data + body->marks->len &&
+	       mark[1].instruction == mark->instruction &&
+	       same_position(&mark[1].position, &mark->position);
+}
+
 static enum evidence_kind kind_of_mark(const struct token_run *run)
 {
 	if (run->role == ROLE_MACRO_LOOP)
@@ -51,7 +61,8 @@ void gather_statement_marks(struct gatherer *gatherer)
 		if (is_join(body, mark->instruction))
 			site.flags |= SITE_AT_JOIN;
 		if (site.kind != EVIDENCE_MARK)
-			site.flags |= SITE_MAY_REPEAT;
+			site.flags |=
+				SITE_MAY_REPEAT | (is_repeated(body, mark) ? 0 : SITE_IS_SHARED);
 		gatherer_add(gatherer, site);
 	}
 }

@@ -82,12 +82,10 @@ static void add_regions(struct coverage_file *file, const struct source_function
 {
 	FOR_EACH(const struct flow_region, region, function->graph->regions) {
 		struct bounds count = count_of(edges, region->edge);
-		struct coverage_region added = {
-			.span = region->span,
-			.count = count.least,
-			.at_least = count.most > count.least,
-			.is_body = region == (void *)function->graph->regions->data
-		};
+		struct coverage_region added = { .span = region->span,
+						 .count = count.least,
+						 .at_least = count.most > count.least,
+						 .is_body = region->is_body };
 
 		if (!is_excluded(function->file, added.span.line, MARK_NO_LINE))
 			g_array_append_val(file->regions, added);

@@ -12,7 +12,7 @@ enum outcome {
 	IF_FALSE = 1 << 1,
 };
 
-/* The edge of the last mark at the first marked instruction of @block, or NO_EDGE. */
+/* The edge of the last mark at the first marked instruction of @block. A macro's marks drift. */
 static uint32_t first_marked_edge(const struct gatherer *gatherer, const struct block *block,
 				  uint32_t copy)
 {
@@ -34,7 +34,7 @@ static uint32_t first_marked_edge(const struct gatherer *gatherer, const struct 
 			gatherer, &marks[i].position,
 			body_instruction(&gatherer->body, marks[i].instruction)->instance);
 
-		if (place.copy == copy && place.run->role != ROLE_NONE) {
+		if (place.copy == copy && place.run->role != ROLE_NONE && !place.run->is_macro) {
 			edge = place.run->edge;
 			last = marks[i].instruction;
 		}

@@ -270,7 +270,8 @@ static void push_region(struct flow_builder *builder, struct token_range range, 
 {
 	const struct token *first = &builder->tokens[range.first];
 	struct open_region open = { NO_REGION, builder_edge(builder), has_end };
-	struct flow_region region = { span_of(builder, range), open.edge };
+	struct flow_region region = { span_of(builder, range), open.edge,
+				      !builder->open_regions->len };
 
 	if (!is_inside_macro(first, TOKEN_STARTS_USE) && !(first->flags & TOKEN_MAYBE_INACTIVE) &&
 	    !(has_end && is_inside_macro(&builder->tokens[range.last], TOKEN_ENDS_USE))) {
@@ -436,6 +437,26 @@ static void add_runs(struct flow_builder *builder)
 	g_array_append_val(graph->runs, end);
 }
 
+/* Each of a constructor's initialisers is a region: its braces, or what its brackets hold. */
+static void add_initializers(struct flow_builder *builder)
+{
+	const struct token *tokens = syntax_token(builder->file, 0);
+
+	for (uint32_t i = builder->function->initializers; i < builder->function->body;
+	     i = token_skip(tokens, i)) {
+		bool is_bare = tokens[i].kind == '(' && token_skip(tokens, i) > i + 2;
+		const struct token *first = &tokens[i + is_bare],
+				   *last = &tokens[token_skip(tokens, i) - 1 - is_bare];
+		struct flow_region region = { { first->line, first->column, last->line,
+						last->column + last->size },
+					      EDGE_ENTRY,
+					      false };
+
+		if (tokens[i].kind == '(' || tokens[i].kind == '{')
+			g_array_append_val(builder->graph->regions, region);
+	}
+}
+
 static int compare_regions(const void *left, const void *right)
 {
 	const struct source_span *a = left, *b = right;
@@ -475,6 +496,7 @@ static void number_conditions(GArray *conditions)
 
 struct flow_graph *flow_builder_finish(struct flow_builder *builder)
 {
+	add_initializers(builder);
 	drop_twin_regions(builder->graph->regions);
 	number_conditions(builder->graph->conditions);
 	add_lines(builder);

@@ -59,6 +59,7 @@ struct flow_condition {
 struct flow_region {
 	struct source_span span;
 	uint32_t edge;
+	bool is_body;
 };
 
 /* As in llvm-cov, a line's count is the largest of those of its edges. */
@@ -92,7 +93,7 @@ struct flow_graph {
 	uint32_t node_count;
 	GArray *edges; /* struct flow_edge; only a jump back leads to the start of an earlier one */
 	GArray *conditions; /* struct flow_condition */
-	GArray *regions;    /* struct flow_region; the first is the body */
+	GArray *regions;    /* struct flow_region, by position */
 	GArray *lines;	    /* struct flow_line, by line */
 	GArray *runs;	    /* struct token_run, by position */
 	bool is_coroutine;

@@ -49,7 +49,8 @@ uint8_t tokens_effects(const struct token *first, const struct token *end)
 	for (const struct token *token = first; token < end; token++) {
 		uint8_t own = token->effects;
 
-		if (token->kind == TOKEN_WHILE && end - token > 2 && token_is(token + 2, "0"))
+		if (token->kind == TOKEN_WHILE && end - token > 2 &&
+		    (token_is(token + 2, "0") || token_is(token + 2, "false")))
 			continue;
 		if (token->kind == TOKEN_DO || token->kind == TOKEN_FOR ||
 		    token->kind == TOKEN_WHILE)
