@@ -113,6 +113,15 @@ static void make_chains(struct fit *fit, struct network *network)
 	network->chain_count = fit->chains->len;
 }
 
+static enum fit_witness witness_of(const struct observation *observation)
+{
+	if (!observation->weight.below)
+		return WITNESS_NONE;
+	if (observation->seen.least)
+		return WITNESS_FLOW;
+	return !observation->seen.most && observation->weight.above ? WITNESS_EMPTY : WITNESS_NONE;
+}
+
 /* Returns a new array of the observations, in the order of their chains. */
 static struct observation *group_observations(const struct fit *fit, struct network *network)
 {
@@ -120,8 +129,12 @@ static struct observation *group_observations(const struct fit *fit, struct netw
 	const struct arc *arcs = (const void *)fit->arcs->data;
 	uint32_t end = 0;
 
-	FOR_EACH(const struct observation, observation, fit->observations)
-		network->chains[arcs[observation->arc].chain].observation_count++;
+	FOR_EACH(const struct observation, observation, fit->observations) {
+		struct chain *chain = &network->chains[arcs[observation->arc].chain];
+
+		chain->observation_count++;
+		chain->witness = MAX(chain->witness, witness_of(observation));
+	}
 	FOR_EACH(struct chain, chain, fit->chains)
 		chain->first_observation = end += chain->observation_count;
 	FOR_EACH(const struct observation, observation, fit->observations)
@@ -207,9 +220,18 @@ void fit_solve(struct fit *fit, uint8_t margin)
 	g_free(network.steps);
 }
 
+static const struct chain *chain_of(const struct fit *fit, uint32_t arc)
+{
+	return &g_array_index(fit->chains, struct chain,
+			      g_array_index(fit->arcs, struct arc, arc).chain);
+}
+
 struct bounds fit_bounds(const struct fit *fit, uint32_t arc)
 {
-	return g_array_index(fit->chains, struct chain,
-			     g_array_index(fit->arcs, struct arc, arc).chain)
-		.result;
+	return chain_of(fit, arc)->result;
+}
+
+enum fit_witness fit_witness(const struct fit *fit, uint32_t arc)
+{
+	return chain_of(fit, arc)->witness;
 }

@@ -61,4 +61,15 @@ void fit_observe(struct fit *fit, uint32_t arc, struct bounds seen, struct weigh
 void fit_solve(struct fit *fit, uint8_t margin);
 struct bounds fit_bounds(const struct fit *fit, uint32_t arc);
 
+/* What the observations say, on their own, of whether an arc carries anything. The last prevails.
+ */
+enum fit_witness {
+	WITNESS_NONE,
+	WITNESS_EMPTY,
+	WITNESS_FLOW,
+};
+
+/* After solving, this tells it for @arc and those that lie in a row with it. */
+enum fit_witness fit_witness(const struct fit *fit, uint32_t arc);
+
 #endif /* PTCOV_FIT_FIT_H */

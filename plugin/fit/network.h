@@ -7,7 +7,7 @@
 #include "fit/fit.h"
 
 struct observation {
-	uint32_t arc; /* or chain */
+	uint32_t arc;
 	struct weight weight;
 	struct bounds seen;
 };
@@ -17,6 +17,7 @@ struct chain {
 	uint32_t first_observation, observation_count;
 	uint64_t capacity;
 	uint64_t flow;
+	enum fit_witness witness;
 	struct bounds free;	   /* what the flow may be, as far as this chain alone goes */
 	struct bounds result;	   /* and with all the others */
 	struct bounds nearly_free; /* as free, if it may cost up to the margin */

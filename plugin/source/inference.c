@@ -236,13 +236,31 @@ static bool sum_machine_flows(struct inference *inference, struct site_span site
 	return ran;
 }
 
-static void add_results(struct inferred_counts *sums, const struct member *member)
+/*
+ * Code that was only ever seen not to run is no hit, even if the fit needs it to be one. And the
+ * fit may spend the gaps on contradictions that the optimiser caused, and then explain what the
+ * gaps caused by a path that was never seen. So such a path must carry more than they could.
+ */
+static struct bounds guarded_count(const struct inference *inference, uint32_t arc)
+{
+	struct bounds count = fit_bounds(inference->fit, arc);
+	enum fit_witness witness = fit_witness(inference->fit, arc);
+
+	if (witness == WITNESS_EMPTY ||
+	    (witness == WITNESS_NONE &&
+	     count.least <= saturating_add(inference->ended, inference->began)))
+		count.least = 0;
+	return count;
+}
+
+static void add_results(struct inferred_counts *sums, const struct inference *inference,
+			const struct member *member)
 {
 	struct bounds *edges = sums_of(sums, member->copy->function);
 	uint32_t record = member->copy->record;
 
 	for (uint32_t i = 0; i < graph_of(member)->edges->len; i++)
-		edges[i] = bounds_add(edges[i], fit_bounds(sums->fit, member->first_arc + i));
+		edges[i] = bounds_add(edges[i], guarded_count(inference, member->first_arc + i));
 	if (record != NO_INDEX && !member->copy->has_many_names)
 		sums->entries[record] =
 			bounds_add(sums->entries[record], fit_bounds(sums->fit, member->first_arc));
@@ -288,7 +306,7 @@ void infer_counts(struct inferred_counts *sums, struct label_counts *counts, str
 		fit_solve(sums->fit,
 			  margin_of_style(((struct member *)members->data)->copy->style));
 	FOR_EACH(struct member, member, members) {
-		add_results(sums, member);
+		add_results(sums, &inference, member);
 		g_free(member->ends);
 	}
 }

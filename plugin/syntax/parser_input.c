@@ -73,8 +73,7 @@ static bool any_steers(const struct writer *writer, uint32_t first, uint32_t end
 static void write_group(struct writer *writer, uint32_t index, uint32_t first)
 {
 	const struct token *open = &writer->tokens[index];
-	bool is_call = index > first && (open[-1].kind == TOKEN_NAME || open[-1].kind == '>' ||
-					 open[-1].kind == ']');
+	bool is_call = index > first && (open[-1].kind == TOKEN_NAME || open[-1].kind == ']');
 
 	hide(writer,
 	     open->kind == '['	 ? "[0]"
@@ -97,6 +96,21 @@ static uint32_t end_of_string(const struct token *tokens, uint32_t index, uint32
 	return next;
 }
 
+/*
+ * Returns the text to show for the token @index, or NULL for its own. Without knowing the names,
+ * the parser would take "a < b && c > (d)" for a template. People put no blank after a template's
+ * "<".
+ */
+static const char *spelling_of(const struct token *tokens, uint32_t index, uint32_t end)
+{
+	const struct token *token = &tokens[index];
+
+	if (token->kind == '<' && index + 1 < end && token[1].line == token->line &&
+	    token[1].column == token->column + 2 && token->text[-1] == ' ')
+		return "==";
+	return token->kind == TOKEN_NUMBER ? "0" : NULL;
+}
+
 static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 {
 	static const char *const unevaluated[] = { "sizeof",	 "decltype", "noexcept",
@@ -117,7 +131,7 @@ static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 			next = token_skip(tokens, next);
 			put(writer, "x", i, next);
 		} else if (!token_opens(&tokens[i])) {
-			put(writer, tokens[i].kind == TOKEN_NUMBER ? "0" : NULL, i, next)->effects =
+			put(writer, spelling_of(tokens, i, end), i, next)->effects =
 				own_effects(&tokens[i]);
 		} else if ((!any_steers(writer, i, next) &&
 			    !(tokens[i].flags & TOKEN_IN_ASSERTION && tokens[i + 1].kind == '{')) ||

@@ -20,6 +20,7 @@ def count_of(item, key="count", flag="at_least"):
 class Report:
     files: dict
     warnings: str
+    is_partial: bool
 
     def file(self, name):
         [found] = [file for path, file in self.files.items() if Path(path).name == name]
@@ -43,8 +44,9 @@ class Report:
 
 def report(counts, *flags, **options):
     result = ptcov("export", "--format", "json", counts, *flags, **options)
-    return Report({file["path"]: file for file in json.loads(result.stdout)["files"]},
-                  result.stderr)
+    exported = json.loads(result.stdout)
+    return Report({file["path"]: file for file in exported["files"]}, result.stderr,
+                  exported["completeness"]["partial"])
 
 
 def trace(program, flags=(), engine="qemu", decode=()):
