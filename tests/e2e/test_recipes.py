@@ -31,7 +31,8 @@ def run_recipes(folder):
 
 
 def check_gate(project, whole, patched):
-    assert re.search(r"^sample1\.cc +\d+/14 .* 2/2 ", whole, re.M)
+    # llvm-cov counts 16 lines in this file.
+    assert re.search(r"^sample1\.cc +\d+/16 .* 2/2 ", whole, re.M)
     assert "_unittest" not in whole and "Trace loss: none" in whole
     assert patched == "exit status 3\n"
     assert "| sample1.cc | 1/2 50.0% | 0 | 1/1 100.0% | 0 | 1/2 50.0% | 0 | 37 |" in (
