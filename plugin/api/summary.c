@@ -48,8 +48,8 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 			of[ITEM_FUNCTION].total, of[ITEM_BRANCH].covered, of[ITEM_BRANCH].total,
 			session->patch ? " of the patch" : "");
 	g_string_append_printf(text,
-			       "Unknown, and so not covered: %" PRIu64 " lines, %" PRIu64
-			       " functions and %" PRIu64 " branch outcomes.\n",
+			       "Unknown, and so not covered: %" PRIu64 " of the lines, %" PRIu64
+			       " of the functions and %" PRIu64 " of the outcomes.\n",
 			       of[ITEM_LINE].unknown, of[ITEM_FUNCTION].unknown,
 			       of[ITEM_BRANCH].unknown);
 	if (completeness_is_partial(&coverage->completeness))
