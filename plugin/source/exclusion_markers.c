@@ -32,7 +32,10 @@ static bool has_marker(const char *line, const char *end, const char *kind)
 	return false;
 }
 
-/* As in lcov, a region includes the line that starts it and not the line that stops it. */
+/*
+ * As in lcov, a region includes the line that starts it and not the line that stops it. It is
+ * marked only once it stops, so that a mistyped marker cannot hide the rest of a file from a gate.
+ */
 static void scan_line(struct scanner *scanner, const char *line, const char *end)
 {
 	GByteArray *marks = scanner->file->marks;
@@ -52,9 +55,11 @@ static void scan_line(struct scanner *scanner, const char *line, const char *end
 					     "%s:%u: EXCL_%s without EXCL_%s; remove it or add one",
 					     scanner->file->path, marks->len, family->stop,
 					     family->start);
+			for (uint32_t inside = *opened_at; inside && inside < marks->len; inside++)
+				marks->data[inside] |= family->mark;
 			*opened_at = 0;
 		}
-		if (starts || *opened_at || (marked && has_marker(line, end, family->line)))
+		if ((starts && !*opened_at) || (marked && has_marker(line, end, family->line)))
 			mark |= family->mark;
 	}
 	g_byte_array_append(marks, &mark, 1);
@@ -71,11 +76,11 @@ static void scan(struct scanner *scanner, const char *text, size_t size)
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
 		if (scanner->opened_at[i])
-			warning_emit(scanner->warnings,
-				     "%s:%u: EXCL_%s is never closed, so it applies to the rest of "
-				     "the file; add EXCL_%s",
-				     scanner->file->path, scanner->opened_at[i], families[i].start,
-				     families[i].stop);
+			warning_emit(
+				scanner->warnings,
+				"%s:%u: EXCL_%s is never closed, so it is ignored; add EXCL_%s",
+				scanner->file->path, scanner->opened_at[i], families[i].start,
+				families[i].stop);
 }
 
 bool marks_read(struct source_file *file, const struct warning_sink *warnings)

@@ -150,14 +150,14 @@ def test_exclusion_markers(tmp_path, tool, start, newline):
     assert re.findall(r"(\d+)\| +\d+\|", shown) == ["3", "4", "8", "10", "12", "13"]
 
 
-def test_unpaired_markers_are_reported(tmp_path):
+def test_unpaired_markers_exclude_nothing(tmp_path):
     source = tmp_path / "marked.c"
     source.write_text(MARKED.replace("TOOL_EXCL_STOP", "").replace("TOOL_EXCL_BR_START", "")
                       .replace("TOOL", "LCOV"))
     found = report(build_and_trace(tmp_path, source))
     assert "marked.c:5: EXCL_START is never closed" in found.warnings
     assert "marked.c:11: EXCL_BR_STOP without" in found.warnings
-    assert sorted(found.lines("marked.c")) == [3, 4]
+    assert sorted(found.lines("marked.c")) == [3, 4, 5, 6, 8, 10, 12, 13]
 
 
 def test_binary_without_debug_information_gives_functions(tmp_path):
