@@ -2,6 +2,7 @@
 #include "select/changes.h"
 
 #include "base/file.h"
+#include "select/declarations.h"
 #include "select/inlining.h"
 
 #define ONE_SIDED_FILE "the patch adds or deletes this file, which the build or a test may read"
@@ -195,9 +196,12 @@ static void follow_macro(const struct changes *changes, struct entity *macro)
 {
 	const char *name = entity_name(macro)->text;
 
-	if (macro->precedes_include || *name == '_' || !strcmp(name, "NDEBUG") ||
-	    !(is_mentioned(built_name(changes, macro), 0) ||
-	      is_mentioned(other_name(changes, macro), 0)))
+	if (macro->is_hook)
+		affect_file(changes, macro,
+			    "this macro may let a function be called without being named");
+	else if (macro->precedes_include || *name == '_' || !strcmp(name, "NDEBUG") ||
+		 !(is_mentioned(built_name(changes, macro), 0) ||
+		   is_mentioned(other_name(changes, macro), 0)))
 		affect_file(changes, macro,
 			    "this macro changes, and may configure a system header");
 	else
@@ -265,6 +269,35 @@ static void follow_file(struct changes *changes, const struct changed_file *file
 	}
 }
 
+/* Makes hooks of the macros that use @name and the functions with it in their heads. */
+static void mark_hooks_of(const struct name *name, GQueue *words)
+{
+	if (!name->mentions)
+		return;
+	FOR_EACH(const struct mention, mention, name->mentions) {
+		struct entity *entity = mention->entity;
+
+		if (entity->kind == ENTITY_MACRO && !entity->is_hook)
+			g_queue_push_tail(words, entity_name(entity)->text);
+		entity->is_hook |= entity->kind == ENTITY_MACRO ||
+				   entity->kind == ENTITY_PROTOTYPE ||
+				   mention->flags & MENTION_IN_HEAD;
+	}
+}
+
+/* Projects hide attributes such as "constructor" in macros, which either side may define. */
+static void mark_hooks(const struct changes *changes)
+{
+	GQueue words = G_QUEUE_INIT;
+
+	for (const char *const *word = hook_words; *word; word++)
+		g_queue_push_tail(&words, (char *)*word);
+	for (const char *word; (word = g_queue_pop_head(&words));) {
+		mark_hooks_of(name_of_text(changes->impact->sources->names, word), &words);
+		mark_hooks_of(name_of_text(changes->names, word), &words);
+	}
+}
+
 static void follow_all(struct changes *changes)
 {
 	struct impact *impact = changes->impact;
@@ -299,6 +332,7 @@ static void follow_all(struct changes *changes)
 			entities_read(file->source, file->other_text, source_language(file->source),
 				      changes->names, includes);
 	}
+	mark_hooks(changes);
 	FOR_EACH(const struct changed_file, file, changes->files)
 		follow_file(changes, file);
 	impact_finish(impact);

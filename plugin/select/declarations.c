@@ -11,6 +11,12 @@ static const char *const builtin_words[] = {
 	"requires", "__attribute__", "__declspec", NULL,
 };
 
+const char *const hook_words[] = {
+	"virtual",	   "override",	     "final",	"constructor", "destructor",
+	"__constructor__", "__destructor__", "section", "__section__", "weak",
+	"__weak__",	   "ifunc",	     NULL,
+};
+
 /* The index after the token, the brackets or the template arguments at @index. */
 static uint32_t step(const struct entity_tokens *text, uint32_t index)
 {
@@ -77,10 +83,7 @@ static void describe_head(struct entity *entity, const struct entity_tokens *hea
 		entity->is_constexpr |= strstr(word, "constexpr") || strstr(word, "consteval") ||
 					(head->language == LANGUAGE_RUST &&
 					 !strcmp(word, "const") && token < head->tokens + name);
-		entity->is_hook |=
-			token_is_any(token, WORDS("virtual", "override", "final", "constructor",
-						  "destructor", "__constructor__", "__destructor__",
-						  "section", "weak", "ifunc"));
+		entity->is_hook |= token_is_any(token, hook_words);
 	}
 }
 

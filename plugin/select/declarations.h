@@ -27,4 +27,7 @@ enum scope_kind {
 /* Sets @name to that of a class, or to NULL if it has none or is a template's specialisation. */
 enum scope_kind describe_scope(const struct entity_tokens *head, struct name **name);
 
+/* The words in the head of a function that let code call it without naming it. Ends with NULL. */
+extern const char *const hook_words[];
+
 #endif /* PTCOV_SELECT_DECLARATIONS_H */

@@ -110,6 +110,8 @@ static struct name *take_token(struct cutter *cutter, struct entity *entity,
 	struct name *name;
 
 	mix(entity, token->text, token->size);
+	if (token_is(token, "__LINE__") && entity->kind != ENTITY_MACRO)
+		mix(entity, (const char *)&token->line, sizeof(token->line));
 	entity->last_line = token->line;
 	if (token->kind == TOKEN_STRING)
 		note_string(cutter, entity, token, index >= 2 && token_is(token - 2, "alias"));

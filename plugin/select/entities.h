@@ -32,8 +32,8 @@ struct entity {
 	bool is_member;
 	bool is_static; /* a function that is local to its unit, or a member that is in no object */
 	bool is_constexpr;
-	bool is_implicit;      /* an operator, a constructor, a destructor or a trait's method */
-	bool is_hook;	       /* its head lets it be called by code that does not name it */
+	bool is_implicit; /* an operator, a constructor, a destructor or a trait's method */
+	bool is_hook;	  /* it, or a function with this macro, can be called without its name */
 	bool precedes_include; /* of a macro, which may then configure another header */
 };
 

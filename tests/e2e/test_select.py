@@ -234,3 +234,38 @@ def test_no_line_loses_a_test_by_clangs_coverage(compiler):
                 "library", "--compiler", compiler, "--ptcov", PTCOV).stdout
     changes, omitting, selected = table.splitlines()[1].split()[3:6]
     assert int(changes) > 20 and omitting == "0.0%" and float(selected[:-1]) < 50
+
+
+HOOKED = """\
+#include <stdio.h>
+#define ATTRIBUTE(name) __attribute__((name))
+#define EARLY ATTRIBUTE(constructor)
+#define SOMETIMES
+int state;
+void plain(void) { state = 1; }
+SOMETIMES void marked(void) { state = 2; }
+/* Room for more. */
+int main(void) { return !printf("%d %d", state, __LINE__); }
+"""
+
+
+@pytest.fixture(scope="module")
+def hooked(tmp_path_factory):
+    root = tmp_path_factory.mktemp("hooked")
+    (root / "a.c").write_text(HOOKED)
+    project = Project(root, ["gcc", "-O2", "-g", "a.c"], ["only"])
+    run(*project.command, "-o", "program", cwd=root)
+    record(root / "perf.data", root / "program")
+    ptcov("perf.data", "--counts-only", "--label=only", "-o", "all", cwd=root)
+    return project
+
+
+@pytest.mark.parametrize("old, new", [
+    ("void plain", "EARLY void plain"),
+    ("define SOMETIMES", "define SOMETIMES EARLY"),
+    ("/* Room for more. */", "EARLY static void added(void) { state = 3; }"),
+    ("/* Room for more. */", "EARLY void plain(void);"),
+    ("Room for", "Room\nfor"),
+])
+def test_a_constructor_behind_a_macro_and_a_moved_line_number_are_changes(hooked, old, new):
+    hooked.check("a.c", old, new)
