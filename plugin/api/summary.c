@@ -53,8 +53,9 @@ void summarise_coverage(struct ptcov_session *session, const struct ptcov_covera
 			       of[ITEM_LINE].unknown, of[ITEM_FUNCTION].unknown,
 			       of[ITEM_BRANCH].unknown);
 	if (completeness_is_partial(&coverage->completeness))
-		g_string_append(text,
-				"The rest was not observed, but part of the run was not seen.\n");
+		g_string_append(
+			text,
+			"The rest was not observed; it may have run in the part that was not seen.\n");
 	notes_on_functions(&summary, text);
 	log_lines(session, PTCOV_LOG_SUMMARY, text);
 }

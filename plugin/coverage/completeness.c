@@ -59,7 +59,7 @@ GPtrArray *completeness_messages(const struct completeness *completeness,
 		    "with --exclude");
 	add_message(messages, completeness->patch_mismatches,
 		    "the source differs from what the patch adds, so the wrong lines may be "
-		    "counted; make the diff from the tree that was built");
+		    "counted; make the diff from the tree that was built, and run there");
 	if (topic == COMPLETENESS_GATE)
 		return messages;
 	add_message(

@@ -13,7 +13,7 @@ struct completeness {
 	GPtrArray *left_out_binaries; /* in scope, but some or all of their code is missing here */
 	GPtrArray *changed_sources;   /* shown not to be what was built */
 	GPtrArray *unbuilt_sources;   /* the patch adds to them, and no binary has code from them */
-	GPtrArray *patch_mismatches;  /* FILE:LINE where the source lacks what the patch adds */
+	GPtrArray *patch_mismatches;  /* where the source lacks what the patch adds, or is gone */
 
 	/* These only deserve a warning. A fresh checkout makes every source newer, for one. */
 	GPtrArray *newer_sources; /* than every binary */

@@ -75,7 +75,8 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 	view->total = source_map_coverage(view->map, NULL);
 	source_map_check(view->map, &view->total->completeness);
 	if (patch) {
-		view->added = added_lines_new(patch, view->total, view->map, view->warnings);
+		view->added = added_lines_new(patch, view->total, view->map, counts->images->len,
+					      view->warnings);
 		added_lines_keep(view->added, view->total);
 	}
 	find_newer_sources(view->total, latest_build(counts, store));

@@ -100,6 +100,72 @@ def test_added_code_without_a_verdict_is_not_covered_and_is_listed_apart(tmp_pat
     assert "lacks 1 of the lines" in result.stderr
 
 
+def new_file_diff(name, text):
+    lines = text.splitlines(True)
+    return (f"--- /dev/null\n+++ b/{name}\n@@ -0,0 +1,{len(lines)} @@\n"
+            + "".join(f"+{line}" for line in lines))
+
+
+UNMEASURED = {"a.h": """\
+struct pair { int a, b; };
+int declared(void);
+static inline int uncalled(int n)
+{
+    n++; /* unknown */
+    return n; /* unknown */
+}
+""", "a.c": """\
+#include "a.h"
+#define MEMBERS int a; int b;
+#define CHECK(n) \\
+    if ((n) > 5) /* unknown */ \\
+        __builtin_abort() /* unknown */
+#define DEFINE(name) int name(int n) { return 3 * n; } /* unknown */
+DEFINE(generated) /* missed */
+static int dropped(int n)
+{
+    n++; /* unknown */
+    return n; /* unknown */
+}
+#ifdef ELSEWHERE
+int variable;
+int other(void) { return 1; } /* unknown */
+int excused(void) { return 1; } /* LCOV_EXCL_LINE */
+#endif
+int main(int argc, char **argv)
+{
+    CHECK(argc);
+#ifdef ELSEWHERE
+    other(); /* unknown */
+#endif
+    return 0;
+}
+"""}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_added_code_that_no_binary_has_is_not_covered(tmp_path, compiler):
+    for name, text in UNMEASURED.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "p").write_text("".join(new_file_diff(*file) for file in UNMEASURED.items()))
+    (tmp_path / "build").mkdir()
+    record(tmp_path / "build/perf.data",
+           compile_program(tmp_path / "app", tmp_path / "a.c", "-O2", "-w", compiler=compiler))
+    flags = ["perf.data", "--patch=../p"]
+    exported = ptcov("export", "-f", "json", *flags, cwd=tmp_path / "build").stdout
+    files = json.loads(exported)["files"]
+    assert {(os.path.basename(file["path"]), line["line"]): line.get("at_least", False)
+            for file in files for line in file["lines"] if not line["count"]} == {
+        (name, number): "unknown" in line for name, text in UNMEASURED.items()
+        for number, line in enumerate(text.splitlines(), 1) if re.search("unknown|missed", line)}
+
+    ptcov("report", *flags, *ANY, cwd=tmp_path / "build")
+    for name in UNMEASURED:
+        (tmp_path / name).unlink()
+        assert f"{name} (not found)" in ptcov("report", *flags, *ANY, cwd=tmp_path / "build",
+                                              status=3).stderr
+
+
 def test_the_mark_of_an_unverified_binary_survives_merging(tmp_path):
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     program = compile_program(tmp_path / "app", tmp_path / "main.c", "-Wl,--build-id=none")
