@@ -62,6 +62,7 @@ static uint32_t find_record(struct gatherer *gatherer, uint32_t index)
 	const struct instance *instance = subprogram_instance(gatherer->subprogram, index);
 	const struct linked_function *function = gatherer->functions[index];
 	struct function_record record = {
+		.function = function ? function->source : NULL,
 		.position = instance->declaration.position,
 		.end_line =
 			function ? function->source->end_line : instance->declaration.position.line,

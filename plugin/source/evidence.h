@@ -79,6 +79,7 @@ struct site {
 
 /* A function as the report lists it. */
 struct function_record {
+	const struct source_function *function; /* NULL if its text was not found */
 	struct position position;
 	uint32_t end_line;
 	const char *name;

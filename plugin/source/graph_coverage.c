@@ -92,10 +92,30 @@ static void add_regions(struct coverage_file *file, const struct source_function
 	}
 }
 
+/*
+ * A statement that was typed in after the build has no row, just like one that was optimised away.
+ * So in a file that may have been edited, such a statement is not taken to have run.
+ */
+static void doubt_rowless_statements(const struct source_function *function,
+				     struct line_share *share, const struct line_share *end)
+{
+	FOR_EACH(const struct token_run, run, function->graph->runs) {
+		if (run->role != ROLE_CODE || run->edge == NO_EDGE ||
+		    function->has_row[run->edge] ||
+		    !(flow_edge(function->graph, run->edge)->flags & EDGE_HAS_CODE))
+			continue;
+		while (share < end && share->line < run->line)
+			share++;
+		if (share < end && share->line == run->line)
+			share->count.least = 0;
+	}
+}
+
 void add_graph_coverage(struct coverage_file *file, GArray *shares,
 			const struct source_function *function, const struct bounds *edges)
 {
 	struct line_share *last = NULL;
+	size_t first = shares->len;
 
 	add_regions(file, function, edges);
 	add_branches(file, function, edges);
@@ -107,6 +127,9 @@ void add_graph_coverage(struct coverage_file *file, GArray *shares,
 		}
 		last->count = bounds_max(last->count, count_of(edges, line->edge));
 	}
+	if (last && function->file->is_newer)
+		doubt_rowless_statements(function, &g_array_index(shares, struct line_share, first),
+					 last + 1);
 }
 
 /* Functions that share their body's position are builds of one function. */

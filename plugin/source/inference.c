@@ -30,13 +30,13 @@ static const struct flow_graph *graph_of(const struct member *member)
 	return member->copy->function->graph;
 }
 
-static struct bounds *sums_of(struct inferred_counts *sums, const struct source_function *function)
+struct bounds *sums_of_function(GHashTable *sums, const struct source_function *function)
 {
-	struct bounds *edges = g_hash_table_lookup(sums->edges, function);
+	struct bounds *edges = g_hash_table_lookup(sums, function);
 
 	if (!edges) {
 		edges = g_new0(struct bounds, function->graph->edges->len);
-		g_hash_table_insert(sums->edges, (void *)function, edges);
+		g_hash_table_insert(sums, (void *)function, edges);
 	}
 	return edges;
 }
@@ -256,7 +256,7 @@ static struct bounds guarded_count(const struct inference *inference, uint32_t a
 static void add_results(struct inferred_counts *sums, const struct inference *inference,
 			const struct member *member)
 {
-	struct bounds *edges = sums_of(sums, member->copy->function);
+	struct bounds *edges = sums_of_function(sums->edges, member->copy->function);
 	uint32_t record = member->copy->record;
 
 	for (uint32_t i = 0; i < graph_of(member)->edges->len; i++)
@@ -268,7 +268,7 @@ static void add_results(struct inferred_counts *sums, const struct inference *in
 
 static void add_unknown(struct inferred_counts *sums, const struct source_function *function)
 {
-	struct bounds *edges = sums_of(sums, function);
+	struct bounds *edges = sums_of_function(sums->edges, function);
 
 	for (uint32_t i = 0; i < function->graph->edges->len; i++)
 		edges[i].most = UNBOUNDED;

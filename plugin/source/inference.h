@@ -13,6 +13,9 @@ struct inferred_counts {
 	struct fit *fit;
 };
 
+/* The sums of @function in a table of edges as above. They are added as 0 if there are none. */
+struct bounds *sums_of_function(GHashTable *sums, const struct source_function *function);
+
 /* Solves the copies of @sites, which are all those with one root, and adds them to @sums. */
 void infer_counts(struct inferred_counts *sums, struct label_counts *counts,
 		  struct site_span sites);

@@ -218,12 +218,11 @@ void linked_file_finish(struct linked_file *file, const struct file_use *use)
 	FOR_EACH(const struct file_row, row, use->rows) {
 		const struct token_run *run;
 		struct linked_function *function =
-			row->has_instructions || row->may_be_mark
-				? linked_file_function_at(file, row->line, row->column, &run)
-				: NULL;
+			linked_file_function_at(file, row->line, row->column, &run);
 
 		if (!function || run->role == ROLE_NONE)
 			continue;
+		function->source->has_row[run->edge] = true;
 		function->rows += row->may_be_mark;
 		function->marks += row->may_be_mark && row->is_statement;
 		if (row->has_instructions)

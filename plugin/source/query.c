@@ -4,6 +4,7 @@
 #include "source/graph_coverage.h"
 #include "source/inference.h"
 #include "source/map.h"
+#include "source/vanished_calls.h"
 
 /* What is needed of one binary. */
 struct binary_part {
@@ -287,9 +288,13 @@ static void add_records(const struct evaluation *evaluation, const struct binary
 						      .count = count.least,
 						      .at_least = count.most > count.least,
 						      .from_line_table = record->from_line_table };
+		const struct bounds *edges =
+			g_hash_table_lookup(evaluation->sums.edges, record->function);
 
 		if (marks_at(&record->position) & MARK_NO_LINE)
 			continue;
+		/* A call that vanished belongs to no binary's copy, so only the sum knows of it. */
+		function.at_least |= edges && !edges[EDGE_ENTRY].least && edges[EDGE_ENTRY].most;
 		function.name = g_strdup(record->name);
 		g_array_append_val(
 			coverage_file(evaluation->coverage, record->position.file->path)->functions,
@@ -315,7 +320,6 @@ static void evaluate_part(struct evaluation *evaluation, const struct binary_par
 	FOR_EACH(const struct site_span, root, part->roots)
 		infer_counts(&evaluation->sums, &counts, *root);
 	add_direct(evaluation, part, &counts);
-	add_records(evaluation, part);
 	label_counts_clear(&counts);
 }
 
@@ -383,6 +387,9 @@ struct ptcov_coverage *source_query_traced(struct source_query *query, const cha
 
 	FOR_EACH(const struct binary_part, part, query->parts)
 		evaluate_part(&evaluation, part, label);
+	allow_vanished_calls(query->functions, edges);
+	FOR_EACH(const struct binary_part, part, query->parts)
+		add_records(&evaluation, part);
 	add_functions(&evaluation);
 	return evaluation.coverage;
 }

@@ -9,7 +9,9 @@ static void free_function(void *pointer)
 
 	flow_graph_free(function->graph);
 	g_clear_pointer(&function->statement_lines, g_array_unref);
+	g_clear_pointer(&function->calls, g_array_unref);
 	g_free(function->has_code);
+	g_free(function->has_row);
 	g_free(function);
 }
 
@@ -169,13 +171,38 @@ static GArray *list_statement_lines(const struct syntax_file *syntax,
 	return lines;
 }
 
+static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
+			  const struct flow_graph *graph)
+{
+	const struct syntax_function *function = syntax_function(syntax, index);
+	GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct source_call));
+
+	for (uint32_t i = function->body + 1; i < function->last; i++) {
+		const struct token *name = syntax_token(syntax, i);
+		const struct token_run *run;
+
+		if (name->kind != TOKEN_NAME || name[1].kind != '(' || name[-1].kind == '.' ||
+		    name[-1].kind == TOKEN_ARROW || syntax_function_around(syntax, i) != index)
+			continue;
+		run = flow_graph_run_at(graph, name->line, name->column);
+		if (run)
+			g_array_append_val(calls,
+					   ((struct source_call){ run->edge, token_hash(name) }));
+	}
+	return calls;
+}
+
 void source_function_parse(struct source_function *function, struct flow_parser *parser,
 			   const struct syntax_file *syntax, uint32_t index, GHashTable *macros)
 {
 	function->graph = flow_graph_parse(parser, syntax, index, macros);
-	if (function->graph)
-		function->has_code = g_new0(bool, function->graph->conditions->len);
-	else
+	function->name = token_hash(syntax_token(syntax, syntax_function(syntax, index)->name));
+	if (!function->graph) {
 		function->statement_lines =
 			list_statement_lines(syntax, syntax_function(syntax, index));
+		return;
+	}
+	function->has_code = g_new0(bool, function->graph->conditions->len);
+	function->has_row = g_new0(bool, function->graph->edges->len);
+	function->calls = list_calls(syntax, index, function->graph);
 }

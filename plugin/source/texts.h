@@ -7,14 +7,23 @@
 #include "dwarf/source_files.h"
 #include "syntax/flow_graph.h"
 
+/* A name with arguments. Members that are called through an object are left out. */
+struct source_call {
+	uint32_t edge;
+	uint32_t name; /* its token_hash() */
+};
+
 /* A function of the source. Binaries that were built with the same arms of each #if share it. */
 struct source_function {
 	const struct source_file *file;
 	uint32_t line, end_line; /* of its name, and of its last brace */
 	uint32_t body_line, body_column;
+	uint32_t name;		  /* its token_hash() */
+	GArray *calls;		  /* struct source_call; only with a graph */
 	struct flow_graph *graph; /* NULL if it cannot be parsed */
 	GArray *statement_lines;  /* uint32_t; only without a graph */
 	bool *has_code;		  /* for each condition, whether any build has a row of it */
+	bool *has_row;		  /* likewise for each edge, even if the row has no instruction */
 	bool is_optimized;	  /* in any build */
 };
 
