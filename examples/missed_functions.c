@@ -16,7 +16,8 @@ static void print_message(enum ptcov_log_level level, const char *line, void *st
 
 static int print_if_missed(const struct ptcov_item *function, void *stream)
 {
-	if (!function->count)
+	/* With at_least, a count of 0 means that the trace cannot tell. */
+	if (!function->count && !function->at_least)
 		fprintf(stream, "%s:%u: %s\n", function->file, function->line, function->name);
 	return 0;
 }
