@@ -17,6 +17,7 @@ struct line_machine {
 	struct line_table *table;
 	struct line_row row;
 	uint32_t first_row; /* of the open sequence */
+	enum line_detail detail;
 	bool disordered;
 };
 
@@ -198,7 +199,10 @@ static void emit_row(struct line_machine *machine)
 	if (rows->len > machine->first_row &&
 	    machine->row.address < g_array_index(rows, struct line_row, rows->len - 1).address)
 		machine->disordered = true;
-	g_array_append_val(rows, machine->row);
+	if (machine->detail == LINE_SEQUENCES && rows->len > machine->first_row + 1)
+		g_array_index(rows, struct line_row, rows->len - 1) = machine->row;
+	else
+		g_array_append_val(rows, machine->row);
 }
 
 /* A sequence whose addresses wrap around began at a linker's tombstone, and is left out. */
@@ -309,11 +313,11 @@ static bool run_program(struct line_machine *machine, struct cursor *program)
 }
 
 bool line_table_read(struct line_table *table, const struct line_sections *sections,
-		     uint64_t offset, bool with_rows)
+		     uint64_t offset, enum line_detail detail)
 {
 	g_autoptr(GPtrArray) directories = g_ptr_array_new();
 	struct line_header header = { sections, .offset_size = 4, .directories = directories };
-	struct line_machine machine = { .header = &header, .table = table };
+	struct line_machine machine = { .header = &header, .table = table, .detail = detail };
 	struct cursor section = sections->line, unit;
 	uint64_t length;
 
@@ -325,5 +329,5 @@ bool line_table_read(struct line_table *table, const struct line_sections *secti
 			return false;
 	}
 	return cursor_take(&section, length, &unit) && read_header(&unit, &header, table->files) &&
-	       (!with_rows || run_program(&machine, &unit));
+	       (detail == LINE_FILES || run_program(&machine, &unit));
 }

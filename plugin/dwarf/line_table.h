@@ -46,8 +46,15 @@ struct line_table {
 void line_table_init(struct line_table *table);
 void line_table_clear(struct line_table *table);
 
+/* How much of a table is read. Each includes those before it. */
+enum line_detail {
+	LINE_FILES,
+	LINE_SEQUENCES, /* of their rows only the first and the last are kept */
+	LINE_ROWS,
+};
+
 /* Fills a new @table from the one at @offset. Fails if that is damaged. */
 bool line_table_read(struct line_table *table, const struct line_sections *sections,
-		     uint64_t offset, bool with_rows);
+		     uint64_t offset, enum line_detail detail);
 
 #endif /* PTCOV_DWARF_LINE_TABLE_H */

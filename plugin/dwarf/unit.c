@@ -273,13 +273,22 @@ static void open_split(struct unit *unit)
 					 ?: die_string(&unit->die, DW_AT_GNU_dwo_name));
 }
 
-static bool is_wanted(const struct unit_reader *reader, Dwarf_Die *die)
+/* Finds the entry of a unit that may have code, unlike one of types or one that dwz has made. */
+static bool find_unit(Dwarf_CU *handle, Dwarf_Die *die, uint8_t *type)
+{
+	return !dwarf_cu_info(handle, NULL, type, die, NULL, NULL, NULL, NULL) &&
+	       (*type == DW_UT_compile || *type == DW_UT_skeleton);
+}
+
+bool unit_reader_wants(const struct unit_reader *reader, Dwarf_CU *handle)
 {
 	AUTO(unit_lines) lines = NULL;
+	Dwarf_Die die;
+	uint8_t type;
 
-	if (!reader->wants_file)
-		return true;
-	lines = unit_lines_new(die, &reader->sections, reader->sources, UINT64_MAX);
+	if (!reader->wants_file || !find_unit(handle, &die, &type))
+		return !reader->wants_file;
+	lines = unit_lines_new(&die, &reader->sections, reader->sources, UINT64_MAX);
 	for (size_t i = 0; i < lines->table.files->len; i++) {
 		const struct source_file *file = unit_lines_file(lines, i);
 
@@ -287,6 +296,15 @@ static bool is_wanted(const struct unit_reader *reader, Dwarf_Die *die)
 			return true;
 	}
 	return lines->damaged;
+}
+
+bool unit_reader_has_code_at(const struct unit_reader *reader, Dwarf_CU *handle, GArray *addresses)
+{
+	Dwarf_Die die;
+	uint8_t type;
+
+	return find_unit(handle, &die, &type) &&
+	       unit_has_lines_at(&die, &reader->sections, addresses);
 }
 
 void unit_reader_read(struct unit_reader *reader, Dwarf_CU *handle, uint32_t index)
@@ -297,11 +315,9 @@ void unit_reader_read(struct unit_reader *reader, Dwarf_CU *handle, uint32_t ind
 	AUTO(unit_lines) lines = NULL;
 	struct unit unit = { reader, .common.unit = index, .declarations = declarations,
 			     .functions = functions, .covered = covered };
-
 	uint8_t type;
 
-	if (dwarf_cu_info(handle, NULL, &type, &unit.die, NULL, NULL, NULL, NULL) ||
-	    (type != DW_UT_compile && type != DW_UT_skeleton) || !is_wanted(reader, &unit.die))
+	if (!find_unit(handle, &unit.die, &type))
 		return;
 	unit.lines = lines =
 		unit_lines_new(&unit.die, &reader->sections, reader->sources, reader->code_start);

@@ -12,7 +12,7 @@ struct unit_reader {
 	GArray *symbols; /* struct image_symbol */
 	struct source_files *sources;
 	GStringChunk *names; /* which must outlive the subprograms */
-	/* If set, units and functions are passed over unless they have code from such a file. */
+	/* If set, a function keeps no rows unless it has code from such a file. */
 	bool (*wants_file)(const char *path, const void *context);
 	const void *context;
 
@@ -29,6 +29,12 @@ struct unit_reader {
 
 void unit_reader_init(struct unit_reader *reader, struct image_debug *debug);
 void unit_reader_clear(struct unit_reader *reader);
+
+/* Whether the line table of a unit names a wanted file, or is too damaged to tell. */
+bool unit_reader_wants(const struct unit_reader *reader, Dwarf_CU *handle);
+
+/* Whether a unit has code at any of @addresses, which are uint64_t in ascending order. */
+bool unit_reader_has_code_at(const struct unit_reader *reader, Dwarf_CU *handle, GArray *addresses);
 
 /* @index orders the units of an image. */
 void unit_reader_read(struct unit_reader *reader, Dwarf_CU *handle, uint32_t index);

@@ -37,7 +37,8 @@ struct unit_lines *unit_lines_new(Dwarf_Die *unit, const struct line_sections *s
 	lines->directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	if (!dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
 		lines->damaged =
-			!line_table_read(&lines->table, sections, offset, code_start != UINT64_MAX);
+			!line_table_read(&lines->table, sections, offset,
+					 code_start == UINT64_MAX ? LINE_FILES : LINE_ROWS);
 	lines->files = g_new0(struct source_file *, lines->table.files->len);
 	keep_live_sequences(lines->table.sequences, code_start);
 	return lines;
@@ -50,6 +51,23 @@ void unit_lines_free(struct unit_lines *lines)
 	line_table_clear(&lines->table);
 	g_free(lines->files);
 	g_free(lines);
+}
+
+bool unit_has_lines_at(Dwarf_Die *unit, const struct line_sections *sections, GArray *addresses)
+{
+	Dwarf_Attribute attribute;
+	struct line_table table;
+	Dwarf_Word offset;
+	bool found = false;
+
+	line_table_init(&table);
+	if (!dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
+		line_table_read(&table, sections, offset, LINE_SEQUENCES);
+	FOR_EACH(const struct line_sequence, sequence, table.sequences)
+		found |= sequence->start && array_rank(addresses, sequence->start) <
+						    array_rank(addresses, sequence->end);
+	line_table_clear(&table);
+	return found;
 }
 
 /* A new string, which may be relative to the directory of the compilation; or NULL. */

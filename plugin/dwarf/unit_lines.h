@@ -23,6 +23,12 @@ DEFINE_AUTO(unit_lines, unit_lines_free)
 
 struct line_sections line_sections_of(Dwarf *dwarf);
 
+/*
+ * Whether @unit has rows for any of @addresses, which are uint64_t in ascending order. Unlike its
+ * ranges, its line table keeps the code that lld or mold folded with another unit's.
+ */
+bool unit_has_lines_at(Dwarf_Die *unit, const struct line_sections *sections, GArray *addresses);
+
 /* The full name of a file as the compiler saw it, or NULL. Free it with g_free(). */
 char *unit_lines_path(const struct unit_lines *lines, uint64_t index);
 struct source_file *unit_lines_file(struct unit_lines *lines, uint64_t index);

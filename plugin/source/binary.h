@@ -56,6 +56,10 @@ void binary_list_sources(const struct binary *binary, struct image_store *store,
 /* Fills in either the subprograms and the evidence, or the problem. */
 void binary_read_lines(struct binary *binary, const struct mapping_context *context);
 
+/* In binary_units.c: fills in the subprograms. @symbols are struct image_symbol. */
+void binary_read_units(struct binary *binary, const struct mapping_context *context,
+		       struct image_debug *debug, GArray *symbols);
+
 /* In symbols.c. */
 void binary_find_lineless(struct binary *binary, GArray *symbols);
 

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct line_table table;
 
 	line_table_init(&table);
-	line_table_read(&table, &sections, 0, true);
+	line_table_read(&table, &sections, 0, LINE_ROWS);
 	FOR_EACH(struct line_file, file, table.files)
 		g_assert(!file->name || strlen(file->name) < size);
 	FOR_EACH(struct line_sequence, sequence, table.sequences) {

@@ -1,0 +1,53 @@
+"""Work that source mapping skips, for one file or for a library seen before, changes no count."""
+import pytest
+from harness import compile_program, run
+from source_support import UNKNOWN, build_and_trace, report, trace
+
+TWIN = """int %s(int x)
+{
+	if (x > 3)
+		return x * 5;
+	return x + 2;
+}
+"""
+
+
+def patch_report(counts, source):
+    """The report for a patch that adds all of @source."""
+    lines = source.read_text().splitlines(keepends=True)
+    diff = source.with_suffix(".diff")
+    diff.write_text(f"--- /dev/null\n+++ b/{source.name}\n@@ -0,0 +1,{len(lines)} @@\n"
+                    + "".join("+" + line for line in lines))
+    return report(counts, "--patch", diff, cwd=source.parent)
+
+
+@pytest.mark.parametrize("linker", ["gold", "lld", "mold"])
+def test_one_file_sees_that_its_code_was_folded_with_another(tmp_path, linker):
+    sources = {"idle.c": TWIN % "idle", "busy.c": TWIN % "busy",
+               "main.c": "int busy(int), idle(int);\n"
+                         "int main(int c) { return c > 9 ? idle(c) : busy(c) - 3; }\n"}
+    for name, text in sources.items():
+        (tmp_path / name).write_text(text)
+    counts = build_and_trace(tmp_path, *(tmp_path / name for name in sources),
+                             "-ffunction-sections", f"-fuse-ld={linker}", "-Wl,--icf=all")
+    addresses = {line.split()[0] for line in run("nm", tmp_path / "program").stdout.splitlines()
+                 if line.endswith((" idle", " busy"))}
+    assert len(addresses) == 1
+    whole = report(counts).lines("idle.c")
+    assert whole[5] == UNKNOWN
+    assert patch_report(counts, tmp_path / "idle.c").lines("idle.c") == whole
+
+
+def test_each_test_program_adds_its_own_counts_to_a_shared_library(tmp_path):
+    """The second program uses the library as the first does, and the third with another #if."""
+    library = tmp_path / "library.c"
+    library.write_text("int work(int x)\n{\n#ifdef WIDE\n\tx *= 2;\n#else\n\tx -= 0x10;\n#endif\n"
+                       "\tif (x > 0)\n\t\treturn 1;\n\treturn 0;\n}\n")
+    counts = []
+    for name, calls, flags in [("a", [1], []), ("b", [20, 30], []), ("c", [1, 2, 3], ["-DWIDE"])]:
+        main = tmp_path / f"{name}.c"
+        main.write_text("int work(int);\nint main(void) { %s}\n"
+                        % "".join(f"work({x}); " for x in calls))
+        counts.append(trace(compile_program(tmp_path / name, main, library, *flags)))
+    lines = report(*counts).lines("library.c")
+    assert {line: lines[line] for line in (4, 6, 8, 9, 10)} == {4: 3, 6: 3, 8: 6, 9: 5, 10: 1}
