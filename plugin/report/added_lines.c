@@ -10,7 +10,7 @@
 
 struct added_lines {
 	GHashTable *by_source; /* from the path of a source file to its struct patch_file */
-	struct ptcov_coverage *unmeasured; /* the added lines that have code but no count */
+	struct ptcov_coverage *unmeasured; /* the added code that has no count */
 };
 
 static void match_file(struct added_lines *added, const GPtrArray *sources, struct patch_file *file)
@@ -85,7 +85,6 @@ static void check_text(struct added_lines *added, const struct coverage_file *fi
 {
 	const struct patch_file *changed = g_hash_table_lookup(added->by_source, file->path);
 	g_autoptr(GBytes) text = NULL;
-	g_autoptr(GArray) lines = NULL;
 	uint32_t misfit;
 
 	if (!changed || !changed->digests->len)
@@ -101,11 +100,8 @@ static void check_text(struct added_lines *added, const struct coverage_file *fi
 	misfit = patch_file_misfit(changed, text);
 	if (misfit)
 		g_ptr_array_add(mismatches, g_strdup_printf("%s:%u", changed->path, misfit));
-	lines = unmeasured_lines(file, text, is_traced);
-	FOR_EACH(const uint32_t, line, lines)
-		if (patch_file_has_line(changed, *line))
-			g_array_append_val(coverage_file(added->unmeasured, file->path)->lines,
-					   ((struct coverage_line){ *line, .at_least = true }));
+	unmeasured_add(coverage_file(added->unmeasured, file->path), file, text, changed,
+		       is_traced);
 }
 
 struct added_lines *added_lines_new(const struct patch *patch, struct ptcov_coverage *coverage,
@@ -178,11 +174,11 @@ static void copy_unlinked(struct coverage_file *to, const struct coverage_unlink
 					      .end_line = unlinked->end_line,
 					      .at_least = true };
 
-	if (!line.line)
+	if (!line.line ||
+	    (unmeasured && has_line_between(unmeasured, unlinked->line, unlinked->end_line)))
 		return;
 	function.name = g_strdup(unlinked->name);
-	if (!unmeasured || !has_line_between(unmeasured, unlinked->line, unlinked->end_line))
-		g_array_append_val(to->lines, line);
+	g_array_append_val(to->lines, line);
 	g_array_append_val(to->functions, function);
 }
 

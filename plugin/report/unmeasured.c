@@ -31,34 +31,45 @@ static void flag_if_uncounted(GByteArray *flags, const struct coverage_file *fil
 		flag_lines(flags, first, last, LINE_LACKS_COUNTS);
 }
 
-static void flag_bodies(GByteArray *flags, const struct coverage_file *file, const GArray *tokens,
-			const GArray *functions)
+/* Appends the struct coverage_function of each of @functions that is not nested. */
+static void list_bodies(GArray *bodies, const GArray *tokens, const GArray *functions)
 {
 	FOR_EACH(const struct syntax_function, function, functions) {
-		uint32_t first = token_at(tokens, function->body)->line;
-		uint32_t last = token_at(tokens, function->last)->line;
+		const struct token *name = token_at(tokens, function->name);
+		struct coverage_function body = { .line = token_at(tokens, function->body)->line,
+						  .end_line =
+							  token_at(tokens, function->last)->line,
+						  .at_least = true };
 
 		if (function->parent != NO_FUNCTION)
 			continue;
-		flag_lines(flags, first, last, LINE_IN_FUNCTION);
-		flag_if_uncounted(flags, file, first, last);
+		body.name = g_strndup(name->text, name->size);
+		g_array_append_val(bodies, body);
 	}
 }
 
-/* The functions of every #if arm or, if the arms share brackets, those of some arms. */
-static void flag_functions(GByteArray *flags, const struct coverage_file *file, GArray *tokens,
-			   GBytes *text, enum language language)
+static void clear_body(void *body)
 {
+	g_free(((struct coverage_function *)body)->name);
+}
+
+/* A new array of the functions of every #if arm or, if the arms share brackets, of some arms. */
+static GArray *find_bodies(GArray *tokens, GBytes *text, enum language language)
+{
+	GArray *bodies = g_array_new(FALSE, FALSE, sizeof(struct coverage_function));
+
+	g_array_set_clear_func(bodies, clear_body);
 	if (tokens_match_brackets(tokens)) {
 		g_autoptr(GArray) functions = outline_find_functions(tokens, language);
 
-		flag_bodies(flags, file, tokens, functions);
+		list_bodies(bodies, tokens, functions);
 	} else {
 		AUTO(syntax_file) syntax = syntax_file_new(text, language, NULL);
 
 		if (syntax)
-			flag_bodies(flags, file, syntax->lexed.tokens, syntax->functions);
+			list_bodies(bodies, syntax->lexed.tokens, syntax->functions);
 	}
+	return bodies;
 }
 
 /* A macro without parameters is often a constant or a list of members, so it needs a keyword. */
@@ -105,45 +116,77 @@ static uint32_t last_line(const GArray *tokens)
 }
 
 /* A new array with the enum line_flag of each line. */
-static GByteArray *flag_text(const struct coverage_file *file, GBytes *text, enum language language)
+static GByteArray *flag_text(const struct coverage_file *file, const struct lexed_text *lexed,
+			     const GArray *bodies, bool doubts_line_table)
 {
-	size_t size;
-	const char *bytes = g_bytes_get_data(text, &size);
-	struct lexed_text lexed;
-	GByteArray *flags;
+	size_t size = MAX(last_line(lexed->tokens), last_line(lexed->words)) + 1;
+	GByteArray *flags = g_byte_array_new_take(g_malloc0(size), size);
 
-	lexed_text_init(&lexed, bytes, size, language);
-	size = MAX(last_line(lexed.tokens), last_line(lexed.words)) + 1;
-	flags = g_byte_array_new_take(g_malloc0(size), size);
-	FOR_EACH(const struct token, token, lexed.tokens)
+	FOR_EACH(const struct token, token, lexed->tokens)
 		if (shows_statement(token))
 			flags->data[token->line] |= LINE_HAS_STATEMENT;
-	flag_functions(flags, file, lexed.tokens, text, language);
-	flag_directives(flags, file, &lexed);
-	lexed_text_clear(&lexed);
-	return flags;
-}
-
-GArray *unmeasured_lines(const struct coverage_file *file, GBytes *text, bool doubts_line_table)
-{
-	GArray *lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	enum language language = language_of_path(file->path, LANGUAGE_CXX);
-	struct source_file marked = { .path = file->path };
-	g_autoptr(GByteArray) flags = NULL;
-
-	if (language == LANGUAGE_OTHER || g_bytes_get_size(text) > SYNTAX_MAX_TEXT_SIZE)
-		return lines;
-	flags = flag_text(file, text, language);
+	FOR_EACH(const struct coverage_function, body, bodies) {
+		flag_lines(flags, body->line, body->end_line, LINE_IN_FUNCTION);
+		flag_if_uncounted(flags, file, body->line, body->end_line);
+	}
+	flag_directives(flags, file, lexed);
 	FOR_EACH(const struct coverage_unlinked, function, file->unlinked)
 		flag_lines(flags, function->line, function->end_line, LINE_LACKS_COUNTS);
 	FOR_EACH(const struct coverage_function, function, file->functions)
 		if (doubts_line_table && function->from_line_table)
 			flag_lines(flags, function->line, function->end_line, LINE_LACKS_COUNTS);
+	return flags;
+}
+
+static unsigned int marks_on(struct source_file *marked, uint32_t line)
+{
+	return marks_at(&(struct position){ marked, line, 0 });
+}
+
+/* A rough count of conditions is enough, since all of them are unknown. */
+static bool is_decision(const struct token *token)
+{
+	return token->kind == TOKEN_IF || token->kind == '?' || token->kind == TOKEN_FOR ||
+	       token->kind == TOKEN_WHILE || token->kind == TOKEN_CASE;
+}
+
+void unmeasured_add(struct coverage_file *to, const struct coverage_file *file, GBytes *text,
+		    const struct patch_file *patch, bool doubts_line_table)
+{
+	enum language language = language_of_path(file->path, LANGUAGE_CXX);
+	struct source_file marked = { .path = file->path };
+	g_autoptr(GByteArray) flags = NULL;
+	g_autoptr(GArray) bodies = NULL;
+	struct lexed_text lexed;
+	size_t size;
+	const char *bytes = g_bytes_get_data(text, &size);
+
+	if (language == LANGUAGE_OTHER || size > SYNTAX_MAX_TEXT_SIZE)
+		return;
+	lexed_text_init(&lexed, bytes, size, language);
+	bodies = find_bodies(lexed.tokens, text, language);
+	flags = flag_text(file, &lexed, bodies, doubts_line_table);
 	marks_read(&marked, NULL);
 	for (uint32_t line = 1; line < flags->len; line++)
-		if (flags->data[line] == LINE_UNMEASURED && !coverage_line_at(file, line) &&
-		    !(marks_at(&(struct position){ &marked, line, 0 }) & MARK_NO_LINE))
-			g_array_append_val(lines, line);
+		if (flags->data[line] == LINE_UNMEASURED && patch_file_has_line(patch, line) &&
+		    !coverage_line_at(file, line) && !(marks_on(&marked, line) & MARK_NO_LINE))
+			g_array_append_val(to->lines,
+					   ((struct coverage_line){ line, .at_least = true }));
+	FOR_EACH(struct coverage_function, body, bodies) {
+		if (has_line_between(file, body->line, body->end_line) ||
+		    !has_line_between(to, body->line, body->end_line))
+			continue;
+		g_array_append_vals(to->functions, body, 1);
+		body->name = NULL;
+	}
+	FOR_EACH(const struct token, token, lexed.tokens)
+		if (is_decision(token) && coverage_line_at(to, token->line) &&
+		    !(marks_on(&marked, token->line) & MARK_NO_BRANCHES))
+			g_array_append_val(to->branches,
+					   ((struct coverage_branch){ token->line, token->column,
+								      .true_at_least = true,
+								      .false_at_least = true,
+								      .source_sense = true }));
 	g_byte_array_unref(marked.marks);
-	return lines;
+	lexed_text_clear(&lexed);
 }

@@ -111,7 +111,8 @@ struct pair { int a, b; };
 int declared(void);
 static inline int uncalled(int n)
 {
-    n++; /* unknown */
+    if (n) /* unknown */
+        n++; /* unknown */
     return n; /* unknown */
 }
 """, "a.c": """\
@@ -158,6 +159,9 @@ def test_added_code_that_no_binary_has_is_not_covered(tmp_path, compiler):
             for file in files for line in file["lines"] if not line["count"]} == {
         (name, number): "unknown" in line for name, text in UNMEASURED.items()
         for number, line in enumerate(text.splitlines(), 1) if re.search("unknown|missed", line)}
+    assert {function["name"] for file in files for function in file["functions"]
+            if function.get("at_least")} == {"uncalled", "dropped", "other"}
+    assert [branch["line"] for branch in files[1]["branches"]] == [5]
 
     ptcov("report", *flags, *ANY, cwd=tmp_path / "build")
     for name in UNMEASURED:
