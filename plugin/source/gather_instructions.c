@@ -47,6 +47,19 @@ static bool is_shared_jump(const struct body *body, uint32_t index)
 	       (edge->kind == WAY_CASE || edge->next != NO_INDEX);
 }
 
+/* gcc gives some code no row, such as main's implicit return, and it then seems part of an arm. */
+static bool inherits_position_at_join(const struct body *body, uint32_t index)
+{
+	const struct body_instruction *instruction = body_instruction(body, index);
+	const struct block *block = body_block_of(body, index);
+	const struct block_edge *edge = body_edge(body, block->first_edge);
+
+	return body->subprogram->producer == PRODUCER_GCC && index && index == block->first &&
+	       edge && edge->next != NO_INDEX &&
+	       same_line(&instruction->position, &instruction[-1].position) &&
+	       instruction->position.column == instruction[-1].position.column;
+}
+
 void gather_instructions(struct gatherer *gatherer)
 {
 	for (uint32_t i = 0; i < gatherer->body.instructions->len; i++) {
@@ -72,6 +85,8 @@ void gather_instructions(struct gatherer *gatherer)
 			site.flags |= SITE_IS_LOOSE;
 		if (style == STYLE_UNOPTIMIZED && site.kind == EVIDENCE_COMPUTATION &&
 		    is_shared_jump(&gatherer->body, i))
+			site.flags |= SITE_IS_SHARED;
+		if (style == STYLE_UNOPTIMIZED && inherits_position_at_join(&gatherer->body, i))
 			site.flags |= SITE_IS_SHARED;
 		if (site.kind != EVIDENCE_CALL)
 			site.flags |= SITE_MAY_REPEAT;

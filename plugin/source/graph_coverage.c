@@ -28,8 +28,8 @@ static struct bounds rest_of_switch(struct bounds total, struct bounds cases, st
 }
 
 /*
- * An unoptimised build has code for each condition, unless the compiler knew its value. An
- * assertion without code is taken to be turned off.
+ * An unoptimised build has code for each condition, unless the compiler knew its value, or gcc made
+ * arithmetic of a ?:. An assertion without code is taken to be turned off.
  */
 static bool is_folded(const struct source_function *function, uint32_t index)
 {
@@ -39,7 +39,7 @@ static bool is_folded(const struct source_function *function, uint32_t index)
 		return true;
 	return condition->is_constant ||
 	       (!function->is_optimized && !function->has_code[index] && !condition->is_in_macro &&
-		condition->false_edge != NO_EDGE);
+		!condition->picks_value && condition->false_edge != NO_EDGE);
 }
 
 static void add_branches(struct coverage_file *file, const struct source_function *function,

@@ -269,6 +269,8 @@ static void walk_conditional(struct tree_walk *walk, TSNode node)
 	builder_continue_lines(builder, (struct token_range){ signs[1], signs[1] + 1 },
 			       builder_edge(builder));
 	decision = walk_decision(walk, test, starts[0], starts[1]);
+	for (uint32_t i = decision.first; i != NO_CONDITION && i <= decision.last; i++)
+		flow_condition(builder->graph, i)->picks_value = true;
 
 	for (int i = 0; i < 2; i++) {
 		struct token_range sign = { signs[i], signs[i] };

@@ -53,7 +53,8 @@ struct flow_condition {
 	bool is_in_macro;   /* it is only a part of a macro's use */
 	bool is_assertion;  /* NDEBUG may have turned it off */
 	bool steers_loop;
-	bool ends_value; /* it is the last operand of a decision whose result is a value */
+	bool picks_value; /* it is in the test of a ?: */
+	bool ends_value;  /* it is the last operand of a decision whose result is a value */
 };
 
 struct flow_region {

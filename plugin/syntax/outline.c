@@ -256,12 +256,28 @@ static uint32_t read_head(struct outliner *outliner, struct declaration_head *he
 	return MIN(next, end);
 }
 
+/* A macro on lines of its own, without a semicolon, may define something else. */
+static uint32_t skip_leading_macros(const struct token *tokens, const struct declaration_head *head)
+{
+	uint32_t first = head->first;
+
+	while (first < head->name && token_is_capitals(&tokens[first]) &&
+	       is_group(&tokens[first + 1], '(')) {
+		uint32_t next = token_skip(tokens, first + 1);
+
+		if (next > head->name || tokens[next].line == tokens[next - 1].line)
+			break;
+		first = next;
+	}
+	return first;
+}
+
 /* Returns the index after the function whose body opens at @index. */
 static uint32_t read_function(struct outliner *outliner, const struct declaration_head *head,
 			      uint32_t index, uint32_t end)
 {
 	const struct token *tokens = outliner->tokens;
-	struct syntax_function function = { .head = head->first,
+	struct syntax_function function = { .head = skip_leading_macros(tokens, head),
 					    .name = head->name,
 					    .body = index - (tokens[index - 1].kind == TOKEN_TRY),
 					    .last = tokens[index].partner };

@@ -524,6 +524,8 @@ static void walk_simple_statement(struct tree_walk *walk, TSNode node)
 	struct flow_builder *builder = &walk->builder;
 	struct token_range range = range_of(walk, node);
 
+	/* Tree-sitter takes an else for a name if a macro hides its if. */
+	walk->failed |= builder->tokens[range.first].kind == TOKEN_ELSE;
 	/* Rust wraps an if or a loop in a statement, which has no code of its own. */
 	if (ts_node_named_child_count(node) == 1 &&
 	    construct_of(walk, ts_node_named_child(node, 0)) >= CONSTRUCT_BLOCK) {

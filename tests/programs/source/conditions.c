@@ -103,8 +103,9 @@ static int values(int a, int b)
 	int both = a && b; /* jumpless with clang */
 	int either = note(a) || note(b); /* jumpless with clang */
 	int picked = a > 1 ? 5 : 7; /* jumpless with clang */
+	int larger = a > b ? a : b; /* jumpless with gcc */
 
-	return both + either + picked;
+	return both + either + picked + larger;
 }
 
 static void switches(int n)
