@@ -2,12 +2,13 @@
 import json
 import os
 import re
+import subprocess
 import xml.etree.ElementTree as ElementTree
 from types import SimpleNamespace
 
 import pytest
 from counts_format import imported, section, source_file, totals, write_counts
-from harness import compile_program, ptcov, record, run
+from harness import PTCOV, compile_program, ptcov, record, run
 
 LIBRARY = "int work(int n)\n{\n\tif (n > 5)\n\t\treturn 1;\n\treturn 0;\n}\n"
 MAIN = "int work(int n);\nint main(void)\n{\n\treturn work(0);\n}\n"
@@ -239,6 +240,13 @@ def test_html_fails_without_sources_and_survives_the_loss_of_some(app, tmp_path)
     assert "--path-map" in ptcov("report", app.counts, "--html", tmp_path / "none",
                                  status=1).stderr
     assert not (tmp_path / "none").exists()
+
+
+def test_html_does_not_hide_why_the_summary_could_not_be_written(app, tmp_path):
+    with open("/dev/full", "w") as full:
+        result = subprocess.run([PTCOV, app.counts, "--html=html"], cwd=tmp_path, stdout=full,
+                                stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1 and "standard output: No space left" in result.stderr
 
 
 def test_lists_go_to_standard_output_alone(app, tmp_path):

@@ -11,6 +11,14 @@ const struct command *cli_command;
 gboolean cli_prints_stats;
 
 static int progress_shown;
+static int stdout_errno;
+
+/* A failure is reported at the end, by when errno has changed. */
+static void flush_stdout(void)
+{
+	if ((fflush(stdout) || ferror(stdout)) && !stdout_errno)
+		stdout_errno = errno;
+}
 
 static void clear_progress(void)
 {
@@ -81,7 +89,7 @@ static void print_log(enum ptcov_log_level level, const char *line, void *contex
 		break;
 	case PTCOV_LOG_SUMMARY:
 		puts(line);
-		fflush(stdout);
+		flush_stdout();
 		break;
 	case PTCOV_LOG_STATS:
 		if (cli_prints_stats)
@@ -130,15 +138,16 @@ bool cli_parse_percent(const char *option, const char *text, double *percent, GE
 
 bool cli_flush(GError **error)
 {
-	return (!ferror(stdout) && !fflush(stdout)) ||
-	       fail(error, ERROR_IO, "standard output: %s; %s", g_strerror(errno),
-		    errno == EPIPE ? "its reader stopped early, so the output is incomplete"
-				   : "redirect it to a writable place with room");
+	flush_stdout();
+	return !ferror(stdout) ||
+	       fail(error, ERROR_IO, "standard output: %s; %s", g_strerror(stdout_errno),
+		    stdout_errno == EPIPE ? "its reader stopped early, so the output is incomplete"
+					  : "redirect it to a writable place with room");
 }
 
 struct output_stream *cli_open(const char *path, GError **error)
 {
-	fflush(stdout);
+	flush_stdout();
 	return output_stream_open(g_strcmp0(path, "-") != 0 ? path : NULL, error);
 }
 
