@@ -31,10 +31,10 @@ static inline bool source_map_wants(const struct source_map *map, const struct s
 /* Whether no function or line is both in scope and watched. */
 bool source_map_is_empty(const struct source_map *map);
 
-/* In query.c: a new settled coverage of what the binaries ran, without any imported counts. */
+/* In evaluation.c: a new settled coverage of what the binaries ran, without any imported counts. */
 struct ptcov_coverage *source_query_traced(struct source_query *query, const char *label);
 
-/* Likewise: the map that @query is of. */
+/* In query.c: the map that @query is of. */
 struct source_map *source_query_map(const struct source_query *query);
 
 /* In imported.c: a new settled coverage of the part of @imported that is in scope. */

@@ -8,9 +8,9 @@
  *
  * For each binary, functions.c finds and parses the text of the functions that DWARF lists.
  * evidence.c and the gather_*.c files then tie instructions to the edges of those flow graphs. For
- * each label, observations.c weighs that evidence, inference.c fits a flow to it, and query.c
- * turns the edges' counts into lines, regions and branches. Code without usable source gets the
- * one rule in gather_line_table.c.
+ * each label, observations.c weighs that evidence, inference.c fits a flow to it, and
+ * evaluation.c turns the edges' counts into lines, regions and branches. Code without usable source
+ * gets the one rule in gather_line_table.c.
  */
 
 #include "counts/counts.h"
