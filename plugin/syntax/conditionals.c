@@ -170,8 +170,7 @@ static bool is_balanced(const struct resolver *resolver, uint32_t index)
 	return resolver->depths[index] == resolver->depths[resolver->arms[index].end];
 }
 
-/* For a group of which no arm gave code. An arm on its own is more often off than optimised away.
- */
+/* For a group of which no arm gave code. A lone arm is more often off than optimised away. */
 static void keep_likeliest(struct resolver *resolver, uint32_t first)
 {
 	bool is_guess = false, usual;

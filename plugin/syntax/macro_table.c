@@ -15,8 +15,7 @@ struct header {
 	GPtrArray *includes;	 /* the paths of those that were found */
 };
 
-/* The one macro of the system that most code uses. A failure is seen as a call that did not return.
- */
+/* Most code uses this macro of the system. A failure is seen as a call that did not return. */
 static const char system_macros[] =
 	"#define assert(condition) ((condition) ? 0 : ({ __builtin_unreachable(); }))";
 
@@ -240,13 +239,11 @@ const struct macro_definition *macro_definition_at(const struct macro *macro, ui
 	if (macro->definitions->len > MAX_DEFINITIONS)
 		return NULL;
 	FOR_EACH(const struct macro_definition, definition, macro->definitions) {
-		/* Macros such as JSON_TRY have a second definition for builds without exceptions.
-		 */
+		/* A macro such as JSON_TRY has another for builds without exceptions. */
 		if (definition->body_tokens &&
 		    (definition->body->kind == TOKEN_TRY || definition->body->kind == TOKEN_CATCH))
 			return definition;
-		/* If the file itself redefines a macro, the last definition before the use holds.
-		 */
+		/* If the file itself redefines it, the last before the use holds. */
 		if (macro->is_undefined_here && definition->line && definition->line < line)
 			found = definition;
 	}

@@ -162,8 +162,7 @@ static void substitute(struct expander *expander, const struct macro_definition 
 			word.kind = TOKEN_STRING;
 			i++;
 		} else if (word.kind == TOKEN_PASTE) {
-			/* Its left half stands for a pasted name. After a comma nothing is pasted.
-			 */
+			/* The left half stands for the name. A comma pastes nothing. */
 			i += !i || body[i - 1].kind != ',';
 			continue;
 		} else if (!is_last && body[i + 1].kind == TOKEN_PASTE && word.kind != ',') {
@@ -210,8 +209,10 @@ static bool is_assertion(const struct expander *expander, const struct macro_def
 static const struct macro_definition *choose_definition(const struct expander *expander,
 							const struct macro *macro)
 {
+	if (macro->definitions->len > MAX_ALIASES)
+		return macro_definition_at(macro, expander->line);
 	FOR_EACH(const struct macro_definition, definition, macro->definitions)
-		if (macro->definitions->len <= MAX_ALIASES && is_assertion(expander, definition, 0))
+		if (is_assertion(expander, definition, 0))
 			return definition;
 	return macro_definition_at(macro, expander->line);
 }

@@ -3,8 +3,8 @@ import pytest
 from harness import ROOT, run
 from llvm_tools import NEWEST
 
-# Percentages, by table and level. They are the targets for C, except that the branches at -O2 do not
-# meet theirs (80 right and 0.8 wrong) on this subject, and are held to what they do reach.
+# Percentages, by table and level. They are the targets for C. On this subject the branches at -O2
+# miss theirs, of 80 right and 0.8 wrong, and so are held to what they do reach.
 AT_LEAST = {
     ("lines", "-O0"): {"right": 98, "untested shown as 0": 98, "regions right": 96},
     ("lines", "-O2"): {"right": 93, "untested shown as 0": 90, "regions right": 88},

@@ -8,22 +8,22 @@ from source_support import report, trace
 TEXT = """volatile int sink;
 __attribute__((noinline)) int plain(int n)
 {
-	if (n > 5)
-		return -1;
-	sink = n;
-	return 0;
+    if (n > 5)
+        return -1;
+    sink = n;
+    return 0;
 }
 __attribute__((noinline)) int odd(int n)
 {
-	if (n > 6)
-		sink = 1;
-	sink = n;
-	return 0;
+    if (n > 6)
+        sink = 1;
+    sink = n;
+    return 0;
 }
 int main(int argc, char **argv)
 {
-	plain(argc);
-	return odd(argc);
+    plain(argc);
+    return odd(argc);
 }
 """
 HOUR = 3600
