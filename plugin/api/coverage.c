@@ -107,7 +107,8 @@ unsigned int ptcov_coverage_shortfalls(const struct ptcov_coverage *coverage)
 {
 	const struct completeness *known = &coverage->completeness;
 	bool lacks_code = known->left_out_binaries->len || known->unbuilt_sources->len;
-	bool has_other_source = known->changed_sources->len || known->patch_mismatches->len;
+	bool has_other_source = known->changed_sources->len || known->missing_sources->len ||
+				known->patch_mismatches->len;
 
 	return (completeness_is_partial(known) ? PTCOV_SHORTFALL_PARTIAL : 0) |
 	       (lacks_code ? PTCOV_SHORTFALL_BINARIES : 0) |

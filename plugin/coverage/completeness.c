@@ -10,6 +10,7 @@ void completeness_init(struct completeness *completeness)
 	*completeness = (struct completeness){
 		.left_out_binaries = g_ptr_array_new_with_free_func(g_free),
 		.changed_sources = g_ptr_array_new_with_free_func(g_free),
+		.missing_sources = g_ptr_array_new_with_free_func(g_free),
 		.unbuilt_sources = g_ptr_array_new_with_free_func(g_free),
 		.patch_mismatches = g_ptr_array_new_with_free_func(g_free),
 		.newer_sources = g_ptr_array_new_with_free_func(g_free),
@@ -20,6 +21,7 @@ void completeness_clear(struct completeness *completeness)
 {
 	g_ptr_array_unref(completeness->left_out_binaries);
 	g_ptr_array_unref(completeness->changed_sources);
+	g_ptr_array_unref(completeness->missing_sources);
 	g_ptr_array_unref(completeness->unbuilt_sources);
 	g_ptr_array_unref(completeness->patch_mismatches);
 	g_ptr_array_unref(completeness->newer_sources);
@@ -52,6 +54,10 @@ GPtrArray *completeness_messages(const struct completeness *completeness,
 		add_message(messages, completeness->changed_sources,
 			    "not the source that was built; build and record again, or find the "
 			    "right source with --path-map");
+		add_message(
+			messages, completeness->missing_sources,
+			"source not found, so its branches and some untested lines are not counted; "
+			"find it with --path-map, or name it with --exclude");
 	}
 	add_message(messages, completeness->unbuilt_sources,
 		    "changed by the patch but not counted, as no binary in the report has code "

@@ -19,6 +19,7 @@ struct source_file {
 	GByteArray *marks;     /* enum line_mark by line; NULL until the text has been read */
 	bool has_code;	       /* in some binary, or in an import */
 	const char *change;    /* what shows that its text is not what was compiled, or NULL */
+	bool lacks_text;       /* it is in a language that is parsed, and was not found */
 	bool is_newer; /* than a binary, and without a checksum that shows it to be the same */
 };
 

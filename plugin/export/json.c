@@ -150,6 +150,7 @@ static void put_completeness(struct json *json, const struct view *view)
 	put_boolean(json, "partial", completeness_is_partial(completeness));
 	put_strings(json, "left_out_binaries", completeness->left_out_binaries);
 	put_strings(json, "changed_sources", completeness->changed_sources);
+	put_strings(json, "missing_sources", completeness->missing_sources);
 	put_strings(json, "unbuilt_sources", completeness->unbuilt_sources);
 	put_strings(json, "patch_mismatches", completeness->patch_mismatches);
 	put_strings(json, "newer_sources", completeness->newer_sources);

@@ -79,8 +79,10 @@ void source_map_check(const struct source_map *map, struct completeness *complet
 		if (scope_has_image(map->scope, missing->path, !is_system_image(missing->path)))
 			g_ptr_array_add(completeness->left_out_binaries, g_strdup(missing->path));
 	FOR_EACH_POINTER(const struct source_file, file, files)
-		if (file->change && source_map_wants(map, file))
-			g_ptr_array_add(completeness->changed_sources, g_strdup(file->path));
+		if ((file->change || file->lacks_text) && source_map_wants(map, file))
+			g_ptr_array_add(file->change ? completeness->changed_sources
+						     : completeness->missing_sources,
+					g_strdup(file->path));
 }
 
 bool source_map_lacks_file(const struct source_map *map, const char *path)

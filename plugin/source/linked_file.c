@@ -68,8 +68,11 @@ static struct syntax_file *read_syntax(struct source_file *source, const struct 
 	g_autoptr(GArray) lines = NULL;
 	const char *change;
 
-	if (!text)
+	if (!text) {
+		source->lacks_text =
+			language_of_path(source->path, use->includer) != LANGUAGE_OTHER;
 		return NULL;
+	}
 	lines = list_code_lines(use->rows, g_bytes_get_size(text));
 	syntax = syntax_file_new(text, language_of_path(source->path, use->includer), lines);
 	change = find_sign_of_change(source, text, use->rows, syntax);
@@ -119,7 +122,8 @@ static void note_linked(const struct linked_file *file, const GArray *rows,
 		line = row->line;
 		count = syntax_count_tokens_to(syntax, line, row->column ?: UINT32_MAX);
 		index = count ? syntax_function_around(syntax, count - 1) : NO_FUNCTION;
-		if (index != NO_FUNCTION)
+		/* What stands before the name may be a macro that defines another function. */
+		if (index != NO_FUNCTION && count > syntax_function(syntax, index)->name)
 			is_linked[index] = true;
 	}
 	source_text_note_linked(file->text, syntax, is_linked);

@@ -172,7 +172,7 @@ static GArray *list_statement_lines(const struct syntax_file *syntax,
 }
 
 static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
-			  const struct flow_graph *graph)
+			  const struct flow_graph *graph, GHashTable *macros)
 {
 	const struct syntax_function *function = syntax_function(syntax, index);
 	GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct source_call));
@@ -180,12 +180,18 @@ static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
 	for (uint32_t i = function->body + 1; i < function->last; i++) {
 		const struct token *name = syntax_token(syntax, i);
 		const struct token_run *run;
+		const struct macro *macro;
 
 		if (name->kind != TOKEN_NAME || name[1].kind != '(' || name[-1].kind == '.' ||
 		    name[-1].kind == TOKEN_ARROW || syntax_function_around(syntax, i) != index)
 			continue;
+		macro = g_hash_table_lookup(macros, name);
 		run = flow_graph_run_at(graph, name->line, name->column);
-		if (run)
+		/* The calls in an assertion that is turned off were never there. */
+		if ((macro && macro->may_drop_arguments) || token_is(name, "assert") ||
+		    token_is(name, "sizeof"))
+			i = token_skip(syntax_token(syntax, 0), i + 1) - 1;
+		else if (run)
 			g_array_append_val(calls,
 					   ((struct source_call){ run->edge, token_hash(name) }));
 	}
@@ -204,5 +210,5 @@ void source_function_parse(struct source_function *function, struct flow_parser 
 	}
 	function->has_code = g_new0(bool, function->graph->conditions->len);
 	function->has_row = g_new0(bool, function->graph->edges->len);
-	function->calls = list_calls(syntax, index, function->graph);
+	function->calls = list_calls(syntax, index, function->graph, macros);
 }

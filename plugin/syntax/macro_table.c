@@ -8,6 +8,8 @@
 #define MAX_FOLDERS_UP 3
 /* A macro with more different definitions than this is not expanded. */
 #define MAX_DEFINITIONS 256
+/* How much of a list of parameters is compared with a body, so that the time stays linear. */
+#define MAX_PARAMETER_TOKENS 16
 
 struct header {
 	GBytes *text;
@@ -156,6 +158,22 @@ static bool same_definition(const struct macro_definition *a, const struct macro
 	return true;
 }
 
+static bool uses_a_parameter(const struct macro_definition *definition)
+{
+	for (uint32_t i = 0; i < definition->body_tokens; i++) {
+		const struct token *word = &definition->body[i];
+
+		if (token_is(word, "__VA_ARGS__"))
+			return true;
+		for (uint32_t k = 0; k < MIN(definition->parameter_tokens, MAX_PARAMETER_TOKENS);
+		     k++)
+			if (word->kind == TOKEN_NAME &&
+			    tokens_equal(word, &definition->parameters[k]))
+				return true;
+	}
+	return false;
+}
+
 static void define(GHashTable *table, const struct token *name, const struct token *end,
 		   uint32_t line)
 {
@@ -177,6 +195,7 @@ static void define(GHashTable *table, const struct token *name, const struct tok
 		g_hash_table_insert(table, (void *)name, macro);
 	}
 	g_array_append_val(macro->definitions, definition);
+	macro->may_drop_arguments |= definition.parameters && !uses_a_parameter(&definition);
 	macro->is_ambiguous |= !same_definition((void *)macro->definitions->data, &definition);
 }
 

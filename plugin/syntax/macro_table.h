@@ -18,6 +18,7 @@ struct macro {
 	GArray *definitions; /* struct macro_definition */
 	bool is_ambiguous;   /* two of them differ */
 	bool is_undefined_here;
+	bool may_drop_arguments; /* one of them takes arguments and uses none */
 
 	/* These belong to macros.c. */
 	bool is_busy, knows_effects;
