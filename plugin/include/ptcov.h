@@ -275,7 +275,7 @@ int ptcov_coverage_walk(const struct ptcov_coverage *coverage, enum ptcov_item_k
 enum ptcov_shortfall {
 	PTCOV_SHORTFALL_PARTIAL = 1 << 0, /* part of the run was not seen: 0 means "not observed" */
 	PTCOV_SHORTFALL_BINARIES = 1 << 1, /* code in scope was left out, so the totals lack it */
-	PTCOV_SHORTFALL_SOURCES = 1 << 2,  /* a source or the patch is not what was built */
+	PTCOV_SHORTFALL_SOURCES = 1 << 2,  /* a source is missing, or is not what was built */
 };
 
 /**

@@ -59,6 +59,13 @@ def test_an_edited_source_fails_the_gate_and_a_touched_one_only_warns(app, tmp_p
                                                            status=3).stderr
 
 
+def test_a_missing_source_fails_the_gate_unless_it_is_excluded(app, tmp_path):
+    (tmp_path / "lib.c").unlink()
+    assert "lib.c: source not found, so its branches" in ptcov("report", app.counts, *ANY,
+                                                               status=3).stderr
+    ptcov("report", app.counts, *ANY, "--exclude=lib.c")
+
+
 def test_a_source_that_gcc_did_not_build_fails_the_gate(tmp_path):
     source = tmp_path / "a.c"
     source.write_text(LIBRARY + MAIN)

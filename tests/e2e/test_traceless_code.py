@@ -48,3 +48,12 @@ def test_a_statement_typed_in_after_the_build_is_no_hit(tmp_path, level):
     os.utime(source, (later, later))
     lines = report(counts).lines("edited.c")
     assert (lines[4], lines[5]) == (1, UNKNOWN)
+
+
+def test_a_dropped_function_after_a_macro_that_defines_another_is_listed(tmp_path):
+    source = tmp_path / "made.c"
+    source.write_text("#define DEFINE(name) int name(void) { return 0; }\nDEFINE(made)\n"
+                      "static int unused(int n)\n{\n    return n;\n}\n"
+                      "int main(void) { return made(); }\n")
+    found = report(build_and_trace(tmp_path, source, "-O2"))
+    assert [function["name"] for function in found.file("made.c")["unlinked"]] == ["unused"]
