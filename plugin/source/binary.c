@@ -128,6 +128,8 @@ void binary_read_lines(struct binary *binary, const struct mapping_context *cont
 		binary_find_lineless(binary, symbols);
 	if (!binary->problem && context->purpose != MAP_TO_SELECT)
 		gather_evidence(binary, context, debug->elf, symbols);
-	if (context->purpose == MAP_TO_REPORT)
-		g_array_set_size(binary->subprograms, 0);
+	if (context->purpose == MAP_TO_REPORT) {
+		g_array_unref(binary->subprograms);
+		binary->subprograms = g_array_new(FALSE, FALSE, sizeof(struct subprogram));
+	}
 }

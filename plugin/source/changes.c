@@ -12,17 +12,18 @@ static bool has_digest(GBytes *text, const uint8_t *wanted)
 	return !memcmp(digest, wanted, MD5_SIZE);
 }
 
-static bool is_too_short(GBytes *text, const GArray *rows)
+static bool is_too_short(GBytes *text, const GArray *rows, const struct syntax_file *syntax)
 {
-	size_t size, lines = 1;
+	size_t size, lines = 1, last = 0;
 	const char *bytes = g_bytes_get_data(text, &size);
 
+	FOR_EACH(const struct file_row, row, rows)
+		last = MAX(last, row->line);
+	if (syntax && last < syntax->line_count)
+		return false;
 	for (size_t i = 0; i + 1 < size; i++)
 		lines += bytes[i] == '\n' || (bytes[i] == '\r' && bytes[i + 1] != '\n');
-	FOR_EACH(const struct file_row, row, rows)
-		if (row->line > lines)
-			return true;
-	return false;
+	return last > lines;
 }
 
 /* Compilers give code the position of a token, most often of its first or its last character. */
@@ -77,7 +78,7 @@ const char *find_sign_of_change(const struct source_file *file, GBytes *text, co
 			return "its checksum differs";
 	if (file->checksums->len || (syntax && renumbers_lines(syntax)))
 		return NULL;
-	if (is_too_short(text, rows))
+	if (is_too_short(text, rows, syntax))
 		return "it is too short";
 	FOR_EACH(const struct file_row, row, rows)
 		if (syntax && !lies_in_token(syntax, row) && !lies_in_directive(syntax, row))

@@ -6,7 +6,7 @@
 #include "source/definitions.h"
 
 /* Each batch has a macro table of its own, which takes a few percent of its time. */
-#define TOKENS_PER_BATCH 32768
+#define TOKENS_PER_BATCH 65536
 
 struct unparsed_function {
 	struct source_function *function;
@@ -110,12 +110,12 @@ static void note_linked(const struct linked_file *file, const GArray *rows,
 {
 	const struct syntax_file *syntax = file->syntax;
 	g_autofree bool *is_linked = g_new(bool, syntax->functions->len);
-	uint32_t line = 0, index = NO_FUNCTION;
+	uint32_t line = 0;
 
 	for (uint32_t i = 0; i < syntax->functions->len; i++)
 		is_linked[i] = by_index[i];
 	FOR_EACH(const struct file_row, row, rows) {
-		uint32_t count;
+		uint32_t count, index;
 
 		if (row->line == line)
 			continue;
