@@ -1,13 +1,13 @@
-"""Work that source mapping skips, for one file or for a library seen before, changes no count."""
+"""Work that source mapping skips, shares between binaries or divides changes no count."""
 import pytest
 from harness import compile_program, run
 from source_support import UNKNOWN, build_and_trace, report, trace
 
 TWIN = """int %s(int x)
 {
-	if (x > 3)
-		return x * 5;
-	return x + 2;
+    if (x > 3)
+        return x * 5;
+    return x + 2;
 }
 """
 
@@ -51,3 +51,20 @@ def test_each_test_program_adds_its_own_counts_to_a_shared_library(tmp_path):
         counts.append(trace(compile_program(tmp_path / name, main, library, *flags)))
     lines = report(*counts).lines("library.c")
     assert {line: lines[line] for line in (4, 6, 8, 9, 10)} == {4: 3, 6: 3, 8: 6, 9: 5, 10: 1}
+
+
+def test_a_file_that_is_parsed_in_batches(tmp_path):
+    """Empty statements make the file long enough for several, and each needs the macro."""
+    source = tmp_path / "long.c"
+    source.write_text("#define LEAVE_IF(c) if (c) return 1\n"
+                      + "".join(f"int f{i}(int x)\n{{\n\t{';' * 4000}\n\tLEAVE_IF(x);\n"
+                                "\treturn 0;\n}\n" for i in range(50))
+                      + "int main(void) { %s}\n"
+                      % "".join(f"f{i}(1); f{i}({i % 2}); " for i in range(50)))
+    counts = build_and_trace(tmp_path, source)
+    for jobs in "-j1", "-j4":
+        found = report(counts, jobs)
+        lines = found.lines(source.name)
+        assert [(lines[6 * i + 5], lines[6 * i + 6]) for i in range(50)] == [(2, 1), (2, 0)] * 25
+        assert not any(function.get("from_line_table")
+                       for function in found.file(source.name)["functions"])
