@@ -5,17 +5,19 @@
 PYTEST = PATH="$(CACHE)/qemu:$$PATH" PTCOV_BUILD="$(abspath $(BUILD))" \
 	$(PYTHON) -m pytest -q -p no:cacheprovider -n auto --dist loadfile $(PYTEST_FLAGS)
 
-.PHONY: check check-sweeps check-asan check-tsan check-threads
+.PHONY: check check-sweeps check-asan check-asan-all check-tsan check-threads
 
 check: all unit-tests
-	$(PYTEST) -m 'not sweep' tests
+	$(PYTEST) -m 'not sweep' $(SAMPLE) tests
 
 # The long tests, which repeat a check of 'make check' over many compilers, versions or inputs.
 check-sweeps: all unit-tests
 	$(PYTEST) -m sweep tests
 
-check-asan:
-	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g -fsanitize=address,undefined' check
+# Both run every test; check-asan leaves out some cases, as tests/conftest.py explains.
+check-asan: SAMPLE := --sample
+check-asan check-asan-all:
+	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g -fsanitize=address,undefined' SAMPLE=$(SAMPLE) check
 
 # The fuzz inputs are replayed here too: gcc's sanitizer lets arithmetic on NULL pass.
 check-tsan:
