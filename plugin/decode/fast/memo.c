@@ -19,8 +19,8 @@ G_STATIC_ASSERT(sizeof(struct transition) == 32 && MOST_PUSHES == 3);
 static inline __attribute__((always_inline)) bool walk(struct graph *graph, uint64_t key,
 						       int32_t times, struct transition *transition)
 {
-	uint32_t outcomes = key >> 4 & ((1u << KEY_OUTCOMES) - 1), calls[MOST_PUSHES] = { 0 };
-	unsigned int length = (key & 15) - 1, spent = 0, direct = 0;
+	uint32_t outcomes = key & ((1u << KEY_TAG_SHIFT) - 1), calls[MOST_PUSHES] = { 0 };
+	unsigned int length = 31 - __builtin_clz(outcomes), spent = 0, direct = 0;
 	bool has_target = (uint32_t)key >> KEY_TAG_SHIFT == EVENT_TARGET;
 	/* With outcomes beyond the key, or with no target, nothing after the last one is known. */
 	unsigned int limit = has_target && length < KEY_OUTCOMES ? UINT_MAX : length;

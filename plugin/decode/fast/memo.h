@@ -9,8 +9,8 @@
 #define KEY_OUTCOMES 10
 
 /*
- * From the top, a key is a block_ref_t, the tag of the next event, the next outcomes, and four bits
- * for one more than their number. So no key is 0.
+ * From the top, a key is a block_ref_t, the tag of the next event, a stop bit as in a TNT packet,
+ * and the next outcomes. So no key is 0.
  */
 #define KEY_TAG_SHIFT 28
 
@@ -18,10 +18,10 @@
 static inline uint64_t transition_key(block_ref_t start, const uint8_t *outcomes, uint32_t spent,
 				      const struct branch_event *next)
 {
-	uint64_t length = MIN(next->outcomes - spent, KEY_OUTCOMES);
-	uint32_t bits = outcomes_from(outcomes, spent) & ((UINT64_C(1) << length) - 1);
+	uint32_t stop = 1u << MIN(next->outcomes - spent, KEY_OUTCOMES);
+	uint32_t bits = (uint32_t)outcomes_from(outcomes, spent) & (stop - 1);
 
-	return (uint64_t)start << 32 | (next->tag | (bits * 16 + (uint32_t)length + 1));
+	return (uint64_t)start << 32 | (next->tag | stop | bits);
 }
 
 #define MOST_PUSHES 3
