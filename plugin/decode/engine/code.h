@@ -5,6 +5,8 @@
 #include "image/image.h"
 #include "x86/instruction.h"
 
+#include <string.h>
+
 /*
  * A location names a byte of code in 32 bits, whichever process maps it and wherever. The engines
  * see nothing else, so all that they learn about an image serves every mapping of it.
@@ -86,6 +88,26 @@ static inline bool code_region_line(const struct code_region *region, location_t
 	const uint8_t *bytes = code_region_bytes(region, location, &size);
 
 	return bytes && instruction_decode_line(bytes, size, limit, region->image->is_64_bit, line);
+}
+
+/*
+ * The sizes of the instructions from some location down to and including the next branch, in four
+ * bits each, the first lowest. 0 if they are not known, as when there are more than eight. Keeping
+ * them saves decoding most code a second time.
+ */
+typedef uint32_t line_sizes_t;
+
+static inline line_sizes_t line_sizes_of(const struct straight_line *line)
+{
+	uint64_t sizes;
+
+	if (line->count > sizeof(sizes) || line->last.kind == INSTRUCTION_PLAIN)
+		return 0;
+	memcpy(&sizes, line->sizes, sizeof(sizes));
+	sizes &= UINT64_MAX >> (64 - 8 * line->count);
+	sizes = (sizes | sizes >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+	sizes = (sizes | sizes >> 8) & UINT64_C(0x0000ffff0000ffff);
+	return sizes | sizes >> 16;
 }
 
 bool code_region_is_watched(const struct code_region *region, location_t location);

@@ -52,6 +52,7 @@ static void replace_items(struct list *list, struct counter *items, size_t capac
 
 static void add_counts(struct counter *sum, const struct counter *counter)
 {
+	sum->sizes |= counter->sizes;
 	sum->count += counter->count;
 	sum->taken += counter->taken;
 	sum->not_taken += counter->not_taken;
@@ -205,6 +206,30 @@ static uint64_t next_carry(const struct carries *carries)
 	return carries->count ? carries->at[carries->count - 1].location : UINT64_MAX;
 }
 
+/*
+ * Finds the instructions of @counter that start within @limit bytes, and moves it on past them.
+ * Returns whether the last of them is its branch.
+ */
+static bool take_line(struct counter *counter, const struct code_region *region, uint64_t limit,
+		      struct straight_line *line)
+{
+	bool has_branch;
+
+	if (counter->sizes) {
+		line->count = line->size = 0;
+		for (; counter->sizes && line->size < limit; counter->sizes >>= 4)
+			line->size += line->sizes[line->count++] = counter->sizes & 15;
+		has_branch = !counter->sizes;
+	} else if (code_region_line(region, counter->location, limit, line)) {
+		has_branch = line->last.kind != INSTRUCTION_PLAIN;
+	} else {
+		line->count = 0;
+		return false;
+	}
+	counter->location += line->size;
+	return has_branch;
+}
+
 static void expand_list(const struct list *list, const char *label, const struct code_space *space,
 			run_receiver *receive, void *context)
 {
@@ -223,18 +248,19 @@ static void expand_list(const struct list *list, const char *label, const struct
 		if (next_carry(&carries) == sum.location)
 			add_counts(&sum, &carries.at[--carries.count]);
 		limit = MIN(next < end ? next->location : UINT64_MAX, next_carry(&carries));
-		if (!sum.count ||
-		    !code_region_line(region, sum.location, limit - sum.location, &line))
+		if (!sum.count)
 			continue;
 		run = (struct instruction_run){ code_region_address(region, sum.location),
-						line.sizes, line.count, .count = sum.count };
-		if (line.last.kind == INSTRUCTION_PLAIN) {
-			sum.location += line.size;
-			add_carry(&carries, &sum);
-		} else {
+						line.sizes, .count = sum.count };
+		if (take_line(&sum, region, limit - sum.location, &line)) {
 			run.taken = sum.taken;
 			run.not_taken = sum.not_taken;
+		} else if (line.count) {
+			add_carry(&carries, &sum);
+		} else {
+			continue;
 		}
+		run.length = line.count;
 		receive(label, region, &run, context);
 	}
 }

@@ -12,6 +12,7 @@
  */
 struct counter {
 	location_t location;
+	line_sizes_t sizes;
 	uint64_t count, taken, not_taken;
 };
 

@@ -50,6 +50,21 @@ void *pages_alloc(size_t size)
 	return size < WORTH_A_HUGE_PAGE ? memset(pages, 0, size) : pages;
 }
 
+void *pages_grow(void *pages, size_t size, size_t new_size)
+{
+	const size_t mapped = round_up(size, HUGE_PAGE);
+	void *grown = pages_alloc(new_size);
+
+	if (size < WORTH_A_HUGE_PAGE) {
+		if (size)
+			memcpy(grown, pages, size);
+		free(pages);
+	} else if (mremap(pages, mapped, mapped, MREMAP_MAYMOVE | MREMAP_FIXED, grown) != grown) {
+		g_error("out of memory: %zu bytes", new_size);
+	}
+	return grown;
+}
+
 void pages_free(void *pages, size_t size)
 {
 	if (size < WORTH_A_HUGE_PAGE)

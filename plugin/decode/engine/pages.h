@@ -11,6 +11,9 @@
 void *pages_alloc(size_t size);
 /* The same, but not zeroed, so that what is never written need not become resident. */
 void *pages_reserve(size_t size);
+/* Makes what pages_alloc() gave, or NULL, larger. It may move, and the new part is zero. */
+void *pages_grow(void *pages, size_t size, size_t new_size);
+
 void pages_free(void *pages, size_t size);
 
 #endif /* PTCOV_DECODE_ENGINE_PAGES_H */

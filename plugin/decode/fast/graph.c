@@ -41,42 +41,41 @@ void graph_prefetch_blocks(const struct graph *graph, block_ref_t start)
 		__builtin_prefetch((const char *)&graph->blocks[index] + 64 * line, 1);
 }
 
-/* The four arrays lie in one allocation, the widest elements first. */
-static size_t tables_size(const struct graph *graph)
+static size_t index_size(const struct graph *graph)
 {
-	return graph->block_capacity * (2 * sizeof(*graph->index) + sizeof(*graph->blocks) +
-					sizeof(*graph->locations) + sizeof(*graph->listed));
+	return 2 * sizeof(*graph->index) * graph->block_capacity;
 }
+
+#define GROW(array, from, to) \
+	((array) = pages_grow(array, (from) * sizeof(*(array)), (to) * sizeof(*(array))))
 
 static void resize(struct graph *graph, uint32_t capacity)
 {
-	const struct graph old = *graph;
-
+	GROW(graph->blocks, graph->block_capacity, capacity);
+	GROW(graph->locations, graph->block_capacity, capacity);
+	GROW(graph->sizes, graph->block_capacity, capacity);
+	GROW(graph->listed, graph->block_capacity, capacity);
+	pages_free(graph->index, index_size(graph));
 	graph->block_capacity = capacity;
-	graph->index = pages_alloc(tables_size(graph));
-	graph->blocks = (struct block *)(graph->index + 2 * (size_t)capacity);
-	graph->locations = (location_t *)(graph->blocks + capacity);
-	graph->listed = graph->locations + capacity;
-	graph->blocks[0].kind = BLOCK_INVALID;
-	for (uint32_t i = 1; i < old.block_count; i++) {
-		graph->blocks[i] = old.blocks[i];
-		graph->locations[i] = old.locations[i];
-		*index_slot(graph, old.locations[i]) = (uint64_t)old.locations[i] << 32 | i;
-	}
-	for (uint32_t i = 0; i < old.listed_count; i++)
-		graph->listed[i] = old.listed[i];
-	pages_free(old.index, tables_size(&old));
+	graph->index = pages_alloc(index_size(graph));
+	for (uint32_t i = 1; i < graph->block_count; i++)
+		*index_slot(graph, graph->locations[i]) = (uint64_t)graph->locations[i] << 32 | i;
 }
 
 void graph_init(struct graph *graph, const struct code_space *code)
 {
 	*graph = (struct graph){ .code = code, .block_count = 1 };
 	resize(graph, FIRST_CAPACITY);
+	graph->blocks[0].kind = BLOCK_INVALID;
 }
 
 void graph_clear(struct graph *graph)
 {
-	pages_free(graph->index, tables_size(graph));
+	pages_free(graph->blocks, graph->block_capacity * sizeof(*graph->blocks));
+	pages_free(graph->locations, graph->block_capacity * sizeof(*graph->locations));
+	pages_free(graph->sizes, graph->block_capacity * sizeof(*graph->sizes));
+	pages_free(graph->listed, graph->block_capacity * sizeof(*graph->listed));
+	pages_free(graph->index, index_size(graph));
 }
 
 uint32_t graph_find(struct graph *graph, location_t location)
@@ -97,11 +96,29 @@ uint32_t graph_find(struct graph *graph, location_t location)
 	return graph->block_count++;
 }
 
+/* As code_region_next_branch(), but keeps the sizes of the instructions too. */
+static location_t find_branch(struct graph *graph, const struct code_region *region, uint32_t index,
+			      struct instruction *branch)
+{
+	const location_t start = graph->locations[index];
+	struct straight_line line;
+
+	/* The blocks that follow this one are mostly close to it, and so are their slots. */
+	graph_prefetch_index(graph, start);
+	if (!code_region_line(region, start, SIZE_MAX, &line))
+		return NOWHERE;
+	if (line.last.kind == INSTRUCTION_PLAIN)
+		return code_region_next_branch(region, start + line.size, branch);
+	graph->sizes[index] = line_sizes_of(&line);
+	*branch = line.last;
+	return start + line.size - branch->size;
+}
+
 void graph_read_block(struct graph *graph, uint32_t index)
 {
 	const struct code_region *region = code_space_region(graph->code, graph->locations[index]);
 	struct instruction branch;
-	location_t at = code_region_next_branch(region, graph->locations[index], &branch);
+	location_t at = find_branch(graph, region, index, &branch);
 	uint32_t following = 0, target = 0;
 
 	if (at == NOWHERE) {
@@ -127,6 +144,18 @@ void graph_read_block(struct graph *graph, uint32_t index)
 	graph->blocks[index].links = following | (uint64_t)target << BLOCK_INDEX_BITS;
 }
 
+bool graph_block_reaches(const struct graph *graph, uint32_t index, location_t location)
+{
+	location_t at = graph->locations[index];
+	line_sizes_t sizes = graph->sizes[index];
+
+	if (!sizes)
+		return code_region_falls_to(code_space_region(graph->code, at), at, location);
+	for (; sizes >> 4 && at < location; sizes >>= 4)
+		at += sizes & 15;
+	return at == location;
+}
+
 void graph_flush(struct graph *graph, struct counters *counters, const char *label)
 {
 	struct counter *to = label && graph->listed_count
@@ -139,6 +168,7 @@ void graph_flush(struct graph *graph, struct counters *counters, const char *lab
 		if (to)
 			*to++ = (struct counter){
 				.location = graph->locations[index],
+				.sizes = graph->sizes[index],
 				.count = (int64_t)block.counts[0] + block.counts[1],
 				.taken = block.counts[1],
 				.not_taken =

@@ -35,6 +35,7 @@ struct graph {
 	const struct code_space *code;
 	struct block *blocks;
 	location_t *locations;
+	line_sizes_t *sizes;
 	uint32_t block_count, block_capacity;
 	uint64_t *index; /* location << 32 | block; twice the capacity, open-addressed */
 	uint32_t *listed;
@@ -63,6 +64,9 @@ void graph_prefetch_index(const struct graph *graph, block_ref_t start);
 void graph_prefetch_blocks(const struct graph *graph, block_ref_t start);
 
 void graph_read_block(struct graph *graph, uint32_t index);
+
+/* Whether an instruction of the block, which has been read, starts at @location. */
+bool graph_block_reaches(const struct graph *graph, uint32_t index, location_t location);
 
 /* The block, disassembled. It stays in place until the graph next grows. */
 static inline struct block *graph_block(struct graph *graph, uint32_t index)

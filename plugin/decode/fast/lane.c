@@ -69,11 +69,8 @@ static bool walk_to_end(struct lane *lane, struct graph *graph)
 
 	for (int i = 0; index && i < MOST_FINAL_BLOCKS; i++) {
 		struct block *block = graph_block(graph, index);
-		location_t start = graph->locations[index];
 
-		if (end->kind == EVENT_STOP &&
-		    code_region_falls_to(code_space_region(graph->code, start), start,
-					 end->location)) {
+		if (end->kind == EVENT_STOP && graph_block_reaches(graph, index, end->location)) {
 			/*
 			 * The two blocks end in one branch, so this counts what lies between their
 			 * starts.
