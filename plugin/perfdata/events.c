@@ -75,7 +75,7 @@ const struct perf_event_attr *events_find(const struct event_table *events, uint
 }
 
 /* Finds the event by the identifier at @offset. Without identifiers, all share one layout. */
-static bool identify(const struct event_table *events, struct cursor body, size_t offset,
+static inline bool identify(const struct event_table *events, struct cursor body, size_t offset,
 		     struct sample *sample)
 {
 	uint64_t id;

@@ -67,23 +67,23 @@ struct packet packet_next(struct packet_reader *reader);
 /* Steps over PAD, short TNT and address packets, none of which tells the time. */
 void packet_skip_flow(struct packet_reader *reader);
 
-/* While tracing is off, as in the kernel, there is nothing but long rows of MTCs. */
-static inline bool packet_begins_four_mtcs(const uint8_t *bytes)
-{
-	const uint64_t headers = UINT64_C(0x0001000100010001);
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return (word & 0xff * headers) == OPCODE_MTC * headers;
-}
-
 /* Steps over PAD and MTC packets, of which a stay in the kernel leaves long runs. */
 static inline void packet_skip_idle(struct packet_reader *reader)
 {
+	const uint64_t headers = UINT64_C(0x0001000100010001);
 	size_t at = reader->offset;
+	uint64_t word;
 
-	while (at + 8 < reader->size && packet_begins_four_mtcs(reader->data + at))
-		at += 8;
+	/* While tracing is off there are long rows of either, so this takes a word at a time. */
+	while (at + sizeof(word) < reader->size) {
+		uint64_t others;
+
+		memcpy(&word, reader->data + at, sizeof(word));
+		others = (uint8_t)word ? (word & 0xff * headers) ^ OPCODE_MTC * headers : word;
+		if ((uint8_t)others)
+			break;
+		at += others ? __builtin_ctzll(others) / 8 : 8;
+	}
 	while (at + 1 < reader->size && (!reader->data[at] || reader->data[at] == OPCODE_MTC))
 		at += reader->data[at] ? 2 : 1;
 	reader->offset = at;

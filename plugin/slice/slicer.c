@@ -10,6 +10,7 @@
 #include "perfdata/test_marker.h"
 #include "slice/inspect.h"
 #include "slice/queue.h"
+#include "slice/time_order.h"
 #include "timeline/builder.h"
 
 #include <inttypes.h>
@@ -224,11 +225,6 @@ static bool misses_children(const struct metadata *metadata)
 		metadata->switches == SWITCHES_TASK);
 }
 
-static int compare_times(const void *a, const void *b, void *context G_GNUC_UNUSED)
-{
-	return COMPARE(((const struct sideband *)a)->time, ((const struct sideband *)b)->time);
-}
-
 /*
  * Sorts the new events, and the older ones that they reach back into, without reordering equals.
  * After each round that is a few, and in the cache. Unless @must, it leaves a long reach for later.
@@ -248,7 +244,7 @@ static void sort_events(struct slicer *slicer, bool must)
 	slicer->sorts_late = !must && slicer->sorted_events - first > LONGEST_SORT_REACH;
 	if (slicer->sorts_late || first == count)
 		return;
-	g_qsort_with_data(events + first, count - first, sizeof(*events), compare_times, NULL);
+	sort_by_time(events + first, count - first);
 	slicer->sorted_events = count;
 }
 

@@ -78,6 +78,10 @@ const struct timeslice *timeline_cpu_timeslices(const struct timeline *timeline,
 const struct timeslice *timeline_thread_timeslices(const struct timeline *timeline, int32_t tid,
 						   uint64_t from, uint64_t to, size_t *count);
 
+/* The same for a time within that of an earlier answer, whose @count it updates. */
+const struct timeslice *timeslices_narrow(const struct timeslice *timeslices, size_t *count,
+					  uint64_t from, uint64_t to);
+
 /*
  * Stores up to @capacity of the mappings that held @address at some moment from @from to @to,
  * oldest first, and returns how many it stored. Each is trimmed to the addresses around @address

@@ -39,13 +39,13 @@ void track_close(struct track *track, uint64_t time)
  * Searches from @low to @high. With @by_end, finds the first timeslice that ends at or after @time,
  * and otherwise the first that begins after it.
  */
-static size_t search(const struct track *track, size_t low, size_t high, bool by_end, uint64_t time)
+static size_t search(const struct timeslice *timeslices, size_t low, size_t high, bool by_end,
+		     uint64_t time)
 {
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		const struct timeslice *timeslice = timeslice_at(track, middle);
 
-		if (by_end ? timeslice->to < time : timeslice->from <= time)
+		if (by_end ? timeslices[middle].to < time : timeslices[middle].from <= time)
 			low = middle + 1;
 		else
 			high = middle;
@@ -55,20 +55,28 @@ static size_t search(const struct track *track, size_t low, size_t high, bool by
 
 void track_forget(struct track *track, uint64_t time)
 {
-	size_t count = search(track, 0, length(track), true, time);
+	size_t count =
+ length(track) ? search(timeslice_at(track, 0), 0, length(track), true, time) : 0;
 
 	if (count > length(track) / 2)
 		g_array_remove_range(track->timeslices, 0, count);
 }
 
+const struct timeslice *timeslices_narrow(const struct timeslice *timeslices, size_t *count,
+					  uint64_t from, uint64_t to)
+{
+	size_t first = search(timeslices, 0, *count, true, from), reach = 2;
+
+	/* Most answers are a timeslice or two. */
+	while (first + reach < *count && timeslices[first + reach].from <= to)
+		reach *= 2;
+	*count = search(timeslices, first, MIN(first + reach, *count), false, to) - first;
+	return *count ? &timeslices[first] : NULL;
+}
+
 const struct timeslice *track_find(const struct track *track, uint64_t from, uint64_t to,
 				   size_t *count)
 {
-	size_t first = search(track, 0, length(track), true, from), reach = 2;
-
-	/* Most answers are a timeslice or two. */
-	while (first + reach < length(track) && timeslice_at(track, first + reach)->from <= to)
-		reach *= 2;
-	*count = search(track, first, MIN(first + reach, length(track)), false, to) - first;
-	return *count ? timeslice_at(track, first) : NULL;
+	*count = length(track);
+	return *count ? timeslices_narrow(timeslice_at(track, 0), count, from, to) : NULL;
 }

@@ -184,7 +184,7 @@ static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned 
 {
 	prefetch_all(fast, lanes, count);
 	for (*turn = 0;; *turn = *turn + 1 < count ? *turn + 1 : 0) {
-		const struct transition *slots = fast->memo.slots;
+		size_t slot_count = fast->memo.slot_count;
 		enum progress progress;
 
 		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
@@ -195,7 +195,7 @@ static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned 
 		progress = lanes[*turn]->home ? step(fast, lanes[*turn]) : STUCK;
 		if (progress != GOING)
 			return progress;
-		if (fast->memo.slots != slots)
+		if (fast->memo.slot_count != slot_count)
 			prefetch_all(fast, lanes, count);
 		lane_prefetch(&fast->memo, lanes[*turn]);
 	}
@@ -317,14 +317,24 @@ static struct branch_log *vacant_log(struct engine *engine)
 	return fast->lanes[fast->busy]->log;
 }
 
+static void drain(struct fast *fast)
+{
+	while (fast->busy)
+		run_until_a_lane_is_free(fast);
+	fast->unflushed = 0;
+}
+
 static void finish(struct engine *engine)
 {
 	struct fast *fast = (struct fast *)engine;
 
-	while (fast->busy)
-		run_until_a_lane_is_free(fast);
+	drain(fast);
+	/* No more logs are to come, so the counters can have the memory of the memo. */
+	if (!fast->results->edges) {
+		flush_chains(fast);
+		memo_shrink(&fast->memo);
+	}
 	flush(fast);
-	fast->unflushed = 0;
 	fast->results->memo_hits = fast->memo.hits;
 	fast->results->memo_misses = fast->memo.misses;
 	fast->fallback->finish(fast->fallback);
@@ -347,8 +357,10 @@ static void submit(struct engine *engine)
 		run_by_chains(fast, lane);
 	else if (++fast->busy == fast->lane_count)
 		run_until_a_lane_is_free(fast);
-	if (fast->unflushed > FLUSH_AFTER)
-		finish(engine);
+	if (fast->unflushed > FLUSH_AFTER) {
+		drain(fast);
+		flush(fast);
+	}
 }
 
 static void free_engine(struct engine *engine)

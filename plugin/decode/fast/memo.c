@@ -94,7 +94,8 @@ bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
 
 static void allocate(struct memo *memo, size_t slot_count, bool listed)
 {
-	memo->slots = pages_alloc(slot_count * sizeof(*memo->slots));
+	memo->slots = pages_grow(memo->slots, memo->slot_count * sizeof(*memo->slots),
+				 slot_count * sizeof(*memo->slots));
 	memo->slot_count = slot_count;
 	memo->offset_mask = (slot_count - 1) * sizeof(*memo->slots);
 	/* Room for every slot, and for as many again that were listed before an eviction. */
@@ -149,6 +150,14 @@ void memo_flush(struct memo *memo)
 	memo_settle(memo);
 }
 
+void memo_shrink(struct memo *memo)
+{
+	memo_flush(memo);
+	pages_free(g_steal_pointer(&memo->slots), memo->slot_count * sizeof(*memo->slots));
+	memo->slot_count = memo->stored = 0;
+	allocate(memo, FIRST_SLOTS, memo->with_hits);
+}
+
 /* Of the two in its cache line, the one with fewer hits gives way. */
 static void place(struct memo *memo, const struct transition *transition)
 {
@@ -160,18 +169,21 @@ static void place(struct memo *memo, const struct transition *transition)
 	*slot = *transition;
 }
 
+/* Each transition stays in its cache line, or moves to the same place in a new and empty one. */
 static void grow(struct memo *memo)
 {
-	struct transition *old = memo->slots;
 	size_t old_count = memo->slot_count;
 
 	if (memo->with_hits)
 		memo_flush(memo);
-	allocate(memo, CLAMP(old_count * 4, SLOTS_IN_A_HUGE_PAGE, MOST_SLOTS), memo->with_hits);
-	for (size_t i = 0; i < old_count; i++)
-		if (old[i].key)
-			place(memo, &old[i]);
-	pages_free(old, old_count * sizeof(*old));
+	allocate(memo, MAX(old_count * 2, SLOTS_IN_A_HUGE_PAGE), memo->with_hits);
+	for (size_t i = 0; i < old_count; i++) {
+		const struct transition moved = memo->slots[i];
+		size_t home = memo_home(memo, moved.key) - memo->slots;
+
+		memo->slots[i] = (struct transition){ 0 };
+		memo->slots[(home & -old_count) + i] = moved;
+	}
 }
 
 static void store(struct memo *memo, const struct transition *transition)

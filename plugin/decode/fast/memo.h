@@ -113,4 +113,7 @@ void memo_settle(struct memo *memo);
 /* Counts all hits in the graph. */
 void memo_flush(struct memo *memo);
 
+/* Flushes the memo, and forgets all transitions to give their memory back. */
+void memo_shrink(struct memo *memo);
+
 #endif /* PTCOV_DECODE_FAST_MEMO_H */

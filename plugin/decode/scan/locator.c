@@ -70,17 +70,25 @@ static const struct timeslice *timeslice_at(const struct locator *locator, size_
 	return index < locator->timeslices->len ? locator->timeslices->pdata[index] : NULL;
 }
 
-/* Returns false if there are too many to weigh. */
-static bool gather_timeslices(struct locator *locator, struct interval time)
+static void find_timeslices_of_period(struct locator *locator)
 {
 	const struct timeline *timeline = locator->system->timeline;
+	const struct interval time = locator->clock.period;
 	const struct slice *slice = locator->slice;
-	size_t count;
-	const struct timeslice *timeslices =
+	size_t *count = &locator->in_period_count;
+
+	locator->in_period =
 		slice->cpu < 0
-			? timeline_thread_timeslices(timeline, slice->tid, time.from, time.to,
-						     &count)
-			: timeline_cpu_timeslices(timeline, slice->cpu, time.from, time.to, &count);
+			? timeline_thread_timeslices(timeline, slice->tid, time.from, time.to, count)
+			: timeline_cpu_timeslices(timeline, slice->cpu, time.from, time.to, count);
+}
+
+/* @time lies within the period. Returns false if there are too many to weigh. */
+static bool gather_timeslices(struct locator *locator, struct interval time)
+{
+	size_t count = locator->in_period_count;
+	const struct timeslice *timeslices =
+		timeslices_narrow(locator->in_period, &count, time.from, time.to);
 
 	g_ptr_array_set_size(locator->timeslices, 0);
 	for (size_t i = 0; count <= MOST_TIMESLICES && i < count; i++)
@@ -124,6 +132,7 @@ void locator_start_period(struct locator *locator, const struct slice *slice, si
 {
 	locator->slice = slice;
 	clock_start(&locator->clock, locator->system->config, slice, start, end);
+	find_timeslices_of_period(locator);
 	locator->earliest = locator->clock.period.from;
 	tie_breaker_restart(&locator->ties, locator->earliest);
 	locator->mode = 0;

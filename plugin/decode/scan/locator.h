@@ -32,6 +32,8 @@ struct locator {
 	unsigned int mode; /* 16, 32 or 64; 0 until the trace says */
 	bool in_guest;
 
+	const struct timeslice *in_period;
+	size_t in_period_count;
 	GPtrArray *timeslices; /* those that may be running */
 	bool settled;	       /* all threads of the period share one address space and one label */
 	bool thread_unknown;   /* @timeslices is out of date */
