@@ -11,6 +11,7 @@
  * This file chooses between the hot loops of hits.c and chain.c, and does what they leave to it:
  * misses, the ends of runs, and handing a log that does not fit the code to the libipt engine.
  */
+#include "decode/engine/pages.h"
 #include "decode/fast/chain.h"
 #include "decode/fast/edge_paths.h"
 #include "decode/fast/hits.h"
@@ -48,6 +49,7 @@ struct fast {
 	const char *label;		  /* of what the memo and the graph hold */
 	uint64_t unflushed;
 
+	struct lane *lane_array;
 	struct lane *lanes[LANES]; /* the busy ones first */
 	unsigned int busy, lane_count;
 	hit_loop *run_hits;
@@ -367,10 +369,9 @@ static void free_engine(struct engine *engine)
 {
 	struct fast *fast = (struct fast *)engine;
 
-	for (unsigned int i = 0; i < fast->lane_count; i++) {
+	for (unsigned int i = 0; i < fast->lane_count; i++)
 		branch_log_free(fast->lanes[i]->log);
-		g_free(fast->lanes[i]);
-	}
+	pages_free(fast->lane_array, fast->lane_count * sizeof(struct lane));
 	if (fast->results->edges)
 		edge_paths_clear(&fast->paths);
 	chain_cache_clear(&fast->chains);
@@ -401,8 +402,9 @@ struct engine *fast_engine_new(const struct code_space *code, struct engine_resu
 		edge_paths_init(&fast->paths, results->edges);
 	graph_init(&fast->graph, code);
 	memo_init(&fast->memo, &fast->graph, labelled);
+	fast->lane_array = pages_alloc(fast->lane_count * sizeof(struct lane));
 	for (unsigned int i = 0; i < fast->lane_count; i++) {
-		fast->lanes[i] = g_new0(struct lane, 1);
+		fast->lanes[i] = &fast->lane_array[i];
 		fast->lanes[i]->log = branch_log_new();
 	}
 	return &fast->engine;

@@ -49,7 +49,7 @@ struct lane {
 
 	/* NOWHERE lies beneath the valid entries, so a return that has no call misses the memo. */
 	block_ref_t stack[STACK_SLOTS + STACK_SLACK];
-};
+} __attribute__((aligned(64))); /* so that the hot loop finds its members in one cache line */
 
 static inline void position_go_to(struct position *at, block_ref_t start)
 {
