@@ -40,13 +40,6 @@ static bool waits_for_graph(const struct graph *graph, struct lane *lane)
 	return true;
 }
 
-static inline bool take_deferred(struct lane *lane, const struct transition *hit)
-{
-	position_advance(&lane->at, hit, TAKES_TARGET);
-	lane->home = NULL;
-	return position_follows_deferral(&lane->at);
-}
-
 /*
  * Each step waits for a cache miss, and which way it ends is as hard to predict as the traced
  * program. So this has no branch on it, and turns to other lanes while a slot is being fetched.
@@ -61,6 +54,7 @@ HOT unsigned int in_turn(const struct memo *shared, struct lane *const *lanes, u
 		for (; turn < end; turn++) {
 			struct lane *lane = *turn;
 			struct transition *hit = lane->home;
+			unsigned int takes_target;
 
 			if (G_UNLIKELY(hit->key != lane->at.key) && !swap_home(hit, lane->at.key)) {
 				if (waits_for_graph(shared->graph, lane))
@@ -68,12 +62,14 @@ HOT unsigned int in_turn(const struct memo *shared, struct lane *const *lanes, u
 				return turn - lanes;
 			}
 			hit->hits++;
-			if (G_LIKELY(hit->takes_target != TAKES_DEFERRED_TARGET)) {
-				position_advance(&lane->at, hit, hit->takes_target);
-			} else if (!take_deferred(lane, hit)) {
+			takes_target = hit->takes_target;
+			position_apply(&lane->at, hit);
+			lane_prefetch(&memo, lane);
+			if (G_UNLIKELY(takes_target == TAKES_DEFERRED_TARGET) &&
+			    !position_follows_deferral(&lane->at)) {
+				lane->home = NULL;
 				return turn - lanes;
 			}
-			lane_prefetch(&memo, lane);
 		}
 	}
 	return count;

@@ -74,11 +74,10 @@ static inline block_ref_t position_next(const struct position *at,
 	return UNPREDICTABLE(transition->depth < 0) ? caller : next;
 }
 
-/* @takes_target is TAKES_TARGET or TAKES_NO_TARGET. */
-static inline void position_advance(struct position *position, const struct transition *transition,
-				    size_t takes_target)
+static inline void position_apply(struct position *position, const struct transition *transition)
 {
 	struct position at = *position;
+	uint32_t takes_target = transition->takes_target & TAKES_TARGET;
 	block_ref_t target = at.event->location, next = position_next(&at, transition);
 
 	at.spent += transition->spent;
@@ -89,11 +88,6 @@ static inline void position_advance(struct position *position, const struct tran
 	position->event = at.event;
 	position->top = at.top;
 	position->spent = at.spent;
-}
-
-static inline void position_apply(struct position *position, const struct transition *transition)
-{
-	position_advance(position, transition, transition->takes_target & TAKES_TARGET);
 }
 
 /* Whether the target that was just taken could have been deferred behind the outcomes left. */
