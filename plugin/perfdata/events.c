@@ -76,7 +76,7 @@ const struct perf_event_attr *events_find(const struct event_table *events, uint
 
 /* Finds the event by the identifier at @offset. Without identifiers, all share one layout. */
 static inline bool identify(const struct event_table *events, struct cursor body, size_t offset,
-		     struct sample *sample)
+			    struct sample *sample)
 {
 	uint64_t id;
 

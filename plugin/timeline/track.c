@@ -56,7 +56,7 @@ static size_t search(const struct timeslice *timeslices, size_t low, size_t high
 void track_forget(struct track *track, uint64_t time)
 {
 	size_t count =
- length(track) ? search(timeslice_at(track, 0), 0, length(track), true, time) : 0;
+		length(track) ? search(timeslice_at(track, 0), 0, length(track), true, time) : 0;
 
 	if (count > length(track) / 2)
 		g_array_remove_range(track->timeslices, 0, count);

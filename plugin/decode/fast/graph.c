@@ -46,7 +46,7 @@ static size_t index_size(const struct graph *graph)
 	return 2 * sizeof(*graph->index) * graph->block_capacity;
 }
 
-#define GROW(array, from, to) \
+#define GROW(array, from, to)                                                                      \
 	((array) = pages_grow(array, (from) * sizeof(*(array)), (to) * sizeof(*(array))))
 
 static void resize(struct graph *graph, uint32_t capacity)

@@ -77,10 +77,10 @@ static void find_timeslices_of_period(struct locator *locator)
 	const struct slice *slice = locator->slice;
 	size_t *count = &locator->in_period_count;
 
-	locator->in_period =
-		slice->cpu < 0
-			? timeline_thread_timeslices(timeline, slice->tid, time.from, time.to, count)
-			: timeline_cpu_timeslices(timeline, slice->cpu, time.from, time.to, count);
+	locator->in_period = slice->cpu < 0 ? timeline_thread_timeslices(timeline, slice->tid,
+									 time.from, time.to, count)
+					    : timeline_cpu_timeslices(timeline, slice->cpu,
+								      time.from, time.to, count);
 }
 
 /* @time lies within the period. Returns false if there are too many to weigh. */
