@@ -64,8 +64,14 @@ static void check_seed(unsigned int seed)
 	/* The largest lists are sorted several times as they fill. */
 	for (size_t left = (size_t)1 << seed % 17; left; left--) {
 		size_t at = g_rand_int_range(random, 0, CODE_SIZE);
-		struct counter counter = { base + at, 9, .taken = g_rand_int_range(random, 0, 9) };
+		struct counter counter = { base + at, .count = 9,
+					   .taken = g_rand_int_range(random, 0, 9) };
+		struct straight_line line;
 
+		/* Counters that know their sizes meet others that do not. */
+		if (g_rand_boolean(random) &&
+		    instruction_decode_line(code + at, CODE_SIZE - at, SIZE_MAX, true, &line))
+			counter.sizes = line_sizes_of(&line);
 		counters_add(threads[left % 2], label, &counter);
 		follow(code, at, &counter, expected);
 	}
