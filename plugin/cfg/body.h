@@ -144,6 +144,19 @@ static inline uint32_t body_way(const struct body *body, const struct block *blo
 	for (const struct block_edge *(name) = body_edge(body, (block)->first_edge); (name);       \
 	     (name) = body_edge(body, (name)->next))
 
+/* Whether both a jump and the instruction before lead to the instruction @index. */
+static inline bool body_is_join(const struct body *body, uint32_t index)
+{
+	const struct block *block = body_block_of(body, index);
+	bool falls = false, jumps = false;
+
+	FOR_EACH_EDGE_INTO(edge, body, block) {
+		falls |= edge->kind == WAY_FALL;
+		jumps |= edge->kind != WAY_FALL;
+	}
+	return index == block->first && falls && jumps;
+}
+
 /* The instruction that starts at @address, or NO_INDEX. */
 static inline uint32_t body_find(const struct body *body, uint64_t address)
 {

@@ -51,11 +51,8 @@ static bool is_shared_jump(const struct body *body, uint32_t index)
 static bool inherits_position_at_join(const struct body *body, uint32_t index)
 {
 	const struct body_instruction *instruction = body_instruction(body, index);
-	const struct block *block = body_block_of(body, index);
-	const struct block_edge *edge = body_edge(body, block->first_edge);
 
-	return body->subprogram->producer == PRODUCER_GCC && index && index == block->first &&
-	       edge && edge->next != NO_INDEX &&
+	return body->subprogram->producer == PRODUCER_GCC && body_is_join(body, index) &&
 	       same_line(&instruction->position, &instruction[-1].position) &&
 	       instruction->position.column == instruction[-1].position.column;
 }

@@ -50,6 +50,15 @@ static struct site site_at(const struct gatherer *gatherer, uint32_t index, bool
 			      .kind = is_hidden ? EVIDENCE_HIDDEN : EVIDENCE_COMPUTATION };
 }
 
+/* Of several marks where paths join, an early one may end the arm that falls through. */
+static bool may_precede_label(const struct body *body, const struct statement_mark *mark)
+{
+	const struct statement_mark *marks = (const void *)body->marks->data;
+
+	return mark + 1 < marks + body->marks->len && mark[1].instruction == mark->instruction &&
+	       body_is_join(body, mark->instruction);
+}
+
 void gather_line_table(struct gatherer *gatherer, bool is_hidden)
 {
 	const struct subprogram *subprogram = gatherer->subprogram;
@@ -75,10 +84,13 @@ void gather_line_table(struct gatherer *gatherer, bool is_hidden)
 			add_line(gatherer, &instruction->position, site);
 		}
 	}
-	FOR_EACH(const struct statement_mark, mark, body->marks)
+	FOR_EACH(const struct statement_mark, mark, body->marks) {
+		struct site site = site_at(gatherer, mark->instruction, is_hidden);
+
+		site.flags = may_precede_label(body, mark) ? SITE_IS_LOOSE : 0;
 		if (!body_instruction(body, mark->instruction)->is_generated)
-			add_line(gatherer, &mark->position,
-				 site_at(gatherer, mark->instruction, is_hidden));
+			add_line(gatherer, &mark->position, site);
+	}
 	for (uint32_t i = 1; i < subprogram->instances->len; i++) {
 		struct site site;
 

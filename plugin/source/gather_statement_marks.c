@@ -3,19 +3,6 @@
  */
 #include "source/gatherer.h"
 
-/* Whether both a jump and the instruction before lead to the instruction @index. */
-static bool is_join(const struct body *body, uint32_t index)
-{
-	const struct block *block = body_block_of(body, index);
-	bool falls = false, jumps = false;
-
-	FOR_EACH_EDGE_INTO(edge, body, block) {
-		falls |= edge->kind == WAY_FALL;
-		jumps |= edge->kind != WAY_FALL;
-	}
-	return index == block->first && falls && jumps;
-}
-
 /*
  * Each statement in a macro has a mark at its use, so several in a row begin it. A lone one is
  * further in, or is that of its "while (0)", which drifts onto the path around the macro.
@@ -58,7 +45,7 @@ void gather_statement_marks(struct gatherer *gatherer)
 		site.edge = place.run->edge;
 		site.kind = kind_of_mark(place.run);
 		/* The line table does not say on which side of a label a row was. */
-		if (is_join(body, mark->instruction))
+		if (body_is_join(body, mark->instruction))
 			site.flags |= SITE_AT_JOIN;
 		if (site.kind != EVIDENCE_MARK)
 			site.flags |=

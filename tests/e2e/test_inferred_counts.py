@@ -80,6 +80,16 @@ def test_two_compilers_share_one_branch(tmp_path):
     assert (branch["true"], branch["false"]) == (2, 1)
 
 
+@pytest.mark.parametrize("compiler, level", [("gcc", "-O0"), ("clang-19", "-O2")])
+def test_a_macro_that_is_not_found_may_return(tmp_path, compiler, level):
+    text = ("volatile int sink;\nint main(int argc, char **argv)\n{\nrequire(argc > 1);\n"
+            "sink = 1;\nreturn 1;\n}\n")
+    program = build_text(tmp_path, "a.c", text, level, "-Drequire(x)=if (!(x)) return 0",
+                         compiler=compiler)
+    lines = report(trace(program)).lines("a.c")
+    assert [lines[number] for number in (4, 5, 6)] == [1, 0, 0]
+
+
 def test_breaks_that_gcc_merged_are_not_confused(tmp_path):
     cases = "".join(f"case {n}:\n{f'sink += {n};' if n % 4 else ''}\nbreak;\n" for n in range(5))
     text = (f"int sink;\nvoid press(int key) {{\nswitch (key) {{\n{cases}}}\nsink++;\n}}\n"

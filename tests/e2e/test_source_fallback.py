@@ -3,7 +3,7 @@ import os
 
 import pytest
 from harness import compile_program, ptcov
-from source_support import report, trace
+from source_support import UNKNOWN, report, trace
 
 TEXT = """volatile int sink;
 __attribute__((noinline)) int plain(int n)
@@ -93,6 +93,13 @@ def test_only_the_unparsable_function_falls_back(tmp_path):
     assert [branch["line"] for branch in found.file("app.c")["branches"]] == [4]
     assert [found.lines("app.c")[line] for line in (5, 6, 11, 13)] == [0, 1, 1, 1]
     assert "Counted by line only: 1 of 3 functions" in ptcov("report", counts).stdout
+
+
+def test_the_end_of_an_untested_arm_is_no_hit(tmp_path):
+    source, counts = build(tmp_path, TEXT.replace("sink = 1;", "do { sink = 1; } while (0);"))
+    source.unlink()
+    lines = report(counts).lines("app.c")
+    assert lines[12] in (0, UNKNOWN) and lines[13] == 1
 
 
 def test_headers_that_include_each_other_through_links(tmp_path):
