@@ -35,6 +35,8 @@ static bool is_folded(const struct source_function *function, uint32_t index)
 {
 	const struct flow_condition *condition = flow_condition(function->graph, index);
 
+	if (!function->has_columns)
+		return condition->is_constant;
 	if (condition->is_assertion && !function->has_code[index])
 		return true;
 	return condition->is_constant ||
@@ -71,6 +73,10 @@ static void add_branches(struct coverage_file *file, const struct source_functio
 			.source_sense = true,
 		};
 
+		/* Optimised jumps cannot be paired by line alone well enough to rule an outcome
+		 * out. */
+		if (edges && function->is_optimized && !function->has_columns)
+			branch.true_at_least = branch.false_at_least = true;
 		if (!is_folded(function, i) &&
 		    !is_excluded(function->file, branch.line, MARK_NO_BRANCHES))
 			g_array_append_val(file->branches, branch);
@@ -127,7 +133,7 @@ void add_graph_coverage(struct coverage_file *file, GArray *shares,
 		}
 		last->count = bounds_max(last->count, count_of(edges, line->edge));
 	}
-	if (last && function->file->is_newer)
+	if (last && function->file->is_newer && function->has_columns)
 		doubt_rowless_statements(function, &g_array_index(shares, struct line_share, first),
 					 last + 1);
 }

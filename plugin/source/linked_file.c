@@ -224,6 +224,8 @@ void linked_file_finish(struct linked_file *file, const struct file_use *use)
 		struct linked_function *function =
 			linked_file_function_at(file, row->line, row->column, &run);
 
+		if (function && row->column)
+			function->source->has_columns = true;
 		if (!function || run->role == ROLE_NONE)
 			continue;
 		function->source->has_row[run->edge] = true;

@@ -24,6 +24,7 @@ struct source_function {
 	GArray *statement_lines;  /* uint32_t; only without a graph */
 	bool *has_code;		  /* for each condition, whether any build has a row of it */
 	bool *has_row;		  /* likewise for each edge, even if the row has no instruction */
+	bool has_columns;	  /* without, a row may be of any condition on its line */
 	bool is_optimized;	  /* in any build */
 };
 

@@ -283,6 +283,8 @@ static void walk_conditional(struct tree_walk *walk, TSNode node)
 		builder_link(builder, builder->node, end);
 	}
 	builder_move_to(builder, end);
+	/* g++ may put the code of both arms at the last token. */
+	builder_disown_token(builder, range_of(walk, node).last);
 }
 
 /* Rust's "value?" returns an error, and has a region for that. */

@@ -359,12 +359,11 @@ void builder_assign_brace(struct flow_builder *builder, uint32_t token)
 			innermost_region(builder)->edge;
 }
 
-void builder_disown_semicolon(struct flow_builder *builder, uint32_t index)
+void builder_disown_token(struct flow_builder *builder, uint32_t index)
 {
 	const struct token *token = &builder->tokens[index];
 
-	if (builder->file->language == LANGUAGE_CXX && token->kind == ';' &&
-	    !(token->flags & TOKEN_FROM_MACRO))
+	if (builder->file->language == LANGUAGE_CXX && !(token->flags & TOKEN_FROM_MACRO))
 		run_of(builder, token->first_origin)->role = ROLE_NONE;
 }
 

@@ -81,7 +81,7 @@ void builder_continue_lines(struct flow_builder *builder, struct token_range ran
 /* Gives a closing brace the count of the region around it. */
 void builder_assign_brace(struct flow_builder *builder, uint32_t token);
 
-/* g++ destroys what the head of an if or a loop declares at the semicolon that ends its body. */
-void builder_disown_semicolon(struct flow_builder *builder, uint32_t index);
+/* Takes the role from a token at which g++ puts code that belongs elsewhere. */
+void builder_disown_token(struct flow_builder *builder, uint32_t index);
 
 #endif /* PTCOV_SYNTAX_FLOW_BUILDER_H */

@@ -572,8 +572,11 @@ void walk_statement(struct tree_walk *walk, TSNode node)
 	    walk->builder.tokens[range.first].kind != ';')
 		builder_continue_region(&walk->builder, range);
 	(walkers[construct] ?: walk_simple_statement)(walk, node);
-	if (construct >= CONSTRUCT_IF && construct <= CONSTRUCT_SWITCH)
-		builder_disown_semicolon(&walk->builder, range.last);
+	/* g++ destroys what the head of an if or a loop declares at the semicolon that ends its
+	 * body. */
+	if (construct >= CONSTRUCT_IF && construct <= CONSTRUCT_SWITCH &&
+	    walk->builder.tokens[range.last].kind == ';')
+		builder_disown_token(&walk->builder, range.last);
 	walk->depth--;
 }
 

@@ -7,7 +7,7 @@ import pytest
 from clang_reference import View, build, instrumented_run, read_view
 from harness import ptcov, record
 from llvm_tools import NEWEST, VERSIONS, cov
-from source_support import SOURCES, UNKNOWN, count_of, line_of, report
+from source_support import SOURCES, UNKNOWN, build_and_trace, count_of, line_of, report
 
 C, CXX = SOURCES / "conditions.c", SOURCES / "conditions.cpp"
 RED = "\x1b[0;41m"
@@ -135,3 +135,23 @@ def test_untested_arms_are_coloured_and_what_is_not_code_has_no_count(c_pair, ve
         assert re.findall(f"{re.escape(RED)}([^\x1b]+)", row_of(text)) == [untested]
     for text in ("a comment on its own line", "/* inactive */", "/* inactive too */"):
         assert not row_of(text).split("|")[1].strip() and RED not in row_of(text)
+
+
+def test_gxx_puts_both_arms_of_a_choice_at_its_end(tmp_path):
+    source = tmp_path / "choice.cpp"
+    source.write_text("struct box { int n; box(int n) : n(n) {} box(const box &b) : n(b.n) {} };\n"
+                      "box pick(bool is, box own) { return is ? own : box(9); }\n"
+                      "const box &held(const box *p, const box &own) { return p ? *p : own; }\n"
+                      "int main() { return pick(true, 0).n + held(nullptr, 0).n; }\n")
+    found = report(build_and_trace(tmp_path, source, compiler="g++"))
+    assert [(branch["true"], branch["false"]) for line in (2, 3)
+            for branch in found.branches("choice.cpp", line)] == [(1, 0), (0, 1)]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang-14"])
+def test_no_branch_is_lost_without_columns(tmp_path, compiler):
+    places = [{(branch["line"], branch["column"]) for branch in
+               report(build_and_trace(tmp_path, C, flag, compiler=compiler))
+               .file(C.name)["branches"]}
+              for flag in ("-gcolumn-info", "-gno-column-info")]
+    assert places[0] and places[0] <= places[1]
