@@ -385,7 +385,8 @@ def test_qemu_allocates_safely_for_fork_and_the_program_keeps_its_environment(da
 
 
 def test_the_programs_loader_settings_do_not_reach_qemu(lab, data):
-    environment = {"PATH": os.environ["PATH"], "LD_PRELOAD": str(lab.program("LIBRARY"))}
+    environment = {"PATH": os.environ["PATH"], "LD_PRELOAD": str(lab.program("LIBRARY")),
+                   "ASAN_OPTIONS": "verify_asan_link_order=0"}
     shown = ptcov("record", "--emulate", "-o", data, "--", "env", "cat", "/proc/self/environ",
                   env=environment).stdout
     assert "PATH=" in shown and "LD_PRELOAD" not in shown

@@ -139,7 +139,8 @@ def test_a_preloaded_library_of_the_users_stays(project):
     project.run("gcc", "-shared", "-fPIC", "-o", "own.so", "shapes.c")
     shutil.copy(shutil.which("printenv"), project.folder)
     shown = ptcov("record", "--emulate", "--name-tests", "--", "sh", "-c", "./printenv",
-                  cwd=project.folder, env={"PATH": os.environ["PATH"], "LD_PRELOAD": "./own.so"})
+                  cwd=project.folder, env={"PATH": os.environ["PATH"], "LD_PRELOAD": "./own.so",
+                                           "ASAN_OPTIONS": "verify_asan_link_order=0"})
     assert re.findall("^(?:LD_|PTCOV).*", shown.stdout, re.MULTILINE) == ["LD_PRELOAD=./own.so"]
     assert f"{BUILD.resolve()}/ptcov-test-names.so" in project.ptcov("info", "perf.data").stdout
 
