@@ -40,9 +40,11 @@ static struct bounds read_direct(struct label_counts *counts, struct direct_coun
 	for (size_t i = 0; i < count; i++) {
 		const struct site *site = &direct[i]->site;
 		const struct machine_flow *flow = flow_of_site(counts, site);
-		struct instruction_flow own = flow ? flow->instructions[site->instruction]
-						   : (struct instruction_flow){ 0 };
+		struct instruction_flow own = { 0 };
 
+		/* A hidden function may have no instructions at all. */
+		if (flow && site->kind != EVIDENCE_HIDDEN)
+			own = flow->instructions[site->instruction];
 		if (site->kind == EVIDENCE_HIDDEN)
 			seen.most = site_may_have_run(counts, site) ? UNBOUNDED : seen.most;
 		else if (site->flags & SITE_LOOPS_BACK)
