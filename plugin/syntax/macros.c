@@ -38,8 +38,19 @@ static bool is_constant_name(const struct token *token)
 
 	/* Some styles give variables short names in capitals, such as BB. */
 	return (token_is_capitals(token) && token->size > MAX_VARIABLE_CAPITALS) ||
-	       token_is_any(token, names) ||
-	       (token->size > 2 && !memcmp(token->text + token->size - 2, "_t", 2));
+	       token_is_any(token, names);
+}
+
+/* Whether the name at @index may be a variable's, and is neither a constant nor a type in a cast.
+ */
+static bool may_be_variable(const struct token *tokens, uint32_t index, uint32_t end)
+{
+	const struct token *name = &tokens[index];
+	bool is_type = name->size > 2 && !memcmp(name->text + name->size - 2, "_t", 2) &&
+		       index + 1 < end && (name[1].kind == ')' || name[1].kind == '*') &&
+		       (index < 2 || (name[-2].kind != TOKEN_IF && name[-2].kind != TOKEN_WHILE));
+
+	return !is_type && !is_constant_name(name);
 }
 
 uint8_t tokens_effects(const struct token *first, const struct token *end)
@@ -104,7 +115,7 @@ static uint8_t raw_effects(struct expander *expander, const struct token *first,
 		macro = g_hash_table_lookup(expander->macros, &copies[i]);
 		if (macro)
 			copies[i].effects = macro_effects(expander, macro);
-		else if (!is_constant_name(&copies[i]))
+		else if (may_be_variable(copies, i, count))
 			copies[i].effects = HIDES_VARIABLE;
 	}
 	return count ? tokens_effects(copies, copies + count) : 0;
@@ -335,7 +346,7 @@ static uint32_t expand_name(struct expander *expander, const struct token *token
 	uint32_t first = out->len;
 
 	if ((macro && macro->is_busy) || !find_use(expander, macro, &use, end)) {
-		name.effects = is_constant_name(&name) ? 0 : HIDES_VARIABLE;
+		name.effects = may_be_variable(tokens, index, end) ? HIDES_VARIABLE : 0;
 		g_array_append_val(out, name);
 		return index + 1;
 	}

@@ -155,3 +155,13 @@ def test_no_branch_is_lost_without_columns(tmp_path, compiler):
                .file(C.name)["branches"]}
               for flag in ("-gcolumn-info", "-gno-column-info")]
     assert places[0] and places[0] <= places[1]
+
+
+def test_a_variable_that_is_named_like_a_type_has_branches(tmp_path):
+    source = tmp_path / "named.c"
+    source.write_text("int main(int max_t, char **argv) {\n"
+                      "    if (max_t > 1) return 1;\n"
+                      "    if (max_t) return 0;\n"
+                      "}\n")
+    branches = report(build_and_trace(tmp_path, source)).file("named.c")["branches"]
+    assert [(branch["true"], branch["false"]) for branch in branches] == [(0, 1), (1, 0)]
