@@ -120,7 +120,7 @@ static bool read_alias(struct tracefile *trace, char *rest)
 
 static bool read_line_count(struct tracefile *trace, char *rest)
 {
-	struct coverage_line line;
+	struct coverage_line line = { 0 };
 
 	if (!parse_line(trace, next_field(&rest), &line.line) ||
 	    !parse_count(trace, next_field(&rest), &line.count))
