@@ -231,6 +231,24 @@ static bool check_built(struct changes *changes, const struct source *source)
 	return false;
 }
 
+static void hash_layout(const GPtrArray *entities)
+{
+	FOR_EACH_POINTER(struct entity, entity, entities) {
+		if (entity->kind != ENTITY_MACRO && entity->dependences & DEPENDS_ON_LINES)
+			entity->hash += entity->line_hash;
+		if (entity->dependences & DEPENDS_ON_SPACING)
+			entity->hash += entity->spacing_hash;
+	}
+}
+
+static void follow_counter(const struct changes *changes, const GPtrArray *differing)
+{
+	FOR_EACH_POINTER(const struct entity, entity, differing)
+		if (entity->dependences & DEPENDS_ON_COUNTER)
+			affect_file(changes, entity,
+				    "this change may renumber the later uses of __COUNTER__");
+}
+
 static void follow_file(struct changes *changes, const struct changed_file *file)
 {
 	g_autoptr(GPtrArray) built = g_ptr_array_new(), other = g_ptr_array_new();
@@ -239,11 +257,15 @@ static void follow_file(struct changes *changes, const struct changed_file *file
 	g_autoptr(GHashTable) replaced = g_hash_table_new(NULL, NULL);
 	struct source *source = file->source;
 
+	hash_layout(source->entities);
+	hash_layout(file->other);
 	compare_entities((GPtrArray *[]){ source->entities, file->other },
 			 (GPtrArray *[]){ built, other });
 	if (!(built->len || other->len) || !check_built(changes, source))
 		return;
 	changes->has_code = true;
+	follow_counter(changes, built);
+	follow_counter(changes, other);
 	FOR_EACH_POINTER(struct entity, entity, other)
 		g_hash_table_add(other_heads, &entity->head_hash);
 	FOR_EACH_POINTER(struct entity, entity, built) {
@@ -298,6 +320,30 @@ static void mark_hooks(const struct changes *changes)
 	}
 }
 
+/* Marks what mentions @word on either side, itself or through any number of macros. */
+static void mark_dependence(const struct changes *changes, const char *word,
+			    enum dependence dependence)
+{
+	struct name_index *sides[] = { changes->impact->sources->names, changes->names };
+	GQueue words = G_QUEUE_INIT;
+
+	for (; word; word = g_queue_pop_head(&words)) {
+		for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
+			const GArray *mentions = name_of_text(sides[side], word)->mentions;
+
+			for (size_t i = 0; mentions && i < mentions->len; i++) {
+				struct entity *entity =
+					g_array_index(mentions, struct mention, i).entity;
+
+				if (entity->kind == ENTITY_MACRO &&
+				    !(entity->dependences & dependence))
+					g_queue_push_tail(&words, entity_name(entity)->text);
+				entity->dependences |= dependence;
+			}
+		}
+	}
+}
+
 static void follow_all(struct changes *changes)
 {
 	struct impact *impact = changes->impact;
@@ -333,6 +379,9 @@ static void follow_all(struct changes *changes)
 				      changes->names, includes);
 	}
 	mark_hooks(changes);
+	mark_dependence(changes, "__LINE__", DEPENDS_ON_LINES);
+	mark_dependence(changes, "#", DEPENDS_ON_SPACING);
+	mark_dependence(changes, "__COUNTER__", DEPENDS_ON_COUNTER);
 	FOR_EACH(const struct changed_file, file, changes->files)
 		follow_file(changes, file);
 	impact_finish(impact);

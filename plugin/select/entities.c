@@ -110,8 +110,10 @@ static struct name *take_token(struct cutter *cutter, struct entity *entity,
 	struct name *name;
 
 	mix(entity, token->text, token->size);
-	if (token_is(token, "__LINE__") && entity->kind != ENTITY_MACRO)
-		mix(entity, (const char *)&token->line, sizeof(token->line));
+	entity->line_hash = (entity->line_hash ^ token->line) * FNV_PRIME;
+	entity->spacing_hash = (entity->spacing_hash + 1 +
+				(index && token[-1].text + token[-1].size == token->text)) *
+			       FNV_PRIME;
 	entity->last_line = token->line;
 	if (token->kind == TOKEN_STRING)
 		note_string(cutter, entity, token, index >= 2 && token_is(token - 2, "alias"));
@@ -159,6 +161,8 @@ static void take_macro(struct cutter *cutter, struct entity *entity, const struc
 			mix(entity, words[i].text, words[i].size);
 		else
 			take_token(cutter, entity, words, count, i, MENTION_AS_CODE);
+		if (words[i].kind == '#')
+			name_add_mention(name_of_text(cutter->index, "#"), entity, 0);
 		macro->pastes |= is_pasted && forwards;
 		/* A macro that stands for one word may be expanded first and then pasted. */
 		if ((is_pasted && !forwards) || (count == 3 && words[i].kind == TOKEN_NAME))

@@ -22,13 +22,23 @@ enum entity_kind {
 	ENTITY_OPAQUE, /* anything else, such as the use of a macro */
 };
 
+/* What an entity means may depend on more than its tokens, mostly through a macro that it uses. */
+enum dependence {
+	DEPENDS_ON_LINES = 1 << 0,   /* __LINE__ */
+	DEPENDS_ON_SPACING = 1 << 1, /* an argument that # turns into a string */
+	DEPENDS_ON_COUNTER = 1 << 2, /* __COUNTER__, whose later uses so depend on this entity */
+};
+
 struct entity {
 	struct source *file;
 	enum entity_kind kind;
 	uint32_t first_line, last_line;
 	uint64_t hash, head_hash; /* of its tokens, and of those before a function's body */
-	GPtrArray *names;	  /* struct name: what it declares */
-	struct name *owner; /* the class or namespace that qualifies it or the class around it */
+	uint64_t line_hash,
+		spacing_hash; /* of the lines of its tokens, and of which of them touch */
+	uint8_t dependences;  /* enum dependence */
+	GPtrArray *names;     /* struct name: what it declares */
+	struct name *owner;   /* the class or namespace that qualifies it or the class around it */
 	bool is_member;
 	bool is_static; /* a function that is local to its unit, or a member that is in no object */
 	bool is_constexpr;

@@ -241,11 +241,16 @@ HOOKED = """\
 #define ATTRIBUTE(name) __attribute__((name))
 #define EARLY ATTRIBUTE(constructor)
 #define SOMETIMES
+#define LINE __LINE__
+#define HERE LINE
+#define SPELL(x) #x
+#define NEXT __COUNTER__
 int state;
+int unused(void) { return 4; }
 void plain(void) { state = 1; }
 SOMETIMES void marked(void) { state = 2; }
 /* Room for more. */
-int main(void) { return !printf("%d %d", state, __LINE__); }
+int main(void) { return !printf("%d %d %s %d", state, HERE, SPELL(a + b), NEXT); }
 """
 
 
@@ -266,6 +271,8 @@ def hooked(tmp_path_factory):
     ("/* Room for more. */", "EARLY static void added(void) { state = 3; }"),
     ("/* Room for more. */", "EARLY void plain(void);"),
     ("Room for", "Room\nfor"),
+    ("a + b", "a+b"),
+    ("return 4", "return NEXT"),
 ])
-def test_a_constructor_behind_a_macro_and_a_moved_line_number_are_changes(hooked, old, new):
+def test_what_macros_hide_is_a_change(hooked, old, new):
     hooked.check("a.c", old, new)
