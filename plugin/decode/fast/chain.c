@@ -220,16 +220,6 @@ void chain_draft_start(struct chain_draft *draft, const struct chain_key *key,
 	memcpy(&draft->chain.returns, at->top - CHAIN_CALLS, sizeof(calls_t));
 }
 
-void chain_draft_add(struct chain_draft *draft, const struct transition *transition)
-{
-	int peak = draft->depth + transition->forgotten + STACK_KEPT;
-
-	draft->spoilt |= transition->takes_target == TAKES_DEFERRED_TARGET;
-	draft->highest = MAX(draft->highest, peak);
-	draft->depth += transition->depth;
-	draft->lowest = MIN(draft->lowest, draft->depth);
-}
-
 bool chain_draft_finish(struct chain_draft *draft, const struct position *at)
 {
 	struct chain *chain = &draft->chain;
@@ -274,16 +264,13 @@ void chain_replay_start(struct chain_replay *replay, const struct chain *chain)
 void chain_flush(struct chain *chain, struct memo *memo)
 {
 	struct chain_replay replay;
-	struct transition transition;
 
 	if (!chain->hits)
 		return;
 	chain_replay_start(&replay, chain);
 	memo_prefetch_after_targets(memo, replay.events, replay.targets - 1, replay.outcomes);
-	while (!chain_replay_is_over(&replay)) {
-		memo_take(memo, replay.at.key, chain->hits, &transition);
-		position_apply(&replay.at, &transition);
-	}
+	while (!chain_replay_is_over(&replay))
+		position_apply(&replay.at, memo_take(memo, replay.at.key, chain->hits));
 	chain->hits = 0;
 }
 

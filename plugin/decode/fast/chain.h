@@ -66,7 +66,17 @@ struct chain_draft {
 
 void chain_draft_start(struct chain_draft *draft, const struct chain_key *key,
 		       const struct position *at);
-void chain_draft_add(struct chain_draft *draft, const struct transition *transition);
+
+static inline void chain_draft_add(struct chain_draft *draft, const struct transition *transition)
+{
+	int peak = draft->depth + transition->forgotten + STACK_KEPT;
+
+	draft->spoilt |= transition->takes_target == TAKES_DEFERRED_TARGET;
+	draft->highest = MAX(draft->highest, peak);
+	draft->depth += transition->depth;
+	draft->lowest = MIN(draft->lowest, draft->depth);
+}
+
 /* With @at after the last target. Returns false if the chain does not fit in a slot. */
 bool chain_draft_finish(struct chain_draft *draft, const struct position *at);
 

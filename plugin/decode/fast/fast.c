@@ -135,22 +135,22 @@ static bool stalls_too_long(struct lane *lane)
 	return lane->stalls > MOST_STALLS;
 }
 
-static enum progress take_transition(struct fast *fast, struct lane *lane,
-				     struct chain_draft *draft)
+static inline __attribute__((always_inline)) enum progress
+take_transition(struct fast *fast, struct lane *lane, struct chain_draft *draft)
 {
-	struct transition transition;
+	const struct transition *transition = memo_take(&fast->memo, lane->at.key, lane->times);
 
-	if (!memo_take(&fast->memo, lane->at.key, lane->times, &transition) ||
-	    (!transition.spent && !transition.takes_target && stalls_too_long(lane)))
+	if (!transition ||
+	    (G_UNLIKELY(!(transition->spent | transition->takes_target)) && stalls_too_long(lane)))
 		return STUCK;
-	if (fast->results->edges && transition.takes_target)
-		edge_table_add(fast->results->edges, transition.next, lane->at.event->location,
+	if (fast->results->edges && transition->takes_target)
+		edge_table_add(fast->results->edges, transition->next, lane->at.event->location,
 			       lane->times);
 	if (draft)
-		chain_draft_add(draft, &transition);
-	position_apply(&lane->at, &transition);
+		chain_draft_add(draft, transition);
+	position_apply(&lane->at, transition);
 	lane_keep_stack_low(lane);
-	if (transition.takes_target == TAKES_DEFERRED_TARGET &&
+	if (transition->takes_target == TAKES_DEFERRED_TARGET &&
 	    !position_follows_deferral(&lane->at))
 		return STUCK;
 	return GOING;

@@ -159,7 +159,7 @@ void memo_shrink(struct memo *memo)
 }
 
 /* Of the two in its cache line, the one with fewer hits gives way. */
-static void place(struct memo *memo, const struct transition *transition)
+static inline void place(struct memo *memo, const struct transition *transition)
 {
 	struct transition *slot = memo_home(memo, transition->key);
 	const struct transition *other = memo_neighbour_if(slot, true);
@@ -186,7 +186,7 @@ static void grow(struct memo *memo)
 	}
 }
 
-static void store(struct memo *memo, const struct transition *transition)
+static inline void store(struct memo *memo, const struct transition *transition)
 {
 	place(memo, transition);
 	if (memo->with_hits_count > memo->slot_count)
@@ -204,24 +204,16 @@ void memo_prefetch_after_targets(const struct memo *memo, const struct branch_ev
 				   1);
 }
 
-bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition)
+const struct transition *memo_learn(struct memo *memo, uint64_t key, int32_t times)
 {
-	struct transition *slot = memo_home(memo, key);
+	struct transition transition;
 
-	slot = memo_neighbour_if(slot, slot->key != key);
-	if (slot->key == key) {
-		if (memo->with_hits && !slot->hits)
-			memo->with_hits[memo->with_hits_count++] = slot;
-		/* In this order, so that the wide load need not wait for the narrow store. */
-		*transition = *slot;
-		slot->hits += times;
-		return true;
-	}
 	memo->misses++;
-	if (!transition_walk(memo->graph, key, times, transition))
-		return false;
+	if (!walk(memo->graph, key, times, &transition))
+		return NULL;
+	memo->learnt = transition;
 	/* One that spends nothing could lead to itself, and the hot loop would never end. */
-	if (transition->spent || transition->takes_target)
-		store(memo, transition);
-	return true;
+	if (transition.spent || transition.takes_target)
+		store(memo, &transition);
+	return &memo->learnt;
 }

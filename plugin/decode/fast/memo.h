@@ -63,6 +63,7 @@ struct memo {
 	uint64_t hits; /* that have been counted in the graph */
 	uint64_t misses;
 	struct graph *graph;
+	struct transition learnt; /* last */
 	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
 	struct transition **with_hits;
 	size_t with_hits_count;
@@ -101,11 +102,25 @@ void memo_prefetch_after_targets(const struct memo *memo, const struct branch_ev
 bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
 		     struct transition *transition);
 
+/* As memo_take(), for a key that the memo lacks. */
+const struct transition *memo_learn(struct memo *memo, uint64_t key, int32_t times);
+
 /*
- * Counts the transition for @key @times, from the memo or by a walk that it then stores, and copies
- * it to @transition. Fails as a walk does. May move the slots.
+ * Counts the transition for @key @times, from the memo or by a walk that it then stores. Returns
+ * it, for use until the memo is next called, or NULL if the walk fails. May move the slots.
  */
-bool memo_take(struct memo *memo, uint64_t key, int32_t times, struct transition *transition);
+static inline const struct transition *memo_take(struct memo *memo, uint64_t key, int32_t times)
+{
+	struct transition *slot = memo_home(memo, key);
+
+	slot = memo_neighbour_if(slot, slot->key != key);
+	if (G_UNLIKELY(slot->key != key))
+		return memo_learn(memo, key, times);
+	if (memo->with_hits && !slot->hits)
+		memo->with_hits[memo->with_hits_count++] = slot;
+	slot->hits += times;
+	return slot;
+}
 
 /* Counts the hits of evicted transitions in the graph. */
 void memo_settle(struct memo *memo);
