@@ -39,16 +39,18 @@ void track_close(struct track *track, uint64_t time)
  * Searches from @low to @high. With @by_end, finds the first timeslice that ends at or after @time,
  * and otherwise the first that begins after it.
  */
-static size_t search(const struct timeslice *timeslices, size_t low, size_t high, bool by_end,
-		     uint64_t time)
+static inline size_t search(const struct timeslice *timeslices, size_t low, size_t high,
+			    bool by_end, uint64_t time)
 {
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	/* The answer is mostly near @low, so the steps start short and double until one passes it.
+	 */
+	for (size_t step = 1; low < high; step = MIN(2 * step, high)) {
+		size_t probe = low + MIN(step - 1, (high - low) / 2);
 
-		if (by_end ? timeslices[middle].to < time : timeslices[middle].from <= time)
-			low = middle + 1;
+		if (by_end ? timeslices[probe].to < time : timeslices[probe].from <= time)
+			low = probe + 1;
 		else
-			high = middle;
+			high = probe;
 	}
 	return low;
 }
@@ -65,12 +67,9 @@ void track_forget(struct track *track, uint64_t time)
 const struct timeslice *timeslices_narrow(const struct timeslice *timeslices, size_t *count,
 					  uint64_t from, uint64_t to)
 {
-	size_t first = search(timeslices, 0, *count, true, from), reach = 2;
+	size_t first = search(timeslices, 0, *count, true, from);
 
-	/* Most answers are a timeslice or two. */
-	while (first + reach < *count && timeslices[first + reach].from <= to)
-		reach *= 2;
-	*count = search(timeslices, first, MIN(first + reach, *count), false, to) - first;
+	*count = search(timeslices, first, *count, false, to) - first;
 	return *count ? &timeslices[first] : NULL;
 }
 

@@ -77,6 +77,7 @@ static void find_timeslices_of_period(struct locator *locator)
 	const struct slice *slice = locator->slice;
 	size_t *count = &locator->in_period_count;
 
+	locator->passed = 0;
 	locator->in_period = slice->cpu < 0 ? timeline_thread_timeslices(timeline, slice->tid,
 									 time.from, time.to, count)
 					    : timeline_cpu_timeslices(timeline, slice->cpu,
@@ -86,9 +87,18 @@ static void find_timeslices_of_period(struct locator *locator)
 /* @time lies within the period. Returns false if there are too many to weigh. */
 static bool gather_timeslices(struct locator *locator, struct interval time)
 {
-	size_t count = locator->in_period_count;
-	const struct timeslice *timeslices =
-		timeslices_narrow(locator->in_period, &count, time.from, time.to);
+	const struct timeslice *timeslices = NULL;
+	size_t count;
+
+	/* Only damage makes time go back. */
+	if (locator->passed && locator->in_period[locator->passed - 1].to >= time.from)
+		locator->passed = 0;
+	count = locator->in_period_count - locator->passed;
+	if (count)
+		timeslices = timeslices_narrow(locator->in_period + locator->passed, &count,
+					       time.from, time.to);
+	if (timeslices)
+		locator->passed = timeslices - locator->in_period;
 
 	g_ptr_array_set_size(locator->timeslices, 0);
 	for (size_t i = 0; count <= MOST_TIMESLICES && i < count; i++)
