@@ -399,9 +399,8 @@ INLINE unsigned int common_size(const uint8_t *code, unsigned int *form)
 	memcpy(&bytes, code, sizeof(bytes));
 	has_rex = (bytes & 0xf0) == 0x40;
 	is_wide = (bytes & 0xf8) == 0x48;
-	bytes >>= 8 * has_rex;
-	has_0f = (bytes & 0xff) == 0x0f;
-	bytes >>= 8 * has_0f;
+	has_0f = ((bytes & 0xff) == 0x0f) | ((bytes & 0xfff0) == 0x0f40);
+	bytes >>= 8 * (has_rex + has_0f);
 	*form = forms[has_0f * MAP_0F + (bytes & 0xff)];
 	return has_rex + has_0f + 1 + (modrm_size(bytes >> 8, bytes >> 16) & -(*form / MODRM & 1)) +
 	       (*form & IMMEDIATE_BYTES) + 4 * (is_wide & *form >> 7);

@@ -96,6 +96,17 @@ uint32_t graph_find(struct graph *graph, location_t location)
 	return graph->block_count++;
 }
 
+/* Code that runs for the first time is in no cache, and a block often spans two lines. */
+static inline void prefetch_code(const struct code_region *region, location_t location)
+{
+	size_t size;
+	const uint8_t *bytes = code_region_bytes(region, location, &size);
+
+	__builtin_prefetch(bytes);
+	if (bytes && size > 64)
+		__builtin_prefetch(bytes + 64);
+}
+
 /* As code_region_next_branch(), but keeps the sizes of the instructions too. */
 static location_t find_branch(struct graph *graph, const struct code_region *region, uint32_t index,
 			      struct instruction *branch)
@@ -105,6 +116,7 @@ static location_t find_branch(struct graph *graph, const struct code_region *reg
 
 	/* The blocks that follow this one are mostly close to it, and so are their slots. */
 	graph_prefetch_index(graph, start);
+	prefetch_code(region, start);
 	if (!code_region_line(region, start, SIZE_MAX, &line))
 		return NOWHERE;
 	if (line.last.kind == INSTRUCTION_PLAIN)
@@ -129,10 +141,9 @@ void graph_read_block(struct graph *graph, uint32_t index)
 	    branch.kind == INSTRUCTION_JUMP) {
 		location_t to =
 			code_region_step(region, at, (int64_t)branch.size + branch.displacement);
-		size_t size;
 
 		if (to != NOWHERE)
-			__builtin_prefetch(code_region_bytes(region, to, &size));
+			prefetch_code(region, to);
 		graph_prefetch_index(graph, at + branch.size);
 		target = graph_find(graph, to);
 	}
