@@ -32,7 +32,10 @@ struct engine {
 	/* The log to fill for the next submit(). */
 	struct branch_log *(*vacant_log)(struct engine *engine);
 	void (*submit)(struct engine *engine);
-	/* Brings the results up to date with all that was submitted. */
+	/*
+	 * Brings the results up to date with all that was submitted. Unless they are edges, it may
+	 * also drop what it has learnt.
+	 */
 	void (*finish)(struct engine *engine);
 	void (*free)(struct engine *engine);
 };

@@ -52,16 +52,21 @@ void *pages_alloc(size_t size)
 
 void *pages_grow(void *pages, size_t size, size_t new_size)
 {
-	const size_t mapped = round_up(size, HUGE_PAGE);
 	void *grown = pages_alloc(new_size);
 
 	if (size < WORTH_A_HUGE_PAGE) {
 		if (size)
 			memcpy(grown, pages, size);
 		free(pages);
-	} else if (mremap(pages, mapped, mapped, MREMAP_MAYMOVE | MREMAP_FIXED, grown) != grown) {
-		g_error("out of memory: %zu bytes", new_size);
+		return grown;
 	}
+	/*
+	 * The old mapping replaces all of the new one, which only found an aligned place for it.
+	 * That keeps it in one piece, which older kernels need in order to move it again.
+	 */
+	if (mremap(pages, round_up(size, HUGE_PAGE), round_up(new_size, HUGE_PAGE),
+		   MREMAP_MAYMOVE | MREMAP_FIXED, grown) != grown)
+		g_error("out of memory: %zu bytes", new_size);
 	return grown;
 }
 

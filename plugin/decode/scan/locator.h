@@ -32,11 +32,13 @@ struct locator {
 	unsigned int mode; /* 16, 32 or 64; 0 until the trace says */
 	bool in_guest;
 
-	const struct timeslice *in_period;
-	size_t in_period_count, passed; /* so many ended before the time last asked about */
-	GPtrArray *timeslices;		/* those that may be running */
-	bool settled;	     /* all threads of the period share one address space and one label */
-	bool thread_unknown; /* @timeslices is out of date */
+	const struct timeslice *in_period; /* all that overlap the period */
+	size_t in_period_count;
+	size_t passed; /* of those, how many ended before the time that was last asked about */
+
+	GPtrArray *timeslices; /* those that may be running */
+	bool settled;	       /* all threads of the period share one address space and one label */
+	bool thread_unknown;   /* @timeslices is out of date */
 	bool label_unclear;
 	uint64_t earliest;	/* the evidence so far puts the trace at or after this time */
 	uint64_t entry_address; /* where the thread resumed */
