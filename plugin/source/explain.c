@@ -120,6 +120,9 @@ static void append_basis(GString *out, const struct line_basis *basis,
 	} else if (!basis->is_parsed) {
 		g_string_append(out,
 				"Seen: this is read off its instructions, without a parsed source");
+	} else if (!basis->function_ran && is_open) {
+		g_string_append(
+			out, "Its function was called, but the compiler left no code for the call");
 	} else if (!basis->function_ran) {
 		g_string_append(out, "Seen: no instruction of its function ran");
 	} else if (basis->is_seen && !is_open) {
@@ -139,8 +142,8 @@ static void append_basis(GString *out, const struct line_basis *basis,
 static void explain_line(GString *out, struct source_map *map, const struct position *position,
 			 const char *label)
 {
-	AUTO(source_query) query =
-		source_query_new(map, position->file->path, position->line, position->line);
+	/* The other functions of the file may show that a call of this one vanished. */
+	AUTO(source_query) query = source_query_new(map, position->file->path, 0, UINT32_MAX);
 	AUTO(ptcov_coverage) coverage = source_query_coverage(query, label);
 	const struct coverage_line *line = reported_line(coverage, position);
 	g_autofree char *place = g_strdup_printf("%s:%u", position->file->path, position->line);

@@ -2,6 +2,7 @@
 import os
 
 import pytest
+from harness import ptcov
 from source_support import UNKNOWN, build_and_trace, line_of, report
 
 FOLDED = """\
@@ -30,8 +31,11 @@ int main(int argc, char **argv)
 def test_a_call_that_was_worked_out_by_the_compiler_leaves_no_zero(tmp_path, compiler):
     source = tmp_path / "folded.c"
     source.write_text(FOLDED)
-    found = report(build_and_trace(tmp_path, source, "-O2", compiler=compiler))
+    counts = build_and_trace(tmp_path, source, "-O2", compiler=compiler)
+    found = report(counts)
     lines = found.lines("folded.c")
+    assert "did not run" not in ptcov("explain", f"folded.c:{line_of(source, 'return -1')}",
+                                      counts).stdout
     assert lines[line_of(source, "return -1")] in (1, UNKNOWN)
     assert lines[line_of(source, "puts(")] == 1
     assert lines[line_of(source, "n + 3")] == found.functions("folded.c")["never"] == 0
