@@ -24,11 +24,14 @@ check-tsan:
 	$(MAKE) BUILD=$(BUILD)/tsan CC=$(if $(shell command -v clang-14),clang-14,clang) \
 		CFLAGS='-O1 -g -fsanitize=thread -fsanitize=pointer-overflow' check-threads
 
+# GLib's own allocator hands memory from one thread to another out of the sanitizer's sight.
 check-threads: all unit-tests
-	PTCOV_SEEDS=20 $(PYTEST) 'tests/test_units.py::test_unit[test_engines]' \
-		tests/e2e/test_threads.py tests/fuzz
+	G_SLICE=always-malloc PTCOV_SEEDS=20 $(PYTEST) \
+		'tests/test_units.py::test_unit[test_engines]' tests/e2e/test_threads.py tests/fuzz
 
 ifneq ($(filter -fsanitize=thread,$(CFLAGS)),)
-$(INTERNAL_LIBRARY): $(call objects,tests/tsan/glib_locks.c)
-LINK += -Wl,--wrap=g_mutex_lock,--wrap=g_mutex_unlock,--wrap=g_cond_wait
+$(INTERNAL_LIBRARY): $(call objects,tests/tsan/glib.c)
+WRAPPED := mutex_lock mutex_unlock cond_wait once_init_enter once_init_leave hash_table_lookup \
+	hash_table_insert hash_table_add ptr_array_add array_append_vals thread_try_new
+DEPENDENCY_LIBS += $(WRAPPED:%=-Wl,--wrap=g_%)
 endif
