@@ -82,7 +82,14 @@ static inline bool identify(const struct event_table *events, struct cursor body
 
 	if (!events->attrs->len)
 		return false;
-	*sample = (struct sample){ events->attrs->pdata[0], .pid = -1, .tid = -1, .cpu = -1 };
+	/* Member by member, since gcc clears the whole with a string instruction that is slow to
+	 * start. */
+	sample->attr = events->attrs->pdata[0];
+	sample->source = NULL;
+	sample->synthetic = sample->has_time = false;
+	sample->time = 0;
+	sample->pid = sample->tid = sample->cpu = -1;
+	sample->raw = sample->aux = (struct cursor){ 0 };
 	if (!(sample->attr->sample_type & PERF_SAMPLE_IDENTIFIER))
 		return true;
 	if (!cursor_seek(&body, offset) || !cursor_u64(&body, &id))
