@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 /* The colours are translucent, so that they suit a dark background as well as a light one. */
 static const char style[] =
@@ -127,9 +128,24 @@ static void append_legend(const struct coverage_file *file, bool is_partial, GSt
 	g_string_append(out, "</p>\n");
 }
 
-static bool write_page(const struct site *site, const char *name, const GString *page,
-		       GError **error)
+/* A page shows the whole text of its @source, so it must not have more readers than that. */
+static void restrict_readers(FILE *page, const char *source)
 {
+	struct stat own, shown;
+
+	if (stat(source, &shown) || shown.st_mode & S_IROTH || fstat(fileno(page), &own) ||
+	    !S_ISREG(own.st_mode))
+		return;
+	fchmod(fileno(page), own.st_mode & (shown.st_mode & S_IRGRP && shown.st_gid == own.st_gid
+						    ? S_IRWXU | S_IRWXG
+						    : S_IRWXU));
+}
+
+/* @source is NULL for the index. */
+static bool write_page(const struct site *site, const char *name, const GString *page,
+		       const char *source, GError **error)
+{
+	AUTO(output_stream) out = NULL;
 	g_autofree char *path = g_build_filename(site->folder, name, NULL);
 	g_autofree char *parent = g_path_get_dirname(path);
 
@@ -137,7 +153,13 @@ static bool write_page(const struct site *site, const char *name, const GString 
 		return fail(error, ERROR_IO,
 			    "%s: cannot make the folder: %s; choose a writable place", parent,
 			    g_strerror(errno));
-	return file_replace(path, page, error);
+	out = output_stream_open(path, error);
+	if (!out)
+		return false;
+	if (source)
+		restrict_readers(out->file, source);
+	fwrite(page->str, 1, page->len, out->file);
+	return output_stream_commit(out, error);
 }
 
 /* A name below coverage/ that no other page has. A ".." in @path cannot lead out of there. */
@@ -178,7 +200,7 @@ static bool write_file_page(const struct site *site, const struct coverage_file 
 		     out);
 	append_legend(file, is_partial, out);
 	html_append_listing(file, text, is_partial, out);
-	return write_page(site, name, out, error);
+	return write_page(site, name, out, file->path, error);
 }
 
 static bool check_sources(const struct ptcov_coverage *coverage, GError **error)
@@ -227,5 +249,5 @@ bool report_html(const struct ptcov_coverage *coverage, const struct ptcov_count
 	g_string_append(index, "<tr class='total'><td>Total");
 	end_totals_row(&total, index);
 	g_string_append(index, "</table>\n");
-	return write_page(&site, "index.html", index, error);
+	return write_page(&site, "index.html", index, NULL, error);
 }
