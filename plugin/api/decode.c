@@ -63,10 +63,10 @@ struct ptcov_counts *session_read(struct ptcov_session *session, const char *pat
 	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes) ||
 	    switch_output_was_killed(path))
 		return decode(session, path, NULL, NULL, error);
-	if (counts_recognise(bytes)) {
-		session_warn_of_trace_options(session, path);
-		return counts_parse(path, bytes, error);
-	}
+	if (counts_recognise(bytes))
+		return session_check_options_for_counts(session, path, error)
+			       ? counts_parse(path, bytes, error)
+			       : NULL;
 	fail(error, ERROR_MALFORMED,
 	     "%s: not a perf.data file, and not a counts file; make one with "
 	     "'perf record -e intel_pt//u PROGRAM' or, from another tool's coverage, with "

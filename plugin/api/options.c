@@ -188,14 +188,21 @@ int ptcov_session_set(struct ptcov_session *session, const char *name, const cha
 	return api_result(cause, error);
 }
 
-void session_warn_of_trace_options(struct ptcov_session *session, const char *path)
+bool session_check_options_for_counts(struct ptcov_session *session, const char *path,
+				      GError **error)
 {
-	for (const struct session_option *option = session_options; option->name; option++)
-		if (option->group == OPTIONS_TRACE && (session->options_set & bit_of(option)))
-			warning_emit(
-				&session->warnings,
-				"%s: --%s does not apply to counts; decode the recording again",
-				path, option->name);
+	for (const struct session_option *option = session_options; option->name; option++) {
+		if (option->group != OPTIONS_TRACE || !(session->options_set & bit_of(option)))
+			continue;
+		if (strcmp(option->name, "label") != 0 && option->set != set_split)
+			return fail(error, ERROR_USAGE,
+				    "%s: --%s does not apply to counts; decode the recording again",
+				    path, option->name);
+		warning_emit(&session->warnings,
+			     "%s: --%s does not apply to counts; decode the recording again", path,
+			     option->name);
+	}
+	return true;
 }
 
 void session_clear_options(struct ptcov_session *session)

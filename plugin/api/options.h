@@ -35,8 +35,9 @@ extern const struct session_option session_options[];
 bool session_set(struct ptcov_session *session, const char *name, const char *value,
 		 GError **error);
 
-/* Warns that the options which only affect decoding do not apply to the counts at @path. */
-void session_warn_of_trace_options(struct ptcov_session *session, const char *path);
+/* Fails if an option asks for a part of the trace, which the counts at @path cannot give. */
+bool session_check_options_for_counts(struct ptcov_session *session, const char *path,
+				      GError **error);
 
 /* Frees the values that the options hold. */
 void session_clear_options(struct ptcov_session *session);

@@ -287,3 +287,16 @@ def test_imported_spans_and_regions_are_those_of_llvm_cov(tmp_path):
                                 for branch in ours["branches"]]
     assert both["lines"] == [{**line, "count": 2 * line["count"]} for line in ours["lines"]]
     assert [region["count"] for region in both["regions"] if region.get("body")] == [2, 2]
+
+
+def test_a_part_of_the_trace_cannot_be_asked_of_counts(app, tmp_path):
+    result = ptcov(app.counts, "--pid=1", "-o", tmp_path / "out", status=2)
+    assert "--pid does not apply to counts" in result.stderr
+
+
+def test_a_page_is_as_private_as_its_source(app, tmp_path):
+    (tmp_path / "lib.c").chmod(0o600)
+    ptcov("report", app.counts, "--html", tmp_path / "html")
+    modes = {page.name: page.stat().st_mode & 0o044 for page in tmp_path.glob("html/**/*.html")}
+    assert modes.pop("lib.c.html") == 0
+    assert set(modes.values()) == {app.counts.stat().st_mode & 0o044}
