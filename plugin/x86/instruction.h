@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The length of an x86 instruction and its effect on control flow. Both follow from the opcode maps
- * of Intel's manual, volume 2, appendix A, and not from the list of instructions. So this knows
- * instructions that are newer than any disassembler at hand, and is ten times as fast as one.
- * It accepts unassigned opcodes whose length is settled.
+ * This folder reads x86 machine code. The bytes of one instruction go in. Out come its length and
+ * its effect on control flow (here), or what it does to data (effect.h).
+ *
+ * Length and control flow follow from the opcode maps of Intel's manual, volume 2, appendix A, and
+ * not from the list of instructions. So this knows instructions that are newer than any
+ * disassembler at hand, and is ten times as fast as one. It accepts unassigned opcodes whose length
+ * is settled.
  */
 #ifndef PTCOV_X86_INSTRUCTION_H
 #define PTCOV_X86_INSTRUCTION_H
