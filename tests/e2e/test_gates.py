@@ -289,11 +289,6 @@ def test_imported_spans_and_regions_are_those_of_llvm_cov(tmp_path):
     assert [region["count"] for region in both["regions"] if region.get("body")] == [2, 2]
 
 
-def test_a_part_of_the_trace_cannot_be_asked_of_counts(app, tmp_path):
-    result = ptcov(app.counts, "--pid=1", "-o", tmp_path / "out", status=2)
-    assert "--pid does not apply to counts" in result.stderr
-
-
 def test_a_page_is_as_private_as_its_source(app, tmp_path):
     (tmp_path / "lib.c").chmod(0o600)
     ptcov("report", app.counts, "--html", tmp_path / "html")

@@ -63,7 +63,8 @@ def test_operands_add_up_in_any_order(folder):
 
 def test_flags_that_cannot_apply_to_counts_say_so():
     ptcov("--counts-only", "-o", "one")
-    assert "one.counts: --pid does not apply" in ptcov("one.counts", "--pid", "1").stderr
+    assert "one.counts: --pid does not apply" in ptcov("one.counts", "--pid", "1", status=2).stderr
+    assert "one.counts: --label does not apply" in ptcov("one.counts", "--label", "x").stderr
 
 
 def test_a_value_may_be_glued_to_a_short_option():
