@@ -64,7 +64,7 @@ static void open_function(struct call_graph *graph, const struct source_function
 	struct bounds *edges = sums_of_function(graph->edges, function);
 
 	for (uint32_t i = 0; i < function->graph->edges->len; i++)
-		if (is_pure[i] && !edges[i].most)
+		if (is_pure[i])
 			edges[i].most = UNBOUNDED;
 }
 

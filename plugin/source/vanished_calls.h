@@ -10,8 +10,8 @@
 #include "source/texts.h"
 
 /*
- * Where more calls of one of @functions ran than it was entered, takes back the zeros on those
- * paths. @edges is as in struct inferred_counts.
+ * Where more calls of one of @functions ran than it was entered, makes the counts on those
+ * paths lower bounds. @edges is as in struct inferred_counts.
  */
 void allow_vanished_calls(const GPtrArray *functions, GHashTable *edges);
 

@@ -66,11 +66,13 @@ def line_of(source, text):
     return number
 
 
-def broken_claims(claims, count, branches):
+def broken_claims(claims, count, is_bound, branches):
     for claim in claims:
         word, *numbers = claim.split()
         if word == "branch":
             holds = tuple(map(int, numbers)) in branches
+        elif word == "bounded":
+            holds = count == int(numbers[0]) or (is_bound and 0 < count < int(numbers[0]))
         elif word in ("=", "maybe"):
             holds = count == int(numbers[0]) or (word == "maybe" and count == UNKNOWN)
         else:
@@ -85,13 +87,15 @@ def check_comments(found, *sources):
     wrong, checked = [], 0
     for source in sources:
         lines = found.lines(source.name)
+        bounds = {line["line"] for line in found.file(source.name)["lines"]
+                  if line.get("at_least")}
         for number, text in enumerate(source.read_text().split("\n"), 1):
-            if match := re.search(r"// ((?:= \d|maybe \d|blank$|not missed$).*)", text):
+            if match := re.search(r"// ((?:= \d|maybe \d|bounded \d|blank$|not missed$).*)", text):
                 branches = [(count_of(branch, "true", "true_at_least"),
                              count_of(branch, "false", "false_at_least"))
                             for branch in found.branches(source.name, number)]
                 checked += 1
                 wrong += [f"{source.name}:{number}: not {claim}: {lines.get(number)} {branches}"
                           for claim in broken_claims(match[1].split(", "), lines.get(number),
-                                                     branches)]
+                                                     number in bounds, branches)]
     assert checked and not wrong, "\n".join(wrong)

@@ -40,7 +40,7 @@ NOINLINE static void has_cold_part(int x)
 /* gcc inlines the test into the callers, and keeps the rest as split.part.0. */
 static void split(int x)
 {
-	if (__builtin_expect(x != 4, 1)) // = 21
+	if (__builtin_expect(x != 4, 1)) // bounded 21
 		return;
 	for (int i = 0; i < seven; i++) {			   // = 16
 		sink += snprintf(NULL, 0, "%d %d %d", i, x, sink); // = 14
