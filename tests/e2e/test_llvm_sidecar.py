@@ -107,5 +107,6 @@ def test_another_layout_is_a_mismatch(tmp_path):
     for line in 2, 3:
         paths = write_files(tmp_path, {"a.c": ([("f", 1, 5, 1), ("g", 7, 7, 1)], {line: 1}, {})})
         files.append([path.rename(f"{path}{line}") for path in paths])
-    result = run(f"llvm-cov-{VERSIONS[0]}", "report", files[0][0], "-instr-profile", files[1][1])
-    assert "1 functions have mismatched data" in result.stderr
+    for version in VERSIONS:
+        result = run(f"llvm-cov-{version}", "report", files[0][0], "-instr-profile", files[1][1])
+        assert "1 functions have mismatched data" in result.stderr

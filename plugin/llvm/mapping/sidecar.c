@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* LLVM takes a hash that differs in this bit for another function's, and reports no mismatch. */
+#define CONTEXT_SENSITIVE_FLAG (UINT64_C(1) << 60)
+
 struct sidecar {
 	const struct ptcov_coverage *coverage;
 	struct profile *profile;
@@ -80,7 +83,7 @@ static void write_record(struct sidecar *sidecar, const struct region_writer *wr
 
 	/* The hash covers what the counters mean: another layout is a mismatch, not a wrong sum. */
 	g_string_append(writer->layout, path);
-	hash = llvm_hash(writer->layout->str, writer->layout->len);
+	hash = llvm_hash(writer->layout->str, writer->layout->len) & ~CONTEXT_SENSITIVE_FLAG;
 	record = profile_add(sidecar->profile, name, hash, writer->counters->len, 0);
 	memcpy(record->counters, writer->counters->data, record->counter_count * sizeof(uint64_t));
 	if (sidecar->names->len)
