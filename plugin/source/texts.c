@@ -191,7 +191,7 @@ static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
 		if ((macro && macro->may_drop_arguments) || token_is(name, "assert") ||
 		    token_is(name, "sizeof"))
 			i = token_skip(syntax_token(syntax, 0), i + 1) - 1;
-		else if (run)
+		else if (run && !token_is(name, "__builtin_expect"))
 			g_array_append_val(calls,
 					   ((struct source_call){ run->edge, token_hash(name) }));
 	}
