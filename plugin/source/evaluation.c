@@ -128,7 +128,9 @@ static void add_records(const struct evaluation *evaluation, const struct binary
 		if (marks_at(&record->position) & MARK_NO_LINE)
 			continue;
 		/* A call that vanished belongs to no binary's copy, so only the sum knows of it. */
-		function.at_least |= edges && !edges[EDGE_ENTRY].least && edges[EDGE_ENTRY].most;
+		function.at_least |=
+			edges && (edges[EDGE_ENTRY].most == UNBOUNDED ||
+				  (!edges[EDGE_ENTRY].least && edges[EDGE_ENTRY].most));
 		function.name = g_strdup(record->name);
 		g_array_append_val(
 			coverage_file(evaluation->coverage, record->position.file->path)->functions,

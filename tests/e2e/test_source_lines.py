@@ -153,8 +153,11 @@ def test_optimised_counts(tmp_path, compiler, flags):
         symbols = run("nm", tmp_path / "program").stdout
         assert all(clone in symbols for clone in (".cold", "split.part.", "cloned.constprop."))
     check_comments(found, source)
+    # gcc 14 drops the calls of split() that do nothing.
+    [split] = [item for item in found.file(source.name)["functions"] if item["name"] == "split"]
+    assert split["count"] == 21 or (split["at_least"] and 0 < split["count"] < 21)
     assert found.functions(source.name) == {
-        "note": 24, "rare": 2, "inlined": 10, "has_cold_part": 7, "split": 21,
+        "note": 24, "rare": 2, "inlined": 10, "has_cold_part": 7, "split": split["count"],
         "starts_with_loop": 1, "cloned": 7, "checked": 1, "main": 1}
     assert not found.warnings
 
