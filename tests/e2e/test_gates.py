@@ -25,7 +25,7 @@ def app(tmp_path):
     program = compile_program(tmp_path / "app", tmp_path / "main.c", library, compiler="clang")
     recording = record(tmp_path / "perf.data", program, flags=["-N"])
     ptcov(recording.path, "--counts-only", cwd=tmp_path)
-    return SimpleNamespace(library=library, recording=recording.path,
+    return SimpleNamespace(libwork=library, recording=recording.path,
                            counts=tmp_path / "ptcov.counts")
 
 
@@ -33,7 +33,7 @@ def app(tmp_path):
                          ids=["deleted", "stripped"])
 def test_a_binary_that_is_left_out_fails_the_gate_until_it_is_excluded(app, damage):
     ptcov("report", app.counts, *ANY)
-    damage(app.library)
+    damage(app.libwork)
     for operand in app.counts, app.recording:
         assert re.search("no threshold can be met: .*libwork.so",
                          ptcov("report", operand, *ANY, status=3).stderr)
@@ -45,7 +45,7 @@ def test_who_covers_doubts_a_label_that_ran_a_binary_that_is_gone(app, tmp_path)
     ptcov(app.recording, "--counts-only", "--label=traced", "-o", tmp_path / "traced")
     other = write_counts(tmp_path / "other", totals(),
                          imported("other", source_file(f"{tmp_path}/lib.c", [(5, 0)])))
-    app.library.unlink()
+    app.libwork.unlink()
     result = ptcov("who-covers", "lib.c:5", tmp_path / "traced.counts", other)
     assert "not observed under traced, but" in result.stderr
 
