@@ -1,4 +1,5 @@
 """What the end-to-end tests share: running commands, building programs, recording them."""
+import errno
 import os
 import re
 import resource
@@ -28,6 +29,21 @@ def run(*command, status=0, **options):
 
 def ptcov(*arguments, **options):
     return run(PTCOV, *arguments, **options)
+
+
+def read_to_end(ours, theirs):
+    """Close both ends of a pipe or a terminal, and return all that was written to theirs.
+
+    One read is not enough, because a terminal passes its bytes on in pieces."""
+    os.close(theirs)
+    shown = b""
+    with open(ours, "rb", buffering=0) as file:
+        try:
+            while piece := file.read(4096):
+                shown += piece
+        except OSError as error:
+            assert error.errno == errno.EIO  # This is how a terminal ends.
+    return shown
 
 
 def capped(seconds, megabytes):

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PTCOV, Recording, compile_program, exported, ptcov, record, run
+from harness import PTCOV, Recording, compile_program, exported, ptcov, read_to_end, record, run
 from library_support import (APP, LOOP, LOOP_COUNTS, SUFFIXES, build_loop, loop_trace,
                              marked_counts, read_outputs, symbol_address)
 
@@ -181,9 +181,7 @@ def test_progress_shows_on_a_terminal_and_is_cleared(piped, monkeypatch):
     terminal, its_end = pty.openpty()
     with start_on_pipe(piped.path.read_bytes(), stderr=its_end):
         time.sleep(0.6)  # A short run shows none.
-    shown = os.read(terminal, 4096)
-    os.close(terminal)
-    os.close(its_end)
+    shown = read_to_end(terminal, its_end)
     assert b"\rDecoding: " in shown and b"\r\x1b[K" in shown
 
 
@@ -193,9 +191,7 @@ def test_a_long_run_shows_no_progress_elsewhere(piped, monkeypatch, kind, open_p
     ours, its_end = open_pair()
     with start_on_pipe(piped.path.read_bytes(), stderr=its_end):
         time.sleep(0.6)
-    shown = os.read(ours, 4096)
-    os.close(ours)
-    os.close(its_end)
+    shown = read_to_end(ours, its_end)
     assert b"Trace loss" in shown and b"Decoding: " not in shown and b"\x1b" not in shown
 
 

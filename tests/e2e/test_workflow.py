@@ -9,7 +9,8 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from harness import PROGRAMS, PTCOV, Recording, compile_program, exported, ptcov, record, run
+from harness import (PROGRAMS, PTCOV, Recording, compile_program, exported, ptcov, read_to_end,
+                     record, run)
 
 SOURCE = PROGRAMS / "workflow/till.c"
 ORDERS = {"large": "lll", "small": "ss", "refund": "r", "both": "ls"}
@@ -202,9 +203,7 @@ def test_colour_on_a_terminal(till, variables, coloured):
     ours, theirs = pty.openpty()
     subprocess.run([PTCOV, "report", till.all], stdout=theirs, check=True,
                    env={"TERM": "xterm", **variables})
-    os.close(theirs)
-    with open(ours, "rb", buffering=0) as terminal:
-        assert (b"\033[33m" in terminal.read(4096)) == coloured
+    assert (b"\033[33m" in read_to_end(ours, theirs)) == coloured
 
 
 @pytest.mark.parametrize("flags, status, message", [
