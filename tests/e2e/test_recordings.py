@@ -34,6 +34,7 @@ RECIPES = {
     "reload": ["recording/reload.c"],
     "a.so": [*LIBRARY[:-1], "-O0"],
     "b.so": [*LIBRARY[:-1], "-O1"],
+    "long.so": [*LIBRARY[:-1], "-O1", "-falign-functions=512"],
     "ifunc.so": ["recording/ifunc.c", "-shared", "-fPIC"],
 }
 
@@ -211,8 +212,10 @@ def test_libraries_that_nothing_tells_apart_are_tallied(bench, command):
     assert "timestamps cannot tell" in bench.check_honest(0.9)
 
 
-def test_the_loader_tells_libraries_at_one_address_apart(bench):
-    bench.record("reload a.so b.so a.so", COARSE, engine="ptrace")
+@pytest.mark.parametrize("libraries", ["a.so b.so a.so", "long.so a.so long.so b.so"])
+def test_the_loader_tells_libraries_at_one_address_apart(bench, libraries):
+    """long.so has code at addresses where the next library has none."""
+    bench.record(f"reload {libraries}", COARSE, engine="ptrace")
     bench.check_exact()
 
 

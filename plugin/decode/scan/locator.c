@@ -216,11 +216,10 @@ static const struct code_region *region_of(struct locator *locator, const struct
 	return entry->region;
 }
 
-static struct place place_in(struct locator *locator, const struct mapping *mapping,
-			     uint64_t address)
+static struct place place_in(const struct locator *locator, const struct mapping *mapping,
+			     const struct code_region *region, uint64_t address)
 {
 	const struct mapped_file *file = mapping->file;
-	const struct code_region *region = file->anonymous ? NULL : region_of(locator, file);
 	uint64_t offset = address - mapping->start + mapping->file_offset;
 
 	if (!region)
@@ -276,8 +275,12 @@ static bool gather_candidates(struct locator *locator, uint64_t address, struct 
 		if (count == MOST_MAPPINGS)
 			return false;
 		for (size_t k = 0; k < count; k++) {
-			struct candidate candidate = { timeslice, found[k],
-						       place_in(locator, &found[k], address) };
+			const struct code_region *region =
+				found[k].file->anonymous ? NULL : region_of(locator, found[k].file);
+			struct candidate candidate = {
+				timeslice, found[k], place_in(locator, &found[k], region, address),
+				region ? region->image : NULL
+			};
 
 			g_array_append_val(locator->candidates, candidate);
 		}

@@ -157,16 +157,26 @@ void tie_breaker_narrow_threads(const struct tie_breaker *ties, GArray *candidat
 	narrow(candidates, &resumption, goes_on_from_stop, may_go_on_from_stop);
 }
 
+/* Whether the mapping of @candidate has the ELF address @wanted at @address. */
+static bool lies_at(const struct candidate *candidate, uint64_t wanted, uint64_t address)
+{
+	uint64_t found;
+
+	return image_address_of(candidate->image,
+				address - candidate->mapping.start + candidate->mapping.file_offset,
+				&found) &&
+	       found == wanted;
+}
+
 static bool is_initialiser(const struct candidate *candidate, uint64_t address)
 {
-	return candidate->place.region &&
-	       elf_address(candidate, address) == candidate->place.region->image->init;
+	return candidate->place.region && lies_at(candidate, candidate->image->init, address);
 }
 
 /* Whether this thread loads the library within this period, and has yet to initialise it. */
 static bool awaits_initialiser(const struct tie_breaker *ties, const struct candidate *candidate)
 {
-	return candidate->place.region && candidate->place.region->image->init &&
+	return candidate->image && candidate->image->init &&
 	       candidate->mapping.tid == candidate->timeslice->tid &&
 	       candidate->mapping.mapped_at > MAX(ties->period_start, candidate->timeslice->from) &&
 	       !has_run(ties, candidate);
@@ -176,25 +186,25 @@ static bool awaits_initialiser(const struct tie_breaker *ties, const struct cand
 static void look_ahead(struct tie_breaker *ties, const struct candidate *old,
 		       const struct candidate *fresh, uint64_t address, struct packet_reader rest)
 {
-	uint64_t fini = address - elf_address(old, address) + old->place.region->image->fini;
-	uint64_t init = address - elf_address(fresh, address) + fresh->place.region->image->init;
 	struct packet packet = packet_next(&rest);
 
 	while (packet.size && packet.type != PACKET_OVF &&
-	       (packet.type != PACKET_TIP || (address != fini && address != init))) {
+	       (packet.type != PACKET_TIP || !(lies_at(old, old->image->fini, address) ||
+					       lies_at(fresh, fresh->image->init, address)))) {
 		packet = packet_next(&rest);
 		if (packet_has_address(&packet))
 			address = packet_address(&packet, address);
 	}
 	ties->ahead.mapped_at = old->mapping.mapped_at;
 	ties->ahead.until = rest.offset;
-	ties->ahead.finalised = packet.type == PACKET_TIP && address == fini;
+	ties->ahead.finalised =
+		packet.type == PACKET_TIP && lies_at(old, old->image->fini, address);
 }
 
 static bool awaits_finaliser(struct tie_breaker *ties, const struct candidate *candidates,
 			     uint64_t address, struct packet_reader rest)
 {
-	if (!candidates->place.region || !candidates->place.region->image->fini)
+	if (!candidates->place.region || !candidates->image->fini)
 		return false;
 	if (rest.offset >= ties->ahead.until ||
 	    ties->ahead.mapped_at != candidates->mapping.mapped_at)

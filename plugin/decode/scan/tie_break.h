@@ -26,6 +26,7 @@ struct candidate {
 	const struct timeslice *timeslice;
 	struct mapping mapping;
 	struct place place;
+	const struct image *image; /* of the mapping, even if it has no code here; or NULL */
 };
 
 /*
