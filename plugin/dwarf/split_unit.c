@@ -8,7 +8,7 @@
 #include <dwarf.h>
 
 struct split_unit {
-	struct split_dwarf *file;
+	struct split_dwarf *dwo;
 	uint16_t version;
 	uint8_t address_size, offset_size;
 	Dwarf_Addr base;	 /* the unit's own address */
@@ -43,27 +43,26 @@ static struct cursor units_part(const struct split_unit *split, Dwarf_Die *skele
 
 struct split_unit *split_open(struct image_debug *debug, Dwarf_Die *unit)
 {
-	struct split_unit split = { .file = split_search_open(debug, unit) };
+	struct split_unit split = { .dwo = split_search_open(debug, unit) };
 
-	if (!split.file)
+	if (!split.dwo)
 		return NULL;
 	dwarf_cu_info(unit->cu, &split.version, NULL, NULL, NULL, NULL, &split.address_size,
 		      &split.offset_size);
 	dwarf_lowpc(unit, &split.base);
 	split.addresses = units_part(&split, unit, "debug_addr",
 				     split.version < 5 ? DW_AT_GNU_addr_base : DW_AT_addr_base);
-	split.lists =
-		split.version < 5
-			? units_part(&split, unit, "debug_ranges", DW_AT_GNU_ranges_base)
-			: section_find(dwarf_getelf(split.file->dwarf), "debug_rnglists.dwo").bytes;
-	*unit = split.file->unit;
+	split.lists = split.version < 5
+			      ? units_part(&split, unit, "debug_ranges", DW_AT_GNU_ranges_base)
+			      : section_find(split.dwo->file->elf, "debug_rnglists.dwo").bytes;
+	*unit = split.dwo->unit;
 	return g_memdup2(&split, sizeof(split));
 }
 
 void split_close(struct split_unit *split)
 {
 	if (split)
-		split_dwarf_close(split->file);
+		split_dwarf_close(split->dwo);
 	g_free(split);
 }
 

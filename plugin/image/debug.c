@@ -11,89 +11,47 @@
 #include <gelf.h>
 #include <unistd.h>
 
-/* A struct image_debug, and what libdw's callback needs. */
-struct finder {
-	struct image_debug debug;
-	Dwfl_Callbacks callbacks;
-	char *refused;	 /* a debug file that was there but would not do */
-	GError *failure; /* of the first debug file that could not be opened */
-	bool searched;	 /* for the separate debug file */
-	bool has_dwz_file;
-};
-
-/* Returns the name of the dwz file that @dwarf needs, or NULL. */
-static const char *dwz_link(Dwarf *dwarf, struct image_id *id)
-{
-	const char *name;
-	const void *bytes;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &bytes);
-
-	if (size <= 0)
-		return NULL;
-	*id = (struct image_id){ .value.size = MIN(size, BUILD_ID_MAX) };
-	memcpy(id->value.bytes, bytes, id->value.size);
-	return name;
-}
-
 /* Relative links in a file start from where it really is. A bundle's member has no real path. */
 static char *resolve(const char *path)
 {
 	return realpath(path, NULL) ?: g_strdup(path);
 }
 
-static int open_for_libdw(const struct finder *finder, const char *path, GError **error)
+/* Returns the path of the separate debug file, or NULL. It is looked for only once. */
+static const char *find_debug_file(struct image_debug *debug)
 {
-	return decompressor_open(image_store_decompressor(finder->debug.store), path, error);
-}
-
-static int find_debuginfo(Dwfl_Module *module, void **context, const char *name G_GNUC_UNUSED,
-			  Dwarf_Addr base G_GNUC_UNUSED, const char *file G_GNUC_UNUSED,
-			  const char *link_name, GElf_Word crc, char **found G_GNUC_UNUSED)
-{
-	struct finder *finder = *context;
-	g_autofree char *path = NULL;
-	Dwarf_Addr bias;
-	struct debug_link link = { link_name, crc, finder->debug.image->id };
-	bool for_dwz;
-	int fd;
-
-	/* libdw asks for the dwz file as soon as it has the DWARF, which sets this bias. */
-	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	for_dwz = bias != (Dwarf_Addr)-1 && dwz_link(dwfl_module_getdwarf(module, &bias), &link.id);
-	if (for_dwz)
-		path = debug_search_dwz_file(&finder->debug, &link, &finder->refused);
-	else if (!finder->searched) /* libdw asks again when it wants symbols */
-		path = debug_search_debug_file(&finder->debug, &link, &finder->refused);
-	finder->searched |= !for_dwz;
-	fd = path ? open_for_libdw(finder, path, finder->failure ? NULL : &finder->failure) : -1;
-	if (fd < 0)
-		return -1;
-
-	g_ptr_array_add(finder->debug.files, resolve(path));
-	if (for_dwz) {
-		finder->has_dwz_file = true;
-	} else {
-		g_free(finder->debug.dwarf_path);
-		finder->debug.dwarf_path = resolve(path);
+	if (!debug->searched) {
+		debug->searched = true;
+		debug->separate_path = debug_search_debug_file(debug);
+		if (debug->separate_path)
+			g_ptr_array_add(debug->files, resolve(debug->separate_path));
 	}
-	return fd;
+	return debug->separate_path;
 }
 
-static bool open_module(struct finder *finder, GError **error)
+/* libdwfl calls this if the image itself has no .symtab. */
+static int open_for_symbols(Dwfl_Module *module G_GNUC_UNUSED, void **debug,
+			    const char *name G_GNUC_UNUSED, Dwarf_Addr base G_GNUC_UNUSED,
+			    const char *file G_GNUC_UNUSED, const char *link G_GNUC_UNUSED,
+			    GElf_Word crc G_GNUC_UNUSED, char **found G_GNUC_UNUSED)
 {
-	static char *search_path = ":.debug"; /* debug_search.c has looked everywhere else */
-	struct image_debug *debug = &finder->debug;
-	const struct image *image = finder->debug.image;
-	int fd = open_for_libdw(finder, image->path, error);
+	const char *path = find_debug_file(*debug);
+
+	return path ? file_open_regular(path, NULL) : -1;
+}
+
+static bool open_module(struct image_debug *debug, GError **error)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = open_for_symbols };
+	const struct image *image = debug->image;
+	int fd = file_open_regular(image->path, error);
 	Dwarf_Addr bias;
 	void **context;
 
 	if (fd < 0)
 		return false;
-	finder->callbacks = (Dwfl_Callbacks){ .find_debuginfo = find_debuginfo,
-					      .debuginfo_path = &search_path };
-	debug->session = dwfl_begin(&finder->callbacks);
-	debug->module = dwfl_report_elf(debug->session, "", finder->debug.dwarf_path, fd, 0, true);
+	debug->session = dwfl_begin(&callbacks);
+	debug->module = dwfl_report_elf(debug->session, "", debug->dwarf_path, fd, 0, true);
 	if (!debug->module) {
 		close(fd);
 		return fail(error, ERROR_MALFORMED, "%s: %s; use the ELF file that ran",
@@ -101,53 +59,87 @@ static bool open_module(struct finder *finder, GError **error)
 	}
 	dwfl_report_end(debug->session, NULL, NULL);
 	dwfl_module_info(debug->module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
-	*context = finder;
+	*context = debug;
+
 	debug->elf = dwfl_module_getelf(debug->module, &bias);
 	return (debug->elf && identity_matches(debug->elf, &image->id)) ||
 	       fail(error, ERROR_MISMATCH, "%s: it changed while it was being read; run again",
 		    image->path);
 }
 
-static char *explain_absence(const struct finder *finder)
+static bool fail_unusable(const struct image_debug *debug, const char *cause, GError **error)
 {
-	const char *path = finder->debug.image->path, *cause = dwfl_errmsg(-1);
-
-	if (finder->debug.files->len || elf_has_dwarf(finder->debug.elf))
-		return g_strdup_printf(
-			"%s: no usable debug information (%s); build it again with -g",
-			finder->debug.dwarf_path, finder->debug.dwarf ? "no units" : cause);
-	if (finder->refused)
-		return g_strdup_printf(
-			"%s: no debug information: %s is not the debug file of this "
-			"build; name the right one with --search-dir, or build with -g",
-			path, finder->refused);
-	return g_strdup_printf("%s: no debug information; build it with -g, or say where its debug "
-			       "file is with --search-dir",
-			       path);
+	return fail(error, ERROR_MALFORMED,
+		    "%s: no usable debug information (%s); build it again with -g",
+		    debug->dwarf_path, cause);
 }
 
-/* Returns why the DWARF that libdw found must not be used, or NULL. */
-static char *check_dwarf(struct finder *finder)
+/* Reads the DWARF of the image itself or, if that has none, moves on to its separate debug file. */
+static bool find_dwarf(struct image_debug *debug, GError **error)
 {
-	struct image_debug *debug = &finder->debug;
-	const char *dwz_name;
-	struct image_id id;
+	struct decompressor *decompressor = image_store_decompressor(debug->store);
+	const char *path = debug->image->path;
+
+	if (dwarf_file_begin(debug->main_file))
+		return true;
+	if (find_debug_file(debug)) {
+		g_free(debug->dwarf_path);
+		debug->dwarf_path = resolve(debug->separate_path);
+		dwarf_file_close(debug->main_file);
+		debug->main_file = dwarf_file_open(debug->separate_path, decompressor, error);
+		return debug->main_file && (dwarf_file_begin(debug->main_file) ||
+					    fail_unusable(debug, dwarf_errmsg(-1), error));
+	}
+	if (elf_has_dwarf(debug->elf))
+		return fail_unusable(debug, dwarf_errmsg(-1), error);
+	if (debug->refused)
+		return fail(error, ERROR_MISMATCH,
+			    "%s: no debug information: %s is not the debug file of this "
+			    "build; name the right one with --search-dir, or build with -g",
+			    path, debug->refused);
+	return fail(error, ERROR_NOT_FOUND,
+		    "%s: no debug information; build it with -g, or say where its debug "
+		    "file is with --search-dir",
+		    path);
+}
+
+/* Left alone, libdw would open a dwz file without checking its id. */
+static bool attach_dwz_file(struct image_debug *debug, GError **error)
+{
+	g_autofree char *path = NULL;
+	const char *name;
+	const void *id;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(debug->main_file->dwarf, &name, &id);
+
+	if (size <= 0)
+		return true;
+	path = debug_search_dwz_file(debug, name, id, size);
+	if (path) {
+		debug->dwz_file =
+			dwarf_file_open(path, image_store_decompressor(debug->store), error);
+		if (!debug->dwz_file)
+			return false;
+	}
+	if (!path || !dwarf_file_begin(debug->dwz_file))
+		return fail(error, ERROR_NOT_FOUND,
+			    "%s: its dwz file %s is missing or of another build; say "
+			    "where it is with --search-dir",
+			    debug->dwarf_path, name);
+	dwarf_setalt(debug->main_file->dwarf, debug->dwz_file->dwarf);
+	g_ptr_array_add(debug->files, resolve(path));
+	return true;
+}
+
+static bool open_dwarf(struct image_debug *debug, GError **error)
+{
 	Dwarf_CU *unit;
 
-	if (finder->failure)
-		return g_strdup(finder->failure->message);
-	if (!debug->dwarf)
-		return explain_absence(finder);
-	/* Left alone, libdw would go on to open a dwz file without checking its id. */
-	dwz_name = dwz_link(debug->dwarf, &id);
-	if (dwz_name && !finder->has_dwz_file)
-		return g_strdup_printf("%s: its dwz file %s is missing or of another build; say "
-				       "where it is with --search-dir",
-				       finder->debug.dwarf_path, dwz_name);
+	if (!find_dwarf(debug, error) || !attach_dwz_file(debug, error))
+		return false;
+	debug->dwarf = debug->main_file->dwarf;
 	if (dwarf_get_units(debug->dwarf, NULL, &unit, NULL, NULL, NULL, NULL))
-		return explain_absence(finder);
-
-	return split_search_check(debug);
+		return fail_unusable(debug, "no units", error);
+	return split_search_check(debug, error);
 }
 
 struct image_debug *image_debug_open(struct image_store *store, const struct image *image,
@@ -155,40 +147,42 @@ struct image_debug *image_debug_open(struct image_store *store, const struct ima
 {
 	const struct image_search *search = image_store_search(store);
 	g_autofree char *moved = g_build_filename(search->symfs ?: "", recorded_path, NULL);
-	struct finder *finder = g_new(struct finder, 1);
-	AUTO(image_debug) debug = &finder->debug;
-	Dwarf_Addr bias;
+	AUTO(image_debug) debug = g_new(struct image_debug, 1);
+	g_autoptr(GError) absence = NULL;
 
-	*finder = (struct finder){
-		.debug.files = g_ptr_array_new_with_free_func(g_free),
-		.debug.store = store,
-		.debug.image = image,
-		.debug.recorded_path = g_canonicalize_filename(moved, NULL),
-		.debug.dwarf_path = resolve(image->path),
+	*debug = (struct image_debug){
+		.files = g_ptr_array_new_with_free_func(g_free),
+		.store = store,
+		.image = image,
+		.recorded_path = g_canonicalize_filename(moved, NULL),
+		.dwarf_path = resolve(image->path),
 	};
-	if (!open_module(finder, error))
+	if (open_module(debug, error))
+		debug->main_file =
+			dwarf_file_open(image->path, image_store_decompressor(store), error);
+	if (!debug->main_file)
 		return NULL;
-	debug->dwarf = dwfl_module_getdwarf(debug->module, &bias);
-	debug->absence = check_dwarf(finder);
-	if (debug->absence)
+	if (!open_dwarf(debug, &absence)) {
+		debug->absence = g_strdup(absence->message);
 		debug->dwarf = NULL;
+	}
 	return g_steal_pointer(&debug);
 }
 
 void image_debug_close(struct image_debug *debug)
 {
-	struct finder *finder = (struct finder *)debug;
-
 	if (!debug)
 		return;
 	dwfl_end(debug->session);
+	dwarf_file_close(debug->main_file);
+	dwarf_file_close(debug->dwz_file);
 	g_ptr_array_unref(debug->files);
 	g_free(debug->absence);
-	g_free(finder->debug.recorded_path);
-	g_free(finder->debug.dwarf_path);
-	g_free(finder->refused);
-	g_clear_error(&finder->failure);
-	g_free(finder);
+	g_free(debug->recorded_path);
+	g_free(debug->dwarf_path);
+	g_free(debug->separate_path);
+	g_free(debug->refused);
+	g_free(debug);
 }
 
 static int compare_symbols(const void *a, const void *b)

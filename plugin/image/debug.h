@@ -22,7 +22,11 @@ struct image_debug {
 	const struct image *image;
 	char *recorded_path; /* under --symfs, if that is given */
 	char *dwarf_path;    /* of the file that has the DWARF */
-	Dwfl *session;
+	char *separate_path; /* of the separate debug file, once that has been found */
+	char *refused;	     /* a debug file that was there but is of another build */
+	bool searched;	     /* for the separate debug file */
+	struct dwarf_file *main_file, *dwz_file;
+	Dwfl *session; /* libdwfl serves only to merge the symbol tables */
 	Dwfl_Module *module;
 };
 

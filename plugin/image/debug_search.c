@@ -6,11 +6,18 @@
 #include "image/elf_sections.h"
 #include "image/identity.h"
 
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
+
+struct debug_link {
+	const char *name; /* from .gnu_debuglink or .gnu_debugaltlink; may be NULL */
+	uint32_t crc;	  /* of a debug file; it counts only if the image has no build id */
+	struct image_id id;
+};
 
 bool elf_has_dwarf(Elf *elf)
 {
@@ -78,77 +85,90 @@ static char *find_by_id(const struct image_debug *debug, const struct debug_link
 	return first_fit(paths, link);
 }
 
-/* A new array of the places that @link names right next to @file. */
-static GPtrArray *paths_near(const char *file, const struct debug_link *link)
+/* For /usr/bin/app, a debug folder may hold usr/bin/app.debug, bin/app.debug or app.debug. */
+static char *find_by_name(struct image_debug *debug, const char *file,
+			  const struct debug_link *link)
 {
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *name = g_strdup(link->name) ?: g_strconcat(basename(file), ".debug", NULL);
 	g_autofree char *hidden = g_build_filename(".debug", name, NULL);
-
-	g_ptr_array_add(paths, file_path_beside(file, name));
-	g_ptr_array_add(paths, file_path_beside(file, hidden));
-	return paths;
-}
-
-/* For /usr/bin/app, a debug folder may hold usr/bin/app.debug, bin/app.debug or app.debug. */
-static char *find_by_name(const struct image_debug *debug, const char *file,
-			  const struct debug_link *link, char **refused)
-{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) folders = debug_folders(debug);
-	GPtrArray *paths = paths_near(file, link);
-	const char *beside = paths->pdata[0];
+	char *beside = file_path_beside(file, name);
 
+	g_ptr_array_add(paths, beside);
+	g_ptr_array_add(paths, file_path_beside(file, hidden));
 	FOR_EACH_POINTER(const char, path, paths)
-		if (!*refused && !access(path, F_OK))
-			*refused = g_strdup(path);
+		if (!debug->refused && !access(path, F_OK))
+			debug->refused = g_strdup(path);
 	FOR_EACH_POINTER(const char, folder, folders)
 		for (const char *tail = strchr(beside, '/'); tail; tail = strchr(tail + 1, '/'))
 			g_ptr_array_add(paths, g_build_filename(folder, tail, NULL));
 	return first_fit(paths, link);
 }
 
-/* libdw asks the servers in DEBUGINFOD_URLS, but does not verify what they send. */
-static char *ask_debuginfod(const struct image_debug *debug, const struct debug_link *link,
-			    char **refused)
+/*
+ * Has libdwfl ask the servers in DEBUGINFOD_URLS for the whole build @id, and returns the path of
+ * what they sent, or NULL. It does so for a module that has nothing but that id.
+ */
+static char *download(const void *id, size_t id_size)
 {
-	g_autoptr(GPtrArray) near = paths_near(debug->dwarf_path, link);
-	g_autofree char *name = NULL, *by_fd = NULL, *path = NULL;
+	static char *no_folders = "";
+	static const Dwfl_Callbacks callbacks = { .debuginfo_path = &no_folders };
+	Dwfl *session = dwfl_begin(&callbacks);
+	Dwfl_Module *module = dwfl_report_module(session, "", 0, 1);
+	g_autofree char *name = NULL, *by_fd = NULL;
+	char *path;
 	int fd;
 
-	if (link->id.is_digest)
-		return NULL;
-	/* libdw would wait for ever on a FIFO there. */
-	FOR_EACH_POINTER(const char, tried, near)
-		if (file_is_special(tried))
-			return NULL;
+	dwfl_module_report_build_id(module, id, id_size, 0);
 	errno = 0;
-	fd = dwfl_standard_find_debuginfo(debug->module, NULL, NULL, 0, debug->dwarf_path,
-					  link->name, link->crc, &name);
+	fd = dwfl_standard_find_debuginfo(module, NULL, NULL, 0, NULL, NULL, 0, &name);
+	dwfl_end(session);
 	if (fd < 0)
 		return NULL;
 	by_fd = file_path_of_fd(fd);
 	path = g_file_read_link(by_fd, NULL);
 	close(fd);
+	return path;
+}
+
+/* libdwfl does not verify what a server sends. */
+static char *ask_debuginfod(struct image_debug *debug, const struct debug_link *link,
+			    const void *id, ssize_t id_size)
+{
+	char *path = id_size > 0 ? download(id, id_size) : NULL;
+
 	if (!path || fits(path, link))
-		return g_steal_pointer(&path);
-	g_free(*refused);
-	*refused = g_steal_pointer(&path);
+		return path;
+	g_free(debug->refused);
+	debug->refused = path;
 	return NULL;
 }
 
-char *debug_search_debug_file(struct image_debug *debug, const struct debug_link *link,
-			      char **refused)
+char *debug_search_debug_file(struct image_debug *debug)
 {
-	return find_by_id(debug, link) ?: find_by_name(debug, debug->dwarf_path, link, refused) ?: find_by_name(debug, debug->recorded_path, link, refused) ?: ask_debuginfod(debug, link, refused);
+	struct debug_link link = { .id = debug->image->id };
+	const void *id;
+	ssize_t id_size = dwelf_elf_gnu_build_id(debug->elf, &id);
+	char *path;
+
+	link.name = dwelf_elf_gnu_debuglink(debug->elf, &link.crc);
+	path = find_by_id(debug, &link) ?: find_by_name(debug, debug->dwarf_path, &link);
+	path = path ?: find_by_name(debug, debug->recorded_path, &link);
+	return path ?: ask_debuginfod(debug, &link, id, id_size);
 }
 
-char *debug_search_dwz_file(struct image_debug *debug, const struct debug_link *link,
-			    char **refused)
+char *debug_search_dwz_file(struct image_debug *debug, const char *name, const void *id,
+			    size_t id_size)
 {
+	struct debug_link link = { name, .id.value.size = MIN(id_size, BUILD_ID_MAX) };
 	const char *symfs = image_store_search(debug->store)->symfs;
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	char *path;
 
-	g_ptr_array_add(paths, file_path_beside(debug->dwarf_path, link->name));
-	g_ptr_array_add(paths, g_build_filename(symfs ?: "/", link->name, NULL));
-	return first_fit(paths, link) ?: find_by_id(debug, link) ?: ask_debuginfod(debug, link, refused);
+	memcpy(link.id.value.bytes, id, link.id.value.size);
+	g_ptr_array_add(paths, file_path_beside(debug->dwarf_path, name));
+	g_ptr_array_add(paths, g_build_filename(symfs ?: "/", name, NULL));
+	path = first_fit(paths, &link) ?: find_by_id(debug, &link);
+	return path ?: ask_debuginfod(debug, &link, id, id_size);
 }

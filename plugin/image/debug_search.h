@@ -7,23 +7,15 @@
 /*
  * Finds the files that an image's DWARF was moved to: its separate debug file, and the file in
  * which dwz put what several binaries share. Only a file of the very same build is returned. We
- * look where gdb and libdw do, but not through libdw, which would go on to read the file without
- * decompress.h.
+ * look where gdb and libdw do. Both functions return a path for g_free(), or NULL.
  */
-struct debug_link {
-	const char *name; /* from .gnu_debuglink or .gnu_debugaltlink; may be NULL */
-	uint32_t crc;	  /* of a debug file; it counts only if the image has no build id */
-	struct image_id id;
-};
 
-/*
- * These return a path for g_free(), or NULL. *@refused, if it is still NULL, gets the path of a
- * file that was in the right place but is of another build.
- */
-char *debug_search_debug_file(struct image_debug *debug, const struct debug_link *link,
-			      char **refused);
-char *debug_search_dwz_file(struct image_debug *debug, const struct debug_link *link,
-			    char **refused);
+/* Sets @debug->refused if a file is in the right place but is of another build. */
+char *debug_search_debug_file(struct image_debug *debug);
+
+/* @name and @id are from .gnu_debugaltlink. */
+char *debug_search_dwz_file(struct image_debug *debug, const char *name, const void *id,
+			    size_t id_size);
 
 bool elf_has_dwarf(Elf *elf);
 

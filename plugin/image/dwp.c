@@ -130,16 +130,17 @@ bool dwp_select_unit(Elf *elf, uint64_t id)
 		Elf_Scn *section = name ? elf_section_named(elf, name, NULL, &header) : NULL;
 		uint64_t cell = (row - 1) * index.columns + column;
 		uint64_t offset = word_at(index.offsets, cell), size = word_at(index.sizes, cell);
+		Elf_Data *data;
 
 		if (!kind || kind > COLUMNS_MAX)
 			return false;
 		if (!section)
 			continue;
-		if (offset + size > header.sh_size)
+		data = elf_getdata(section, NULL);
+		if (!data || offset + size > (data->d_buf ? data->d_size : 0))
 			return false;
-		header.sh_offset += offset;
-		header.sh_size = size;
-		gelf_update_shdr(section, &header);
+		data->d_buf = size ? (char *)data->d_buf + offset : NULL;
+		data->d_size = size;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
 		Elf_Scn *section = elf_section_named(elf, hidden[i], NULL, &header);

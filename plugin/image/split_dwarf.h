@@ -2,7 +2,7 @@
 #ifndef PTCOV_IMAGE_SPLIT_DWARF_H
 #define PTCOV_IMAGE_SPLIT_DWARF_H
 
-#include "image/decompress.h"
+#include "image/dwarf_file.h"
 #include "image/image.h"
 
 #include <elfutils/libdw.h>
@@ -10,16 +10,14 @@
 /* One unit of split DWARF, in its .dwo file or in a .dwp package. */
 struct split_dwarf {
 	char *path;
-	int fd;
-	Elf *elf;
-	Dwarf *dwarf;
+	struct dwarf_file *file;
 	Dwarf_Die unit;
 };
 
 /* Returns NULL unless @path is a regular file that holds the split compilation unit @id. */
 struct split_dwarf *split_dwarf_open(const char *path, uint64_t id,
 				     struct decompressor *decompressor);
-void split_dwarf_close(struct split_dwarf *file);
+void split_dwarf_close(struct split_dwarf *split);
 DEFINE_AUTO(split_dwarf, split_dwarf_close)
 
 /* A new array of the uint64_t ids of the units in the .dwo or .dwp file at @path. */

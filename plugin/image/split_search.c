@@ -87,7 +87,7 @@ GPtrArray *split_search_list(struct image_debug *debug)
 	return paths;
 }
 
-char *split_search_check(struct image_debug *debug)
+bool split_search_check(struct image_debug *debug, GError **error)
 {
 	for (Dwarf_Die skeleton = { 0 }; next_skeleton(debug, &skeleton);) {
 		g_autoptr(GPtrArray) paths = named_paths(debug, &skeleton);
@@ -95,9 +95,10 @@ char *split_search_check(struct image_debug *debug)
 		FOR_EACH_POINTER(const char, path, paths) {
 			output_guard_add(path);
 			if (file_is_special(path))
-				return g_strdup_printf("%s: not a regular file; build %s again",
-						       path, debug->image->path);
+				return fail(error, ERROR_MALFORMED,
+					    "%s: not a regular file; build %s again", path,
+					    debug->image->path);
 		}
 	}
-	return NULL;
+	return true;
 }

@@ -13,7 +13,7 @@ struct split_dwarf *split_search_open(struct image_debug *debug, Dwarf_Die *skel
 /* A new array of the paths of the files that hold the image's split units, each once. */
 GPtrArray *split_search_list(struct image_debug *debug);
 
-/* Returns a message, for g_free(), if a .dwo file is a FIFO or a device that would block libdw. */
-char *split_search_check(struct image_debug *debug);
+/* Fails if a .dwo file is a FIFO or a device, which would block libdw. */
+bool split_search_check(struct image_debug *debug, GError **error);
 
 #endif /* PTCOV_IMAGE_SPLIT_SEARCH_H */

@@ -2,7 +2,7 @@
 #ifndef PTCOV_IMAGE_STORE_H
 #define PTCOV_IMAGE_STORE_H
 
-#include "image/decompress.h"
+#include "image/dwarf_file.h"
 #include "image/image.h"
 
 /*
