@@ -83,7 +83,7 @@ void samples_free(struct samples *samples)
 static GHashTable *global_symbols(struct image_store *store, const struct image *image)
 {
 	GHashTable *addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	AUTO(image_debug) debug = image_debug_open(store, image, image->path, NULL);
+	AUTO(image_debug) debug = image_debug_open_symbols(store, image, image->path, NULL);
 	g_autoptr(GArray) symbols = debug ? image_debug_symbols(debug) : NULL;
 
 	for (size_t i = 0; symbols && i < symbols->len; i++) {

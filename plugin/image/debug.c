@@ -142,13 +142,12 @@ static bool open_dwarf(struct image_debug *debug, GError **error)
 	return split_search_check(debug, error);
 }
 
-struct image_debug *image_debug_open(struct image_store *store, const struct image *image,
-				     const char *recorded_path, GError **error)
+struct image_debug *image_debug_open_symbols(struct image_store *store, const struct image *image,
+					     const char *recorded_path, GError **error)
 {
 	const struct image_search *search = image_store_search(store);
 	g_autofree char *moved = g_build_filename(search->symfs ?: "", recorded_path, NULL);
 	AUTO(image_debug) debug = g_new(struct image_debug, 1);
-	g_autoptr(GError) absence = NULL;
 
 	*debug = (struct image_debug){
 		.files = g_ptr_array_new_with_free_func(g_free),
@@ -157,9 +156,18 @@ struct image_debug *image_debug_open(struct image_store *store, const struct ima
 		.recorded_path = g_canonicalize_filename(moved, NULL),
 		.dwarf_path = resolve(image->path),
 	};
-	if (open_module(debug, error))
-		debug->main_file =
-			dwarf_file_open(image->path, image_store_decompressor(store), error);
+	return open_module(debug, error) ? g_steal_pointer(&debug) : NULL;
+}
+
+struct image_debug *image_debug_open(struct image_store *store, const struct image *image,
+				     const char *recorded_path, GError **error)
+{
+	AUTO(image_debug) debug = image_debug_open_symbols(store, image, recorded_path, error);
+	g_autoptr(GError) absence = NULL;
+
+	if (!debug)
+		return NULL;
+	debug->main_file = dwarf_file_open(image->path, image_store_decompressor(store), error);
 	if (!debug->main_file)
 		return NULL;
 	if (!open_dwarf(debug, &absence)) {
@@ -167,6 +175,14 @@ struct image_debug *image_debug_open(struct image_store *store, const struct ima
 		debug->dwarf = NULL;
 	}
 	return g_steal_pointer(&debug);
+}
+
+void image_debug_drop_dwarf(struct image_debug *debug)
+{
+	if (debug->main_file)
+		decompressor_forget(image_store_decompressor(debug->store), debug->main_file);
+	g_clear_pointer(&debug->main_file, dwarf_file_close);
+	debug->dwarf = NULL;
 }
 
 void image_debug_close(struct image_debug *debug)

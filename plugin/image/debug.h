@@ -41,6 +41,13 @@ struct image_symbol {
 /* Succeeds without DWARF too. Fails if @image is not a file, or no longer the same one. */
 struct image_debug *image_debug_open(struct image_store *store, const struct image *image,
 				     const char *recorded_path, GError **error);
+/* The same for a caller that needs no DWARF. */
+struct image_debug *image_debug_open_symbols(struct image_store *store, const struct image *image,
+					     const char *recorded_path, GError **error);
+
+/* Frees the DWARF, which may be most of the process's memory, and keeps the symbols. */
+void image_debug_drop_dwarf(struct image_debug *debug);
+
 void image_debug_close(struct image_debug *debug);
 DEFINE_AUTO(image_debug, image_debug_close)
 

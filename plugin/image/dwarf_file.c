@@ -129,6 +129,19 @@ static GPtrArray *sections_of(struct decompressor *decompressor, const struct st
 	return g_ptr_array_ref(((struct kept_sections *)queue->head->data)->sections);
 }
 
+void decompressor_forget(struct decompressor *decompressor, const struct dwarf_file *file)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&decompressor->lock);
+
+	for (GList *link = decompressor->kept.head; link; link = link->next) {
+		if (((struct kept_sections *)link->data)->sections == file->sections) {
+			free_kept(link->data);
+			g_queue_delete_link(&decompressor->kept, link);
+			return;
+		}
+	}
+}
+
 /* Points libelf's data for @section at its decompressed bytes, and takes their size off @budget. */
 static bool expand(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *header, uint64_t *budget)
 {

@@ -30,6 +30,9 @@ struct dwarf_file *dwarf_file_open(const char *path, struct decompressor *decomp
 				   GError **error);
 void dwarf_file_close(struct dwarf_file *file);
 
+/* Has the decompressed sections of @file freed as soon as nobody has that file open. */
+void decompressor_forget(struct decompressor *decompressor, const struct dwarf_file *file);
+
 /* Hands the sections to libdw, once. Returns NULL if they hold no DWARF. */
 Dwarf *dwarf_file_begin(struct dwarf_file *file);
 

@@ -124,6 +124,8 @@ void binary_read_lines(struct binary *binary, const struct mapping_context *cont
 	if (debug->dwarf && !binary->subprograms->len && !is_partial)
 		binary->problem = g_strdup_printf(
 			"%s: no debug information for its code; build it with -g", binary->path);
+	image_debug_drop_dwarf(debug);
+
 	if (binary->problem || !is_partial)
 		binary_find_lineless(binary, symbols);
 	if (!binary->problem && context->purpose != MAP_TO_SELECT)

@@ -213,7 +213,8 @@ void list_code_of_line(GString *out, const struct binary *binary, struct image_s
 		    (!found->len || ((struct subprogram *)found->pdata[found->len - 1])->entry !=
 					    subprogram->entry))
 			g_ptr_array_add(found, subprogram);
-	debug = found->len ? binary_open_debug(binary, store, NULL) : NULL;
+	debug = found->len ? image_debug_open_symbols(store, binary->image, binary->path, NULL)
+			   : NULL;
 	if (!debug)
 		return;
 	symbols = image_debug_symbols(debug);
