@@ -2,6 +2,8 @@
 #ifndef PTCOV_BASE_ARRAY_H
 #define PTCOV_BASE_ARRAY_H
 
+#include "base/util.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -23,28 +25,49 @@
 #define FOR_EACH_NODE(node, tree)                                                                  \
 	for (GTreeNode * (node) = g_tree_node_first(tree); (node); (node) = g_tree_node_next(node))
 
+static inline GHashTableIter *hash_table_begin(GHashTable *table, GHashTableIter *iterator)
+{
+	g_hash_table_iter_init(iterator, table);
+	return iterator;
+}
+
+/* Sets @element to each value of a GHashTable. The outer loop runs once, to hold the iterator. */
+#define FOR_EACH_VALUE(type, element, table)                                                       \
+	for (GHashTableIter *element##_iterator = hash_table_begin(table, &(GHashTableIter){ 0 }); \
+	     element##_iterator; element##_iterator = NULL)                                        \
+		for (__typeof__(type) *(element);                                                  \
+		     g_hash_table_iter_next(element##_iterator, NULL, (void **)&(element));)
+
+/* A table from a key to a GPtrArray of values. It owns only the arrays. */
+static inline GHashTable *multimap_new(GHashFunc hash, GEqualFunc equal)
+{
+	return g_hash_table_new_full(hash, equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+}
+
+static inline void multimap_add(GHashTable *map, const void *key, const void *value)
+{
+	GPtrArray *values = g_hash_table_lookup(map, key);
+
+	if (!values) {
+		values = g_ptr_array_new();
+		g_hash_table_insert(map, (void *)key, values);
+	}
+	g_ptr_array_add(values, (void *)value);
+}
+
 /* In a sorted GArray whose elements begin with an address: how many lie below @address. */
 static inline size_t array_rank(GArray *array, uint64_t address)
 {
-	size_t size = g_array_get_element_size(array), low = 0, high = array->len;
+	size_t size = g_array_get_element_size(array);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const uint64_t *)(array->data + middle * size) < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, array->len,
+			       *(const uint64_t *)(array->data + i * size) < address);
 }
 
 /* Orders such an array. */
 static inline int array_compare_addresses(const void *left, const void *right)
 {
-	const uint64_t *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 /* Adds a copy of @item to a list of strings that ends with NULL, or is NULL. */

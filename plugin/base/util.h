@@ -18,6 +18,23 @@
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/*
+ * A binary search, like C++'s partition_point(). @is_before is an expression of @index that holds
+ * for some first part of 0 up to @count. The result is the length of that part.
+ */
+#define PARTITION_POINT(index, count, is_before)                                                   \
+	({                                                                                         \
+		size_t index##_low = 0, index##_high = (count);                                    \
+		while (index##_low < index##_high) {                                               \
+			size_t index = (index##_low + index##_high) / 2; /* NOLINT: a name */      \
+			if (is_before)                                                             \
+				index##_low = (index) + 1;                                         \
+			else                                                                       \
+				index##_high = (index);                                            \
+		}                                                                                  \
+		index##_low;                                                                       \
+	})
+
 static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 {
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where control enters each instance. DWARF gives one address, but an optimiser makes copies. */
+#include "base/util.h"
 #include "cfg/body.h"
 
 /* How many blocks one search may cross, which keeps the time linear. */
@@ -126,16 +127,9 @@ static const struct instance *declared_at(GPtrArray *sorted, struct position pos
 {
 	struct instance key = { .declaration.position = position, .entry_address = address };
 	const struct instance *wanted = &key;
-	size_t low = 0, high = sorted->len;
+	size_t low =
+		PARTITION_POINT(i, sorted->len, compare_declared(&sorted->pdata[i], &wanted) <= 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_declared(&sorted->pdata[middle], &wanted) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (size_t i = low ? low - 1 : 0; i <= low && i < sorted->len; i++)
 		if (same_position(&((struct instance *)sorted->pdata[i])->declaration.position,
 				  &position))

@@ -52,20 +52,11 @@ void counts_free(struct ptcov_counts *counts)
 /* Returns the element of @sorted that has @key, or NULL and the place where it belongs. */
 static void *find(const GPtrArray *sorted, const void *key, GCompareFunc compare_key, int *place)
 {
-	int end = sorted->len;
+	size_t index = PARTITION_POINT(i, sorted->len, compare_key(key, sorted->pdata[i]) > 0);
 
-	for (*place = 0; *place < end;) {
-		int middle = *place + (end - *place) / 2;
-		int order = compare_key(key, sorted->pdata[middle]);
-
-		if (!order)
-			return sorted->pdata[middle];
-		if (order < 0)
-			end = middle;
-		else
-			*place = middle + 1;
-	}
-	return NULL;
+	*place = index;
+	return index < sorted->len && !compare_key(key, sorted->pdata[index]) ? sorted->pdata[index]
+									      : NULL;
 }
 
 /* Choosing by byte order makes the result independent of the order of merging. */
@@ -75,30 +66,6 @@ static void keep_first_text(char **kept, const char *text)
 		return;
 	g_free(*kept);
 	*kept = g_strdup(text);
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct address_range *a = left, *b = right;
-
-	return COMPARE(a->start, b->start);
-}
-
-static void unite_ranges(GArray *ranges, const GArray *more)
-{
-	struct address_range *range;
-	size_t kept = 0;
-
-	g_array_append_vals(ranges, more->data, more->len);
-	g_array_sort(ranges, compare_ranges);
-	range = (struct address_range *)ranges->data;
-	for (size_t i = 0; i < ranges->len; i++) {
-		if (kept && range[i].start <= range[kept - 1].end)
-			range[kept - 1].end = MAX(range[kept - 1].end, range[i].end);
-		else if (range[i].start < range[i].end)
-			range[kept++] = range[i];
-	}
-	g_array_set_size(ranges, kept);
 }
 
 static int compare_image_key(const void *id, const void *image)
@@ -124,7 +91,7 @@ struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct 
 	if (!watched)
 		g_clear_pointer(&image->watched, g_array_unref);
 	else if (image->watched)
-		unite_ranges(image->watched, watched);
+		ranges_unite(g_array_append_vals(image->watched, watched->data, watched->len));
 	return image;
 }
 
@@ -255,31 +222,22 @@ struct ptcov_coverage *counts_imported(const struct ptcov_counts *counts, const 
 	return sum;
 }
 
-static void gather_labels(GHashTable *labels, GTree *from)
+static void gather_labels(GTree *labels, GTree *from)
 {
 	FOR_EACH_NODE(node, from)
-		g_hash_table_add(labels, g_tree_node_key(node));
-}
-
-static int compare_strings(const void *left, const void *right)
-{
-	return strcmp(*(char *const *)left, *(char *const *)right);
+		g_tree_insert(labels, g_tree_node_key(node), NULL);
 }
 
 GPtrArray *counts_labels(const struct ptcov_counts *counts)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GTree) seen = g_tree_new((GCompareFunc)strcmp);
 	GPtrArray *labels = g_ptr_array_new();
-	GHashTableIter iterator;
-	void *label;
 
 	gather_labels(seen, counts->imported);
 	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
 		gather_labels(seen, image->by_label->labels);
-	g_hash_table_iter_init(&iterator, seen);
-	while (g_hash_table_iter_next(&iterator, &label, NULL))
-		g_ptr_array_add(labels, label);
-	g_ptr_array_sort(labels, compare_strings);
+	FOR_EACH_NODE(node, seen)
+		g_ptr_array_add(labels, g_tree_node_key(node));
 	return labels;
 }
 

@@ -1,10 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/packed.h"
 
+#include "base/array.h"
 #include "base/util.h"
 
 /* The sizes, their number, and four numbers of up to ten bytes. */
 #define LONGEST_PACKED_RUN (UINT8_MAX + 1 + 4 * 10)
+
+void ranges_unite(GArray *ranges)
+{
+	struct address_range *range = (struct address_range *)ranges->data;
+	size_t kept = 0;
+
+	g_array_sort(ranges, array_compare_addresses);
+	for (size_t i = 0; i < ranges->len; i++) {
+		if (kept && range[i].start <= range[kept - 1].end)
+			range[kept - 1].end = MAX(range[kept - 1].end, range[i].end);
+		else if (range[i].start < range[i].end)
+			range[kept++] = range[i];
+	}
+	g_array_set_size(ranges, kept);
+}
 
 /* Gathers adjacent instructions with one count into runs. Only a run's last may be a branch. */
 struct packer {

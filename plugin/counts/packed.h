@@ -27,6 +27,9 @@ struct address_range {
 	uint64_t start, end; /* ELF virtual addresses; end is exclusive */
 };
 
+/* Sorts an array of struct address_range, joins those that touch, and drops the empty ones. */
+void ranges_unite(GArray *ranges);
+
 struct run_counts {
 	uint64_t count;
 	uint64_t taken, not_taken; /* of the last instruction */

@@ -293,17 +293,7 @@ const struct coverage_file *coverage_find(const struct ptcov_coverage *coverage,
 
 size_t first_line_from(const struct coverage_file *file, uint64_t line)
 {
-	size_t low = 0, high = file->lines->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(file->lines, struct coverage_line, middle).line < line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, file->lines->len, line_number_at(file, i) < line);
 }
 
 bool has_line_between(const struct coverage_file *file, uint32_t first, uint32_t last)

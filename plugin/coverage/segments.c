@@ -52,15 +52,7 @@ GArray *segments_of(const GArray *regions)
 
 size_t segment_index_at(const GArray *segments, uint32_t line, uint32_t column)
 {
-	size_t low = 0, high = segments->len;
-
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_position(segment_at(segments, middle), line, column) <= 0)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, segments->len,
+			       compare_position(segment_at(segments, i), line, column) <= 0) -
+	       1;
 }

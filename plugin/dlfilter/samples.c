@@ -277,8 +277,8 @@ static bool add_object(struct ptcov_counts *counts, const struct object *object,
 	}
 	instructions = stretches_instructions(object->stretches,
 					      &counts->loss.by_cause[LOSS_MISMATCH].events);
-	for (size_t i = 0; i < instructions->len; i++)
-		g_array_index(instructions, struct instruction_count, i).address -= object->bias;
+	FOR_EACH(struct instruction_count, instruction, instructions)
+		instruction->address -= object->bias;
 	counts_add(image_in(counts, object), label, (struct instruction_count *)instructions->data,
 		   instructions->len);
 	return instructions->len;
@@ -324,16 +324,12 @@ static void add_loss(const struct samples *samples, struct ptcov_counts *counts)
 bool samples_count(struct samples *samples, struct ptcov_counts *counts, const char *label,
 		   GError **error)
 {
-	GHashTableIter iterator;
 	bool counted = false;
-	void *entry;
 
-	g_hash_table_iter_init(&iterator, samples->targets);
-	while (g_hash_table_iter_next(&iterator, NULL, &entry))
-		samples->gaps += *(uint64_t *)entry != 0;
-	g_hash_table_iter_init(&iterator, samples->objects);
-	while (g_hash_table_iter_next(&iterator, &entry, NULL))
-		counted |= add_object(counts, entry, label);
+	FOR_EACH_VALUE(const uint64_t, target, samples->targets)
+		samples->gaps += *target != 0;
+	FOR_EACH_VALUE(const struct object, object, samples->objects)
+		counted |= add_object(counts, object, label);
 	add_loss(samples, counts);
 	return check(samples, counts, counted, error);
 }

@@ -116,48 +116,29 @@ void stretches_add(struct stretches *stretches, const struct stretch *stretch, c
 	g_hash_table_add(stretches->known, known);
 }
 
-/* @by_address is a set of struct instruction_count, which begins with its address. */
-static void tally(GHashTable *by_address, const struct known_stretch *known)
+static void add_steps(GArray *instructions, const struct known_stretch *known)
 {
-	uint64_t address = known->stretch.start;
+	uint64_t address = known->stretch.start, runs = known->runs;
 
-	for (size_t i = 0; i < known->steps->len; i++) {
-		const struct step *step = &g_array_index(known->steps, struct step, i);
-		struct instruction_count *sum = g_hash_table_lookup(by_address, &address);
+	FOR_EACH(const struct step, step, known->steps) {
+		struct instruction_count count = { address, runs, step->taken ? runs : 0,
+						   step->not_taken ? runs : 0, step->size };
 
-		if (!sum) {
-			sum = g_new(struct instruction_count, 1);
-			*sum = (struct instruction_count){ .address = address };
-			g_hash_table_add(by_address, sum);
-		}
-		sum->size = MAX(sum->size, step->size);
-		sum->count += known->runs;
-		sum->taken += step->taken ? known->runs : 0;
-		sum->not_taken += step->not_taken ? known->runs : 0;
+		g_array_append_val(instructions, count);
 		address += step->size;
 	}
 }
 
 GArray *stretches_instructions(const struct stretches *stretches, uint64_t *misfits)
 {
-	g_autoptr(GHashTable) by_address =
-		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	GArray *instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction_count));
-	GHashTableIter iterator;
-	void *entry;
 
-	g_hash_table_iter_init(&iterator, stretches->known);
-	while (g_hash_table_iter_next(&iterator, &entry, NULL)) {
-		const struct known_stretch *known = entry;
-
+	FOR_EACH_VALUE(const struct known_stretch, known, stretches->known) {
 		if (known->steps)
-			tally(by_address, known);
+			add_steps(instructions, known);
 		else
 			*misfits += known->runs;
 	}
-	g_hash_table_iter_init(&iterator, by_address);
-	while (g_hash_table_iter_next(&iterator, &entry, NULL))
-		g_array_append_vals(instructions, entry, 1);
 	g_array_sort(instructions, array_compare_addresses);
 	return instructions;
 }

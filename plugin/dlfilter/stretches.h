@@ -33,8 +33,9 @@ void stretches_add(struct stretches *stretches, const struct stretch *stretch, c
 		   size_t size);
 
 /*
- * A new array of struct instruction_count by address. Adds to @misfits the runs of stretches that
- * are not straight code, which are left out.
+ * A new array of struct instruction_count by address, with one for each stretch that holds an
+ * instruction. Adds to @misfits the runs of stretches that are not straight code, which are left
+ * out.
  */
 GArray *stretches_instructions(const struct stretches *stretches, uint64_t *misfits);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dwarf/source_files.h"
 
+#include "base/array.h"
+
 struct source_files {
 	source_locator *locate;
 	const void *context;
@@ -105,11 +107,8 @@ static int compare_files(const void *left, const void *right)
 GPtrArray *source_files_list(const struct source_files *files)
 {
 	GPtrArray *list = g_ptr_array_new();
-	GHashTableIter iterator;
-	void *file;
 
-	g_hash_table_iter_init(&iterator, files->by_path);
-	while (g_hash_table_iter_next(&iterator, NULL, &file))
+	FOR_EACH_VALUE(struct source_file, file, files->by_path)
 		g_ptr_array_add(list, file);
 	g_ptr_array_sort(list, compare_files);
 	return list;

@@ -122,15 +122,8 @@ static const struct line_row *first_row(const struct unit_lines *lines,
 
 static const struct line_row *row_at_or_after(struct row_span rows, uint64_t address)
 {
-	while (rows.first < rows.end) {
-		const struct line_row *middle = rows.first + (rows.end - rows.first) / 2;
-
-		if (middle->address < address)
-			rows.first = middle + 1;
-		else
-			rows.end = middle;
-	}
-	return rows.first;
+	return rows.first +
+	       PARTITION_POINT(i, rows.end - rows.first, rows.first[i].address < address);
 }
 
 struct row_span unit_lines_rows(const struct unit_lines *lines, uint64_t start, uint64_t end)

@@ -23,15 +23,8 @@ static const char *next_tail(const char *tail)
 void path_index_add(struct path_index *index, const char *path, void *item)
 {
 	g_hash_table_insert(index->by_path, (char *)path, item);
-	for (const char *tail = next_tail(path); tail; tail = next_tail(tail)) {
-		GPtrArray *paths = g_hash_table_lookup(index->by_tail, tail);
-
-		if (!paths) {
-			paths = g_ptr_array_new();
-			g_hash_table_insert(index->by_tail, (char *)tail, paths);
-		}
-		g_ptr_array_add(paths, (char *)path);
-	}
+	for (const char *tail = next_tail(path); tail; tail = next_tail(tail))
+		multimap_add(index->by_tail, tail, path);
 }
 
 struct path_index *path_index_new(const struct ptcov_coverage *coverage)
@@ -41,8 +34,7 @@ struct path_index *path_index_new(const struct ptcov_coverage *coverage)
 
 	index->current = g_strconcat(current, "/", NULL);
 	index->by_path = g_hash_table_new(g_str_hash, g_str_equal);
-	index->by_tail = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-					       (GDestroyNotify)g_ptr_array_unref);
+	index->by_tail = multimap_new(g_str_hash, g_str_equal);
 	if (coverage)
 		FOR_EACH_POINTER(struct coverage_file, file, coverage->files)
 			path_index_add(index, file->path, file);

@@ -83,12 +83,9 @@ void name_add_argument(struct name *callee, struct entity *entity, struct name *
 void name_index_finish(struct name_index *index)
 {
 	g_autoptr(GPtrArray) macros = g_ptr_array_new();
-	GHashTableIter iterator;
-	void *name;
 
-	g_hash_table_iter_init(&iterator, index->names);
-	while (g_hash_table_iter_next(&iterator, NULL, &name))
-		if (((struct name *)name)->pastes)
+	FOR_EACH_VALUE(struct name, name, index->names)
+		if (name->pastes)
 			g_ptr_array_add(macros, name);
 	for (size_t i = 0; i < macros->len; i++) {
 		const struct name *macro = macros->pdata[i];

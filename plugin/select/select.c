@@ -17,22 +17,13 @@ struct selection {
 static GArray *affected_ranges(const struct program_binary *binary)
 {
 	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct address_range));
-	struct address_range *kept = NULL;
 
 	FOR_EACH_POINTER(const struct module, module, binary->modules)
 		FOR_EACH_POINTER(const struct machine_function, function, module->functions)
 			if (function->is_affected)
 				g_array_append_vals(ranges, &function->range, 1);
-	g_array_sort(ranges, array_compare_addresses);
-	FOR_EACH(struct address_range, range, ranges) {
-		if (kept && range->start <= kept->end) {
-			kept->end = MAX(kept->end, range->end);
-		} else {
-			kept = kept ? kept + 1 : range;
-			*kept = *range;
-		}
-	}
-	return g_array_set_size(ranges, kept ? kept + 1 - (struct address_range *)ranges->data : 0);
+	ranges_unite(ranges);
+	return ranges;
 }
 
 static void add_labels_of(GHashTable *set, const struct counts_image *image)
@@ -117,16 +108,12 @@ static bool imported_ran(const struct coverage_file *file, const GPtrArray *func
 /* Other tools count before they optimise, so the lines of the changed functions tell all. */
 static void choose_imported(struct selection *selection)
 {
-	g_autoptr(GHashTable) by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-							      (GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable) by_path = multimap_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) measured = g_hash_table_new(NULL, NULL);
 	struct impact *impact = selection->impact;
 
-	FOR_EACH_POINTER(struct entity, function, impact->functions) {
-		if (!g_hash_table_contains(by_path, function->file->path))
-			g_hash_table_insert(by_path, function->file->path, g_ptr_array_new());
-		g_ptr_array_add(g_hash_table_lookup(by_path, function->file->path), function);
-	}
+	FOR_EACH_POINTER(struct entity, function, impact->functions)
+		multimap_add(by_path, function->file->path, function);
 	FOR_EACH_NODE(node, selection->counts->imported) {
 		AUTO(ptcov_coverage) coverage =
 			counts_imported(selection->counts, g_tree_node_key(node));

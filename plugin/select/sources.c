@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/names.h"
 #include "base/path.h"
+#include "base/util.h"
 #include "syntax/syntax.h"
 
 #include <dirent.h>
@@ -20,22 +21,6 @@ static void free_source(void *pointer)
 	g_clear_pointer(&source->text, g_bytes_unref);
 	g_free(source->path);
 	g_free(source);
-}
-
-static GHashTable *multimap_new(GHashFunc hash, GEqualFunc equal)
-{
-	return g_hash_table_new_full(hash, equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-}
-
-static void multimap_add(GHashTable *map, const void *key, const void *value)
-{
-	GPtrArray *values = g_hash_table_lookup(map, key);
-
-	if (!values) {
-		values = g_ptr_array_new();
-		g_hash_table_insert(map, (void *)key, values);
-	}
-	g_ptr_array_add(values, (void *)value);
 }
 
 bool source_is_compiled(const struct source *source)
@@ -228,17 +213,8 @@ static struct name *name_of_copy(struct sources *sources, const struct copy *cop
 /* The index of the first of @functions that ends on or after @line. */
 static size_t first_function_to(const GPtrArray *functions, uint32_t line)
 {
-	size_t low = 0, high = functions->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (((const struct entity *)functions->pdata[middle])->last_line < line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, functions->len,
+			       ((const struct entity *)functions->pdata[i])->last_line < line);
 }
 
 /*

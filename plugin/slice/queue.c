@@ -138,17 +138,7 @@ void queue_add_mark(struct queue *queue, uint64_t offset, uint64_t time)
 
 static size_t count_marks_before(const struct queue *queue, uint64_t offset)
 {
-	size_t low = 0, high = queue->marks->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if ((uint64_t)mark_at(queue, middle)->offset < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, queue->marks->len, (uint64_t)mark_at(queue, i)->offset < offset);
 }
 
 uint64_t queue_written_by(const struct queue *queue, uint64_t time)

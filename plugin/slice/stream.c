@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "slice/stream.h"
 
+#include "base/util.h"
+
 /* A long search lets its pages go in these steps. */
 #define SEARCH_STEP ((size_t)4 << 20)
 #define FIRST_WINDOW ((uint64_t)32 << 10)
@@ -40,16 +42,9 @@ struct trace_chunk *stream_last(const struct stream *stream)
 
 const struct trace_chunk *stream_chunk(const struct stream *stream, uint64_t offset)
 {
-	guint low = stream->first, high = stream->chunks->len;
+	size_t low = PARTITION_POINT(i, stream->chunks->len,
+				     i < stream->first || chunk_end(chunk_at(stream, i)) <= offset);
 
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (chunk_end(chunk_at(stream, middle)) <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low < stream->chunks->len ? chunk_at(stream, low) : NULL;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/changes.h"
 
+#include "base/util.h"
+
 static bool has_digest(GBytes *text, const uint8_t *wanted)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
@@ -44,16 +46,8 @@ static bool lies_in_token(const struct syntax_file *syntax, const struct file_ro
 static bool lies_in_directive(const struct syntax_file *syntax, const struct file_row *row)
 {
 	const GArray *words = syntax->lexed.words;
-	size_t low = 0, high = words->len;
+	size_t low = PARTITION_POINT(i, words->len, token_at(words, i)->line < row->line);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (token_at(words, middle)->line < row->line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low < words->len && token_at(words, low)->line == row->line;
 }
 

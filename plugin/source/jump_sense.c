@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/jump_sense.h"
 
+#include "base/util.h"
+
 /* These keep the work for one jump bounded. */
 #define MAX_BLOCKS 6
 #define MAX_INSTRUCTIONS 64
@@ -17,17 +19,10 @@ static uint32_t first_marked_edge(const struct gatherer *gatherer, const struct 
 				  uint32_t copy)
 {
 	const struct statement_mark *marks = (const void *)gatherer->body.marks->data;
-	size_t low = 0, count = gatherer->body.marks->len, high = count;
+	size_t count = gatherer->body.marks->len;
+	size_t low = PARTITION_POINT(i, count, marks[i].instruction < block->first);
 	uint32_t edge = NO_EDGE, last = block->last;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (marks[middle].instruction < block->first)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (size_t i = low; i < MIN(count, low + MAX_INSTRUCTIONS) && marks[i].instruction <= last;
 	     i++) {
 		struct place place = gatherer_place(

@@ -2,6 +2,7 @@
 #include "source/linked_file.h"
 
 #include "base/file.h"
+#include "base/util.h"
 #include "source/changes.h"
 #include "source/definitions.h"
 
@@ -240,18 +241,12 @@ struct linked_function *linked_file_function_at(const struct linked_file *file, 
 						uint32_t column, const struct token_run **run)
 {
 	const struct function_head *heads = (const void *)file->heads->data;
-	size_t low = 0, high = file->heads->len;
+	size_t low =
+		PARTITION_POINT(i, file->heads->len,
+				heads[i].line < line || (heads[i].line == line &&
+							 (!column || heads[i].column <= column)));
 	struct linked_function *function;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (heads[middle].line < line ||
-		    (heads[middle].line == line && (!column || heads[middle].column <= column)))
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (function = low ? heads[low - 1].function : NULL; function; function = function->outer)
 		if ((*run = flow_graph_run_at(function->source->graph, line, column)))
 			break;

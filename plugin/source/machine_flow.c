@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/machine_flow.h"
 
+#include "base/util.h"
+
 struct machine_instruction {
 	uint64_t address;
 	uint32_t target;
@@ -14,17 +16,7 @@ struct machine_instruction {
 
 static size_t first_at_or_after(struct count_span span, uint64_t address)
 {
-	size_t low = 0, high = span.length;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (span.counts[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, span.length, span.counts[i].address < address);
 }
 
 struct count_span count_span_between(struct count_span span, uint64_t start, uint64_t end)

@@ -42,8 +42,6 @@ static void pick_roots(const struct source_query *query, struct binary_part *par
 static void pick_ranges(struct binary_part *part, const bool *needs_code)
 {
 	const GArray *all = part->binary->evidence.code;
-	struct address_range *ranges;
-	size_t kept = 0;
 
 	for (size_t i = 0; i < all->len; i++) {
 		const struct machine_code *code = &g_array_index(all, struct machine_code, i);
@@ -51,15 +49,7 @@ static void pick_ranges(struct binary_part *part, const bool *needs_code)
 		if (needs_code[i])
 			g_array_append_vals(part->ranges, code->ranges, code->range_count);
 	}
-	g_array_sort(part->ranges, array_compare_addresses);
-	ranges = (struct address_range *)part->ranges->data;
-	for (size_t i = 0; i < part->ranges->len; i++) {
-		if (kept && ranges[i].start <= ranges[kept - 1].end)
-			ranges[kept - 1].end = MAX(ranges[kept - 1].end, ranges[i].end);
-		else
-			ranges[kept++] = ranges[i];
-	}
-	g_array_set_size(part->ranges, kept);
+	ranges_unite(part->ranges);
 }
 
 static void add_part(struct source_query *query, const struct binary *binary)

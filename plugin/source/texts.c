@@ -78,13 +78,9 @@ static int compare_functions(const void *left, const void *right)
 GPtrArray *source_texts_functions(const struct source_texts *texts)
 {
 	GPtrArray *functions = g_ptr_array_new();
-	GHashTableIter files, own;
-	void *text, *function;
 
-	for (g_hash_table_iter_init(&files, texts->by_file);
-	     g_hash_table_iter_next(&files, NULL, &text);)
-		for (g_hash_table_iter_init(&own, ((struct source_text *)text)->functions);
-		     g_hash_table_iter_next(&own, NULL, &function);)
+	FOR_EACH_VALUE(const struct source_text, text, texts->by_file)
+		FOR_EACH_VALUE(struct source_function, function, text->functions)
 			g_ptr_array_add(functions, function);
 	g_ptr_array_sort(functions, compare_functions);
 	return functions;

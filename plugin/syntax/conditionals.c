@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "syntax/conditionals.h"
 
+#include "base/util.h"
+
 #define NO_ARM UINT32_MAX
 
 enum truth {
@@ -41,16 +43,8 @@ static bool directive_is(const struct resolver *resolver, uint32_t index, const 
 
 static bool has_line_between(const GArray *lines, uint32_t after, uint32_t before)
 {
-	size_t low = 0, high = lines->len;
+	size_t low = PARTITION_POINT(i, lines->len, g_array_index(lines, uint32_t, i) <= after);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(lines, uint32_t, middle) <= after)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low < lines->len && g_array_index(lines, uint32_t, low) < before;
 }
 

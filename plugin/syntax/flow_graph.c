@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/util.h"
 #include "syntax/macros.h"
 #include "syntax/tree_walk.h"
 
@@ -224,17 +225,10 @@ static const struct token_run *last_run_to(const struct flow_graph *graph, uint3
 					   uint32_t column)
 {
 	const struct token_run *runs = (const void *)graph->runs->data;
-	size_t low = 0, high = graph->runs->len;
+	size_t low = PARTITION_POINT(i, graph->runs->len,
+				     runs[i].line < line ||
+					     (runs[i].line == line && runs[i].column <= column));
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (runs[middle].line < line ||
-		    (runs[middle].line == line && runs[middle].column <= column))
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low ? &runs[low - 1] : NULL;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "syntax/syntax.h"
 
+#include "base/util.h"
 #include "syntax/conditionals.h"
 
 enum language language_of_path(const char *path, enum language includer)
@@ -74,36 +75,22 @@ void syntax_file_free(struct syntax_file *file)
 
 uint32_t syntax_count_tokens_to(const struct syntax_file *file, uint32_t line, uint32_t column)
 {
-	uint32_t low, high;
+	uint32_t first;
 
 	if (line >= file->line_count)
 		return file->lexed.tokens->len;
-	low = file->line_starts[line];
-	high = file->line_starts[line + 1];
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (syntax_token(file, middle)->column <= column)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	first = file->line_starts[line];
+	return first + PARTITION_POINT(i, file->line_starts[line + 1] - first,
+				       syntax_token(file, first + i)->column <= column);
 }
 
 uint32_t syntax_function_around(const struct syntax_file *file, uint32_t index)
 {
-	uint32_t low = 0, high = file->functions->len, found;
+	uint32_t found =
+		PARTITION_POINT(i, file->functions->len, syntax_function(file, i)->head <= index) -
+		1;
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (syntax_function(file, middle)->head <= index)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (found = low - 1; found != NO_FUNCTION && syntax_function(file, found)->last < index;)
+	while (found != NO_FUNCTION && syntax_function(file, found)->last < index)
 		found = syntax_function(file, found)->parent;
 	return found;
 }

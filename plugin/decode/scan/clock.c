@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "decode/scan/clock.h"
 
+#include "base/util.h"
 #include "timeline/timeline.h"
 
 #define TSC_PACKET_RANGE (UINT64_C(1) << 56)
@@ -38,16 +39,9 @@ static uint64_t psb_time(const struct clock *clock, size_t offset, uint64_t othe
 
 static struct interval marked_interval(const struct slice *slice, size_t offset)
 {
-	size_t low = 0, high = slice->mark_count;
+	size_t low =
+		PARTITION_POINT(i, slice->mark_count, slice->marks[i].offset <= (int64_t)offset);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (slice->marks[middle].offset <= (int64_t)offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return (struct interval){
 		.from = low ? slice->marks[low - 1].time : 0,
 		.to = low < slice->mark_count ? slice->marks[low].time : TIME_END,

@@ -124,16 +124,9 @@ static const struct ptwrite *last_ptwrite(const struct labeller *labeller, int32
 {
 	const struct ptwrite *all = (const struct ptwrite *)labeller->ptwrites->data;
 	struct ptwrite wanted = { .tid = tid, .moment = *moment };
-	size_t low = 0, high = labeller->noting_ptwrites ? 0 : labeller->ptwrites->len;
+	size_t count = labeller->noting_ptwrites ? 0 : labeller->ptwrites->len;
+	size_t low = PARTITION_POINT(i, count, compare_ptwrites(&all[i], &wanted) <= 0);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (compare_ptwrites(&all[middle], &wanted) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low && all[low - 1].tid == tid ? &all[low - 1] : NULL;
 }
 

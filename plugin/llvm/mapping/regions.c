@@ -94,17 +94,9 @@ G_STATIC_ASSERT(!offsetof(struct coverage_region, span.line) &&
 /* The index of the first region or branch at or after @line. */
 static size_t first_from(GArray *array, uint64_t line)
 {
-	size_t size = g_array_get_element_size(array), low = 0, high = array->len;
+	size_t size = g_array_get_element_size(array);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const uint32_t *)(array->data + middle * size) < line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, array->len, *(const uint32_t *)(array->data + i * size) < line);
 }
 
 static void add_branches(struct region_writer *writer, const struct coverage_file *file,

@@ -150,14 +150,6 @@ static bool add_binary(struct rebuild *rebuild, const struct instrumented *binar
 	return true;
 }
 
-static void hide_record(void *key, void *value G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
-{
-	struct profile_record *record = key;
-
-	record->hash ^= UNKNOWN_HASH_MASK;
-	memset(record->counters, 0, record->counter_count * sizeof(uint64_t));
-}
-
 struct profile_sum *rebuild_profiles(const struct llvm_trace *trace, const struct profile *ours,
 				     char ***binaries)
 {
@@ -182,6 +174,9 @@ struct profile_sum *rebuild_profiles(const struct llvm_trace *trace, const struc
 		return NULL;
 	/* Front-end counters without bitmaps mix with anything that is in the sum. */
 	profile_sum_add(sum, ours, 1, "the traced lines", NULL);
-	g_hash_table_foreach(unknown, hide_record, NULL);
+	FOR_EACH_VALUE(struct profile_record, record, unknown) {
+		record->hash ^= UNKNOWN_HASH_MASK;
+		memset(record->counters, 0, record->counter_count * sizeof(uint64_t));
+	}
 	return g_steal_pointer(&sum);
 }
