@@ -137,20 +137,18 @@ static bool respell(const struct command *command, const GArray *entries, char *
 		if (entry && entry->arg != G_OPTION_ARG_NONE) {
 			value = value ?: *++argv;
 			if (!value)
-				return fail(error, ERROR_USAGE, "--%s needs a value",
-					    entry->long_name);
+				return usage_error(error, "--%s needs a value", entry->long_name);
 			if (!*value && takes_path(entry))
-				return fail(error, ERROR_USAGE, "--%s: the path is empty",
-					    entry->long_name);
+				return usage_error(error, "--%s: the path is empty",
+						   entry->long_name);
 			word = g_strdup_printf("--%s=%s", entry->long_name, value);
 		} else if (entry && llvm && (!value || is_one_of(value, "1", "true"))) {
 			word = g_strconcat("--", entry->long_name, NULL);
 		} else if (entry && llvm && is_one_of(value, "0", "false")) {
 			continue;
 		} else if (entry && strchr(*argv, '=')) {
-			return fail(error, ERROR_USAGE,
-				    "--%s takes no value; give it or leave it out",
-				    entry->long_name);
+			return usage_error(error, "--%s takes no value; give it or leave it out",
+					   entry->long_name);
 		}
 		g_strv_builder_add(words, word ?: *argv);
 	}
@@ -158,28 +156,31 @@ static bool respell(const struct command *command, const GArray *entries, char *
 	return true;
 }
 
-static int reject(const GArray *entries, const GError *error)
+/* Rewords GOption's *@error for an unknown option, to suggest the nearest one. */
+static void explain_error(const GArray *entries, GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	const char *given = strstr(error->message, " -");
+	const char *given = strstr((*error)->message, " -");
+	bool is_unknown = g_error_matches(*error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION);
 	g_autofree char *word = NULL;
 	const char *nearest;
 
-	/* An option may name a file, such as a patch, that cannot be read. */
-	if (error->domain != G_OPTION_ERROR && !g_error_matches(error, PTCOV_ERROR, ERROR_USAGE))
-		return cli_fail(error);
-	if (!g_error_matches(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION) || !given)
-		return cli_usage_error("%s", error->message);
+	/* An option may name a file, such as a patch, that cannot be read. That is no misuse. */
+	if ((*error)->domain == G_OPTION_ERROR || g_error_matches(*error, PTCOV_ERROR, ERROR_USAGE))
+		blame_usage(error);
+	if (!is_unknown || !given)
+		return;
+
 	word = g_strndup(given + 1, strcspn(given + 1, "="));
 	g_ptr_array_add(names, "help");
 	FOR_EACH(const GOptionEntry, entry, entries)
 		if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
 			g_ptr_array_add(names, (void *)entry->long_name);
-	g_ptr_array_add(names, NULL);
-	nearest = spelling_nearest(word + strspn(word, "-"), (const char *const *)names->pdata);
-	if (!nearest)
-		return cli_usage_error("unknown option %s", word);
-	return cli_usage_error("unknown option %s; did you mean --%s?", word, nearest);
+	nearest = spelling_nearest(word + strspn(word, "-"), names);
+	g_clear_error(error);
+	g_set_error(error, CLI_USAGE_ERROR, 0,
+		    nearest ? "unknown option %s; did you mean --%s?" : "unknown option %s", word,
+		    nearest);
 }
 
 /* A new array of the commands under @command, as all are under the main job. */
@@ -239,14 +240,13 @@ static void print_table(const struct command *command, const GArray *entries)
 }
 
 char **arguments_parse(const struct command *command, struct ptcov_session *session, char **argv,
-		       int *status)
+		       GError **error)
 {
 	AUTO_PARSER parser = parser_new(command, session, true);
 	const GArray *entries = parser.entries;
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_auto(GStrv) words = NULL, operands = NULL;
 	gboolean help = FALSE, help_all = FALSE, table = FALSE;
-	g_autoptr(GError) error = NULL;
 	const GOptionEntry common[] = {
 		{ "help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL },
 		{ "help-all", 0, 0, G_OPTION_ARG_NONE, &help_all, NULL, NULL },
@@ -256,13 +256,12 @@ char **arguments_parse(const struct command *command, struct ptcov_session *sess
 	};
 
 	g_option_context_add_main_entries(parser.context, common, NULL);
-	if (respell(command, entries, argv, builder, &error)) {
+	if (respell(command, entries, argv, builder, error)) {
 		words = g_strv_builder_end(builder);
-		g_option_context_parse_strv(parser.context, &words, &error);
+		g_option_context_parse_strv(parser.context, &words, error);
 	}
-	*status = STATUS_DONE;
-	if (error)
-		*status = reject(entries, error);
+	if (*error)
+		explain_error(entries, error);
 	else if (table)
 		print_table(command, entries);
 	else if (help || help_all)

@@ -6,10 +6,10 @@
 
 /*
  * Parses @argv, whose first word is the command's name, into the variables of @command and into
- * @session. Returns the operands, for g_strfreev(). Returns NULL, with the exit status in @status,
- * once it has printed help or an error.
+ * @session. Returns the operands, for g_strfreev(). Returns NULL on failure, and
+ * also, without an error, once it has printed help.
  */
 char **arguments_parse(const struct command *command, struct ptcov_session *session, char **argv,
-		       int *status);
+		       GError **error);
 
 #endif /* PTCOV_CLI_ARGUMENTS_H */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-const struct command *cli_command;
+int cli_status;
 gboolean cli_prints_stats;
 
 static int progress_shown;
@@ -51,7 +51,7 @@ static void print_warning(const char *message, void *context G_GNUC_UNUSED)
 
 const struct warning_sink cli_warnings = { .emit = print_warning };
 
-int cli_exit_with(enum exit_status status, const char *format, ...)
+void cli_print(const char *format, ...)
 {
 	g_autofree char *message = NULL;
 	va_list arguments;
@@ -60,21 +60,12 @@ int cli_exit_with(enum exit_status status, const char *format, ...)
 	message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	print_message("", message);
-	return status;
 }
 
-int cli_fail(const GError *error)
+bool blame_usage(GError **error)
 {
-	print_message("", error->message);
-	return g_error_matches(error, PTCOV_ERROR, ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
-}
-
-int cli_point_to_help(int status)
-{
-	const char *name = cli_command->name;
-
-	fprintf(stderr, "See 'ptcov-perf %s%s--help'.\n", name, *name ? " " : "");
-	return status;
+	(*error)->domain = CLI_USAGE_ERROR;
+	return false;
 }
 
 static void print_log(enum ptcov_log_level level, const char *line, void *context G_GNUC_UNUSED)
@@ -133,7 +124,7 @@ bool cli_parse_percent(const char *option, const char *text, double *percent, GE
 
 	*percent = g_ascii_strtod(text, &end);
 	return (end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100) ||
-	       fail(error, ERROR_USAGE, "%s: '%s' is not a percentage from 0 to 100", option, text);
+	       usage_error(error, "%s: '%s' is not a percentage from 0 to 100", option, text);
 }
 
 bool cli_flush(GError **error)

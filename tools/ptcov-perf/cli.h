@@ -8,7 +8,8 @@
 /*
  * The ptcov-perf program. Each cmd_*.c describes one command in a struct command. main.c picks the
  * command, arguments.c parses its options into its own variables and into a library session, and
- * the command then calls the library and returns an exit status. Only this layer prints.
+ * the command then calls the library and returns whether it could do its work. Only this layer
+ * prints.
  */
 
 enum exit_status {
@@ -28,7 +29,7 @@ struct command {
 	const GOptionEntry *rare_options; /* more of its own, which only --help-all shows */
 	unsigned int session_options;	  /* a set of enum option_group */
 	bool has_llvm_spelling;		  /* takes -sparse and -sparse=false, as LLVM's tools do */
-	int (*run)(struct ptcov_session *session, char **operands);
+	bool (*run)(struct ptcov_session *session, char **operands, GError **error);
 };
 
 /* Lists a command. The linker gathers them, so a new command is one new file. */
@@ -39,17 +40,21 @@ struct command {
 /* A new array of the listed commands, sorted by name. */
 GPtrArray *cli_commands(void);
 
-/* The command that is running, whose help cli_usage_error() points to. */
-extern const struct command *cli_command;
+/* The exit status of a command that has done its work. */
+extern int cli_status;
 
 /* Reads a number from 0 to 100, with or without a percent sign. */
 bool cli_parse_percent(const char *option, const char *text, double *percent, GError **error);
 
-/* These print one message to standard error and return the exit status to go with it. */
-int cli_fail(const GError *error);
-int cli_exit_with(enum exit_status status, const char *format, ...) G_GNUC_PRINTF(2, 3);
-int cli_point_to_help(int status);
-#define cli_usage_error(...) cli_point_to_help(cli_exit_with(STATUS_USAGE, __VA_ARGS__))
+/* Prints a message to standard error. */
+void cli_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The domain of mistakes in a command line, after which main() points to --help. */
+#define CLI_USAGE_ERROR g_quark_from_static_string("ptcov-usage-error")
+#define usage_error(error, ...) (fail(error, ERROR_USAGE, __VA_ARGS__) || blame_usage(error))
+
+/* Moves the library's *@error into that domain, and returns false. */
+bool blame_usage(GError **error);
 
 /* Prints the library's warnings to standard error. */
 extern const struct warning_sink cli_warnings;

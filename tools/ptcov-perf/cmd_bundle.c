@@ -12,25 +12,19 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	AUTO_INPUTS inputs = { .session = session, .output = output ?: "ptcov.tar.zst" };
-	char *input = *operands ?: "perf.data";
 	AUTO(output_stream) archive = NULL;
-	g_autoptr(GError) error = NULL;
-	int status;
 
 	if (g_strv_length(operands) > 1)
-		return cli_usage_error("a bundle holds one file; 'merge' the counts first");
-	status = inputs_load(&inputs, (char *[]){ input, NULL });
-	if (status)
-		return status;
+		return usage_error(error, "a bundle holds one file; 'merge' the counts first");
+	if (!inputs_load(&inputs, (char *[]){ *operands ?: "perf.data", NULL }, error))
+		return false;
 	ptcov_log_loss(session, inputs.counts);
-	archive = cli_open(inputs.output, &error);
-	if (!archive || !bundle_pack(inputs.last_path, inputs.counts, session_store(session),
-				     &cli_warnings, archive, &error))
-		return cli_fail(error);
-	return STATUS_DONE;
+	archive = cli_open(inputs.output, error);
+	return archive && bundle_pack(inputs.last_path, inputs.counts, session_store(session),
+				      &cli_warnings, archive, error);
 }
 
 static const struct command bundle = {

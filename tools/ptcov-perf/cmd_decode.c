@@ -6,6 +6,7 @@
 #include "inputs.h"
 #include "loss.h"
 #include "raw.h"
+#include "report/html.h"
 
 #include <intel-pt.h>
 #include <stdio.h>
@@ -34,28 +35,20 @@ static const GOptionEntry other_entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int print_version(void)
-{
-	struct pt_version libipt = pt_library_version();
-
-	printf("ptcov-perf %s\nlibipt %u.%u.%u\n", ptcov_version(), libipt.major, libipt.minor,
-	       libipt.patch);
-	return STATUS_DONE;
-}
-
 static bool check_flags(const struct ptcov_session *session, const char *prefix, char **operands,
 			GError **error)
 {
 	if (!*prefix || !strcmp(prefix, "-"))
-		return fail(error, ERROR_USAGE,
-			    "-o takes the prefix of the files' names; 'export' writes to a pipe");
+		return usage_error(
+			error,
+			"-o takes the prefix of the files' names; 'export' writes to a pipe");
 	if (flags.counts_only && (flags.html || session->patch))
-		return fail(error, ERROR_USAGE, "%s needs more than --counts-only gives",
-			    flags.html ? "--html" : "--patch");
+		return usage_error(error, "%s needs more than --counts-only gives",
+				   flags.html ? "--html" : "--patch");
 	if (raw_flags.trace && *operands)
-		return fail(error, ERROR_USAGE, "--raw decodes one trace, and takes no recording");
+		return usage_error(error, "--raw decodes one trace, and takes no recording");
 	if (!raw_flags.trace != !(raw_flags.elf || raw_flags.code || raw_flags.code32))
-		return fail(error, ERROR_USAGE, "--raw goes together with --elf or --code");
+		return usage_error(error, "--raw goes together with --elf or --code");
 	return true;
 }
 
@@ -72,50 +65,44 @@ static unsigned int choose_outputs(const char *prefix, char **operands)
 	return PTCOV_OUTPUT_LLVM | (bytes && counts_recognise(bytes) ? 0 : PTCOV_OUTPUT_COUNTS);
 }
 
-static int load_raw(struct inputs *inputs)
+static bool load_raw(struct inputs *inputs, GError **error)
 {
 	/* With --raw, --cpu names the model of the CPU and selects nothing. */
 	g_autofree char *cpu = (char *)g_steal_pointer(&inputs->session->decode.selection.cpus);
-	g_autoptr(GError) error = NULL;
 
-	if (!inputs_check_outputs(inputs, NULL, &error))
-		return cli_fail(error);
-	inputs->counts = raw_decode(inputs->session, cpu, &error);
-	return inputs->counts ? STATUS_DONE : cli_fail(error);
+	if (inputs_check_outputs(inputs, NULL, error))
+		inputs->counts = raw_decode(inputs->session, cpu, error);
+	return inputs->counts;
 }
 
-static int write_outputs(const struct inputs *inputs)
-{
-	AUTO(ptcov_coverage) coverage = NULL;
-	g_autoptr(GError) error = NULL;
-
-	if (!session_write(inputs->session, inputs->counts, inputs->prefix, inputs->outputs,
-			   &coverage, &error))
-		return cli_fail(error);
-	return flags.html ? inputs_write_html(inputs, coverage, flags.html) : STATUS_DONE;
-}
-
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	static char *default_operands[] = { "perf.data", NULL };
 	AUTO_INPUTS inputs = { .session = session,
 			       .prefix = flags.prefix ?: "ptcov",
 			       .expects_recordings = true };
-	g_autoptr(GError) error = NULL;
-	int status;
+	struct pt_version libipt = pt_library_version();
+	AUTO(ptcov_coverage) coverage = NULL;
 
-	if (flags.version)
-		return print_version();
-	if (!check_flags(session, inputs.prefix, operands, &error))
-		return cli_usage_error("%s", error->message);
+	if (flags.version) {
+		printf("ptcov-perf %s\nlibipt %u.%u.%u\n", ptcov_version(), libipt.major,
+		       libipt.minor, libipt.patch);
+		return true;
+	}
+	if (!check_flags(session, inputs.prefix, operands, error))
+		return false;
 	if (!*operands)
 		operands = default_operands;
 	inputs.outputs = choose_outputs(inputs.prefix, operands);
 
-	status = raw_flags.trace ? load_raw(&inputs) : inputs_load(&inputs, operands);
-	if (!status)
-		status = write_outputs(&inputs);
-	return status ?: loss_check(inputs.counts);
+	if (raw_flags.trace ? !load_raw(&inputs, error) : !inputs_load(&inputs, operands, error))
+		return false;
+	if (!session_write(session, inputs.counts, inputs.prefix, inputs.outputs, &coverage,
+			   error) ||
+	    (flags.html && !report_html(coverage, inputs.counts, flags.html, error)))
+		return false;
+	loss_check(inputs.counts);
+	return true;
 }
 
 static const struct command main_job = {

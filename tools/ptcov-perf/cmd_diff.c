@@ -4,31 +4,26 @@
 #include "inputs.h"
 #include "report/diff.h"
 
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	AUTO_INPUTS inputs = { .session = session };
 	AUTO(ptcov_counts) good_counts = NULL;
 	AUTO(view) good = NULL;
-	g_autoptr(GError) error = NULL;
-	int status;
 
 	if (g_strv_length(operands) != 2)
-		return cli_usage_error("name two counts files");
-	status = inputs_map(&inputs, (char *[]){ operands[0], NULL });
-	if (status)
-		return status;
+		return usage_error(error, "name two counts files");
+	if (!inputs_map(&inputs, (char *[]){ operands[0], NULL }, error))
+		return false;
 	good_counts = g_steal_pointer(&inputs.counts);
 	good = g_steal_pointer(&inputs.view);
-	status = inputs_map(&inputs, operands + 1);
-	if (status)
-		return status;
-	if (!good->total->files->len && !view_check_not_empty(inputs.view, &error))
-		return cli_fail(error);
+	if (!inputs_map(&inputs, operands + 1, error) ||
+	    (!good->total->files->len && !view_check_not_empty(inputs.view, error)))
+		return false;
 
 	report_diff((struct diff_side[]){ { operands[0], good }, { operands[1], inputs.view } },
 		    out);
-	return inputs_write(&inputs, out);
+	return cli_write(NULL, out, error);
 }
 
 static const struct command diff = {

@@ -16,20 +16,18 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
+static bool run(struct ptcov_session *session G_GNUC_UNUSED, char **operands, GError **error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
-	g_autoptr(GError) error = NULL;
-	bool ready;
 
 	if (operands[0])
-		return cli_usage_error("%s: doctor takes no operand", operands[0]);
+		return usage_error(error, "%s: doctor takes no operand", operands[0]);
 	if (!self_test && (emulate || settings))
-		return cli_usage_error("--emulate and --set need --self-test");
-	ready = self_test ? doctor_self_test(emulate, settings, out) : doctor_examine(out);
-	if (!cli_write(NULL, out, &error))
-		return cli_fail(error);
-	return ready ? STATUS_DONE : STATUS_FAILED;
+		return usage_error(error, "--emulate and --set need --self-test");
+
+	if (self_test ? !doctor_self_test(emulate, settings, out) : !doctor_examine(out))
+		cli_status = STATUS_FAILED;
+	return cli_write(NULL, out, error);
 }
 
 static const struct command doctor_command = {

@@ -26,27 +26,24 @@ static bool parse_place(char *operand, struct line_question *question)
 	return true;
 }
 
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	struct line_question question = { 0 };
 	AUTO_INPUTS inputs = { .session = session };
-	g_autoptr(GError) error = NULL;
 	g_autoptr(GString) text = NULL;
-	int status;
 
 	for (char **operand = operands; *operand; operand++)
 		if (question.file || !parse_place(*operand, &question))
 			g_ptr_array_add(paths, *operand);
 	if (!question.file)
-		return cli_usage_error("name a line as FILE:LINE");
+		return usage_error(error, "name a line as FILE:LINE");
 	g_ptr_array_add(paths, NULL);
-	status = inputs_load(&inputs, (char **)paths->pdata);
-	if (status)
-		return status;
+	if (!inputs_load(&inputs, (char **)paths->pdata, error))
+		return false;
 	text = source_explain(inputs.counts, session_store(session), &session->source, &question,
-			      &error);
-	return text ? inputs_write(&inputs, text) : cli_fail(error);
+			      error);
+	return text && cli_write(NULL, text, error);
 }
 
 static const struct command command = {

@@ -16,47 +16,29 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int write_llvm(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
-	AUTO_INPUTS inputs = { .session = session,
-			       .prefix = output ?: "ptcov",
-			       .outputs = PTCOV_OUTPUT_LLVM,
-			       .labels = labels };
-	g_autoptr(GError) error = NULL;
-	int status = inputs_load(&inputs, operands);
-
-	if (!status &&
-	    !session_write(session, inputs.counts, inputs.prefix, inputs.outputs, NULL, &error))
-		return cli_fail(error);
-	return status;
-}
-
-static int write_one_file(struct ptcov_session *session, char **operands)
-{
-	AUTO_INPUTS inputs = { .session = session, .output = output, .labels = labels };
+	AUTO_INPUTS inputs = { .session = session, .labels = labels };
 	const char *path = g_strcmp0(output, "-") != 0 ? output : NULL;
-	g_autoptr(GError) error = NULL;
-	int status = inputs_load(&inputs, operands);
-
-	if (status)
-		return status;
-	if (!session_export(session, inputs.counts, format, path, &error))
-		return cli_fail(error);
-	ptcov_log_loss(session, inputs.counts);
-	return STATUS_DONE;
-}
-
-static int run(struct ptcov_session *session, char **operands)
-{
-	g_autoptr(GError) error = NULL;
 
 	if (!format)
-		return cli_usage_error("choose a --format: " EXPORT_FORMATS);
-	if (!export_check_format(format, &error))
-		return cli_usage_error("%s", error->message);
-	if (!strcmp(format, "llvm") && g_strcmp0(output, "-") != 0)
-		return write_llvm(session, operands);
-	return write_one_file(session, operands);
+		return usage_error(error, "choose a --format: " EXPORT_FORMATS);
+	if (!export_check_format(format, error))
+		return blame_usage(error);
+
+	if (!strcmp(format, "llvm") && g_strcmp0(output, "-") != 0) {
+		inputs.prefix = output ?: "ptcov";
+		inputs.outputs = PTCOV_OUTPUT_LLVM;
+		return inputs_load(&inputs, operands, error) &&
+		       session_write(session, inputs.counts, inputs.prefix, inputs.outputs, NULL,
+				     error);
+	}
+	inputs.output = output;
+	if (!inputs_load(&inputs, operands, error) ||
+	    !session_export(session, inputs.counts, format, path, error))
+		return false;
+	ptcov_log_loss(session, inputs.counts);
+	return true;
 }
 
 static const struct command export = {

@@ -14,21 +14,20 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
+static bool run(struct ptcov_session *session G_GNUC_UNUSED, char **paths, GError **error)
 {
 	g_autofree char *base = directory ? g_canonicalize_filename(directory, NULL) : NULL;
 	const char *target = output ?: "imported.counts";
 	AUTO(ptcov_counts) counts = counts_new();
 	const struct import import = { counts, label, base, &cli_warnings };
 	g_autoptr(GString) bytes = NULL;
-	g_autoptr(GError) error = NULL;
 
 	if (!*paths)
-		return cli_usage_error("name a binary and its profile, or a tracefile");
-	if (!import_files(&import, paths, &error))
-		return cli_fail(error);
-	bytes = counts_serialize(counts, &error);
-	return bytes && cli_write(target, bytes, &error) ? STATUS_DONE : cli_fail(error);
+		return usage_error(error, "name a binary and its profile, or a tracefile");
+	if (!import_files(&import, paths, error))
+		return false;
+	bytes = counts_serialize(counts, error);
+	return bytes && cli_write(target, bytes, error);
 }
 
 static const struct command command = {

@@ -12,22 +12,19 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session, char **paths)
+static bool run(struct ptcov_session *session, char **paths, GError **error)
 {
 	struct info_options options = { .warnings = &cli_warnings, .all_blocks = all_blocks };
 	g_autoptr(GString) out = g_string_new(NULL);
-	g_autoptr(GError) error = NULL;
 	AUTO(image_store) store = image_store_new(&session->search, NULL);
 	AUTO(bundle_reader) bundles = bundle_reader_new(store);
 	const char *path;
 
 	if (g_strv_length(paths) != 1)
-		return cli_usage_error("info takes one file");
+		return usage_error(error, "info takes one file");
 	options.store = store;
-	path = bundle_reader_open(bundles, paths[0], &error);
-	if (!path || !info_describe(path, &options, out, &error) || !cli_write(NULL, out, &error))
-		return cli_fail(error);
-	return STATUS_DONE;
+	path = bundle_reader_open(bundles, paths[0], error);
+	return path && info_describe(path, &options, out, error) && cli_write(NULL, out, error);
 }
 
 static const struct command command = {

@@ -10,22 +10,19 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	AUTO_INPUTS inputs = { .session = session, .output = output };
 	g_autoptr(GString) sum = NULL;
-	g_autoptr(GError) error = NULL;
-	int status;
 
 	if (!output || !strcmp(output, "-") || !*operands)
-		return cli_usage_error("name the counts files, and their sum with -o FILE");
-	status = inputs_load(&inputs, operands);
-	if (status)
-		return status;
+		return usage_error(error, "name the counts files, and their sum with -o FILE");
+	if (!inputs_load(&inputs, operands, error))
+		return false;
 	ptcov_log_loss(session, inputs.counts);
-	sum = counts_serialize(inputs.counts, &error);
-	return sum ? inputs_write(&inputs, sum)
-		   : cli_exit_with(STATUS_FAILED, "%s: %s", output, error->message);
+	sum = counts_serialize(inputs.counts, error);
+	g_prefix_error(error, "%s: ", output);
+	return sum && cli_write(output, sum, error);
 }
 
 static const struct command merge = {

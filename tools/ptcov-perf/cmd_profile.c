@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli.h"
 
-static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands G_GNUC_UNUSED)
+static bool run(struct ptcov_session *session G_GNUC_UNUSED, char **operands G_GNUC_UNUSED,
+		GError **error)
 {
-	return cli_usage_error("say 'profile show' or 'profile merge'");
+	return usage_error(error, "say 'profile show' or 'profile merge'");
 }
 
 static const struct command command = {

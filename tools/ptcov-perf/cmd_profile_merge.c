@@ -29,7 +29,7 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
+static bool run(struct ptcov_session *session G_GNUC_UNUSED, char **paths, GError **error)
 {
 	const struct merge_inputs inputs = {
 		.paths = paths,
@@ -40,18 +40,15 @@ static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
 	};
 	const struct merge_format format = { .text = text, .sparse = sparse, .version = version };
 	g_autoptr(GString) out = NULL;
-	g_autoptr(GError) error = NULL;
 
 	if (!*paths && !weighted && !lists)
-		return cli_usage_error("merge needs at least one profile");
+		return usage_error(error, "merge needs at least one profile");
 	if (!output && !text)
-		return cli_usage_error("merge needs -o FILE, or --text");
+		return usage_error(error, "merge needs -o FILE, or --text");
 	if (failure_mode && !inputs.skip_unreadable && strcmp(failure_mode, "any") != 0)
-		return cli_usage_error("--failure-mode is any or all");
-	out = profile_merge(&inputs, &format, &error);
-	if (!out || !cli_write(output, out, &error))
-		return cli_fail(error);
-	return STATUS_DONE;
+		return usage_error(error, "--failure-mode is any or all");
+	out = profile_merge(&inputs, &format, error);
+	return out && cli_write(output, out, error);
 }
 
 static const struct command command = {

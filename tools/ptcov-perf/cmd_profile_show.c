@@ -21,17 +21,14 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session G_GNUC_UNUSED, char **paths)
+static bool run(struct ptcov_session *session G_GNUC_UNUSED, char **paths, GError **error)
 {
 	const struct show_options options = { .function = function, .cutoffs = cutoffs };
 	g_autoptr(GString) out = g_string_new(NULL);
-	g_autoptr(GError) error = NULL;
 
 	if (g_strv_length(paths) != 1)
-		return cli_usage_error("show takes one profile");
-	if (!profile_show(paths[0], &options, out, &error) || !cli_write(output, out, &error))
-		return cli_fail(error);
-	return STATUS_DONE;
+		return usage_error(error, "show takes one profile");
+	return profile_show(paths[0], &options, out, error) && cli_write(output, out, error);
 }
 
 static const struct command command = {

@@ -61,13 +61,12 @@ static const GOptionEntry perf_entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int print_settings(void)
+static bool print_settings(GError **error)
 {
 	g_autoptr(GString) out = g_string_new("Settings for --set, with their defaults:\n");
-	g_autoptr(GError) error = NULL;
 
 	emulator_describe_parameters(out);
-	return cli_write(NULL, out, &error) ? STATUS_DONE : cli_fail(error);
+	return cli_write(NULL, out, error);
 }
 
 static int record_with_perf(GError **error)
@@ -84,34 +83,31 @@ static int record_with_perf(GError **error)
 	return dry_run ? STATUS_DONE : hardware_run(words, error);
 }
 
-static int run(struct ptcov_session *session G_GNUC_UNUSED, char **operands)
+static bool run(struct ptcov_session *session G_GNUC_UNUSED, char **operands, GError **error)
 {
-	g_autoptr(GError) error = NULL;
-	int status;
-
 	request.command = operands;
 	if (help_emulator)
-		return print_settings();
+		return print_settings(error);
 	if (emulate && request.pids)
-		return cli_usage_error("--emulate cannot attach; use --set attach-after=N");
+		return usage_error(error, "--emulate cannot attach; use --set attach-after=N");
 	if (!request.command[0] && !request.pids)
-		return cli_usage_error("name the command to record, after --");
+		return usage_error(error, "name the command to record, after --");
 	if (!emulate && (request.engine || request.tally || request.parameters))
-		return cli_usage_error("--engine, --tally and --set need --emulate");
+		return usage_error(error, "--engine, --tally and --set need --emulate");
 	if (emulate && dry_run)
-		return cli_usage_error("--emulate runs no perf command; drop --dry-run");
-	if (!request_complete(&request, &error) ||
-	    !runner_name_tests(&request, &cli_warnings, &error))
-		return cli_fail(error);
-	status = emulate ? emulator_record(&request, &cli_warnings, &error)
-			 : record_with_perf(&error);
-	if (status > 0 && operands[0] && child_was_killed())
+		return usage_error(error, "--emulate runs no perf command; drop --dry-run");
+	if (!request_complete(&request, error) ||
+	    !runner_name_tests(&request, &cli_warnings, error))
+		return false;
+	cli_status =
+		emulate ? emulator_record(&request, &cli_warnings, error) : record_with_perf(error);
+	if (cli_status > 0 && operands[0] && child_was_killed())
 		warning_emit(
 			&cli_warnings,
 			"%s was ended by a signal (%s); code that it would have run later will "
 			"look untested",
-			operands[0], g_strsignal(status - STATUS_SIGNAL_BASE));
-	return status < 0 ? cli_fail(error) : status;
+			operands[0], g_strsignal(cli_status - STATUS_SIGNAL_BASE));
+	return cli_status >= 0;
 }
 
 static const struct command record_command = {

@@ -3,6 +3,7 @@
 
 #include "inputs.h"
 #include "loss.h"
+#include "report/html.h"
 #include "report/lists.h"
 #include "report/markdown.h"
 #include "report/table.h"
@@ -54,12 +55,11 @@ static bool choose_style(enum report_style *style, GError **error)
 	const char *format = flags.format ?: "text", *colour = flags.colour ?: "auto";
 
 	if (!g_strv_contains((const char *[]){ "text", "markdown", NULL }, format))
-		return fail(error, ERROR_USAGE,
-			    "--format: '%s' is not text or markdown; 'export' writes the others",
-			    format);
+		return usage_error(
+			error, "--format: '%s' is not text or markdown; 'export' writes the others",
+			format);
 	if (!g_strv_contains((const char *[]){ "auto", "always", "never", NULL }, colour))
-		return fail(error, ERROR_USAGE, "--color: '%s' is not auto, always or never",
-			    colour);
+		return usage_error(error, "--color: '%s' is not auto, always or never", colour);
 	if (!strcmp(format, "markdown"))
 		*style = REPORT_MARKDOWN;
 	else if (!strcmp(colour, "always") || (!strcmp(colour, "auto") && terminal_wants_colour()))
@@ -81,24 +81,28 @@ static bool choose_thresholds(struct thresholds *thresholds, bool has_patch, GEr
 	thresholds->ignore_unknown = flags.ignore_unknown;
 	thresholds->empty_passes = flags.allow_empty_patch;
 	if (flags.allow_empty_patch && !has_patch)
-		return fail(error, ERROR_USAGE, "--allow-empty-patch needs --patch");
+		return usage_error(error, "--allow-empty-patch needs --patch");
 	return !(flags.per_file || flags.ignore_unknown) || thresholds_are_set(thresholds) ||
-	       fail(error, ERROR_USAGE, "%s needs a threshold, such as --fail-under-lines",
-		    flags.per_file ? "--per-file" : "--ignore-unknown");
+	       usage_error(error, "%s needs a threshold, such as --fail-under-lines",
+			   flags.per_file ? "--per-file" : "--ignore-unknown");
 }
 
-static int judge(const struct view *view, const struct thresholds *thresholds)
+/* Sets the exit status. Of several reasons to fail, the last decides it. */
+static void judge(const struct view *view, const struct thresholds *thresholds)
 {
 	g_autoptr(GPtrArray) failures = thresholds_check(thresholds, view->total);
-	g_autoptr(GError) error = NULL;
-	int status = thresholds->empty_passes || view_check_not_empty(view, &error)
-			     ? STATUS_DONE
-			     : cli_fail(error);
+	g_autoptr(GError) empty = NULL;
 
-	FOR_EACH_POINTER(char, message, failures)
-		status = cli_exit_with(STATUS_THRESHOLD, "%s", message);
+	if (!thresholds->empty_passes && !view_check_not_empty(view, &empty)) {
+		cli_print("%s", empty->message);
+		cli_status = STATUS_FAILED;
+	}
+	FOR_EACH_POINTER(char, message, failures) {
+		cli_print("%s", message);
+		cli_status = STATUS_THRESHOLD;
+	}
 	/* With too much loss, the figures decide nothing. */
-	return loss_check(view->counts) ?: status;
+	loss_check(view->counts);
 }
 
 /* The rows stand alone, for an editor to read, so what they lack goes to standard error. */
@@ -116,32 +120,31 @@ static void append_list(const struct inputs *inputs, const struct report_list *l
 	ptcov_log_loss(inputs->session, inputs->counts);
 }
 
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	AUTO_INPUTS inputs = { .session = session, .output = flags.output, .labels = flags.labels };
 	g_autoptr(GString) table = g_string_new(NULL);
 	enum report_style style = REPORT_PLAIN;
-	g_autoptr(GError) error = NULL;
 	const struct report_list *list = NULL;
 	struct thresholds thresholds;
-	int status;
 
-	if (!choose_style(&style, &error) ||
-	    !choose_thresholds(&thresholds, session->patch, &error))
-		return cli_usage_error("%s", error->message);
-	if (flags.list && !(list = report_list_find(flags.list, &error)))
-		return cli_usage_error("%s", error->message);
-	status = inputs_map(&inputs, operands);
-	if (status)
-		return status;
+	if (!choose_style(&style, error) || !choose_thresholds(&thresholds, session->patch, error))
+		return false;
+	if (flags.list && !(list = report_list_find(flags.list, error)))
+		return blame_usage(error);
+	if (!inputs_map(&inputs, operands, error))
+		return false;
+
 	if (list)
 		append_list(&inputs, list, style, table);
 	else
 		report_table(inputs.view, style, table);
-	status = inputs_write(&inputs, table);
-	if (!status && flags.html && inputs.view->total->files->len)
-		status = inputs_write_html(&inputs, inputs.view->total, flags.html);
-	return status ?: judge(inputs.view, &thresholds);
+	if (!cli_write(flags.output, table, error) ||
+	    (flags.html && inputs.view->total->files->len &&
+	     !report_html(inputs.view->total, inputs.counts, flags.html, error)))
+		return false;
+	judge(inputs.view, &thresholds);
+	return true;
 }
 
 static const struct command report = {

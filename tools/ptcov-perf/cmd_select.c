@@ -20,30 +20,27 @@ static const GOptionEntry entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	g_autoptr(GPtrArray) labels = NULL, fewer = NULL;
 	g_autoptr(GString) out = g_string_new(NULL);
 	AUTO_INPUTS inputs = { .session = session };
 	AUTO(patch) diff = NULL;
-	g_autoptr(GError) error = NULL;
-	int status;
 
 	if (!patch && (applied || !minimal))
-		return cli_usage_error(applied ? "--applied needs --patch"
-					       : "give --patch FILE, --minimal or both");
-	diff = patch ? patch_load(patch, &error) : NULL;
-	if (error)
-		return cli_fail(error);
+		return usage_error(error, applied ? "--applied needs --patch"
+						  : "give --patch FILE, --minimal or both");
+	diff = patch ? patch_load(patch, error) : NULL;
+	if (*error)
+		return false;
 	/* A patch can be followed even when no binary is left to map. */
-	status = minimal ? inputs_map(&inputs, operands) : inputs_load(&inputs, operands);
-	if (status)
-		return status;
+	if (!(minimal ? inputs_map : inputs_load)(&inputs, operands, error))
+		return false;
 	labels = patch ? select_labels(inputs.counts, session_store(session), &session->source,
-				       diff, applied ? PATCH_NEW : PATCH_OLD, &error)
-		       : labels_of_counts(inputs.counts, &error);
+				       diff, applied ? PATCH_NEW : PATCH_OLD, error)
+		       : labels_of_counts(inputs.counts, error);
 	if (!labels)
-		return cli_fail(error);
+		return false;
 	if (minimal)
 		fewer = labels_minimal(inputs.view, labels);
 	ptcov_log_loss(session, inputs.counts);
@@ -58,7 +55,7 @@ static int run(struct ptcov_session *session, char **operands)
 		labels_to_regex(fewer ?: labels, &cli_warnings, out);
 	else
 		labels_list(fewer ?: labels, out);
-	return inputs_write(&inputs, out);
+	return cli_write(inputs.output, out, error);
 }
 
 static const struct command select_tests = {

@@ -4,27 +4,24 @@
 #include "inputs.h"
 #include "report/labels.h"
 
-static int run(struct ptcov_session *session, char **operands)
+static bool run(struct ptcov_session *session, char **operands, GError **error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
 	AUTO_INPUTS inputs = { .session = session };
 	g_autoptr(GPtrArray) labels = NULL;
-	g_autoptr(GError) error = NULL;
-	int status;
 
 	if (!*operands)
-		return cli_usage_error("name a line as FILE:LINE, or a function");
+		return usage_error(error, "name a line as FILE:LINE, or a function");
 	labels_covering_prepare(*operands, &session->source);
-	status = inputs_map(&inputs, operands + 1);
-	if (status)
-		return status;
-	labels = labels_covering(inputs.view, *operands, &error);
+	if (!inputs_map(&inputs, operands + 1, error))
+		return false;
+	labels = labels_covering(inputs.view, *operands, error);
 	if (!labels)
-		return cli_fail(error);
+		return false;
 	view_warn(inputs.view);
 	ptcov_log_loss(session, inputs.counts);
 	labels_list(labels, out);
-	return inputs_write(&inputs, out);
+	return cli_write(inputs.output, out, error);
 }
 
 static const struct command who_covers = {

@@ -6,7 +6,6 @@
 #include "base/load.h"
 #include "counts/label_filter.h"
 #include "perfdata/switch_output.h"
-#include "report/html.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -88,75 +87,47 @@ static struct ptcov_counts *read_operand(struct inputs *inputs, const char *oper
 	return session_read(session, path, error);
 }
 
-static int add_operand(struct inputs *inputs, const char *operand)
+static bool add_operand(struct inputs *inputs, const char *operand, GError **error)
 {
-	g_autoptr(GError) error = NULL;
-	AUTO(ptcov_counts) counts = read_operand(inputs, operand, &error);
+	AUTO(ptcov_counts) counts = read_operand(inputs, operand, error);
 
 	if (!counts)
-		return cli_fail(error);
+		return false;
 	if (!inputs->counts)
 		inputs->counts = g_steal_pointer(&counts);
-	else if (!counts_merge(inputs->counts, counts, &error))
-		return cli_exit_with(STATUS_FAILED, "%s: %s", operand, error->message);
-	return STATUS_DONE;
+	else if (!counts_merge(inputs->counts, counts, error))
+		g_prefix_error(error, "%s: ", operand);
+	return !*error;
 }
 
-int inputs_load(struct inputs *inputs, char *const *operands)
+bool inputs_load(struct inputs *inputs, char *const *operands, GError **error)
 {
 	static char *const default_operands[] = { "ptcov.counts", NULL };
-	g_autoptr(GError) error = NULL;
-	int status;
 
 	if (!*operands)
 		operands = default_operands;
-	if (!operands_exist(inputs, operands, &error) ||
-	    !inputs_check_outputs(inputs, operands, &error))
-		return cli_fail(error);
-
+	if (!operands_exist(inputs, operands, error) ||
+	    !inputs_check_outputs(inputs, operands, error))
+		return false;
 	for (; *operands; operands++) {
 		if (inputs->counts && inputs->session->stop) {
 			inputs->counts->watch |= WATCH_INTERRUPTED;
 			break;
 		}
-		status = add_operand(inputs, *operands);
-		if (status)
-			return status;
+		if (!add_operand(inputs, *operands, error))
+			return false;
 	}
-	if (inputs->labels && !counts_keep_labels(inputs->counts, inputs->labels, &error))
-		return cli_fail(error);
 	FOR_EACH_POINTER(const struct counts_image, image, inputs->counts->images)
 		output_guard_add(image->path);
-	return STATUS_DONE;
+	return !inputs->labels || counts_keep_labels(inputs->counts, inputs->labels, error);
 }
 
-int inputs_map(struct inputs *inputs, char *const *operands)
+bool inputs_map(struct inputs *inputs, char *const *operands, GError **error)
 {
-	g_autoptr(GError) error = NULL;
-	int status = inputs_load(inputs, operands);
-
-	if (status)
-		return status;
-	inputs->view = session_view(inputs->session, inputs->counts, &error);
-	if (!inputs->view)
-		return cli_fail(error);
-	return STATUS_DONE;
-}
-
-int inputs_write(const struct inputs *inputs, const GString *content)
-{
-	g_autoptr(GError) error = NULL;
-
-	return cli_write(inputs->output, content, &error) ? STATUS_DONE : cli_fail(error);
-}
-
-int inputs_write_html(const struct inputs *inputs, const struct ptcov_coverage *coverage,
-		      const char *folder)
-{
-	g_autoptr(GError) error = NULL;
-
-	return report_html(coverage, inputs->counts, folder, &error) ? STATUS_DONE
-								     : cli_fail(error);
+	if (!inputs_load(inputs, operands, error))
+		return false;
+	inputs->view = session_view(inputs->session, inputs->counts, error);
+	return inputs->view;
 }
 
 void inputs_clear(struct inputs *inputs)

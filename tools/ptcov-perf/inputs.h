@@ -5,8 +5,7 @@
 #include "bundle/bundle.h"
 #include "cli.h"
 
-/* What the commands that work on counts read, and where they write. The caller sets the first
- * group. */
+/* What a command that works on counts reads and writes. The caller sets the first group. */
 struct inputs {
 	struct ptcov_session *session;
 	const char *output;	 /* a file, or NULL for standard output */
@@ -27,16 +26,10 @@ void inputs_clear(struct inputs *inputs);
 /* Fails, before any long work, if an output is an operand or cannot be written. */
 bool inputs_check_outputs(const struct inputs *inputs, char *const *operands, GError **error);
 
-/* The rest print any error and return an exit status. */
-
 /* Adds up counts files, bundles and recordings; ptcov.counts if there are none. */
-int inputs_load(struct inputs *inputs, char *const *operands);
+bool inputs_load(struct inputs *inputs, char *const *operands, GError **error);
 
 /* The same, and maps them to source. */
-int inputs_map(struct inputs *inputs, char *const *operands);
-
-int inputs_write(const struct inputs *inputs, const GString *content);
-int inputs_write_html(const struct inputs *inputs, const struct ptcov_coverage *coverage,
-		      const char *folder);
+bool inputs_map(struct inputs *inputs, char *const *operands, GError **error);
 
 #endif /* PTCOV_CLI_INPUTS_H */

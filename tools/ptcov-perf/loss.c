@@ -17,16 +17,15 @@ const GOptionEntry loss_entries[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-int loss_check(const struct ptcov_counts *counts)
+void loss_check(const struct ptcov_counts *counts)
 {
 	double lost = ptcov_counts_loss_percent(counts);
 
 	if (lost <= max_loss)
-		return STATUS_DONE;
-	return cli_exit_with(STATUS_LOSS,
-			     "%.3g%% of the trace was lost, taking %s; --max-loss allows %g%%",
-			     lost,
-			     counts_missing_shards(counts) ? "all shards to be of one size"
-							   : "any gap of unknown size as 16 KiB",
-			     max_loss);
+		return;
+	cli_status = STATUS_LOSS;
+	cli_print("%.3g%% of the trace was lost, taking %s; --max-loss allows %g%%", lost,
+		  counts_missing_shards(counts) ? "all shards to be of one size"
+						: "any gap of unknown size as 16 KiB",
+		  max_loss);
 }

@@ -9,7 +9,7 @@
 /* --max-loss. */
 extern const GOptionEntry loss_entries[];
 
-/* Returns the exit status, and says so if more was lost than the option allows. */
-int loss_check(const struct ptcov_counts *counts);
+/* Says so, and sets the exit status, if more was lost than the option allows. */
+void loss_check(const struct ptcov_counts *counts);
 
 #endif /* PTCOV_CLI_LOSS_H */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "spelling.h"
 
+#include "base/array.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
@@ -26,18 +28,18 @@ static size_t edit_distance(const char *a, const char *b)
 	return table[rows * columns - 1];
 }
 
-const char *spelling_nearest(const char *word, const char *const *names)
+const char *spelling_nearest(const char *word, const GPtrArray *names)
 {
 	size_t length = strlen(word), too_far = length / 3 + 2;
 	const char *nearest = NULL;
 
-	for (; *names; names++) {
-		bool shortened = length > 2 && g_str_has_prefix(*names, word);
-		size_t distance = shortened ? 1 : edit_distance(word, *names);
+	FOR_EACH_POINTER(const char, name, names) {
+		bool shortened = length > 2 && g_str_has_prefix(name, word);
+		size_t distance = shortened ? 1 : edit_distance(word, name);
 
 		if (distance < too_far && distance < length) {
 			too_far = distance;
-			nearest = *names;
+			nearest = name;
 		}
 	}
 	return nearest;

@@ -2,7 +2,9 @@
 #ifndef PTCOV_CLI_SPELLING_H
 #define PTCOV_CLI_SPELLING_H
 
-/* The one of @names, which ends with NULL, that @word is most likely a slip for, or NULL. */
-const char *spelling_nearest(const char *word, const char *const *names);
+#include <glib.h>
+
+/* The one of @names that @word is most likely a slip for, or NULL. */
+const char *spelling_nearest(const char *word, const GPtrArray *names);
 
 #endif /* PTCOV_CLI_SPELLING_H */
