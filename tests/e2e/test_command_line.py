@@ -137,6 +137,8 @@ def complete_in_zsh(words, folder):
     (["profile", "s"], {"show"}),
     (["export", "--for"], {"--format"}),
     (["perf.data", "--decoder", ""], {"fast", "libipt"}),
+    (["export", "--format", "l"], {"llvm", "lcov", "lcov-per-test"}),
+    (["report", "--list", "un"], {"unknown", "unlinked"}),
 ])
 def test_completion(complete, words, expected, tmp_path):
     assert set(complete(words, tmp_path)) == expected

@@ -229,12 +229,15 @@ static void print_help(const struct command *command, bool all, size_t option_co
 static void print_table(const struct command *command, const GArray *entries)
 {
 	g_autoptr(GPtrArray) commands = subcommands(command);
+	g_autoptr(GString) values = g_string_new(command->choice.values);
 
+	g_string_replace(values, ", ", "|", 0);
+	g_string_replace(values, " or ", "|", 0);
 	printf("usage\t%s\t%s\t%s\n", command->operands, command->summary, command->example);
 	FOR_EACH(const GOptionEntry, entry, entries)
 		if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
 			printf("option\t%s\t%.1s\t%s\t%s\n", entry->long_name, &entry->short_name,
-			       entry->arg_description ?: "", entry->description);
+			       !g_strcmp0(entry->long_name, command->choice.option) ? values->str : entry->arg_description ?: "", entry->description);
 	FOR_EACH_POINTER(const struct command, other, commands)
 		printf("command\t%s\t%s\n", other->name, other->summary);
 }

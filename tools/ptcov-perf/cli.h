@@ -29,6 +29,11 @@ struct command {
 	const GOptionEntry *rare_options; /* more of its own, which only --help-all shows */
 	unsigned int session_options;	  /* a set of enum option_group */
 	bool has_llvm_spelling;		  /* takes -sparse and -sparse=false, as LLVM's tools do */
+	/* An option with too many values for --help to name, and those as a list, for completion.
+	 */
+	struct {
+		const char *option, *values;
+	} choice;
 	bool (*run)(struct ptcov_session *session, char **operands, GError **error);
 };
 

@@ -47,6 +47,7 @@ static const struct command export = {
 	.summary = "Write counts in another tool's format.",
 	.example = "ptcov-perf export --format lcov -o ptcov.info ptcov.counts",
 	.options = { entries },
+	.choice = { "format", EXPORT_FORMATS },
 	.session_options = OPTIONS_PATCH | OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };

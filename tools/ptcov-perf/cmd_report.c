@@ -153,6 +153,7 @@ static const struct command report = {
 	.summary = "Print the coverage of each file, and check thresholds.",
 	.example = "git diff main | ptcov-perf report --patch - --fail-under-lines 80",
 	.options = { entries, loss_entries },
+	.choice = { "list", LIST_NAMES },
 	.session_options = OPTIONS_PATCH | OPTIONS_SEARCH | OPTIONS_SCOPE | OPTIONS_JOBS,
 	.run = run,
 };
