@@ -3,6 +3,7 @@
 
 #include "api/options.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "perfdata/switch_output.h"
 
 #include <inttypes.h>
@@ -19,7 +20,7 @@ static void log_stats(struct ptcov_session *session, const struct decode_stats *
 
 	session_log(session, PTCOV_LOG_STATS, "reading: %.3f s", stats->reading);
 	session_log(session, PTCOV_LOG_STATS, "decoding: %.3f s, summed over %u thread%s",
-		    stats->decoding, stats->threads, stats->threads == 1 ? "" : "s");
+		    stats->decoding, stats->threads, plural(stats->threads));
 	session_log(session, PTCOV_LOG_STATS, "collecting: %.3f s", stats->collecting);
 	session_log(session, PTCOV_LOG_STATS, "trace to counts: %.3f s, %.1f MB/s", seconds,
 		    stats->decoded_bytes / seconds / 1e6);

@@ -109,6 +109,15 @@ bool file_is_special(const char *path)
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
+int64_t file_modified_at(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status)
+		       ? 0
+		       : status.st_mtim.tv_sec * INT64_C(1000000) + status.st_mtim.tv_nsec / 1000;
+}
+
 bool file_is_same(const char *a, const char *b)
 {
 	struct stat first, second;

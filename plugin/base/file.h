@@ -35,6 +35,9 @@ char *file_path_of_fd(int fd);
 /* Whether @path exists and is no regular file, so that reading it might never end. */
 bool file_is_special(const char *path);
 
+/* When @path was last written, in microseconds since 1970; 0 if there is no such file. */
+int64_t file_modified_at(const char *path);
+
 /* Whether both paths exist and name one file. */
 bool file_is_same(const char *a, const char *b);
 

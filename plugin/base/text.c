@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
 
-#include <glib.h>
 #include <string.h>
 
 char *text_printable(const char *text)
@@ -18,6 +17,38 @@ char *text_printable(const char *text)
 			g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
 		}
 	}
+	return g_string_free(out, FALSE);
+}
+
+void text_append_line(GString *out, const char *format, ...)
+{
+	g_autofree char *text = NULL, *printable = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	printable = text_printable(text);
+	g_string_append_printf(out, "%s\n", printable);
+}
+
+char *text_list(const GPtrArray *items, unsigned int most)
+{
+	GString *out = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(items->len, most); i++)
+		g_string_append_printf(out, "%s%s", i ? ", " : "", (char *)items->pdata[i]);
+	if (items->len > most)
+		g_string_append_printf(out, " and %u more", items->len - most);
+	return g_string_free(out, FALSE);
+}
+
+char *text_hex(const uint8_t *bytes, size_t size)
+{
+	GString *out = g_string_new(NULL);
+
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(out, "%02x", bytes[i]);
 	return g_string_free(out, FALSE);
 }
 

@@ -123,21 +123,19 @@ static void describe_cause(const struct loss *loss, enum loss_cause cause, GStri
 		g_string_assign(size, "size unknown");
 	g_string_append_printf(out, "%s: %s (%" PRIu64 " %s%s, %s); %s.\n",
 			       cause == LOSS_KERNEL ? "Not counted" : "Lost", causes[cause].cause,
-			       events, cause == LOSS_SIDEBAND ? "record" : "time",
-			       events == 1 ? "" : "s", size->str, causes[cause].remedy);
+			       events, cause == LOSS_SIDEBAND ? "record" : "time", plural(events),
+			       size->str, causes[cause].remedy);
 }
 
 static void describe_missing(const GPtrArray *images, size_t limit, GString *out)
 {
 	for (size_t i = 0; i < MIN(images->len, limit); i++) {
 		const struct missing_image *missing = images->pdata[i];
-		g_autofree char *path = text_printable(missing->path);
-		g_autofree char *reason = text_printable(missing->reason);
 
-		if (g_str_has_prefix(reason, path))
-			g_string_append_printf(out, "Missing: %s\n", reason);
+		if (g_str_has_prefix(missing->reason, missing->path))
+			text_append_line(out, "Missing: %s", missing->reason);
 		else
-			g_string_append_printf(out, "Missing: %s: %s\n", path, reason);
+			text_append_line(out, "Missing: %s: %s", missing->path, missing->reason);
 	}
 	if (images->len > limit)
 		g_string_append_printf(out,
@@ -208,7 +206,7 @@ void counts_describe_trace(const struct ptcov_counts *counts, GString *out)
 	}
 	if (gaps)
 		g_string_append_printf(out, "%" PRIu64 " gap%s of unknown size%s", gaps,
-				       gaps == 1 ? "" : "s", percent > 0 ? ", and " : "");
+				       plural(gaps), percent > 0 ? ", and " : "");
 	if (percent <= 0)
 		g_string_append(out, gaps ? ", in" : "none of");
 	else if (percent < 0.01)
@@ -238,11 +236,8 @@ static void describe_labels(const struct ptcov_counts *counts, GString *out)
 	if (labels->len && !*(const char *)labels->pdata[0])
 		g_ptr_array_remove_index(labels, 0);
 	g_string_append_printf(out, "Labels: %u\n", labels->len);
-	for (size_t i = 0; i < labels->len; i++) {
-		g_autofree char *label = text_printable(labels->pdata[i]);
-
-		g_string_append_printf(out, "  %s\n", label);
-	}
+	FOR_EACH_POINTER(const char, label, labels)
+		text_append_line(out, "  %s", label);
 }
 
 void counts_describe(const struct ptcov_counts *counts, GString *out)

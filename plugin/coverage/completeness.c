@@ -2,6 +2,7 @@
 #include "coverage/completeness.h"
 
 #include "base/array.h"
+#include "base/text.h"
 
 #define PATHS_NAMED 10
 
@@ -29,17 +30,10 @@ void completeness_clear(struct completeness *completeness)
 
 static void add_message(GPtrArray *messages, const GPtrArray *paths, const char *text)
 {
-	GString *message;
+	g_autofree char *names = text_list(paths, PATHS_NAMED);
 
-	if (!paths->len)
-		return;
-	message = g_string_new(NULL);
-	for (size_t i = 0; i < MIN(paths->len, PATHS_NAMED); i++)
-		g_string_append_printf(message, "%s%s", i ? ", " : "", (char *)paths->pdata[i]);
-	if (paths->len > PATHS_NAMED)
-		g_string_append_printf(message, " and %u more", paths->len - PATHS_NAMED);
-	g_string_append_printf(message, ": %s", text);
-	g_ptr_array_add(messages, g_string_free(message, FALSE));
+	if (paths->len)
+		g_ptr_array_add(messages, g_strdup_printf("%s: %s", names, text));
 }
 
 GPtrArray *completeness_messages(const struct completeness *completeness,
@@ -66,13 +60,11 @@ GPtrArray *completeness_messages(const struct completeness *completeness,
 	add_message(messages, completeness->patch_mismatches,
 		    "the source differs from what the patch adds, so the wrong lines may be "
 		    "counted; make the diff from the tree that was built, and run there");
-	if (topic == COMPLETENESS_GATE)
-		return messages;
-	add_message(
-		messages, completeness->newer_sources,
-		"newer than every binary that ran; if it was edited since the build, the counts "
-		"stand beside the wrong lines, so build and record again");
-	if (completeness->patch_is_blank)
+	if (topic == COMPLETENESS_ALL)
+		add_message(messages, completeness->newer_sources,
+			    "newer than the binary; if it was edited since the build, the counts "
+			    "stand beside the wrong lines, so build and record again");
+	if (topic != COMPLETENESS_GATE && completeness->patch_is_blank)
 		g_ptr_array_add(messages, g_strdup("the diff is empty; check that the command "
 						   "which made it did not fail"));
 	return messages;

@@ -12,13 +12,12 @@ struct completeness {
 	/* Each of these lists owns its strings. While one of them has any, no threshold is met. */
 	GPtrArray *left_out_binaries; /* in scope, but some or all of their code is missing here */
 	GPtrArray *changed_sources;   /* shown not to be what was built */
-	GPtrArray
-		*missing_sources; /* not found, so their code without instructions is in no total */
-	GPtrArray *unbuilt_sources;  /* the patch adds to them, and no binary has code from them */
-	GPtrArray *patch_mismatches; /* where the source lacks what the patch adds, or is gone */
+	GPtrArray *missing_sources;   /* not found, so some of their code is in no total */
+	GPtrArray *unbuilt_sources;   /* the patch adds to them, and no binary has code from them */
+	GPtrArray *patch_mismatches;  /* where the source lacks what the patch adds, or is gone */
 
 	/* These only deserve a warning. A fresh checkout makes every source newer, for one. */
-	GPtrArray *newer_sources; /* than every binary */
+	GPtrArray *newer_sources; /* than a binary that has code from them */
 	bool patch_is_blank;
 };
 

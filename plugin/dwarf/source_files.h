@@ -20,7 +20,7 @@ struct source_file {
 	bool has_code;	       /* in some binary, or in an import */
 	const char *change;    /* what shows that its text is not what was compiled, or NULL */
 	bool lacks_text;       /* it is in a language that is parsed, and was not found */
-	bool is_newer; /* than a binary, and without a checksum that shows it to be the same */
+	bool is_newer;	       /* than a binary that has code from it */
 };
 
 struct position {

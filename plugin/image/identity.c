@@ -157,12 +157,3 @@ int image_id_compare(const struct image_id *a, const struct image_id *b)
 		       ?: COMPARE(a->value.size, b->value.size)
 			  ?: memcmp(a->value.bytes, b->value.bytes, a->value.size);
 }
-
-char *build_id_text(const struct build_id *id)
-{
-	GString *text = g_string_new(NULL);
-
-	for (size_t i = 0; i < id->size; i++)
-		g_string_append_printf(text, "%02x", id->bytes[i]);
-	return g_string_free(text, FALSE);
-}

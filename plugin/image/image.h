@@ -52,7 +52,4 @@ const uint8_t *image_code_at(const struct image *image, uint64_t address, size_t
 bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t *address);
 
 int image_id_compare(const struct image_id *a, const struct image_id *b);
-/* Lower-case hex. Free it with g_free(). */
-char *build_id_text(const struct build_id *id);
-
 #endif /* PTCOV_IMAGE_IMAGE_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "image/store.h"
 
+#include "base/array.h"
 #include "image/catalog.h"
 #include "image/identity.h"
 
@@ -368,8 +369,7 @@ void image_store_foreach(struct image_store *store,
 				       void *context),
 			 void *context)
 {
-	for (GTreeNode *node = g_tree_node_first(store->answers); node;
-	     node = g_tree_node_next(node)) {
+	FOR_EACH_NODE(node, store->answers) {
 		const struct answer *answer = g_tree_node_value(node);
 
 		if (answer->image)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/array.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "decode/scan/clock.h"
 #include "info/parts.h"
@@ -101,7 +102,7 @@ static void describe_queue(const struct slicer *slicer, const struct queue_block
 	g_string_append_printf(out, "  %s %d: %" PRIu64 " PSB block%s, ",
 			       per_cpu ? "CPU" : "thread",
 			       per_cpu ? queue->source.cpu : queue->source.tid, queue->count,
-			       queue->count == 1 ? "" : "s");
+			       plural(queue->count));
 	describe_block(slicer, &queue->whole, out);
 	FOR_EACH(const struct block, block, queue->kept) {
 		g_string_append_printf(out, "    block %" PRIu64 ": ", ++number);
@@ -115,7 +116,6 @@ static void describe_queue(const struct slicer *slicer, const struct queue_block
 void block_survey_describe(const struct block_survey *survey, GString *out)
 {
 	g_string_append_printf(out, "Queues: %d\n", g_tree_nnodes(survey->queues));
-	for (GTreeNode *node = g_tree_node_first(survey->queues); node;
-	     node = g_tree_node_next(node))
+	FOR_EACH_NODE(node, survey->queues)
 		describe_queue(survey->slicer, g_tree_node_value(node), out);
 }

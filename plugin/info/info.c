@@ -10,21 +10,20 @@
 
 static void describe_file(const struct mapped_file *file, struct image_store *store, GString *out)
 {
-	g_autofree char *path = text_printable(file->path), *id = build_id_text(&file->build_id);
-	g_autofree char *outcome = NULL;
+	g_autofree char *id = build_id_text(&file->build_id);
 	g_autoptr(GError) error = NULL;
 	const struct image *image;
 
-	g_string_append_printf(out, "  %s%s\n", path, file->deleted ? " (deleted)" : "");
+	text_append_line(out, "  %s%s", file->path, file->deleted ? " (deleted)" : "");
 	if (file->anonymous) {
 		g_string_append(out, "    anonymous memory\n");
 		return;
 	}
 	image = image_store_find(store, file->path, &(struct image_id){ .value = file->build_id },
 				 &error);
-	outcome = text_printable(image ? image->path : error->message);
-	g_string_append_printf(out, "    build id %s\n    %s %s\n", *id ? id : "not recorded",
-			       image ? "found at" : "missing:", outcome);
+	text_append_line(out, "    build id %s", *id ? id : "not recorded");
+	text_append_line(out, "    %s %s",
+			 image ? "found at" : "missing:", image ? image->path : error->message);
 }
 
 static void describe_files(const GPtrArray *files, struct image_store *store, GString *out)

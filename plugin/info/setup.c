@@ -7,10 +7,8 @@
 
 static void append_field(GString *out, const char *name, const char *value)
 {
-	g_autofree char *text = value && *value ? text_printable(value) : NULL;
-
-	if (text)
-		g_string_append_printf(out, "  %-12s%s\n", name, text);
+	if (value && *value)
+		text_append_line(out, "  %-12s%s", name, value);
 }
 
 static char *format_text(const struct reader *reader)

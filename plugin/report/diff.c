@@ -77,7 +77,7 @@ static void append_difference(const char *path, const struct difference *differe
 	else
 		g_string_append(out, ": line");
 	g_string_append_printf(out, ", %s%" PRIu64 " time%s%s\n", item->at_least ? "at least " : "",
-			       item->count, item->count == 1 ? "" : "s", difference->doubt);
+			       item->count, plural(item->count), difference->doubt);
 }
 
 static void append_side(const struct diff_side *side, const struct view *other, GString *out)

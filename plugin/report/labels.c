@@ -16,9 +16,6 @@ GPtrArray *labels_of_counts(const struct ptcov_counts *counts, GError **error)
 
 void labels_list(const GPtrArray *labels, GString *out)
 {
-	FOR_EACH_POINTER(const char, label, labels) {
-		g_autofree char *printable = text_printable(*label ? label : "(no label)");
-
-		g_string_append_printf(out, "%s\n", printable);
-	}
+	FOR_EACH_POINTER(const char, label, labels)
+		text_append_line(out, "%s", *label ? label : "(no label)");
 }

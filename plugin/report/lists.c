@@ -42,11 +42,6 @@ static void add_row(struct lister *lister, struct row place, const char *format,
 	g_array_append_val(lister->rows, place);
 }
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static enum coverage_state line_state(const struct coverage_file *file, size_t index)
 {
 	const struct coverage_line *line = &g_array_index(file->lines, struct coverage_line, index);
@@ -237,13 +232,11 @@ void report_list(const struct report_list *list, const struct ptcov_coverage *co
 	}
 	g_array_sort(rows, compare_rows);
 	FOR_EACH(struct row, row, rows) {
-		g_autofree char *path = text_printable(row->path),
-				*text = text_printable(row->text);
-
-		g_string_append_printf(out, "%s:%u", path, row->line);
 		if (row->column)
-			g_string_append_printf(out, ":%u", row->column);
-		g_string_append_printf(out, ": %s\n", text);
+			text_append_line(out, "%s:%u:%u: %s", row->path, row->line, row->column,
+					 row->text);
+		else
+			text_append_line(out, "%s:%u: %s", row->path, row->line, row->text);
 		g_free(row->text);
 	}
 }

@@ -22,28 +22,24 @@ void notes_on_functions(const struct summary *summary, GString *out)
 		g_string_append_printf(out,
 				       "In no binary, and so in no total: %" PRIu64
 				       " function%s; 'report --list unlinked' names them.\n",
-				       summary->unlinked, summary->unlinked == 1 ? "" : "s");
+				       summary->unlinked, plural(summary->unlinked));
 }
 
 void notes_on_unverified(const struct ptcov_counts *counts, GString *out)
 {
-	size_t found = 0;
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	g_autofree char *names = NULL;
 
-	FOR_EACH_POINTER(const struct counts_image, image, counts->images) {
-		g_autofree char *path = NULL;
-
-		if (!image->is_unverified || is_test_tool(image->path) ||
-		    (!image->executable && is_system_image(image->path)) ||
-		    found++ >= UNVERIFIED_NAMED)
-			continue;
-		path = text_printable(image->path);
-		g_string_append_printf(out, "%s%s", found > 1 ? ", " : "", path);
-	}
-	if (found > UNVERIFIED_NAMED)
-		g_string_append_printf(out, " and %zu more", found - UNVERIFIED_NAMED);
-	if (found)
-		g_string_append(out, ": could not be verified as what ran, for want of a build id; "
-				     "link with -Wl,--build-id and record with --buildid-mmap.\n");
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
+		if (image->is_unverified && !is_test_tool(image->path) &&
+		    (image->executable || !is_system_image(image->path)))
+			g_ptr_array_add(paths, image->path);
+	names = text_list(paths, UNVERIFIED_NAMED);
+	if (paths->len)
+		text_append_line(out,
+				 "%s: could not be verified as what ran, for want of a build id; "
+				 "link with -Wl,--build-id and record with --buildid-mmap.",
+				 names);
 }
 
 void notes_on_evidence(const struct ptcov_coverage *coverage, const struct ptcov_counts *counts,
@@ -52,11 +48,8 @@ void notes_on_evidence(const struct ptcov_coverage *coverage, const struct ptcov
 	g_autoptr(GPtrArray) messages =
 		completeness_messages(&coverage->completeness, COMPLETENESS_ALL);
 
-	FOR_EACH_POINTER(const char, message, messages) {
-		g_autofree char *printable = text_printable(message);
-
-		g_string_append_printf(out, "Warning: %s.\n", printable);
-	}
+	FOR_EACH_POINTER(const char, message, messages)
+		text_append_line(out, "Warning: %s.", message);
 	counts_describe_trace(counts, out);
 	counts_describe_loss(counts, out);
 	notes_on_unverified(counts, out);

@@ -11,8 +11,7 @@
 
 enum column {
 	COLUMN_FILE,
-	COLUMN_RATIOS, /* for each kind of item, the share that ran and the number of unknown ones
-			*/
+	COLUMN_RATIOS, /* for each kind of item, the share that ran and how many are unknown */
 	COLUMN_MISSED = COLUMN_RATIOS + 2 * ITEM_KINDS,
 	COLUMNS
 };
@@ -161,11 +160,10 @@ static void append_unknown_lines(const struct ptcov_coverage *coverage, size_t c
 {
 	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files) {
 		g_autofree char *ranges = line_ranges(file, STATE_UNKNOWN);
-		g_autofree char *path = text_printable(file->path + common);
 
 		if (*ranges)
-			g_string_append_printf(out, "Added lines that are unknown in %s: %s\n",
-					       path, ranges);
+			text_append_line(out, "Added lines that are unknown in %s: %s",
+					 file->path + common, ranges);
 	}
 }
 
@@ -179,13 +177,9 @@ static void append_notes(const struct view *view, enum report_style style, GStri
 		g_string_append(notes, "Only the lines that the patch adds are counted.\n");
 		append_unknown_lines(view->total, common, notes);
 	}
-	if (common) {
-		const struct coverage_file *first = view->total->files->pdata[0];
-		g_autofree char *folder = g_strndup(first->path, common);
-		g_autofree char *printable = text_printable(folder);
-
-		g_string_append_printf(notes, "Files are in %s\n", printable);
-	}
+	if (common)
+		text_append_line(notes, "Files are in %.*s", (int)common,
+				 ((struct coverage_file *)view->total->files->pdata[0])->path);
 	if (summary_has_unknown(&summary))
 		g_string_append(
 			notes, "Unknown code counts as not covered: we cannot tell whether it ran. "

@@ -3,46 +3,6 @@
 
 #include "base/array.h"
 
-#include <sys/stat.h>
-
-/* In seconds, or 0 if there is no such file. */
-static double modified_at(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) ? 0 : status.st_mtim.tv_sec + status.st_mtim.tv_nsec / 1e9;
-}
-
-/* The same for the latest binary. A bundle keeps no times, so its binaries give 0. */
-static double latest_build(const struct ptcov_counts *counts, struct image_store *store)
-{
-	double latest = 0;
-
-	FOR_EACH_POINTER(const struct counts_image, counted, counts->images) {
-		const struct image *image =
-			image_store_find(store, counted->path, &counted->id, NULL);
-		double built_at = image ? modified_at(image->path) : latest;
-
-		if (image && !built_at)
-			return 0;
-		latest = MAX(latest, built_at);
-	}
-	return latest;
-}
-
-static void find_newer_sources(struct ptcov_coverage *coverage, double built_at)
-{
-	struct completeness *completeness = &coverage->completeness;
-	g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
-
-	FOR_EACH_POINTER(char, path, completeness->changed_sources)
-		g_hash_table_add(changed, path);
-	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files)
-		if (built_at && modified_at(file->path) > built_at &&
-		    !g_hash_table_contains(changed, file->path))
-			g_ptr_array_add(completeness->newer_sources, g_strdup(file->path));
-}
-
 static bool is_patched(const char *path, const void *names)
 {
 	return g_hash_table_contains((GHashTable *)names, basename(path));
@@ -79,7 +39,6 @@ struct view *view_new(const struct ptcov_counts *counts, struct image_store *sto
 					      view->warnings);
 		added_lines_keep(view->added, view->total);
 	}
-	find_newer_sources(view->total, latest_build(counts, store));
 	return g_steal_pointer(&view);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/array.h"
 #include "base/names.h"
+#include "base/text.h"
 #include "counts/gaps.h"
 #include "report/labels.h"
 #include "report/paths.h"
@@ -8,7 +9,7 @@
 #define DOUBTFUL_NAMED 5
 
 /* Source that a question is about: one line, or a function. */
-struct stretch {
+struct target {
 	const struct coverage_file *file;
 	uint32_t first, last;
 	const char *function;
@@ -16,12 +17,7 @@ struct stretch {
 	struct source_query *query;
 };
 
-static void add_stretch(GArray *stretches, struct stretch stretch)
-{
-	g_array_append_val(stretches, stretch);
-}
-
-static bool find_line(const struct view *view, const char *path, uint32_t line, GArray *stretches,
+static bool find_line(const struct view *view, const char *path, uint32_t line, GArray *targets,
 		      GError **error)
 {
 	AUTO(path_index) index = path_index_new(view->total);
@@ -45,7 +41,7 @@ static bool find_line(const struct view *view, const char *path, uint32_t line, 
 		return fail(error, ERROR_NOT_FOUND,
 			    "%s:%u: no code was watched on this line; the next with code is %u",
 			    file->path, line, line_number_at(file, next));
-	add_stretch(stretches, (struct stretch){ file, line, line, NULL, false, NULL });
+	g_array_append_val(targets, ((struct target){ file, line, .last = line }));
 	return true;
 }
 
@@ -62,16 +58,17 @@ static bool owns_its_lines(const struct coverage_file *file,
 
 static void find_matching(const struct view *view, const char *name,
 			  bool (*matches)(const char *linkage_name, const char *name),
-			  GArray *stretches)
+			  GArray *targets)
 {
 	FOR_EACH_POINTER(const struct coverage_file, file, view->total->files) {
 		FOR_EACH(const struct coverage_function, function, file->functions) {
-			if (matches(function->name, name))
-				add_stretch(stretches,
-					    (struct stretch){ file, function->line,
-							      function->end_line, function->name,
-							      !owns_its_lines(file, function),
-							      NULL });
+			struct target target = { file, function->line, function->end_line,
+						 .function = function->name };
+
+			if (!matches(function->name, name))
+				continue;
+			target.shares_lines = !owns_its_lines(file, function);
+			g_array_append_val(targets, target);
 		}
 	}
 }
@@ -87,50 +84,50 @@ static bool is_bare_name_of(const char *linkage_name, const char *name)
 	return false;
 }
 
-static bool find_function(const struct view *view, const char *name, GArray *stretches,
+static bool find_function(const struct view *view, const char *name, GArray *targets,
 			  GError **error)
 {
-	find_matching(view, name, name_matches, stretches);
-	if (!stretches->len) {
-		find_matching(view, name, is_bare_name_of, stretches);
-		if (stretches->len)
+	find_matching(view, name, name_matches, targets);
+	if (!targets->len) {
+		find_matching(view, name, is_bare_name_of, targets);
+		if (targets->len)
 			warning_emit(view->warnings,
 				     "%s: taken for %s, which has no scope or "
 				     "parameters in the debug information",
-				     name, g_array_index(stretches, struct stretch, 0).function);
+				     name, g_array_index(targets, struct target, 0).function);
 	}
-	if (stretches->len > 1)
+	if (targets->len > 1)
 		warning_emit(view->warnings, "%s: %u functions have this name, and all are counted",
-			     name, stretches->len);
-	return stretches->len ||
+			     name, targets->len);
+	return targets->len ||
 	       fail(error, ERROR_NOT_FOUND, "%s: no such function has code; %s, or give FILE:LINE",
 		    name, strchr(name, '(') ? "leave out the parameters" : "check the name");
 }
 
-/* Notes in @sum whether @stretch ran in @coverage, or may have. */
-static void add_up(const struct stretch *stretch, const struct ptcov_coverage *coverage,
+/* Notes in @sum whether @target ran in @coverage, or may have. */
+static void add_up(const struct target *target, const struct ptcov_coverage *coverage,
 		   struct coverage_line *sum)
 {
-	const struct coverage_file *file = coverage_find(coverage, stretch->file->path);
+	const struct coverage_file *file = coverage_find(coverage, target->file->path);
 
 	if (!file)
 		return;
 	FOR_EACH(const struct coverage_function, function, file->functions) {
-		if (g_strcmp0(function->name, stretch->function) != 0)
+		if (g_strcmp0(function->name, target->function) != 0)
 			continue;
 		sum->count |= function->count;
 		sum->at_least |= function->at_least;
 	}
 	/* A snapshot may see a function's lines and not its entry. */
-	for (size_t i = first_line_from(file, stretch->first);
-	     !stretch->shares_lines && i < file->lines->len &&
-	     line_number_at(file, i) <= stretch->last;
+	for (size_t i = first_line_from(file, target->first);
+	     !target->shares_lines && i < file->lines->len &&
+	     line_number_at(file, i) <= target->last;
 	     i++) {
 		const struct coverage_line *line =
 			&g_array_index(file->lines, struct coverage_line, i);
 
 		sum->count |= line->count;
-		sum->at_least |= line->at_least && !stretch->function;
+		sum->at_least |= line->at_least && !target->function;
 	}
 }
 
@@ -153,31 +150,19 @@ static bool ran_any(const GPtrArray *images, const char *label)
 	return false;
 }
 
-static enum coverage_state state_under(const struct view *view, const GArray *stretches,
+static enum coverage_state state_under(const struct view *view, const GArray *targets,
 				       const char *label)
 {
 	struct coverage_line sum = { .at_least = counts_label_has_gaps(view->counts, label) };
 
-	FOR_EACH(const struct stretch, stretch, stretches) {
-		AUTO(ptcov_coverage) coverage = source_query_coverage(stretch->query, label);
+	FOR_EACH(const struct target, target, targets) {
+		AUTO(ptcov_coverage) coverage = source_query_coverage(target->query, label);
 
-		add_up(stretch, coverage, &sum);
+		add_up(target, coverage, &sum);
 		if (sum.count)
 			break;
 	}
 	return state_of(sum.count, sum.at_least);
-}
-
-static void warn_of_doubt(const struct view *view, const char *place, const GPtrArray *doubtful)
-{
-	g_autoptr(GString) names = g_string_new(NULL);
-
-	for (size_t i = 0; i < MIN(doubtful->len, DOUBTFUL_NAMED); i++)
-		g_string_append_printf(names, "%s%s", i ? ", " : "", (char *)doubtful->pdata[i]);
-	if (doubtful->len > DOUBTFUL_NAMED)
-		g_string_append_printf(names, " and %u more", doubtful->len - DOUBTFUL_NAMED);
-	warning_emit(view->warnings, "%s: not observed under %s, but it may have run there", place,
-		     names->str);
 }
 
 static bool has_name_in_place(const char *path, const void *place)
@@ -201,30 +186,33 @@ void labels_covering_prepare(const char *place, struct source_options *options)
 
 GPtrArray *labels_covering(const struct view *view, const char *place, GError **error)
 {
-	g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
+	g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(struct target));
 	uint32_t line = 0;
 	g_autofree char *path = g_strndup(place, place_split(place, &line));
-	bool found = *path ? find_line(view, path, line, stretches, error)
-			   : find_function(view, place, stretches, error);
+	bool found = *path ? find_line(view, path, line, targets, error)
+			   : find_function(view, place, targets, error);
 	g_autoptr(GPtrArray) labels = found ? labels_of_counts(view->counts, error) : NULL;
 	g_autoptr(GPtrArray) ran = g_ptr_array_new(), doubtful = g_ptr_array_new();
 	g_autoptr(GPtrArray) left_out = images_left_out(view);
+	g_autofree char *names = NULL;
 
 	if (!labels)
 		return NULL;
-	FOR_EACH(struct stretch, stretch, stretches)
-		stretch->query = source_query_new(view->map, stretch->file->path, stretch->first,
-						  stretch->last);
+	FOR_EACH(struct target, target, targets)
+		target->query = source_query_new(view->map, target->file->path, target->first,
+						 target->last);
 	FOR_EACH_POINTER(char, label, labels) {
-		enum coverage_state state = state_under(view, stretches, label);
+		enum coverage_state state = state_under(view, targets, label);
 
 		if (state != STATE_MISSED || ran_any(left_out, label))
 			g_ptr_array_add(state == STATE_RAN ? ran : doubtful, label);
 	}
-	FOR_EACH(struct stretch, stretch, stretches)
-		source_query_free(stretch->query);
+	FOR_EACH(struct target, target, targets)
+		source_query_free(target->query);
+	names = text_list(doubtful, DOUBTFUL_NAMED);
 	if (doubtful->len)
-		warn_of_doubt(view, place, doubtful);
+		warning_emit(view->warnings, "%s: not observed under %s, but it may have run there",
+			     place, names);
 	else if (!ran->len)
 		warning_emit(view->warnings, "no label ran %s", place);
 	return g_steal_pointer(&ran);

@@ -2,42 +2,32 @@
 #include "source/map.h"
 
 #include "base/array.h"
+#include "base/text.h"
 #include "counts/gaps.h"
 #include "source/exclusion_markers.h"
 
 /* A message names this many files, and counts the rest. */
 #define MAX_NAMED 3
 
-struct name_list {
-	GString *text;
-	unsigned int count;
-};
-
-static void add_name(struct name_list *list, const char *name, const char *separator)
+static void warn_of(const struct source_map *map, const GPtrArray *paths, const char *text)
 {
-	if (list->count++ < MAX_NAMED)
-		g_string_append_printf(list->text, "%s%s", list->text->len ? separator : "", name);
-}
+	g_autofree char *names = text_list(paths, MAX_NAMED);
 
-static const char *finish_list(struct name_list *list)
-{
-	if (list->count > MAX_NAMED)
-		g_string_append_printf(list->text, " (and %u more)", list->count - MAX_NAMED);
-	return list->text->str;
+	if (paths->len)
+		warning_emit(map->context.options->warnings, "%s: %s", names, text);
 }
 
 void source_map_read_texts(struct source_map *map)
 {
 	const struct warning_sink *warnings = map->context.options->warnings;
 	g_autoptr(GPtrArray) files = source_files_list(map->context.sources);
-	g_autoptr(GString) missing_names = g_string_new(NULL), newer_names = g_string_new(NULL);
-	struct name_list missing = { missing_names, 0 }, newer = { newer_names, 0 };
+	g_autoptr(GPtrArray) missing = g_ptr_array_new(), newer = g_ptr_array_new();
 
 	FOR_EACH_POINTER(struct source_file, file, files) {
 		if (!file->has_code || !source_map_wants(map, file))
 			continue;
 		if (!marks_read(file, warnings))
-			add_name(&missing, file->path, ", ");
+			g_ptr_array_add(missing, file->path);
 		else if (file->change)
 			warning_emit(
 				warnings,
@@ -45,20 +35,14 @@ void source_map_read_texts(struct source_map *map)
 				"lines; use the source that was built, with --path-map if need be",
 				file->path, file->change);
 		else if (file->is_newer)
-			add_name(&newer, file->path, ", ");
+			g_ptr_array_add(newer, file->path);
 	}
-	if (missing.count)
-		warning_emit(
-			warnings,
-			"%s: source not found, so it has only the line table's counts, and its "
-			"exclusion markers are not applied; say where it is with --path-map OLD=NEW",
-			finish_list(&missing));
-	if (newer.count)
-		warning_emit(
-			warnings,
-			"%s: newer than the binary, though its code is still in place; if it was "
-			"edited, build and record again",
-			finish_list(&newer));
+	warn_of(map, missing,
+		"source not found, so it has only the line table's counts, and its "
+		"exclusion markers are not applied; say where it is with --path-map OLD=NEW");
+	warn_of(map, newer,
+		"newer than the binary, though its code is still in place; if it was "
+		"edited, build and record again");
 }
 
 static bool is_left_out(const struct binary *binary)
@@ -78,11 +62,16 @@ void source_map_check(const struct source_map *map, struct completeness *complet
 	FOR_EACH_POINTER(const struct missing_image, missing, map->counts->missing)
 		if (scope_has_image(map->scope, missing->path, !is_system_image(missing->path)))
 			g_ptr_array_add(completeness->left_out_binaries, g_strdup(missing->path));
-	FOR_EACH_POINTER(const struct source_file, file, files)
-		if ((file->change || file->lacks_text) && source_map_wants(map, file))
-			g_ptr_array_add(file->change ? completeness->changed_sources
-						     : completeness->missing_sources,
-					g_strdup(file->path));
+	FOR_EACH_POINTER(const struct source_file, file, files) {
+		if (!source_map_wants(map, file))
+			continue;
+		if (file->change)
+			g_ptr_array_add(completeness->changed_sources, g_strdup(file->path));
+		else if (file->lacks_text)
+			g_ptr_array_add(completeness->missing_sources, g_strdup(file->path));
+		else if (file->is_newer)
+			g_ptr_array_add(completeness->newer_sources, g_strdup(file->path));
+	}
 }
 
 bool source_map_lacks_file(const struct source_map *map, const char *path)
@@ -92,7 +81,7 @@ bool source_map_lacks_file(const struct source_map *map, const char *path)
 	return file->standing != SOURCE_EXCLUDED && !file->has_code;
 }
 
-static void name_lineless_that_ran(const struct binary *binary, struct name_list *ran)
+static void name_lineless_that_ran(const struct binary *binary, GPtrArray *ran)
 {
 	g_autoptr(GArray) instructions =
 		binary->lineless->len ? binary_instructions(binary, NULL) : NULL;
@@ -101,16 +90,17 @@ static void name_lineless_that_ran(const struct binary *binary, struct name_list
 		if (count_span_between(count_span_of(instructions), symbol->address,
 				       symbol->address + symbol->size)
 			    .length)
-			add_name(ran, symbol->name, ", ");
+			g_ptr_array_add(ran, (char *)symbol->name);
 }
 
 static void advise_on_missing_lines(const struct source_map *map, const struct binary *binary)
 {
 	const struct warning_sink *warnings = map->context.options->warnings;
-	g_autoptr(GString) names = g_string_new(NULL);
-	struct name_list ran = { names, 0 };
+	g_autoptr(GPtrArray) ran = g_ptr_array_new();
+	g_autofree char *names = NULL;
 
-	name_lineless_that_ran(binary, &ran);
+	name_lineless_that_ran(binary, ran);
+	names = text_list(ran, MAX_NAMED);
 	if (binary->problem && binary->evidence.records->len)
 		warning_emit(warnings, "%s. Only its functions are reported, from its symbols",
 			     binary->problem);
@@ -118,14 +108,14 @@ static void advise_on_missing_lines(const struct source_map *map, const struct b
 		warning_emit(
 			warnings,
 			"%s. It is left out. By its symbols, %u of %u functions ran; --include %s lists them",
-			binary->problem, ran.count, binary->lineless->len, basename(binary->path));
+			binary->problem, ran->len, binary->lineless->len, basename(binary->path));
 	else if (is_left_out(binary))
 		warning_emit(warnings, "%s. It is left out", binary->problem);
-	else if (!binary->problem && ran.count)
+	else if (!binary->problem && ran->len)
 		warning_emit(
 			warnings,
 			"%s: some functions that ran have no lines and are left out: %s; if they are yours, build them with -g",
-			binary->path, finish_list(&ran));
+			binary->path, names);
 }
 
 static void advise_on_unmatched_lines(const struct source_map *map)
@@ -139,7 +129,7 @@ static void advise_on_unmatched_lines(const struct source_map *map)
 			map->context.options->warnings,
 			"left out %zu line%s that only the trace or only the import takes for code, "
 			"where only the other ran; report either alone to see its own lines",
-			lines, lines == 1 ? "" : "s");
+			lines, plural(lines));
 }
 
 void source_map_advise(const struct source_map *map)
@@ -189,39 +179,43 @@ bool source_map_is_empty(const struct source_map *map)
 bool source_map_fail_empty(const struct source_map *map, GError **error)
 {
 	const struct source_scope *scope = &map->context.options->scope;
-	g_autoptr(GString) problem_text = g_string_new(NULL), names = g_string_new(NULL);
-	struct name_list problems = { problem_text, 0 }, mapped = { names, 0 };
+	g_autoptr(GString) problems = g_string_new(NULL);
+	g_autoptr(GPtrArray) mapped = g_ptr_array_new();
+	g_autofree char *names = NULL;
+	unsigned int problem_count = 0;
 
-	for (size_t i = 0; i < map->binaries->len; i++) {
-		const struct binary *binary = map->binaries->pdata[i];
-
+	FOR_EACH_POINTER(const struct binary, binary, map->binaries) {
 		if (is_all_unwatched(binary))
 			return fail(error, ERROR_EMPTY,
 				    "%s: the address filters let none of its lines in scope be "
 				    "traced; record with wider filters",
 				    binary->path);
-		if (binary->problem)
-			add_name(&problems, binary->problem, ". ");
-		else
-			add_name(&mapped, binary->path, ", ");
+		if (!binary->problem)
+			g_ptr_array_add(mapped, (char *)binary->path);
+		else if (problem_count++ < MAX_NAMED)
+			g_string_append_printf(problems, "%s%s", problems->len ? ". " : "",
+					       binary->problem);
 	}
-	if (problems.count && !mapped.count)
+	names = text_list(mapped, MAX_NAMED);
+	if (problem_count > MAX_NAMED)
+		g_string_append_printf(problems, " (and %u more)", problem_count - MAX_NAMED);
+	if (problem_count && !mapped->len)
 		return fail(error, ERROR_EMPTY,
 			    "%s. 'ptcov-perf export --format insns' gives coverage by address",
-			    finish_list(&problems));
+			    problems->str);
 	FOR_EACH_POINTER(const struct missing_image, missing, map->counts->missing)
-		if (!mapped.count && !is_system_image(missing->path))
+		if (!mapped->len && !is_system_image(missing->path))
 			return fail(error, ERROR_EMPTY, "%s; then decode the recording again",
 				    missing->reason);
 	if (scope->include || scope->exclude)
 		return fail(error, ERROR_EMPTY,
 			    "--include and --exclude match no code; check the patterns against the "
 			    "paths in a report without them");
-	if (mapped.count)
+	if (mapped->len)
 		return fail(error, ERROR_EMPTY,
 			    "%s: all lines with debug information are system code or excluded by "
 			    "markers; build with -g, or choose sources with --include",
-			    finish_list(&mapped));
+			    names);
 	return fail(error, ERROR_EMPTY,
 		    "only system libraries were traced; choose one with --include, or add a binary "
 		    "with --object");

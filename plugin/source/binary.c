@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/binary.h"
 
+#include "base/file.h"
 #include "dwarf/unit_lines.h"
-
-#include <sys/stat.h>
 
 #define NAME_CHUNK_SIZE 4096
 
@@ -84,8 +83,8 @@ void binary_list_sources(const struct binary *binary, struct image_store *store,
 static void gather_evidence(struct binary *binary, const struct mapping_context *context, Elf *elf,
 			    GArray *symbols)
 {
-	struct stat status;
-	int64_t built = stat(binary->image->path, &status) ? INT64_MAX : status.st_mtime;
+	/* A bundle keeps no times, so no source is newer than its binaries. */
+	int64_t built = file_modified_at(binary->image->path) ?: INT64_MAX;
 	g_autoptr(GArray) counts = binary_instructions(binary, NULL);
 	struct image_code code;
 	struct evidence_inputs inputs = { binary->subprograms, context->functions, &code,

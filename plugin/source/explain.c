@@ -2,6 +2,7 @@
 #include "source/explain.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "counts/describe.h"
 #include "counts/gaps.h"
 #include "source/basis.h"
@@ -76,15 +77,15 @@ static void append_verdict(GString *out, const char *place, const struct coverag
 			   bool is_whole)
 {
 	if (line->count)
-		append_printable_line(out, "%s: ran %s%" PRIu64 " time%s", place,
-				      line->at_least ? "at least " : "", line->count,
-				      line->count == 1 ? "" : "s");
+		text_append_line(out, "%s: ran %s%" PRIu64 " time%s", place,
+				 line->at_least ? "at least " : "", line->count,
+				 plural(line->count));
 	else if (line->at_least)
-		append_printable_line(out, "%s: cannot tell whether it ran", place);
+		text_append_line(out, "%s: cannot tell whether it ran", place);
 	else if (is_whole)
-		append_printable_line(out, "%s: did not run", place);
+		text_append_line(out, "%s: did not run", place);
 	else
-		append_printable_line(
+		text_append_line(
 			out,
 			"%s: not observed: it did not run in the part of the run that was seen",
 			place);
@@ -159,7 +160,7 @@ static void explain_line(GString *out, struct source_map *map, const struct posi
 			append_basis(out, &basis, line, listing->len);
 		line_basis_clear(&basis);
 	} else {
-		append_printable_line(out, "%s: %s", place, why_blank(map, position));
+		text_append_line(out, "%s: %s", place, why_blank(map, position));
 	}
 	if (line && !line->count && counts_have_gaps(map->counts))
 		counts_describe_loss(map->counts, out);
@@ -205,10 +206,8 @@ GString *source_explain(const struct ptcov_counts *counts, struct image_store *s
 		explain_line(out, map, &(struct position){ file, question->line, 0 },
 			     question->label);
 	}
-	if (out->len) {
-
+	if (out->len)
 		return g_steal_pointer(&out);
-	}
 	if (!files->len)
 		source_map_fail_empty(map, error);
 	else

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/functions.h"
 
+#include "base/file.h"
 #include "source/threads.h"
-
-#include <sys/stat.h>
 
 struct linked_functions {
 	struct source_texts *texts;
@@ -149,13 +148,9 @@ void linked_functions_read(struct linked_functions *functions, const GArray *sub
 	read_new_uses(functions, uses);
 	number_instances(functions, subprograms);
 	FOR_EACH_POINTER(const struct file_use, use, uses) {
-		struct source_file *file = use->file;
-		struct stat status;
-
 		assign_instances(functions, use, (const void *)subprograms->data);
-		file->has_code = true;
-		file->is_newer |= !file->checksums->len && !stat(file->path, &status) &&
-				  status.st_mtime > built;
+		use->file->has_code = true;
+		use->file->is_newer |= file_modified_at(use->file->path) > built;
 	}
 }
 

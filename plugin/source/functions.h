@@ -16,7 +16,7 @@ struct linked_functions;
 struct linked_functions *linked_functions_new(struct source_texts *texts, unsigned int jobs);
 void linked_functions_free(struct linked_functions *functions);
 
-/* Goes on to the binary that has @subprograms, and whose file has the time @built. */
+/* Goes on to the binary that has @subprograms, and whose file_modified_at() is @built. */
 void linked_functions_read(struct linked_functions *functions, const GArray *subprograms,
 			   int64_t built);
 

@@ -133,7 +133,8 @@ void add_graph_coverage(struct coverage_file *file, GArray *shares,
 		}
 		last->count = bounds_max(last->count, count_of(edges, line->edge));
 	}
-	if (last && function->file->is_newer && function->has_columns)
+	if (last && function->file->is_newer && !function->file->checksums->len &&
+	    function->has_columns)
 		doubt_rowless_statements(function, &g_array_index(shares, struct line_share, first),
 					 last + 1);
 }

@@ -31,18 +31,6 @@ struct listing {
 	GArray *rows;
 };
 
-void append_printable_line(GString *out, const char *format, ...)
-{
-	g_autofree char *text = NULL, *printable = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	printable = text_printable(text);
-	g_string_append_printf(out, "%s\n", printable);
-}
-
 static void append_name(GString *out, const struct instance *instance)
 {
 	g_autofree char *name =
@@ -68,8 +56,8 @@ static void write_heading(const struct listing *listing, uint32_t index)
 					       call->line);
 	}
 	g_string_append_c(listing->out, '\n');
-	append_printable_line(listing->out, "  %s: %s", listing->binary->path, text->str);
-	append_printable_line(listing->out, "    %10s %6s %12s", "address", "column", "count");
+	text_append_line(listing->out, "  %s: %s", listing->binary->path, text->str);
+	text_append_line(listing->out, "    %10s %6s %12s", "address", "column", "count");
 }
 
 static void append_instruction(GString *out, const struct image *image, uint64_t address)
@@ -112,10 +100,10 @@ static void write_row(const struct listing *listing, const struct listing_row *r
 	}
 	if (instruction->is_generated)
 		g_string_append(text, "  [the compiler's own]");
-	append_printable_line(
-		listing->out, "    %#10" PRIx64 " %6u %12s  %s", code.start, row->column,
-		count.count || ranges_watch(binary_watched(listing->binary), code) ? times : "-",
-		text->str);
+	text_append_line(listing->out, "    %#10" PRIx64 " %6u %12s  %s", code.start, row->column,
+			 count.count || ranges_watch(binary_watched(listing->binary), code) ? times
+											    : "-",
+			 text->str);
 }
 
 static void add_row(struct listing *listing, const struct position *position,

@@ -53,7 +53,7 @@ def test_who_covers_doubts_a_label_that_ran_a_binary_that_is_gone(app, tmp_path)
 def test_an_edited_source_fails_the_gate_and_a_touched_one_only_warns(app, tmp_path):
     source = tmp_path / "lib.c"
     os.utime(source, (0, app.counts.stat().st_mtime + 5))
-    assert "lib.c: newer than every binary" in ptcov("report", app.counts, *ANY).stdout
+    assert "lib.c: newer than the binary" in ptcov("report", app.counts, *ANY).stdout
     source.write_text("/* new */\n" + LIBRARY)
     assert "lib.c: not the source that was built" in ptcov("report", app.counts, *ANY,
                                                            status=3).stderr

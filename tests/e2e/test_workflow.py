@@ -266,7 +266,7 @@ def test_a_build_from_before_the_patch_is_noticed(till, tmp_path):
     patch = write_patch(tmp_path / "p", replacing(line_of("large")), name="till.c")
     report = ptcov("report", till.all, "--patch", patch, "--path-map",
                    f"{SOURCE.parent}={tmp_path}").stdout
-    assert f"Warning: {edited}: newer than every binary" in report
+    assert f"Warning: {edited}: newer than the binary" in report
 
 
 def test_a_changed_source_that_no_test_links_is_named(till, tmp_path):

@@ -15,18 +15,17 @@
 bool doctor_note(GString *out, enum verdict verdict, const char *subject, const char *format, ...)
 {
 	static const char *const names[] = { "ok", "warning", "problem" };
-	g_autofree char *finding = NULL, *printable = NULL;
+	g_autofree char *finding = NULL;
 	g_auto(GStrv) parts = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
 	finding = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	printable = text_printable(finding);
-	parts = g_strsplit(printable, "; ", 2);
-	g_string_append_printf(out, "%-8s %-11s %s\n", names[verdict], subject, parts[0] ?: "");
+	parts = g_strsplit(finding, "; ", 2);
+	text_append_line(out, "%-8s %-11s %s", names[verdict], subject, parts[0] ?: "");
 	if (parts[0] && parts[1])
-		g_string_append_printf(out, "%-20s %s\n", "", parts[1]);
+		text_append_line(out, "%-20s %s", "", parts[1]);
 	return verdict != VERDICT_PROBLEM;
 }
 

@@ -55,12 +55,9 @@ static void quote(const char *text, void *out)
 {
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
-	for (char **line = lines; *line; line++) {
-		g_autofree char *printable = text_printable(*line);
-
+	for (char **line = lines; *line; line++)
 		if (**line)
-			g_string_append_printf(out, "%-20s %s\n", "", printable);
-	}
+			text_append_line(out, "%-20s %s", "", *line);
 }
 
 /* Runs "record" as a user would. Returns what the program printed, or NULL. */

@@ -14,11 +14,11 @@ static void append_name(GString *out, const struct profile_name *name)
 	g_string_append(out, printable);
 }
 
-static void append_hex(GString *out, const uint8_t *bytes, size_t size)
+static void append_hex(GString *out, const char *label, const uint8_t *bytes, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
-		g_string_append_printf(out, "%02x", bytes[i]);
-	g_string_append_c(out, '\n');
+	g_autofree char *hex = text_hex(bytes, size);
+
+	g_string_append_printf(out, "%s%s\n", label, hex);
 }
 
 static void show_counters(GString *out, const struct profile *profile,
@@ -59,15 +59,12 @@ static void show_values(GString *out, const struct profile *profile, const GArra
 static void show_record(GString *out, const struct profile *profile,
 			const struct profile_record *record)
 {
-	g_string_append(out, "  ");
-	append_name(out, record->name);
-	g_string_append_printf(out, ":\n    Hash: 0x%016" PRIx64 "\n    Counters: %zu\n",
-			       record->hash, record->counter_count);
+	text_append_line(out, "  %s:", record->name->text);
+	g_string_append_printf(out, "    Hash: 0x%016" PRIx64 "\n    Counters: %zu\n", record->hash,
+			       record->counter_count);
 	show_counters(out, profile, record);
-	if (record->bitmap_size) {
-		g_string_append(out, "    MC/DC bitmap: ");
-		append_hex(out, record->bitmap, record->bitmap_size);
-	}
+	if (record->bitmap_size)
+		append_hex(out, "    MC/DC bitmap: ", record->bitmap, record->bitmap_size);
 	if (record->values)
 		show_values(out, profile, record->values);
 }
@@ -130,7 +127,7 @@ static void show_totals(GString *out, const struct profile *profile, bool cutoff
 	for (size_t i = 0; i < profile->binary_ids->len; i++) {
 		GBytes *id = profile->binary_ids->pdata[i];
 
-		append_hex(out, g_bytes_get_data(id, NULL), g_bytes_get_size(id));
+		append_hex(out, "", g_bytes_get_data(id, NULL), g_bytes_get_size(id));
 	}
 }
 

@@ -97,18 +97,16 @@ bool binary_find_symbol(const struct binary *binary, const char *name, uint64_t 
 
 void binary_cache_vdso(const struct binary *binary)
 {
-	g_autoptr(GString) id = g_string_new(NULL);
+	g_autofree char *id = build_id_text(&binary->build_id);
 	g_autofree char *folder = NULL, *file = NULL, *index = NULL, *link = NULL, *target = NULL;
 
-	for (unsigned int i = 0; i < binary->build_id.size; i++)
-		g_string_append_printf(id, "%02x", binary->build_id.bytes[i]);
-	if (!id->len)
+	if (!*id)
 		return;
-	folder = g_strdup_printf("%s/.debug/[vdso]/%s", g_get_home_dir(), id->str);
+	folder = g_strdup_printf("%s/.debug/[vdso]/%s", g_get_home_dir(), id);
 	file = g_build_filename(folder, "vdso", NULL);
-	index = g_strdup_printf("%s/.debug/.build-id/%.2s", g_get_home_dir(), id->str);
-	link = g_build_filename(index, id->str + 2, NULL);
-	target = g_strconcat("../../[vdso]/", id->str, NULL);
+	index = g_strdup_printf("%s/.debug/.build-id/%.2s", g_get_home_dir(), id);
+	link = g_build_filename(index, id + 2, NULL);
+	target = g_strconcat("../../[vdso]/", id, NULL);
 	if (g_file_test(link, G_FILE_TEST_EXISTS) || g_mkdir_with_parents(folder, 0755) ||
 	    g_mkdir_with_parents(index, 0755) ||
 	    !g_file_set_contents(file, g_bytes_get_data(binary->content, NULL),
