@@ -49,10 +49,10 @@ struct image_store *session_store(struct ptcov_session *session);
 /* Decodes a recording or loads a counts file, whichever @path is. */
 struct ptcov_counts *session_read(struct ptcov_session *session, const char *path, GError **error);
 
-/* Decodes the bare packets in @trace, which messages call @name. */
-struct ptcov_counts *session_decode_raw(struct ptcov_session *session,
-					const struct ptcov_target *target, const char *name,
-					GBytes *trace, GError **error);
+/* Decodes the recording at @name or, with a @target, the bare packets in @trace. */
+struct ptcov_counts *session_decode(struct ptcov_session *session, const char *name,
+				    const struct ptcov_target *target, GBytes *trace,
+				    GError **error);
 
 /* Maps @counts to source with the session's options, and borrows both. */
 struct view *session_view(struct ptcov_session *session, const struct ptcov_counts *counts,

@@ -66,6 +66,5 @@ int ptcov_counts_walk(const struct ptcov_counts *counts,
 
 void ptcov_counts_free(struct ptcov_counts *counts)
 {
-	if (counts)
-		counts_free(counts);
+	counts_free(counts);
 }

@@ -32,9 +32,9 @@ static void log_stats(struct ptcov_session *session, const struct decode_stats *
 		    percent(stats->fallback_bytes, stats->decoded_bytes));
 }
 
-/* Decodes the recording at @name or, with a @target, the packets in @trace. */
-static struct ptcov_counts *decode(struct ptcov_session *session, const char *name,
-				   const struct ptcov_target *target, GBytes *trace, GError **error)
+struct ptcov_counts *session_decode(struct ptcov_session *session, const char *name,
+				    const struct ptcov_target *target, GBytes *trace,
+				    GError **error)
 {
 	struct decode_options options = session->decode;
 	int64_t start = g_get_monotonic_time();
@@ -49,13 +49,6 @@ static struct ptcov_counts *decode(struct ptcov_session *session, const char *na
 	return counts;
 }
 
-struct ptcov_counts *session_decode_raw(struct ptcov_session *session,
-					const struct ptcov_target *target, const char *name,
-					GBytes *trace, GError **error)
-{
-	return decode(session, name, target, trace, error);
-}
-
 struct ptcov_counts *session_read(struct ptcov_session *session, const char *path, GError **error)
 {
 	/* Only recordings come as pipes, folders and series of files. */
@@ -63,7 +56,7 @@ struct ptcov_counts *session_read(struct ptcov_session *session, const char *pat
 
 	if (!bytes || !g_bytes_get_size(bytes) || container_recognise(bytes) ||
 	    switch_output_was_killed(path))
-		return decode(session, path, NULL, NULL, error);
+		return session_decode(session, path, NULL, NULL, error);
 	if (counts_recognise(bytes))
 		return session_check_options_for_counts(session, path, error)
 			       ? counts_parse(path, bytes, error)
@@ -80,7 +73,7 @@ struct ptcov_counts *ptcov_decode(struct ptcov_session *session, const char *pat
 				  struct ptcov_error **error)
 {
 	GError *cause = NULL;
-	struct ptcov_counts *counts = decode(session, path, NULL, NULL, &cause);
+	struct ptcov_counts *counts = session_decode(session, path, NULL, NULL, &cause);
 
 	api_result(cause, error);
 	return counts;
@@ -92,7 +85,7 @@ struct ptcov_counts *ptcov_decode_raw(struct ptcov_session *session,
 {
 	g_autoptr(GBytes) bytes = g_bytes_new_static(trace, size);
 	GError *cause = NULL;
-	struct ptcov_counts *counts = session_decode_raw(session, target, name, bytes, &cause);
+	struct ptcov_counts *counts = session_decode(session, name, target, bytes, &cause);
 
 	api_result(cause, error);
 	return counts;

@@ -4,12 +4,19 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Little-endian writers, the counterparts of base/cursor.h. */
 
 static inline void append_bytes(GString *out, const void *data, size_t size)
 {
 	g_string_append_len(out, data, size);
+}
+
+/* With its NUL. */
+static inline void append_string(GString *out, const char *text)
+{
+	append_bytes(out, text, strlen(text) + 1);
 }
 
 static inline void append_u16(GString *out, uint16_t value)

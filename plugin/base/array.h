@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Points @element at each element of a GArray, which must not grow meanwhile. */
 #define FOR_EACH(type, element, array)                                                             \
@@ -37,6 +38,17 @@ static inline GHashTableIter *hash_table_begin(GHashTable *table, GHashTableIter
 	     element##_iterator; element##_iterator = NULL)                                        \
 		for (__typeof__(type) *(element);                                                  \
 		     g_hash_table_iter_next(element##_iterator, NULL, (void **)&(element));)
+
+static inline int compare_tree_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+	return strcmp(a, b);
+}
+
+/* A tree that is sorted by strings, which it owns. */
+static inline GTree *string_tree_new(GDestroyNotify free_value)
+{
+	return g_tree_new_full(compare_tree_keys, NULL, g_free, free_value);
+}
 
 /* A table from a key to a GPtrArray of values. It owns only the arrays. */
 static inline GHashTable *multimap_new(GHashFunc hash, GEqualFunc equal)

@@ -2,6 +2,7 @@
 #ifndef PTCOV_BASE_CURSOR_H
 #define PTCOV_BASE_CURSOR_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -12,6 +13,11 @@ struct cursor {
 	size_t size;
 	size_t offset;
 };
+
+static inline struct cursor cursor_of(GBytes *bytes)
+{
+	return (struct cursor){ g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0 };
+}
 
 static inline size_t cursor_left(const struct cursor *cursor)
 {

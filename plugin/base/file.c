@@ -2,6 +2,7 @@
 #include "base/file.h"
 
 #include "base/output_guard.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -88,6 +89,26 @@ GBytes *file_map(const char *path, GError **error)
 GBytes *file_peek(const char *path)
 {
 	return map_and_close(open_regular(path, NULL), path, NULL);
+}
+
+bool file_has_magic(GBytes *bytes, const char *magic)
+{
+	const void *start = bytes ? g_bytes_get_region(bytes, 1, 0, strlen(magic)) : NULL;
+
+	return start && !memcmp(start, magic, strlen(magic));
+}
+
+char *file_checkout_of(const char *path)
+{
+	g_autofree char *folder = g_strdup(path);
+
+	while (path_go_up(folder)) {
+		g_autofree char *git = g_build_filename(folder, ".git", NULL);
+
+		if (g_file_test(git, G_FILE_TEST_EXISTS))
+			return g_steal_pointer(&folder);
+	}
+	return NULL;
 }
 
 char *file_path_beside(const char *file, const char *name)

@@ -26,6 +26,9 @@ GBytes *file_peek(const char *path);
  */
 void file_set_alias(const char *path, int fd);
 
+/* Whether @bytes, which may be NULL, begin with the string @magic. */
+bool file_has_magic(GBytes *bytes, const char *magic);
+
 /* The path of @name as seen from the folder of @file. Free it with g_free(). */
 char *file_path_beside(const char *file, const char *name);
 
@@ -34,6 +37,9 @@ char *file_path_of_fd(int fd);
 
 /* Whether @path exists and is no regular file, so that reading it might never end. */
 bool file_is_special(const char *path);
+
+/* The top of the git checkout that the absolute @path is in, for g_free(); or NULL. */
+char *file_checkout_of(const char *path);
 
 /* When @path was last written, in microseconds since 1970; 0 if there is no such file. */
 int64_t file_modified_at(const char *path);

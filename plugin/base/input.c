@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/input.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 
 #define LINE_SIZE_MAX (16U << 20)
@@ -78,16 +80,6 @@ bool input_skip_padding(struct input *input, uint64_t size, const char *what)
 	return input_skip(input, -size % 8, what);
 }
 
-/* A line ends after LF, CRLF or CR. */
-static const char *line_end(const char *text, const char *limit)
-{
-	while (text < limit && *text != '\n' && *text != '\r')
-		text++;
-	if (limit - text > 1 && text[0] == '\r' && text[1] == '\n')
-		text++;
-	return MIN(text + 1, limit);
-}
-
 bool input_check_lines(const struct input *input)
 {
 	const char *start = (const char *)input_here(input), *limit = start + input_left(input);
@@ -105,14 +97,12 @@ bool input_check_lines(const struct input *input)
 
 bool input_line(struct input *input, GString *line)
 {
-	while (input_left(input)) {
-		const char *start = (const char *)input_here(input);
-		const char *end = line_end(start, start + input_left(input));
+	input->item = input->cursor.offset;
+	for (struct text_line next; text_next_line(&input->cursor, &next);
+	     input->item = input->cursor.offset) {
+		const char *start = next.bytes, *end = start + next.length;
 
-		input->item = input->cursor.offset;
 		input->line++;
-		input->cursor.offset += end - start;
-
 		if (end - start >= 3 && !memcmp(start, BYTE_ORDER_MARK, 3))
 			start += 3;
 		while (start < end && g_ascii_isspace(*start))
@@ -127,7 +117,6 @@ bool input_line(struct input *input, GString *line)
 			return true;
 		}
 	}
-	input->item = input->cursor.offset;
 	return false;
 }
 

@@ -52,6 +52,21 @@ char *text_hex(const uint8_t *bytes, size_t size)
 	return g_string_free(out, FALSE);
 }
 
+bool text_next_line(struct cursor *text, struct text_line *line)
+{
+	size_t left = cursor_left(text), length = 0;
+	const char *start;
+
+	if (!left)
+		return false;
+	start = (const char *)text->data + text->offset;
+	while (length < left && start[length] != '\n' && start[length] != '\r')
+		length++;
+	*line = (struct text_line){ start, length };
+	length += left - length > 1 && start[length] == '\r' && start[length + 1] == '\n';
+	return cursor_skip(text, MIN(length + 1, left));
+}
+
 char *text_shell_word(const char *word)
 {
 	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:=@_";

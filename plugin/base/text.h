@@ -2,6 +2,8 @@
 #ifndef PTCOV_BASE_TEXT_H
 #define PTCOV_BASE_TEXT_H
 
+#include "base/cursor.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -19,6 +21,15 @@ char *text_list(const GPtrArray *items, unsigned int most);
 
 /* A new string of @bytes in lower-case hexadecimal. */
 char *text_hex(const uint8_t *bytes, size_t size);
+
+/* One line of a text, without its end and without a NUL. */
+struct text_line {
+	const char *bytes;
+	size_t length;
+};
+
+/* Takes the next line off @text, unless that is used up. Lines end in LF, CR LF or CR. */
+bool text_next_line(struct cursor *text, struct text_line *line);
 
 /* The ending of a noun after @count. */
 static inline const char *plural(uint64_t count)

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "bundle/layout.h"
 #include "image/split_search.h"
 
@@ -18,20 +19,13 @@ struct packing {
 	const struct warning_sink *warnings;
 };
 
-static int compare_names(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-	return strcmp(a, b);
-}
-
 static bool is_under_a_member(const struct packing *packing, const char *name)
 {
 	g_autofree char *folder = g_strdup(name);
 
-	for (char *slash; (slash = strrchr(folder, '/'));) {
-		*slash = 0;
+	while (path_go_up(folder))
 		if (g_tree_lookup(packing->members, folder))
 			return true;
-	}
 	return false;
 }
 
@@ -114,17 +108,7 @@ static void add_debug_files(struct packing *packing, const struct image *image,
 	add_split_files(packing, debug, binary);
 }
 
-struct found_image {
-	char *recorded_path;
-	const struct image *image;
-};
-
-static void note_found(const char *recorded_path, const struct image *image, void *found)
-{
-	g_array_append_vals(found, &(struct found_image){ g_strdup(recorded_path), image }, 1);
-}
-
-static void add_image(struct packing *packing, const char *recorded_path, const struct image *image)
+static void add_image(const char *recorded_path, const struct image *image, void *packing)
 {
 	g_autofree char *path = g_canonicalize_filename(recorded_path, "/");
 	g_autofree char *wanted = g_build_filename(BUNDLE_ROOT, path, NULL);
@@ -135,8 +119,6 @@ static void add_image(struct packing *packing, const char *recorded_path, const 
 
 static void add_images(struct packing *packing, const struct ptcov_counts *counts)
 {
-	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct found_image));
-
 	FOR_EACH_POINTER(const struct counts_image, counted, counts->images) {
 		g_autoptr(GError) error = NULL;
 
@@ -144,11 +126,7 @@ static void add_images(struct packing *packing, const struct ptcov_counts *count
 			warning_emit(packing->warnings, "left out %s", error->message);
 	}
 	/* The store knows each path of an image, which a recording without build ids needs. */
-	image_store_foreach(packing->store, note_found, found);
-	FOR_EACH(struct found_image, each, found) {
-		add_image(packing, each->recorded_path, each->image);
-		g_free(each->recorded_path);
-	}
+	image_store_foreach(packing->store, add_image, packing);
 }
 
 static bool write_member(struct archive *archive, const char *name, GBytes *contents, mode_t mode)
@@ -238,8 +216,7 @@ static GBytes *input_or_counts(const char *path, const struct ptcov_counts *coun
 bool bundle_pack(const char *path, const struct ptcov_counts *counts, struct image_store *store,
 		 const struct warning_sink *warnings, struct output_stream *out, GError **error)
 {
-	g_autoptr(GTree) members =
-		g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+	g_autoptr(GTree) members = string_tree_new((GDestroyNotify)g_bytes_unref);
 	g_autoptr(GHashTable) folders =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GBytes) input = input_or_counts(path, counts, warnings, error);

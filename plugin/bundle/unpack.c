@@ -14,6 +14,7 @@
 #include <zlib.h>
 
 #define BLOCK_SIZE 65536
+#define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 
 /* Members are unpacked into files without a name, which go when the process does. */
 struct bundle_reader {
@@ -93,14 +94,6 @@ void bundle_reader_free(struct bundle_reader *reader)
 	g_ptr_array_unref(reader->aliases);
 	g_hash_table_unref(reader->kept);
 	g_free(reader);
-}
-
-static bool is_compressed(const char *path)
-{
-	g_autoptr(GBytes) bytes = file_map(path, NULL);
-
-	return bytes && g_bytes_get_size(bytes) >= 4 &&
-	       !memcmp(g_bytes_get_data(bytes, NULL), "\x28\xb5\x2f\xfd", 4);
 }
 
 static bool damaged(const struct unpacking *unpacking, const char *detail, GError **error)
@@ -317,7 +310,9 @@ const char *bundle_reader_unpack(struct bundle_reader *reader, const char *path,
 
 const char *bundle_reader_open(struct bundle_reader *reader, const char *path, GError **error)
 {
-	if (strcmp(path, "-") != 0 && is_compressed(path))
+	g_autoptr(GBytes) bytes = strcmp(path, "-") != 0 ? file_map(path, NULL) : NULL;
+
+	if (file_has_magic(bytes, ZSTD_MAGIC))
 		return bundle_reader_unpack(reader, path, error);
 	image_store_set_root(reader->store, NULL);
 	return path;

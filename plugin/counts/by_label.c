@@ -17,16 +17,6 @@ struct label_counts {
 	GPtrArray *parts;
 };
 
-static int compare_labels(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-	return strcmp(a, b);
-}
-
-GTree *label_tree_new(GDestroyNotify free_value)
-{
-	return g_tree_new_full(compare_labels, NULL, g_free, free_value);
-}
-
 static GPtrArray *parts_new(void)
 {
 	return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -45,7 +35,7 @@ struct by_label *by_label_new(void)
 {
 	struct by_label *counts = g_new0(struct by_label, 1);
 
-	counts->labels = label_tree_new(free_label_counts);
+	counts->labels = string_tree_new(free_label_counts);
 	return counts;
 }
 

@@ -22,7 +22,4 @@ GBytes *by_label_packed(const struct by_label *counts, const char *label);
 /* The same, added to @unpacked. For one label this takes a few nanoseconds for each run. */
 void by_label_unpack(const struct by_label *counts, const char *label, struct unpacked *unpacked);
 
-/* A new tree that is sorted by label, and owns its keys. */
-GTree *label_tree_new(GDestroyNotify free_value);
-
 #endif /* PTCOV_COUNTS_BY_LABEL_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/shards.h"
 
+#include "base/array.h"
 #include "base/util.h"
 #include "counts/by_label.h"
 #include "counts/gaps.h"
@@ -33,7 +34,7 @@ struct ptcov_counts *counts_new(void)
 	counts->images = g_ptr_array_new_with_free_func(free_image);
 	counts->missing = g_ptr_array_new_with_free_func(free_missing);
 	counts->shards = g_ptr_array_new_with_free_func(g_free);
-	counts->imported = label_tree_new((GDestroyNotify)coverage_free);
+	counts->imported = string_tree_new((GDestroyNotify)coverage_free);
 	return counts;
 }
 
@@ -306,7 +307,7 @@ static void add_labels_with_gaps(GTree *to, const struct ptcov_counts *from)
 static void merge_labels_with_gaps(struct ptcov_counts *counts, const struct ptcov_counts *other)
 {
 	if (!counts->labels_with_gaps || !counts_have_gaps(counts)) {
-		GTree *own = label_tree_new(NULL);
+		GTree *own = string_tree_new(NULL);
 
 		add_labels_with_gaps(own, counts);
 		g_clear_pointer(&counts->labels_with_gaps, g_tree_unref);
@@ -317,23 +318,17 @@ static void merge_labels_with_gaps(struct ptcov_counts *counts, const struct ptc
 
 bool counts_merge(struct ptcov_counts *counts, const struct ptcov_counts *other, GError **error)
 {
-	for (size_t i = 0; i < other->shards->len; i++)
-		if (!check_shards(counts, other->shards->pdata[i], error))
+	FOR_EACH_POINTER(const struct shard_set, set, other->shards)
+		if (!check_shards(counts, set, error))
 			return false;
 
 	merge_labels_with_gaps(counts, other);
-	for (size_t i = 0; i < other->shards->len; i++) {
-		const struct shard_set *set = other->shards->pdata[i];
-
+	FOR_EACH_POINTER(const struct shard_set, set, other->shards)
 		shard_set_add(counts_shard_set(counts, set->identity, set->total), set->present);
-	}
-	for (size_t i = 0; i < other->images->len; i++)
-		merge_image(counts, other->images->pdata[i]);
-	for (size_t i = 0; i < other->missing->len; i++) {
-		const struct missing_image *missing = other->missing->pdata[i];
-
+	FOR_EACH_POINTER(const struct counts_image, image, other->images)
+		merge_image(counts, image);
+	FOR_EACH_POINTER(const struct missing_image, missing, other->missing)
 		counts_add_missing(counts, missing->path, missing->reason, missing->entries);
-	}
 	FOR_EACH_NODE(node, other->imported)
 		counts_add_imported(counts, g_tree_node_key(node), g_tree_node_value(node));
 	merge_totals(counts, other);

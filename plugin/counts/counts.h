@@ -20,8 +20,7 @@ struct counts_image {
 	struct image_id id;
 	char *path;	    /* as recorded; of several for one image, the first in byte order */
 	bool executable;    /* the main program of some process */
-	bool is_unverified; /* some recording had no build id for it, so another file may have run
-			     */
+	bool is_unverified; /* a recording had no build id for it, so another file may have run */
 	/* struct address_range, sorted: what address filters let through. NULL if all of it. */
 	GArray *watched;
 	struct by_label *by_label; /* read it with counts_instructions() */

@@ -172,8 +172,8 @@ static void describe_limits(const struct ptcov_counts *counts, size_t missing_sh
 	for (size_t cause = 0; cause < LOSS_CAUSES; cause++)
 		describe_cause(&counts->loss, cause, out);
 	describe_missing(counts->missing, missing_shown, out);
-	for (size_t i = 0; i < counts->shards->len; i++)
-		describe_shards(counts->shards->pdata[i], out);
+	FOR_EACH_POINTER(const struct shard_set, set, counts->shards)
+		describe_shards(set, out);
 	for (size_t i = 0; i < G_N_ELEMENTS(watches); i++) {
 		if (counts->watch & watches[i].flag)
 			g_string_append_printf(out, "%s\n", watches[i].text);
@@ -245,8 +245,8 @@ void counts_describe(const struct ptcov_counts *counts, GString *out)
 	AUTO(ptcov_coverage) imported = counts_imported(counts, NULL);
 
 	g_string_append_printf(out, "Counts file\nImages: %u\n", counts->images->len);
-	for (size_t i = 0; i < counts->images->len; i++)
-		describe_image(counts->images->pdata[i], out);
+	FOR_EACH_POINTER(const struct counts_image, image, counts->images)
+		describe_image(image, out);
 	if (imported->files->len)
 		g_string_append_printf(out, "Imported source files: %u\n", imported->files->len);
 	describe_labels(counts, out);

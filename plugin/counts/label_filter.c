@@ -40,7 +40,7 @@ static void keep_imported(struct ptcov_counts *counts, GTree *chosen)
 	AUTO(ptcov_coverage) zeros = counts_imported(counts, NULL);
 	g_autoptr(GTree) all = counts->imported;
 
-	counts->imported = label_tree_new((GDestroyNotify)coverage_free);
+	counts->imported = string_tree_new((GDestroyNotify)coverage_free);
 	FOR_EACH_NODE(node, all)
 		if (g_tree_lookup_node(chosen, g_tree_node_key(node)))
 			counts_add_imported(counts, g_tree_node_key(node), g_tree_node_value(node));
@@ -62,7 +62,7 @@ static void drop_gaps_of_others(struct ptcov_counts *counts, GTree *chosen)
 bool counts_keep_labels(struct ptcov_counts *counts, char *const *names, GError **error)
 {
 	g_autoptr(GPtrArray) labels = counts_labels(counts);
-	g_autoptr(GTree) chosen = label_tree_new(NULL);
+	g_autoptr(GTree) chosen = string_tree_new(NULL);
 
 	for (; *names; names++)
 		if (!choose_labels(labels, *names, chosen, error))

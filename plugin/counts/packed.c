@@ -161,7 +161,7 @@ static void absorb(struct instruction_count *sum, const struct instruction_count
 
 GBytes *packed_add(GBytes *left, GBytes *right)
 {
-	struct unpacker a = { .in = packed_cursor(left) }, b = { .in = packed_cursor(right) };
+	struct unpacker a = { .in = cursor_of(left) }, b = { .in = cursor_of(right) };
 	bool more_a = unpacker_next(&a), more_b = unpacker_next(&b);
 	struct packer *packer = packer_new();
 
@@ -211,7 +211,7 @@ bool packed_measure_run(struct packed_run *run)
 
 bool packed_is_valid(GBytes *packed)
 {
-	struct cursor in = packed_cursor(packed);
+	struct cursor in = cursor_of(packed);
 	struct packed_run run = { 0 };
 
 	for (bool first = true; cursor_left(&in); first = false)
@@ -223,7 +223,7 @@ bool packed_is_valid(GBytes *packed)
 
 bool packed_is_too_long(GBytes *packed)
 {
-	struct cursor in = packed_cursor(packed);
+	struct cursor in = cursor_of(packed);
 	struct packed_run run = { 0 };
 	size_t instructions = 0;
 
@@ -235,7 +235,7 @@ bool packed_is_too_long(GBytes *packed)
 
 uint64_t packed_executed(GBytes *packed)
 {
-	struct cursor in = packed_cursor(packed);
+	struct cursor in = cursor_of(packed);
 	struct packed_run run = { 0 };
 	uint64_t executed = 0, product;
 
@@ -265,7 +265,7 @@ void unpacked_add_run(struct unpacked *unpacked, const struct packed_run *run)
 
 void unpacked_add(struct unpacked *unpacked, GBytes *packed)
 {
-	struct cursor in = packed_cursor(packed);
+	struct cursor in = cursor_of(packed);
 	struct packed_run run = { 0 };
 
 	while (packed_read_run(&in, &run) && packed_measure_run(&run))

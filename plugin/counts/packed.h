@@ -71,11 +71,6 @@ bool packed_is_too_long(GBytes *packed);
 /* How many instructions ran in all. */
 uint64_t packed_executed(GBytes *packed);
 
-static inline struct cursor packed_cursor(GBytes *packed)
-{
-	return (struct cursor){ g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), 0 };
-}
-
 /*
  * Reads the run that follows *@run, which starts as zeros, and checks only that it is whole. The
  * caller then sets its last address, as packed_measure_run() does.
@@ -94,8 +89,7 @@ static inline bool packed_read_run(struct cursor *in, struct packed_run *run)
 	       cursor_uleb(in, &run->counts.not_taken);
 }
 
-/* Sets the last address of @run. Returns false unless each instruction lies after the one before.
- */
+/* Sets the last address of @run. Returns false unless its addresses strictly ascend. */
 bool packed_measure_run(struct packed_run *run);
 
 /* Gathers the instructions that lie in some ranges, from runs that come in order. */

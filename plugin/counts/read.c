@@ -263,7 +263,7 @@ static bool read_labels_with_gaps(struct body_reader *reader)
 
 	if (reader->counts->labels_with_gaps)
 		return false;
-	reader->counts->labels_with_gaps = label_tree_new(NULL);
+	reader->counts->labels_with_gaps = string_tree_new(NULL);
 	while (cursor_left(&reader->in)) {
 		if (!read_next_key(&reader->in, &label))
 			return false;

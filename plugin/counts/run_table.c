@@ -25,8 +25,7 @@ enum step {
 struct shared_run {
 	struct packed_run run;
 	struct run_counts sum;
-	struct shared_run
-		*follower; /* the run that came next, the last time that we had to search */
+	struct shared_run *follower; /* what came next at the last search from here */
 	uint32_t number;
 	uint8_t sizes[];
 };
@@ -157,7 +156,7 @@ static inline void add_counts(struct run_counts *sum, struct run_counts counts)
 GBytes *run_table_add(struct run_table *table, GBytes *packed)
 {
 	GString *list = g_string_truncate(table->list, 0);
-	struct cursor in = packed_cursor(packed);
+	struct cursor in = cursor_of(packed);
 	size_t next = 0, same = 0;
 	struct packed_run run = { 0 };
 
@@ -239,7 +238,7 @@ static inline const struct packed_run *read_run(struct list_reader *reader)
 
 GBytes *run_table_packed(const struct run_table *table, GBytes *list)
 {
-	struct list_reader reader = { packed_cursor(list), .runs = (void *)table->runs->pdata };
+	struct list_reader reader = { cursor_of(list), .runs = (void *)table->runs->pdata };
 	struct packer *packer = packer_new();
 
 	for (const struct packed_run *run; (run = read_run(&reader));)
@@ -252,7 +251,7 @@ GBytes *run_table_packed(const struct run_table *table, GBytes *list)
 
 void run_table_unpack(const struct run_table *table, GBytes *list, struct unpacked *unpacked)
 {
-	struct list_reader reader = { packed_cursor(list), .runs = (void *)table->runs->pdata };
+	struct list_reader reader = { cursor_of(list), .runs = (void *)table->runs->pdata };
 
 	for (const struct packed_run *shared; (shared = read_run(&reader));) {
 		if (unpacked_wants(unpacked, shared)) {

@@ -25,11 +25,6 @@ static void end_section(struct writer *writer, enum section_type type)
 	g_string_truncate(writer->section, 0);
 }
 
-static void append_string(GString *out, const char *text)
-{
-	append_bytes(out, text, strlen(text) + 1);
-}
-
 static void write_totals(struct writer *writer, const struct ptcov_counts *counts)
 {
 	GString *out = writer->section;
@@ -102,31 +97,27 @@ static void write_shards(struct writer *writer, const struct shard_set *set)
 
 static void append_source_file(GString *out, const struct coverage_file *file)
 {
-	const struct coverage_line *lines = (void *)file->lines->data;
-	const struct coverage_function *functions = (void *)file->functions->data;
-	const struct coverage_branch *branches = (void *)file->branches->data;
-
 	append_string(out, file->path);
 	append_uleb(out, file->lines->len);
-	for (size_t i = 0; i < file->lines->len; i++) {
-		append_uleb(out, lines[i].line);
-		append_uleb(out, lines[i].count);
+	FOR_EACH(const struct coverage_line, line, file->lines) {
+		append_uleb(out, line->line);
+		append_uleb(out, line->count);
 	}
 	append_uleb(out, file->functions->len);
-	for (size_t i = 0; i < file->functions->len; i++) {
-		append_string(out, functions[i].name);
-		append_uleb(out, functions[i].line);
-		append_uleb(out, functions[i].end_line);
-		append_uleb(out, functions[i].count);
+	FOR_EACH(const struct coverage_function, function, file->functions) {
+		append_string(out, function->name);
+		append_uleb(out, function->line);
+		append_uleb(out, function->end_line);
+		append_uleb(out, function->count);
 	}
 	append_uleb(out, file->branches->len);
-	for (size_t i = 0; i < file->branches->len; i++) {
-		append_uleb(out, branches[i].line);
-		append_uleb(out, branches[i].column);
-		append_uleb(out, branches[i].ordinal);
-		append_uleb(out, branches[i].source_sense);
-		append_uleb(out, branches[i].true_count);
-		append_uleb(out, branches[i].false_count);
+	FOR_EACH(const struct coverage_branch, branch, file->branches) {
+		append_uleb(out, branch->line);
+		append_uleb(out, branch->column);
+		append_uleb(out, branch->ordinal);
+		append_uleb(out, branch->source_sense);
+		append_uleb(out, branch->true_count);
+		append_uleb(out, branch->false_count);
 	}
 }
 
@@ -161,8 +152,8 @@ static void write_imported(struct writer *writer, const char *label,
 			   const struct ptcov_coverage *coverage)
 {
 	append_string(writer->section, label);
-	for (size_t i = 0; i < coverage->files->len; i++)
-		append_source_file(writer->section, coverage->files->pdata[i]);
+	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files)
+		append_source_file(writer->section, file);
 	end_section(writer, SECTION_IMPORTED);
 
 	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files)

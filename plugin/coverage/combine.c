@@ -127,12 +127,8 @@ static void add_branches(struct coverage_file *file, const GArray *imported)
 	g_autoptr(GArray) unplaced = g_array_new(FALSE, FALSE, sizeof(struct coverage_branch));
 	g_autoptr(GArray) traced = file->branches, others = NULL;
 
-	for (size_t i = 0; i < imported->len; i++) {
-		const struct coverage_branch *branch =
-			&g_array_index(imported, struct coverage_branch, i);
-
+	FOR_EACH(const struct coverage_branch, branch, imported)
 		g_array_append_vals(branch->column ? placed : unplaced, branch, 1);
-	}
 	others = combine_branches(unplaced, placed);
 	file->branches = combine_branches(traced, others);
 }
@@ -252,8 +248,7 @@ static void drop_linked(struct coverage_file *file, const struct coverage_file *
 
 void coverage_add_imported(struct ptcov_coverage *coverage, const struct ptcov_coverage *imported)
 {
-	for (size_t i = 0; i < imported->files->len; i++) {
-		const struct coverage_file *from = imported->files->pdata[i];
+	FOR_EACH_POINTER(const struct coverage_file, from, imported->files) {
 		struct coverage_file *to = coverage_file(coverage, from->path);
 		g_autoptr(GArray) branches = g_array_copy(from->branches);
 

@@ -240,14 +240,14 @@ void coverage_file_append(struct coverage_file *file, const struct coverage_file
 static void move_known(struct coverage_file *to, struct coverage_file *from)
 {
 	FOR_EACH(const struct coverage_line, line, from->lines)
-		if (state_of(line->count, line->at_least) != STATE_UNKNOWN)
+		if (!is_unknown_count(line->count, line->at_least))
 			g_array_append_vals(to->lines, line, 1);
 	FOR_EACH(const struct coverage_branch, branch, from->branches)
-		if (state_of(branch->true_count, branch->true_at_least) != STATE_UNKNOWN ||
-		    state_of(branch->false_count, branch->false_at_least) != STATE_UNKNOWN)
+		if (!is_unknown_count(branch->true_count, branch->true_at_least) ||
+		    !is_unknown_count(branch->false_count, branch->false_at_least))
 			g_array_append_vals(to->branches, branch, 1);
 	FOR_EACH(struct coverage_function, function, from->functions) {
-		if (state_of(function->count, function->at_least) == STATE_UNKNOWN)
+		if (is_unknown_count(function->count, function->at_least))
 			continue;
 		g_array_append_vals(to->functions, function, 1);
 		function->name = NULL;

@@ -30,6 +30,11 @@ static inline enum coverage_state state_of(uint64_t count, bool at_least)
 	return at_least ? STATE_UNKNOWN : STATE_MISSED;
 }
 
+static inline bool is_unknown_count(uint64_t count, bool at_least)
+{
+	return state_of(count, at_least) == STATE_UNKNOWN;
+}
+
 /* A stretch of source text. Lines and columns count from 1, and the end is exclusive. */
 struct source_span {
 	uint32_t line, column;

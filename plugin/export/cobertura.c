@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/formats.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "counts/describe.h"
 #include "coverage/summary.h"
@@ -153,18 +154,6 @@ static bool holds_a_file(const char *root, const struct ptcov_coverage *coverage
 	return false;
 }
 
-/* The top of the git checkout that the absolute @path is in, with its slash, or NULL. */
-static char *checkout_of(const char *path)
-{
-	for (size_t length = strlen(path); length > 1; length--) {
-		g_autofree char *marker = g_strdup_printf("%.*s.git", (int)length, path);
-
-		if (path[length - 1] == '/' && g_file_test(marker, G_FILE_TEST_EXISTS))
-			return g_strndup(path, length);
-	}
-	return NULL;
-}
-
 /*
  * CI servers look for a file's name from the top of the repository. That is the checkout that we
  * run in, or else the one around all the sources, or else the current folder.
@@ -176,12 +165,15 @@ static char *find_root(const struct ptcov_coverage *coverage)
 		g_strndup(first ? first->path : "", paths_common_length(coverage));
 	g_autofree char *folder = g_get_current_dir();
 	g_autofree char *current = g_strconcat(folder, "/", NULL);
-	g_autofree char *ours = checkout_of(current), *theirs = checkout_of(common);
-	const char *candidates[] = { ours, theirs, current };
+	g_autofree char *ours = file_checkout_of(current), *theirs = file_checkout_of(common);
+	const char *candidates[] = { ours, theirs, folder };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
-		if (candidates[i] && holds_a_file(candidates[i], coverage))
-			return g_strdup(candidates[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+		g_autofree char *root = g_strconcat(candidates[i], "/", NULL);
+
+		if (root && holds_a_file(root, coverage))
+			return g_steal_pointer(&root);
+	}
 	return g_steal_pointer(&common);
 }
 

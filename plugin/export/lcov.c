@@ -141,7 +141,7 @@ static void write_functions(FILE *out, const struct coverage_file *file, GHashTa
 		g_autofree char *name = function_name(function, taken);
 		void *line = g_hash_table_lookup(agreed, GUINT_TO_POINTER(function->line));
 
-		if (!line || state_of(function->count, function->at_least) == STATE_UNKNOWN)
+		if (!line || is_unknown_count(function->count, function->at_least))
 			continue;
 		fprintf(out, "FN:%u,%s\n", GPOINTER_TO_UINT(line), name);
 		g_string_append_printf(counts, "FNDA:%" PRIu64 ",%s\n", function->count, name);
@@ -165,7 +165,7 @@ static void write_branches(FILE *out, const struct coverage_file *file, GHashTab
 		if (!g_hash_table_contains(agreed, GUINT_TO_POINTER(line)))
 			continue;
 		for (size_t side = 0; side < G_N_ELEMENTS(counts); side++) {
-			if (state_of(counts[side], at_least[side]) == STATE_UNKNOWN)
+			if (is_unknown_count(counts[side], at_least[side]))
 				continue;
 			fprintf(out, "BRDA:%u,%u,%zu,", line, block, side);
 			if (counts[0] || counts[1])
@@ -190,7 +190,7 @@ static void write_record(const struct lcov *lcov, const char *test,
 	write_functions(out, file, agreement->function_lines);
 	write_branches(out, file, agreement->branch_lines);
 	FOR_EACH(const struct coverage_line, line, file->lines) {
-		if (state_of(line->count, line->at_least) == STATE_UNKNOWN)
+		if (is_unknown_count(line->count, line->at_least))
 			continue;
 		fprintf(out, "DA:%u,%" PRIu64 "\n", line->line, line->count);
 		ratio_add(&ratio, line->count, false);
@@ -231,7 +231,7 @@ static void take_count(const GArray *items, size_t *next, struct item key, uint6
 {
 	const struct item *match = items_seek(items, next, &key);
 
-	*at_least = state_of(*count, *at_least) == STATE_UNKNOWN || (match && match->at_least);
+	*at_least = is_unknown_count(*count, *at_least) || (match && match->at_least);
 	*count = match ? match->count : 0;
 }
 

@@ -53,7 +53,7 @@ static void write_samples(FILE *out, const struct samples *samples)
 	fprintf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", name + misleads, samples->total,
 		function->count);
 	for (size_t i = 0; i < samples->line_count; i++)
-		if (state_of(samples->lines[i].count, samples->lines[i].at_least) != STATE_UNKNOWN)
+		if (!is_unknown_count(samples->lines[i].count, samples->lines[i].at_least))
 			fprintf(out, " %u: %" PRIu64 "\n", samples->lines[i].line - function->line,
 				samples->lines[i].count);
 }

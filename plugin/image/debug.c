@@ -187,8 +187,6 @@ void image_debug_drop_dwarf(struct image_debug *debug)
 
 void image_debug_close(struct image_debug *debug)
 {
-	if (!debug)
-		return;
 	dwfl_end(debug->session);
 	dwarf_file_close(debug->main_file);
 	dwarf_file_close(debug->dwz_file);

@@ -47,9 +47,8 @@ static bool is_debug_file(Elf *elf)
 
 static bool segment_bytes(const struct image *image, const GElf_Phdr *header, struct cursor *bytes)
 {
-	struct cursor file = { 0 };
+	struct cursor file = cursor_of(image->contents);
 
-	file.data = g_bytes_get_data(image->contents, &file.size);
 	return cursor_seek(&file, header->p_offset) && cursor_take(&file, header->p_filesz, bytes);
 }
 

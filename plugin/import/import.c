@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "import/import.h"
 
+#include "base/file.h"
 #include "base/load.h"
 #include "import/lcov.h"
 #include "import/llvm.h"
@@ -37,19 +38,12 @@ static bool add_binary(const struct import *import, char **paths, GBytes *bytes,
 	return sum && import_instrumented(import, paths[0], bytes, sum, error);
 }
 
-static bool is_elf(GBytes *bytes)
-{
-	const void *magic = g_bytes_get_region(bytes, 1, 0, SELFMAG);
-
-	return magic && !memcmp(magic, ELFMAG, SELFMAG);
-}
-
 bool import_files(const struct import *import, char **paths, GError **error)
 {
 	for (; *paths; paths++) {
 		g_autoptr(GBytes) bytes = load_file(*paths, error);
 
-		if (bytes && is_elf(bytes))
+		if (file_has_magic(bytes, ELFMAG))
 			return add_binary(import, paths, bytes, error);
 		if (!bytes || !add_tracefile(import, *paths, bytes, error))
 			return false;

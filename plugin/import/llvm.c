@@ -217,8 +217,7 @@ static bool add_lines_and_regions(struct importer *importer, const struct mappin
 {
 	size_t budget = LINE_BUDGET(mapping->size);
 
-	for (size_t i = 0; i < importer->coverage->files->len; i++) {
-		struct coverage_file *file = importer->coverage->files->pdata[i];
+	FOR_EACH_POINTER(struct coverage_file, file, importer->coverage->files) {
 		GArray *regions = g_hash_table_lookup(importer->regions, file);
 
 		if (!regions)
@@ -282,8 +281,8 @@ bool import_instrumented(const struct import *import, const char *path, GBytes *
 
 	if (!mapping)
 		return false;
-	for (size_t i = 0; i < mapping->functions->len; i++)
-		if (!add_function(&importer, mapping->functions->pdata[i]))
+	FOR_EACH_POINTER(const struct mapping_function, function, mapping->functions)
+		if (!add_function(&importer, function))
 			return false;
 	if (!check_fit(&importer, path, error) ||
 	    !add_lines_and_regions(&importer, mapping, path, error))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "info/info.h"
 
+#include "base/array.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "counts/describe.h"
@@ -26,13 +27,6 @@ static void describe_file(const struct mapped_file *file, struct image_store *st
 			 image ? "found at" : "missing:", image ? image->path : error->message);
 }
 
-static void describe_files(const GPtrArray *files, struct image_store *store, GString *out)
-{
-	g_string_append_printf(out, "Images: %u\n", files->len);
-	for (guint i = 0; i < files->len; i++)
-		describe_file(files->pdata[i], store, out);
-}
-
 static void describe_loss(const struct slicer *slicer, const struct ptcov_counts *counts,
 			  GString *out)
 {
@@ -55,7 +49,9 @@ static bool describe_recording(const char *path, const struct info_options *opti
 		return false;
 	describe_setup(slicer_reader(slicer), out);
 	describe_tasks(slicer, out);
-	describe_files(slicer_files(slicer), options->store, out);
+	g_string_append_printf(out, "Images: %u\n", slicer_files(slicer)->len);
+	FOR_EACH_POINTER(const struct mapped_file, file, slicer_files(slicer))
+		describe_file(file, options->store, out);
 	block_survey_describe(blocks, out);
 	describe_loss(slicer, survey, out);
 	return true;

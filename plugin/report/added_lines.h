@@ -20,8 +20,7 @@ void added_lines_free(struct added_lines *added);
 /* Whether the patch changes any file that has code, or a header in scope. */
 bool added_lines_match_a_file(const struct added_lines *added);
 
-/* Leaves in @coverage the added lines, their branches, and the functions and regions around them.
- */
+/* Keeps only the added lines, their branches, and the functions and regions around them. */
 void added_lines_keep(const struct added_lines *added, struct ptcov_coverage *coverage);
 
 #endif /* PTCOV_REPORT_ADDED_LINES_H */

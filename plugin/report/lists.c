@@ -166,17 +166,15 @@ static void add_unknown(struct lister *lister)
 	FOR_EACH(const struct coverage_function, function, lister->file->functions) {
 		g_autofree char *name = NULL;
 
-		if (state_of(function->count, function->at_least) != STATE_UNKNOWN)
+		if (!is_unknown_count(function->count, function->at_least))
 			continue;
 		name = name_for_people(function->name);
 		add_row(lister, (struct row){ .line = function->line },
 			"unknown whether %s was called", name);
 	}
 	FOR_EACH(const struct coverage_branch, branch, lister->file->branches) {
-		bool lacks_true =
-			state_of(branch->true_count, branch->true_at_least) == STATE_UNKNOWN;
-		bool lacks_false =
-			state_of(branch->false_count, branch->false_at_least) == STATE_UNKNOWN;
+		bool lacks_true = is_unknown_count(branch->true_count, branch->true_at_least);
+		bool lacks_false = is_unknown_count(branch->false_count, branch->false_at_least);
 
 		if (lacks_true || lacks_false)
 			add_row(lister,

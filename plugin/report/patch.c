@@ -411,11 +411,10 @@ static bool has_digest(struct cursor line, uint32_t digest)
 
 uint32_t patch_file_misfit(const struct patch_file *file, GBytes *source)
 {
-	struct cursor text = { 0 };
+	struct cursor text = cursor_of(source);
 	const uint32_t *digest = (const void *)file->digests->data;
 	uint32_t next = 1;
 
-	text.data = g_bytes_get_data(source, &text.size);
 	FOR_EACH(const struct patch_change, change, file->changes) {
 		for (; change->length && next < change->line + change->length; next++) {
 			struct cursor line = take_line(&text);
@@ -433,10 +432,9 @@ GString *patch_file_apply(const struct patch_file *file, GBytes *source)
 	const struct patch_hunk *counterpart = (const void *)file->other_side->hunks->data;
 	char **removed = (char **)file->lines->pdata;
 	char **added = (char **)file->other_side->lines->pdata;
-	struct cursor text = { 0 };
+	struct cursor text = cursor_of(source);
 	uint32_t next = 1;
 
-	text.data = g_bytes_get_data(source, &text.size);
 	FOR_EACH(const struct patch_hunk, hunk, file->hunks) {
 		for (; next < hunk->line + hunk->length; next++) {
 			struct cursor line = take_line(&text);

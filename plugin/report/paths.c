@@ -88,8 +88,7 @@ GPtrArray *path_index_find(const struct path_index *index, const char *path)
 	for (size_t i = 0; longer && i < longer->len; i++) {
 		const char *source = longer->pdata[i];
 
-		/* If the file is here and has no code, its namesakes further down are other files.
-		 */
+		/* A file that is here but has no code does not stand for its namesakes. */
 		if (!(resolved && g_str_has_prefix(source, index->current)) &&
 		    !matches_higher_up(index, source, path))
 			add_if_known(index, source, found);

@@ -12,23 +12,16 @@ struct source_text *source_text_read(const char *path)
 {
 	GBytes *contents = file_map(path, NULL);
 	struct source_text *text;
-	const char *bytes;
-	size_t size;
+	struct cursor rest;
 
 	if (!contents)
 		return NULL;
 	text = g_new(struct source_text, 1);
 	*text = (struct source_text){ contents,
 				      g_array_new(FALSE, FALSE, sizeof(struct text_line)) };
-	bytes = g_bytes_get_data(contents, &size);
-	for (size_t start = 0, end; start < size; start = end + 1) {
-		for (end = start; end < size && bytes[end] != '\n' && bytes[end] != '\r';)
-			end++;
-		g_array_append_vals(text->lines, &(struct text_line){ bytes + start, end - start },
-				    1);
-		if (end + 1 < size && bytes[end] == '\r' && bytes[end + 1] == '\n')
-			end++;
-	}
+	rest = cursor_of(contents);
+	for (struct text_line line; text_next_line(&rest, &line);)
+		g_array_append_val(text->lines, line);
 	return text;
 }
 

@@ -2,15 +2,11 @@
 #ifndef PTCOV_REPORT_SOURCE_TEXT_H
 #define PTCOV_REPORT_SOURCE_TEXT_H
 
+#include "base/text.h"
 #include "base/util.h"
 
-/* The text of a source file, by line. Lines may end in LF, CR LF or CR, as compilers allow. */
+/* The text of a source file, by line. */
 struct source_text;
-
-struct text_line {
-	const char *bytes; /* not terminated, and without the line's end */
-	size_t length;
-};
 
 /* Returns NULL if the file cannot be read. */
 struct source_text *source_text_read(const char *path);

@@ -7,8 +7,7 @@
 enum line_flag {
 	LINE_HAS_STATEMENT = 1 << 0,
 	LINE_IN_FUNCTION = 1 << 1,
-	LINE_LACKS_COUNTS =
-		1 << 2, /* so that the absence of one does not show it to have no code */
+	LINE_LACKS_COUNTS = 1 << 2, /* so having no count does not show that it has no code */
 	LINE_UNMEASURED = LINE_HAS_STATEMENT | LINE_IN_FUNCTION | LINE_LACKS_COUNTS,
 };
 

@@ -157,10 +157,9 @@ static struct name *other_name(const struct changes *changes, const struct entit
 
 static bool is_mentioned(const struct name *name, unsigned int flags)
 {
-	if (name->mentions)
-		FOR_EACH(const struct mention, mention, name->mentions)
-			if ((mention->flags & flags) == flags)
-				return true;
+	FOR_EACH(const struct mention, mention, name->mentions)
+		if ((mention->flags & flags) == flags)
+			return true;
 	return false;
 }
 
@@ -220,12 +219,11 @@ static void follow_declaration(const struct changes *changes, struct entity *ent
 		affect_file(changes, entity, "this change is outside any function");
 }
 
-/* Whether @source is known to have gone into a binary. If not, that counts as a change to a file.
- */
+/* Whether @source is known to be in a binary. If not, it is treated like any unknown file. */
 static bool check_built(struct changes *changes, const struct source *source)
 {
 	if (source->built ||
-	    name_of_text(changes->impact->sources->names, basename(source->path))->mentions)
+	    name_of_text(changes->impact->sources->names, basename(source->path))->mentions->len)
 		return true;
 	add_other_file(changes, source->path, UNKNOWN_FILE);
 	return false;
@@ -294,8 +292,6 @@ static void follow_file(struct changes *changes, const struct changed_file *file
 /* Makes hooks of the macros that use @name and the functions with it in their heads. */
 static void mark_hooks_of(const struct name *name, GQueue *words)
 {
-	if (!name->mentions)
-		return;
 	FOR_EACH(const struct mention, mention, name->mentions) {
 		struct entity *entity = mention->entity;
 
@@ -329,11 +325,10 @@ static void mark_dependence(const struct changes *changes, const char *word,
 
 	for (; word; word = g_queue_pop_head(&words)) {
 		for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
-			const GArray *mentions = name_of_text(sides[side], word)->mentions;
+			const struct name *name = name_of_text(sides[side], word);
 
-			for (size_t i = 0; mentions && i < mentions->len; i++) {
-				struct entity *entity =
-					g_array_index(mentions, struct mention, i).entity;
+			FOR_EACH(const struct mention, mention, name->mentions) {
+				struct entity *entity = mention->entity;
 
 				if (entity->kind == ENTITY_MACRO &&
 				    !(entity->dependences & dependence))
@@ -359,7 +354,7 @@ static void follow_all(struct changes *changes)
 	}
 	FOR_EACH_POINTER(const char, path, changes->documents) {
 		if (impact->affects_everything ||
-		    !name_of_text(sources->names, basename(path))->mentions)
+		    !name_of_text(sources->names, basename(path))->mentions->len)
 			continue;
 		changes->has_code = true;
 		impact_everything(impact, "%s: the sources name this document, and may read it",

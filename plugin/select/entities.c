@@ -22,8 +22,7 @@ struct cutter {
 	uint32_t next_token, next_directive;
 	int open_conditionals; /* since the start of the last function's body */
 
-	/* What the file is cut by: all tokens or, if their brackets do not match, those of some
-	 * arms. */
+	/* All tokens or, if their brackets do not match, those of one arm of each #if. */
 	const struct token *tokens;
 	const GArray *functions;
 	uint32_t next_function;

@@ -34,11 +34,11 @@ struct entity {
 	enum entity_kind kind;
 	uint32_t first_line, last_line;
 	uint64_t hash, head_hash; /* of its tokens, and of those before a function's body */
-	uint64_t line_hash,
-		spacing_hash; /* of the lines of its tokens, and of which of them touch */
-	uint8_t dependences;  /* enum dependence */
-	GPtrArray *names;     /* struct name: what it declares */
-	struct name *owner;   /* the class or namespace that qualifies it or the class around it */
+	uint64_t line_hash;	  /* of the lines of its tokens */
+	uint64_t spacing_hash;	  /* of which of its tokens touch */
+	uint8_t dependences;	  /* enum dependence */
+	GPtrArray *names;	  /* struct name: what it declares */
+	struct name *owner; /* the class or namespace that qualifies it or the class around it */
 	bool is_member;
 	bool is_static; /* a function that is local to its unit, or a member that is in no object */
 	bool is_constexpr;

@@ -96,11 +96,11 @@ void impact_function(struct impact *impact, struct entity *function)
 	if (!g_hash_table_add(impact->seen, function))
 		return;
 	g_ptr_array_add(impact->functions, function);
-	has_copies = inlining_mark_copies(impact->inlining, function);
+	has_copies = inlining_mark_copies(impact->inlining, function, NULL);
 	inlining_follow(impact->inlining, function);
 	if (function->is_constexpr || (!has_copies && may_act_without_code(impact, function)))
 		impact_name(impact, function);
-	if (!file_name->mentions || !g_hash_table_add(impact->seen, (void *)file_name))
+	if (!g_hash_table_add(impact->seen, (void *)file_name))
 		return;
 	FOR_EACH(const struct mention, mention, file_name->mentions)
 		if (mention->flags & MENTION_AS_CODE)
@@ -134,8 +134,8 @@ static bool are_apart(const struct impact *impact, const struct source *from,
 	struct name_index *names = impact->sources->names;
 
 	return from != to && source_is_compiled(from) && source_is_compiled(to) &&
-	       !name_of_text(names, basename(from->path))->mentions &&
-	       !name_of_text(names, basename(to->path))->mentions;
+	       !name_of_text(names, basename(from->path))->mentions->len &&
+	       !name_of_text(names, basename(to->path))->mentions->len;
 }
 
 static void change_users(struct impact *impact, const struct entity *changed)
@@ -150,8 +150,6 @@ static void change_users(struct impact *impact, const struct entity *changed)
 	impact->has_changed_names = true;
 	FOR_EACH_POINTER(struct entity, entity, pasters)
 		change_user(impact, entity, name, 0);
-	if (!name->mentions)
-		return;
 	FOR_EACH(const struct mention, mention, name->mentions)
 		if ((mention->flags & wanted) == wanted &&
 		    !(is_local && are_apart(impact, changed->file, mention->entity->file)))

@@ -105,8 +105,6 @@ GPtrArray *inlining_modules_of(const struct inlining *inlining, const struct sou
 
 		if (file->built)
 			g_ptr_array_extend(modules, file->built->modules, NULL, NULL);
-		if (!name->mentions)
-			continue;
 		FOR_EACH(const struct mention, mention, name->mentions)
 			if (g_hash_table_add(seen, mention->entity->file))
 				g_ptr_array_add(files, mention->entity->file);
@@ -132,9 +130,8 @@ static const uint64_t *seeing(struct inlining *inlining, const struct source *so
 	return set;
 }
 
-/* Marks the copies of @function in the modules of @set or, if that is NULL, in all. */
-static bool mark_copies(const struct inlining *inlining, const struct entity *function,
-			const uint64_t *set)
+bool inlining_mark_copies(const struct inlining *inlining, const struct entity *function,
+			  const uint64_t *set)
 {
 	const GPtrArray *placed =
 		g_hash_table_lookup(inlining->sources->copies_by_entity, function);
@@ -162,11 +159,6 @@ static bool mark_copies(const struct inlining *inlining, const struct entity *fu
 		}
 	}
 	return is_known;
-}
-
-bool inlining_mark_copies(struct inlining *inlining, const struct entity *function)
-{
-	return mark_copies(inlining, function, NULL);
 }
 
 bool inlining_is_implicit(const struct inlining *inlining, const struct entity *function)
@@ -200,8 +192,6 @@ static void reach_name(struct inlining *inlining, const struct name *name, unsig
 	pasters = name_pasters(inlining->sources->names, name);
 	FOR_EACH_POINTER(struct entity, entity, pasters)
 		reach_entity(inlining, entity, set);
-	if (!name->mentions)
-		return;
 	FOR_EACH(const struct mention, mention, name->mentions) {
 		struct entity *entity = mention->entity;
 
@@ -253,8 +243,7 @@ static void follow_function(struct inlining *inlining, struct entity *function, 
 		give_up(inlining, function, set);
 	if (function->kind == ENTITY_GENERATED || !inlining_is_implicit(inlining, function))
 		return;
-	/* Such a call needs an object, which comes from code that leads back to the class's name.
-	 */
+	/* Such a call needs an object, and whatever makes one mentions its class. */
 	if (function->owner && function->owner->is_class)
 		reach_name(inlining, function->owner, 0, set);
 	else
@@ -269,7 +258,7 @@ static void follow_entity(struct inlining *inlining, struct entity *entity)
 	reach_name(inlining, name_of_text(inlining->sources->names, basename(entity->file->path)),
 		   MENTION_AS_CODE, set);
 	if (entity_is_function(entity))
-		mark_copies(inlining, entity, set);
+		inlining_mark_copies(inlining, entity, set);
 	if (entity_is_function(entity) || entity->kind == ENTITY_PROTOTYPE) {
 		follow_function(inlining, entity, set);
 	} else if (entity->kind == ENTITY_OPAQUE) {

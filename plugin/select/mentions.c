@@ -17,7 +17,7 @@ static void free_name(void *pointer)
 {
 	struct name *name = pointer;
 
-	g_clear_pointer(&name->mentions, g_array_unref);
+	g_array_unref(name->mentions);
 	g_clear_pointer(&name->arguments, g_array_unref);
 	g_clear_pointer(&name->pasters, g_ptr_array_unref);
 	g_free(name);
@@ -45,6 +45,7 @@ struct name *name_of_token(struct name_index *index, const struct token *token)
 		name = g_malloc0(sizeof(*name) + token->size + 1);
 		name->key.text = memcpy(name->text, token->text, token->size);
 		name->key.size = token->size;
+		name->mentions = g_array_new(FALSE, FALSE, sizeof(struct mention));
 		g_hash_table_insert(index->names, &name->key, name);
 	}
 	return name;
@@ -57,14 +58,13 @@ struct name *name_of_text(struct name_index *index, const char *text)
 
 void name_add_mention(struct name *name, struct entity *entity, unsigned int flags)
 {
-	GArray *all = name->mentions ?: g_array_new(FALSE, FALSE, sizeof(struct mention));
+	GArray *all = name->mentions;
 	struct mention *last = all->len ? &g_array_index(all, struct mention, all->len - 1) : NULL;
 
 	if (last && last->entity == entity)
 		last->flags |= flags;
 	else
 		g_array_append_val(all, ((struct mention){ entity, flags }));
-	name->mentions = all;
 }
 
 void name_add_paster(struct name *name, struct entity *entity)

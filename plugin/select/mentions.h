@@ -26,7 +26,7 @@ struct mention {
 /* An identifier, or the base name of a file that is included or that a string names. */
 struct name {
 	struct token key;
-	GArray *mentions;   /* struct mention, or NULL */
+	GArray *mentions;   /* struct mention */
 	GArray *arguments;  /* of its uses, should it be a macro; or NULL */
 	GPtrArray *pasters; /* struct entity: those that may paste it into a longer name; or NULL */
 	bool is_function, is_class; /* some entity defines it as one */

@@ -85,8 +85,7 @@ static void choose_by_binaries(struct selection *selection)
 	}
 }
 
-/* Adds to @measured each of @functions that has lines in @file. Returns whether any of those ran.
- */
+/* Adds to @measured each of @functions that has lines in @file. Returns whether any ran. */
 static bool imported_ran(const struct coverage_file *file, const GPtrArray *functions,
 			 GHashTable *measured)
 {

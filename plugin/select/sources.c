@@ -75,17 +75,12 @@ static void search_folder(struct sources *sources, const char *folder, GHashTabl
 /* The checkout that holds @path; or else the current folder if that does; or else its own. */
 static char *project_of(const char *path, const char *current)
 {
-	g_autofree char *folder = g_strdup(path);
-	bool is_below_current = false;
+	size_t length = strlen(current);
+	bool is_below_current = !strncmp(path, current, length) && path[length] == '/';
 
-	while (path_go_up(folder)) {
-		g_autofree char *git = g_build_filename(folder, ".git", NULL);
-
-		if (g_file_test(git, G_FILE_TEST_EXISTS))
-			return g_steal_pointer(&folder);
-		is_below_current |= !strcmp(folder, current);
-	}
-	return is_below_current ? g_strdup(current) : g_path_get_dirname(path);
+	return file_checkout_of(path)
+		       ?: is_below_current ? g_strdup(current)
+					   : g_path_get_dirname(path);
 }
 
 static int compare_paths(const void *left, const void *right)

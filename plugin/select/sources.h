@@ -23,8 +23,7 @@ struct sources {
 	const struct program *program;
 	GPtrArray *all; /* struct source */
 	GHashTable *by_path;
-	GHashTable
-		*by_base_name; /* to an array of the struct source that no #include has named yet */
+	GHashTable *by_base_name; /* to an array of those that no #include has named yet */
 	struct path_index *built, *unbuilt;
 	bool is_too_large; /* the search or the reading was given up */
 

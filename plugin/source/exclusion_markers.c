@@ -2,6 +2,7 @@
 #include "source/exclusion_markers.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define MARKER_CORE "_EXCL_"
 
@@ -65,15 +66,10 @@ static void scan_line(struct scanner *scanner, const char *line, const char *end
 	g_byte_array_append(marks, &mark, 1);
 }
 
-static void scan(struct scanner *scanner, const char *text, size_t size)
+static void scan(struct scanner *scanner, struct cursor text)
 {
-	for (size_t start = 0, end; start < size; start = end + 1) {
-		for (end = start; end < size && text[end] != '\n' && text[end] != '\r';)
-			end++;
-		scan_line(scanner, text + start, text + end);
-		if (end + 1 < size && text[end] == '\r' && text[end + 1] == '\n')
-			end++;
-	}
+	for (struct text_line line; text_next_line(&text, &line);)
+		scan_line(scanner, line.bytes, line.bytes + line.length);
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
 		if (scanner->opened_at[i])
 			warning_emit(
@@ -87,15 +83,14 @@ bool marks_read(struct source_file *file, const struct warning_sink *warnings)
 {
 	g_autoptr(GBytes) contents = file_map(file->path, NULL);
 	struct scanner scanner = { .file = file, .warnings = warnings };
-	const char *text;
-	size_t size;
+	struct cursor text;
 
 	/* There is no line 0. */
 	file->marks = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
 	if (!contents)
 		return false;
-	text = g_bytes_get_data(contents, &size);
-	if (size && memmem(text, size, MARKER_CORE, strlen(MARKER_CORE)))
-		scan(&scanner, text, size);
+	text = cursor_of(contents);
+	if (text.size && memmem(text.data, text.size, MARKER_CORE, strlen(MARKER_CORE)))
+		scan(&scanner, text);
 	return true;
 }

@@ -34,9 +34,6 @@ bool source_map_is_empty(const struct source_map *map);
 /* In evaluation.c: a new settled coverage of what the binaries ran, without any imported counts. */
 struct ptcov_coverage *source_query_traced(struct source_query *query, const char *label);
 
-/* In query.c: the map that @query is of. */
-struct source_map *source_query_map(const struct source_query *query);
-
 /* In imported.c: a new settled coverage of the part of @imported that is in scope. */
 struct ptcov_coverage *imported_in_scope(const struct ptcov_coverage *imported,
 					 struct source_files *sources, bool with_counts);

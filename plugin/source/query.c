@@ -104,8 +104,7 @@ struct source_query *source_query_new(struct source_map *map, const char *path, 
 		if (!asks_for_function(query, function))
 			continue;
 		g_ptr_array_add(query->functions, function);
-		/* Which lines of a function without a graph may have run depends on its other
-		 * lines. */
+		/* Without a graph, whether one line may have run depends on all the others. */
 		if (!function->graph) {
 			query->first_line = MIN(query->first_line, function->line);
 			query->last_line = MAX(query->last_line, function->end_line);
@@ -132,9 +131,4 @@ void source_query_free(struct source_query *query)
 	fit_free(query->fit);
 	g_free(query->path);
 	g_free(query);
-}
-
-struct source_map *source_query_map(const struct source_query *query)
-{
-	return query->map;
 }

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "dwarf/sections.h"
 #include "image/debug.h"
+#include "image/identity.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -274,13 +275,9 @@ enum source_standing scope_locate(const void *scope, const char *directory, cons
 /* A debug file elsewhere does not count: looking for one may take a download. */
 static bool has_own_dwarf(const struct image *image)
 {
-	size_t size;
-	const char *bytes = g_bytes_get_data(image->contents, &size);
-	Elf *elf = elf_memory((char *)bytes, size);
-	bool found = elf && section_find(elf, "debug_line").data;
+	g_autoptr(Elf) elf = identity_open_elf(image->contents);
 
-	elf_end(elf);
-	return found;
+	return elf && section_find(elf, "debug_line").data;
 }
 
 /* Distributions strip their libraries, and do not install the sources where they were built. */

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "coverage/combine.h"
 #include "coverage/unmatched_lines.h"
+#include "source/query.h"
 
 void source_map_free(struct source_map *map)
 {
@@ -33,19 +34,18 @@ static struct binary *find_binary(const struct source_map *map, const struct cou
 /* "*test*" may match a program and its sources alike. Only its sources are then meant. */
 static void classify_patterns(struct source_map *map)
 {
-	const GPtrArray *images = map->counts->images;
 	bool any = false;
 
-	for (size_t i = 0; i < images->len; i++)
-		any |= scope_see_image(map->scope, ((struct counts_image *)images->pdata[i])->path);
+	FOR_EACH_POINTER(const struct counts_image, image, map->counts->images)
+		any |= scope_see_image(map->scope, image->path);
 	FOR_EACH_POINTER(const struct missing_image, missing, map->counts->missing)
 		any |= scope_see_image(map->scope, missing->path);
-	for (size_t i = 0; any && i < images->len; i++) {
+	FOR_EACH_POINTER(const struct counts_image, image, map->counts->images) {
 		struct binary *binary;
 
-		if (!scope_is_users_image(map->scope, map->context.store, images->pdata[i]))
+		if (!any || !scope_is_users_image(map->scope, map->context.store, image))
 			continue;
-		binary = find_binary(map, images->pdata[i]);
+		binary = find_binary(map, image);
 		binary_list_sources(binary, map->context.store, map->scope);
 		binary_free(binary);
 	}
@@ -53,23 +53,17 @@ static void classify_patterns(struct source_map *map)
 
 static void add_traced(struct source_map *map)
 {
-	for (size_t i = 0; i < map->counts->images->len; i++) {
-		const struct counts_image *image = map->counts->images->pdata[i];
-
+	FOR_EACH_POINTER(const struct counts_image, image, map->counts->images)
 		if (scope_has_image(map->scope, image->path,
 				    scope_is_users_image(map->scope, map->context.store, image)))
 			g_ptr_array_add(map->binaries, find_binary(map, image));
-	}
 }
 
 static const struct counts_image *traced_as(const struct source_map *map, const struct image *image)
 {
-	for (size_t i = 0; i < map->counts->images->len; i++) {
-		const struct counts_image *traced = map->counts->images->pdata[i];
-
+	FOR_EACH_POINTER(const struct counts_image, traced, map->counts->images)
 		if (!image_id_compare(&traced->id, &image->id))
 			return traced;
-	}
 	return NULL;
 }
 
@@ -123,8 +117,7 @@ static void read_binaries(struct source_map *map, bool has_imports)
 
 static void note_imported_files(struct source_map *map, const struct ptcov_coverage *imported)
 {
-	for (size_t i = 0; i < imported->files->len; i++) {
-		const struct coverage_file *file = imported->files->pdata[i];
+	FOR_EACH_POINTER(const struct coverage_file, file, imported->files) {
 		struct source_file *source =
 			source_files_get(map->context.sources, file->path, NULL);
 
@@ -204,7 +197,7 @@ struct source_map *source_map_new(const struct ptcov_counts *counts, struct imag
 
 struct ptcov_coverage *source_query_coverage(struct source_query *query, const char *label)
 {
-	const struct source_map *map = source_query_map(query);
+	const struct source_map *map = query->map;
 	struct ptcov_coverage *coverage = source_query_traced(query, label);
 	AUTO(ptcov_coverage) imported =
 		map->imported_keys->files->len ? imported_coverage(map, label) : NULL;

@@ -84,8 +84,7 @@ void binary_find_lineless(struct binary *binary, GArray *symbols)
 	}
 }
 
-/* The functions stand on the lines of a file that does not exist, in the order of their addresses.
- */
+/* Each function gets one line of a made-up file, in the order of their addresses. */
 static void add_symbol(struct binary *binary, struct source_file *file, const char *name,
 		       uint64_t address)
 {

@@ -67,6 +67,6 @@ int emulator_record(const struct record_request *request, const struct warning_s
 			     "program uses them, add --engine ptrace",
 			     request->command[0]);
 	g_free(qemu.folder);
-	settings_clear(&settings);
+	filters_clear(&settings.filters);
 	return status;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/engine.h"
 
+#include "base/array.h"
+
 #include <string.h>
 
 void engine_fail(struct machine *machine, enum error_code code, const char *format, ...)
@@ -34,16 +36,14 @@ static void map_range(struct task *task, uint64_t start, uint64_t size, uint64_t
 	g_autoptr(GArray) mappings = mappings_read(task->id.tid);
 	uint64_t end = start + size + -size % PAGE_BYTES;
 
-	for (unsigned int i = 0; i < mappings->len; i++) {
-		struct mapping mapping = g_array_index(mappings, struct mapping, i);
-
-		if (!mapping_clip(&mapping, guest_base + start, guest_base + end))
+	FOR_EACH(struct mapping, mapping, mappings) {
+		if (!mapping_clip(mapping, guest_base + start, guest_base + end))
 			continue;
-		mapping.start -= guest_base;
-		mapping.end -= guest_base;
+		mapping->start -= guest_base;
+		mapping->end -= guest_base;
 		/* qemu maps the program's code as data. */
-		mapping.protection |= PROT_EXEC;
-		task_map(task, mapping);
+		mapping->protection |= PROT_EXEC;
+		task_map(task, *mapping);
 	}
 }
 

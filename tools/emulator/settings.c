@@ -212,8 +212,3 @@ bool settings_init(struct settings *settings, const struct record_request *reque
 		settings->parameters.model = choose_model(&settings->parameters);
 	return !request->filter || filters_parse(&settings->filters, request->filter, error);
 }
-
-void settings_clear(struct settings *settings)
-{
-	filters_clear(&settings->filters);
-}

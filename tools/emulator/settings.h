@@ -76,9 +76,8 @@ static inline bool settings_windowed(const struct settings *settings)
 	return settings->request->snapshot || settings->request->aux_sample;
 }
 
-/* Call settings_clear() whether or not this succeeds. */
+/* Call filters_clear() on its filters whether or not this succeeds. */
 bool settings_init(struct settings *settings, const struct record_request *request, GError **error);
-void settings_clear(struct settings *settings);
 
 /* @assignments holds comma-separated lists of NAME[=VALUE], and may be NULL. */
 bool parameters_parse(struct parameters *parameters, char **assignments, GError **error);

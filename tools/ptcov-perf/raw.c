@@ -95,5 +95,5 @@ struct ptcov_counts *raw_decode(struct ptcov_session *session, const char *cpu, 
 		if (!add_code(target, *text, 32, error))
 			return NULL;
 	trace = file_map(raw_flags.trace, error);
-	return trace ? session_decode_raw(session, target, raw_flags.trace, trace, error) : NULL;
+	return trace ? session_decode(session, raw_flags.trace, target, trace, error) : NULL;
 }

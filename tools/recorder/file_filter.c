@@ -2,6 +2,7 @@
 #include "recorder/file_filter.h"
 
 #include "base/file.h"
+#include "image/identity.h"
 #include "recorder/host.h"
 
 #include <gelf.h>
@@ -14,8 +15,6 @@
 
 #define SEPARATORS " ,\t\n"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
-
 /*
  * In a process that is already running, the kernel binds a filter to the first mapping of the file
  * that overlaps or even touches it, executable or not. So this finds the part of the code that lies
@@ -24,13 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 static bool find_attachable_code(const char *path, uint64_t *start, uint64_t *end)
 {
 	g_autoptr(GBytes) content = file_map(path, NULL);
-	g_autoptr(Elf) elf = NULL;
+	g_autoptr(Elf) elf = content ? identity_open_elf(content) : NULL;
 	GElf_Phdr segment;
 
-	elf_version(EV_CURRENT);
-	if (content)
-		elf = elf_memory((char *)g_bytes_get_data(content, NULL),
-				 g_bytes_get_size(content));
 	*start = 0;
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		*end = segment.p_offset + segment.p_filesz;
@@ -96,14 +91,6 @@ static char *program_of(const char *pids, GError **error)
 	return g_steal_pointer(&program);
 }
 
-static bool is_elf(const char *path)
-{
-	g_autoptr(GBytes) content = file_map(path, NULL);
-
-	return content && g_bytes_get_size(content) >= SELFMAG &&
-	       !memcmp(g_bytes_get_data(content, NULL), ELFMAG, SELFMAG);
-}
-
 static bool filter_to_program(struct record_request *request, GError **error)
 {
 	g_autofree char *program =
@@ -111,10 +98,11 @@ static bool filter_to_program(struct record_request *request, GError **error)
 	/* perf hands the kernel the path without links. */
 	g_autofree char *real = program ? realpath(program, NULL) : NULL;
 	const char *checked = real && strpbrk(real, SEPARATORS) ? real : program;
+	g_autoptr(GBytes) content = program ? file_map(program, NULL) : NULL;
 
 	if (!program)
 		return false;
-	if (!is_elf(program))
+	if (!file_has_magic(content, ELFMAG))
 		return fail(
 			error, ERROR_USAGE,
 			"%s: not a binary; drop --program-only, or name the binary with --filter",

@@ -50,8 +50,7 @@ char **hardware_command(const struct record_request *request, const struct warni
 		return NULL;
 	/* Otherwise nothing orders an exec or an mmap against the trace. */
 	tuned.timestamp |= request->per_thread;
-	/* In these modes perf writes no table of build ids, so a rebuilt binary would go unnoticed.
-	 */
+	/* These modes have no table of build ids, so a rebuilt binary would go unnoticed. */
 	if (!strcmp(request->output, "-") || request->compress || request->switch_output)
 		tuned.buildid_mmap = !request->no_buildid_mmap;
 	if (probe_run(&probe, &tuned, error)) {

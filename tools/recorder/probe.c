@@ -114,8 +114,7 @@ static bool explain_denial(const struct record_request *request, GError **error)
 		     : traces_kernel(request_pt_event(request)) ? 1
 								: 2;
 
-	/* Levels above 2 are Debian's and Ubuntu's, and yield to no capability but CAP_SYS_ADMIN.
-	 */
+	/* Levels above 2 are Debian's and Ubuntu's, and yield only to CAP_SYS_ADMIN. */
 	if (level > needed)
 		return fail(error, ERROR_UNSUPPORTED,
 			    "perf was denied the event, as perf_event_paranoid is %d; "

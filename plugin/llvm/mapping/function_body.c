@@ -5,8 +5,6 @@
 
 void function_body_free(struct function_body *body)
 {
-	if (!body)
-		return;
 	g_ptr_array_unref(body->paths);
 	g_array_unref(body->expressions);
 	g_array_unref(body->regions);

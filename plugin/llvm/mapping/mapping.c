@@ -24,8 +24,6 @@ static void free_unit(void *pointer)
 
 void mapping_free(struct mapping *mapping)
 {
-	if (!mapping)
-		return;
 	g_ptr_array_unref(mapping->functions);
 	g_hash_table_unref(mapping->names);
 	g_hash_table_unref(mapping->units);
@@ -46,7 +44,7 @@ static bool read_paths(struct input *input, unsigned int version, GPtrArray *pat
 {
 	g_autofree char *directory = NULL;
 	g_autoptr(GBytes) block = NULL;
-	struct cursor list = { 0 };
+	struct cursor list;
 	uint64_t count;
 
 	if (!input_uleb(input, &count, "the source paths"))
@@ -56,7 +54,7 @@ static bool read_paths(struct input *input, unsigned int version, GPtrArray *pat
 	block = read_compressed(input, "the source paths");
 	if (!block)
 		return false;
-	list.data = g_bytes_get_data(block, &list.size);
+	list = cursor_of(block);
 	for (uint64_t i = 0; i < count; i++) {
 		g_autofree char *path = next_path(&list);
 

@@ -11,7 +11,7 @@ static uint32_t add_name(GString *names, const char *name)
 {
 	uint32_t offset = names->len;
 
-	append_bytes(names, name, strlen(name) + 1);
+	append_string(names, name);
 	return offset;
 }
 

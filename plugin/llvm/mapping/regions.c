@@ -76,16 +76,11 @@ static void add_region(struct region_writer *writer, enum region_kind kind, stru
 	g_array_append_val(current_regions(writer), region);
 }
 
-static bool is_unknown(uint64_t count, bool at_least)
-{
-	return at_least && !count;
-}
-
 static bool shows_line(const struct coverage_file *file, uint32_t number)
 {
 	const struct coverage_line *line = coverage_line_at(file, number);
 
-	return line && !is_unknown(line->count, line->at_least);
+	return line && !is_unknown_count(line->count, line->at_least);
 }
 
 G_STATIC_ASSERT(!offsetof(struct coverage_region, span.line) &&
@@ -114,8 +109,8 @@ static void add_branches(struct region_writer *writer, const struct coverage_fil
 		add_counter(writer, branch->false_count, branch->line, branch->column);
 		if (!span.end_line)
 			span.end_column = span.column + 1;
-		if (!is_unknown(branch->true_count, branch->true_at_least) &&
-		    !is_unknown(branch->false_count, branch->false_at_least))
+		if (!is_unknown_count(branch->true_count, branch->true_at_least) &&
+		    !is_unknown_count(branch->false_count, branch->false_at_least))
 			add_region(writer, REGION_BRANCH, span, counter);
 	}
 }
@@ -132,7 +127,7 @@ static void add_line_counts(struct region_writer *writer, const struct coverage_
 			&g_array_index(file->lines, struct coverage_line, i);
 		uint32_t counter = add_counter(writer, line->count, line->line, 0);
 
-		if (is_unknown(line->count, line->at_least))
+		if (is_unknown_count(line->count, line->at_least))
 			continue;
 		if (is_inside && next < line->line)
 			add_region(writer, REGION_SKIPPED,
@@ -161,7 +156,7 @@ void region_writer_add_lines(struct region_writer *writer, const struct coverage
 		const struct coverage_region *region =
 			&g_array_index(file->regions, struct coverage_region, i);
 		uint64_t after = MIN((uint64_t)region->span.end_line + 1, end);
-		bool is_shown = !is_unknown(region->count, region->at_least) &&
+		bool is_shown = !is_unknown_count(region->count, region->at_least) &&
 				shows_line(file, region->span.line);
 		uint32_t counter;
 
@@ -177,7 +172,7 @@ void region_writer_add_lines(struct region_writer *writer, const struct coverage
 		}
 		counter =
 			add_counter(writer, region->count, region->span.line, region->span.column);
-		if (is_shown || is_unknown(region->count, region->at_least))
+		if (is_shown || is_unknown_count(region->count, region->at_least))
 			add_region(writer, is_shown ? REGION_CODE : REGION_SKIPPED, region->span,
 				   counter);
 	}
@@ -220,7 +215,7 @@ bool region_writer_add_function(struct region_writer *writer, const struct cover
 	if (!regions->len || body->kind != REGION_CODE || !body->span.column ||
 	    counters[body->counter] != counters[entry])
 		g_array_prepend_val(regions, gap);
-	return !is_unknown(counters[entry], function->at_least);
+	return !is_unknown_count(counters[entry], function->at_least);
 }
 
 static void append_counter(GString *out, uint32_t index)

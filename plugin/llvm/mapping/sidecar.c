@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-/* LLVM takes a hash that differs in this bit for another function's, and reports no mismatch. */
-#define CONTEXT_SENSITIVE_FLAG (UINT64_C(1) << 60)
-
 struct sidecar {
 	const struct ptcov_coverage *coverage;
 	struct profile *profile;
@@ -26,17 +23,10 @@ static GHashTable *find_shared_names(const struct ptcov_coverage *coverage)
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	GHashTable *shared = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (size_t i = 0; i < coverage->files->len; i++) {
-		const struct coverage_file *file = coverage->files->pdata[i];
-
-		for (size_t k = 0; k < file->functions->len; k++) {
-			char *name =
-				g_array_index(file->functions, struct coverage_function, k).name;
-
-			if (!g_hash_table_add(seen, name))
-				g_hash_table_add(shared, name);
-		}
-	}
+	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files)
+		FOR_EACH(const struct coverage_function, function, file->functions)
+			if (!g_hash_table_add(seen, function->name))
+				g_hash_table_add(shared, function->name);
 	return shared;
 }
 
@@ -83,7 +73,7 @@ static void write_record(struct sidecar *sidecar, const struct region_writer *wr
 
 	/* The hash covers what the counters mean: another layout is a mismatch, not a wrong sum. */
 	g_string_append(writer->layout, path);
-	hash = llvm_hash(writer->layout->str, writer->layout->len) & ~CONTEXT_SENSITIVE_FLAG;
+	hash = llvm_hash(writer->layout->str, writer->layout->len) & ~HASH_CONTEXTUAL;
 	record = profile_add(sidecar->profile, name, hash, writer->counters->len, 0);
 	memcpy(record->counters, writer->counters->data, record->counter_count * sizeof(uint64_t));
 	if (sidecar->names->len)
@@ -188,9 +178,7 @@ static GString *write_paths(const struct ptcov_coverage *coverage, uint64_t *has
 	GString *out = g_string_new(NULL);
 
 	append_uleb(list, 0); /* an empty compilation directory */
-	for (size_t i = 0; i < coverage->files->len; i++) {
-		const struct coverage_file *file = coverage->files->pdata[i];
-
+	FOR_EACH_POINTER(const struct coverage_file, file, coverage->files) {
 		append_uleb(list, strlen(file->path));
 		g_string_append(list, file->path);
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/profile/describe.h"
 
+#include "base/array.h"
 #include "base/text.h"
 #include "llvm/profile/read.h"
 #include "llvm/profile/summary.h"
@@ -124,11 +125,8 @@ static void show_totals(GString *out, const struct profile *profile, bool cutoff
 	}
 	if (profile->binary_ids->len)
 		g_string_append(out, "Binary IDs:\n");
-	for (size_t i = 0; i < profile->binary_ids->len; i++) {
-		GBytes *id = profile->binary_ids->pdata[i];
-
+	FOR_EACH_POINTER(GBytes, id, profile->binary_ids)
 		append_hex(out, "", g_bytes_get_data(id, NULL), g_bytes_get_size(id));
-	}
 }
 
 bool profile_describe(const char *path, GString *out, GError **error)
@@ -150,9 +148,7 @@ bool profile_show(const char *path, const struct show_options *options, GString 
 
 	if (!profile)
 		return false;
-	for (size_t i = 0; i < profile->records->len; i++) {
-		const struct profile_record *record = profile->records->pdata[i];
-
+	FOR_EACH_POINTER(const struct profile_record, record, profile->records) {
 		if (options->function && !strstr(record->name->text, options->function))
 			continue;
 		if (!shown++)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/profile/merge.h"
 
+#include "base/array.h"
 #include "base/load.h"
 #include "llvm/profile/read.h"
 
@@ -195,8 +196,7 @@ static const char *lost_in_text(const struct profile *profile, const struct prof
 
 static GString *write_text(const struct profile *profile, GError **error)
 {
-	for (size_t i = 0; i < profile->records->len; i++) {
-		const struct profile_record *record = profile->records->pdata[i];
+	FOR_EACH_POINTER(const struct profile_record, record, profile->records) {
 		const char *lost = lost_in_text(profile, record);
 
 		if (lost) {

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/profile/profile.h"
 
+#include "base/array.h"
 #include "base/util.h"
 
 #include <string.h>
-
-#define HASH_CONTEXTUAL (1ULL << 60)
 
 static void free_record(void *pointer)
 {
@@ -82,8 +81,8 @@ bool profile_record_is_contextual(const struct profile *profile,
 
 bool profile_has_bitmaps(const struct profile *profile)
 {
-	for (size_t i = 0; i < profile->records->len; i++)
-		if (((const struct profile_record *)profile->records->pdata[i])->bitmap_size)
+	FOR_EACH_POINTER(const struct profile_record, record, profile->records)
+		if (record->bitmap_size)
 			return true;
 	return false;
 }

@@ -28,6 +28,9 @@
 #define PROFILE_MEMORY (1ULL << 62)
 #define PROFILE_TEMPORAL (1ULL << 63)
 
+/* LLVM takes a function's hash that differs in this bit for another's, and reports no mismatch. */
+#define HASH_CONTEXTUAL (1ULL << 60)
+
 enum profile_format {
 	PROFILE_INDEXED,
 	PROFILE_RAW_64,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/profile/sum.h"
 
+#include "base/array.h"
 #include "base/util.h"
 #include "llvm/profile/raw.h"
 
@@ -49,8 +50,6 @@ struct profile_sum *profile_sum_new(const struct warning_sink *warnings)
 
 void profile_sum_free(struct profile_sum *sum)
 {
-	if (!sum)
-		return;
 	g_hash_table_unref(sum->records);
 	g_hash_table_unref(sum->binary_ids);
 	profile_free(sum->total);
@@ -237,11 +236,9 @@ bool profile_sum_add(struct profile_sum *sum, const struct profile *profile, uin
 
 	if (!add_kind(sum, profile, path, error))
 		return false;
-	for (size_t i = 0; i < profile->records->len; i++)
-		add_record(sum, &term, profile->records->pdata[i]);
-	for (size_t i = 0; i < profile->binary_ids->len; i++) {
-		GBytes *id = profile->binary_ids->pdata[i];
-
+	FOR_EACH_POINTER(const struct profile_record, record, profile->records)
+		add_record(sum, &term, record);
+	FOR_EACH_POINTER(GBytes, id, profile->binary_ids) {
 		if (!g_hash_table_contains(sum->binary_ids, id)) {
 			g_hash_table_add(sum->binary_ids, id);
 			g_ptr_array_add(sum->total->binary_ids, g_bytes_ref(id));
@@ -300,12 +297,9 @@ struct profile *profile_sum_finish(struct profile_sum *sum)
 
 	profile_sort(total);
 	g_ptr_array_sort(total->binary_ids, compare_ids);
-	for (size_t i = 0; i < total->records->len; i++) {
-		const struct profile_record *record = total->records->pdata[i];
-
+	FOR_EACH_POINTER(const struct profile_record, record, total->records)
 		if (record->values)
 			rank_values(sum, record);
-	}
 	total->version = choose_version(sum);
 	return total;
 }

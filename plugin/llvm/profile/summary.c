@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "llvm/profile/summary.h"
 
+#include "base/array.h"
 #include "base/util.h"
 
 static const uint32_t shares[SUMMARY_CUTOFFS] = {
@@ -58,12 +59,9 @@ void profile_summarise(const struct profile *profile, bool contextual,
 	g_autoptr(GArray) nonzero = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
 	*summary = (struct profile_summary){ 0 };
-	for (size_t i = 0; i < profile->records->len; i++) {
-		const struct profile_record *record = profile->records->pdata[i];
-
+	FOR_EACH_POINTER(const struct profile_record, record, profile->records)
 		if (profile_record_is_contextual(profile, record) == contextual &&
 		    !profile_record_is_marker(record))
 			add_record(summary, record, nonzero);
-	}
 	find_cutoffs(summary, nonzero);
 }

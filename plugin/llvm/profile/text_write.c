@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/array.h"
 #include "llvm/profile/format.h"
 #include "llvm/profile/profile.h"
 
@@ -95,7 +96,7 @@ GString *profile_write_text(const struct profile *profile)
 	GString *out = g_string_new(NULL);
 
 	write_flags(out, profile->flags);
-	for (size_t i = 0; i < profile->records->len; i++)
-		write_record(out, profile, profile->records->pdata[i]);
+	FOR_EACH_POINTER(const struct profile_record, record, profile->records)
+		write_record(out, profile, record);
 	return out;
 }

@@ -11,8 +11,6 @@
 
 void instrumented_free(struct instrumented *binary)
 {
-	if (!binary)
-		return;
 	g_array_unref(binary->functions);
 	g_hash_table_unref(binary->names);
 	g_hash_table_unref(binary->relocated);

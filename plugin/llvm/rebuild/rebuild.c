@@ -135,12 +135,9 @@ static bool add_binary(struct rebuild *rebuild, const struct instrumented *binar
 
 	if (!profile_sum_add(rebuild->sum, profile, 1, binary->image->path, error))
 		return false;
-	for (size_t i = 0; i < unknown->len; i++) {
-		const struct profile_record *record = unknown->pdata[i];
-
+	FOR_EACH_POINTER(const struct profile_record, record, unknown)
 		g_hash_table_add(rebuild->unknown,
 				 profile_sum_find(rebuild->sum, record->name, record->hash));
-	}
 	if (profile_has_bitmaps(profile))
 		warning_emit(
 			rebuild->trace->warnings,
@@ -157,8 +154,7 @@ struct profile_sum *rebuild_profiles(const struct llvm_trace *trace, const struc
 	AUTO(profile_sum) sum = profile_sum_new(trace->warnings);
 	struct rebuild rebuild = { trace, sum, unknown };
 
-	for (size_t i = 0; i < trace->counts->images->len; i++) {
-		const struct counts_image *traced = trace->counts->images->pdata[i];
+	FOR_EACH_POINTER(const struct counts_image, traced, trace->counts->images) {
 		/* A missing binary is reported by the stage that needs it. */
 		const struct image *image =
 			image_store_find(trace->store, traced->path, &traced->id, NULL);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/code/binary.h"
 
+#include "base/array.h"
 #include "base/file.h"
 
 #include <elfutils/libdwelf.h>
@@ -54,9 +55,7 @@ void binary_free(struct binary *binary)
 
 bool binary_address(const struct binary *binary, uint64_t offset, uint64_t *address)
 {
-	for (unsigned int i = 0; i < binary->segments->len; i++) {
-		const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
-
+	FOR_EACH(const GElf_Phdr, segment, binary->segments) {
 		if (segment->p_flags & PF_X && offset - segment->p_offset < segment->p_filesz) {
 			*address = segment->p_vaddr + (offset - segment->p_offset);
 			return true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/code/tally.h"
 
+#include "base/array.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "base/util.h"
@@ -37,10 +38,8 @@ static uint64_t runs(const struct block_counts *counts, unsigned int index)
 	return counts->whole_runs + (counts->partial_runs ? counts->partial_runs[index] : 0);
 }
 
-static void add_rows(void *key, void *value G_GNUC_UNUSED, void *rows)
+static void add_rows(const struct block *block, GArray *rows)
 {
-	const struct block *block = key;
-
 	for (unsigned int i = 0; block->binary && i < block->length; i++) {
 		struct row row = {
 			.path = block->binary->path,
@@ -107,7 +106,8 @@ bool tally_write(GHashTable *blocks, const char *prefix, GError **error)
 		files[i] =
 			(struct output_file){ g_strconcat(prefix, suffixes[i], NULL), tables[i] };
 	}
-	g_hash_table_foreach(blocks, add_rows, rows);
+	FOR_EACH_VALUE(const struct block, block, blocks)
+		add_rows(block, rows);
 	g_array_sort(rows, compare_rows);
 	print_rows(tables, (struct row *)rows->data, rows->len);
 	written = file_replace_all(files, TABLES, error);

@@ -44,7 +44,7 @@ void machine_clear(struct machine *machine)
 {
 	output_clear(&machine->output);
 	for (struct cpu *cpu = machine->cpus; cpu < machine->cpus_end; cpu++) {
-		unit_clear(&cpu->unit);
+		g_string_free(cpu->unit.packets.bytes, TRUE);
 		g_string_free(cpu->records, TRUE);
 	}
 	g_free(machine->cpus);

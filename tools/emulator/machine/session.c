@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/machine/session.h"
 
+#include "base/array.h"
 #include "emulator/machine/scheduler.h"
 
 /* The libperf of Linux 5.15 does not have this type yet. */
@@ -26,21 +27,18 @@ bool session_open(struct machine *machine, GError **error)
 	return output_open(&machine->output, path, &metadata, error);
 }
 
-static gboolean describe_task(void *key G_GNUC_UNUSED, void *value, void *data)
+static void describe_task(const struct task *task, struct origin *origin)
 {
-	const struct task *task = value;
 	const GArray *mappings = task->process->mappings;
-	struct origin *origin = data;
 
 	if (task->machine->settings->request->per_thread && task != task->machine->first_task)
-		return FALSE;
+		return;
 	origin->task = task->recorded;
 	if (mappings->len)
 		record_task(origin, PERF_RECORD_FORK, task->recorded, task->parent);
 	record_comm(origin, task->comm, false);
 	for (unsigned int i = 0; task->id.pid == task->id.tid && i < mappings->len; i++)
 		record_mmap(origin, &g_array_index(mappings, struct mapping, i));
-	return FALSE;
 }
 
 /* Opens the file with what perf would find in /proc. */
@@ -55,7 +53,8 @@ static void begin_file(struct machine *machine)
 		record_kernel_mmap(&origin);
 	if (settings->request->cgroup)
 		record_cgroup(&origin, settings->request->cgroup);
-	g_tree_foreach(machine->tasks, describe_task, &origin);
+	FOR_EACH_NODE(node, machine->tasks)
+		describe_task(g_tree_node_value(node), &origin);
 	record_end(records, record_begin(records, RECORD_FINISHED_INIT, 0));
 	output_records(&machine->output, records);
 }

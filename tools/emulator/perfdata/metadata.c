@@ -2,6 +2,7 @@
 #include "emulator/perfdata/metadata.h"
 
 #include "base/append.h"
+#include "base/array.h"
 
 #include <perf/event.h>
 #include <string.h>
@@ -45,7 +46,7 @@ static void append_padded(GString *out, const char *text, size_t size)
 		g_string_append_c(out, 0);
 }
 
-static G_GNUC_PRINTF(2, 3) void append_string(GString *out, const char *format, ...)
+static G_GNUC_PRINTF(2, 3) void append_header_string(GString *out, const char *format, ...)
 {
 	g_autofree char *text = NULL;
 	va_list arguments;
@@ -79,15 +80,12 @@ static bool is_replaced(const struct binary *binary)
 static void append_build_ids(const struct metadata *metadata, GString *out)
 {
 	const struct record_request *request = metadata->settings->request;
-	const struct binary *binary;
-	GHashTableIter iterator;
 
 	if (request->compress || request->buildid_mmap || metadata->settings->to_pipe)
 		return;
 	if (metadata->settings->traces_kernel)
 		append_build_id(out, PERF_RECORD_MISC_KERNEL, &kernel_build_id, KERNEL_PATH);
-	g_hash_table_iter_init(&iterator, metadata->binaries);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&binary)) {
+	FOR_EACH_VALUE(const struct binary, binary, metadata->binaries) {
 		if (!binary || !binary->build_id.size)
 			continue;
 		if (!strcmp(binary->path, VDSO_PATH)) {
@@ -122,7 +120,7 @@ static void append_command_line(const struct metadata *metadata, GString *out)
 	words = g_strv_builder_end(builder);
 	append_u32(out, g_strv_length(words));
 	for (char **word = words; *word; word++)
-		append_string(out, "%s", *word);
+		append_header_string(out, "%s", *word);
 }
 
 void metadata_append_ids(const struct metadata *metadata, const struct event *event, GString *out)
@@ -141,7 +139,7 @@ static void append_event_names(const struct metadata *metadata, GString *out)
 	     event++) {
 		append_bytes(out, &event->attr, event->attr.size);
 		append_u32(out, events->queues);
-		append_string(out, "%s", event->name);
+		append_header_string(out, "%s", event->name);
 		metadata_append_ids(metadata, event, out);
 	}
 }
@@ -163,7 +161,7 @@ static void append_pmus(const struct settings *settings, GString *out)
 	append_u32(out, count);
 	for (size_t i = 0; i < count; i++) {
 		append_u32(out, pmus[i].type);
-		append_string(out, "%s", pmus[i].name);
+		append_header_string(out, "%s", pmus[i].name);
 	}
 }
 
@@ -172,10 +170,10 @@ static void append_hybrid_topology(const struct settings *settings, GString *out
 	unsigned int first_atom = first_atom_cpu(settings), last = settings->parameters.cpus - 1;
 
 	append_u32(out, 2);
-	append_string(out, "cpu_core");
-	append_string(out, "0-%u", first_atom - 1);
-	append_string(out, "cpu_atom");
-	append_string(out, "%u-%u", MIN(first_atom, last), last);
+	append_header_string(out, "cpu_core");
+	append_header_string(out, "0-%u", first_atom - 1);
+	append_header_string(out, "cpu_atom");
+	append_header_string(out, "%u-%u", MIN(first_atom, last), last);
 }
 
 static void append_compression(GString *out)
@@ -200,25 +198,25 @@ void metadata_append_feature(const struct metadata *metadata, unsigned int featu
 		append_build_ids(metadata, out);
 		break;
 	case FEATURE_HOSTNAME:
-		append_string(out, "emulator");
+		append_header_string(out, "emulator");
 		break;
 	case FEATURE_VERSION:
 		/* Readers know an emulated recording by this. */
-		append_string(out, "ptcov-perf " PTCOV_VERSION);
+		append_header_string(out, "ptcov-perf " PTCOV_VERSION);
 		break;
 	case FEATURE_ARCH:
-		append_string(out, "x86_64");
+		append_header_string(out, "x86_64");
 		break;
 	case FEATURE_NRCPUS:
 		append_u32(out, settings->parameters.cpus);
 		append_u32(out, settings->parameters.cpus);
 		break;
 	case FEATURE_CPUDESC:
-		append_string(out, "Emulated CPU @ 3.40GHz");
+		append_header_string(out, "Emulated CPU @ 3.40GHz");
 		break;
 	case FEATURE_CPUID:
-		append_string(out, "GenuineIntel,6,%d,%d", (int)settings->parameters.model,
-			      CPU_STEPPING);
+		append_header_string(out, "GenuineIntel,6,%d,%d", (int)settings->parameters.model,
+				     CPU_STEPPING);
 		break;
 	case FEATURE_CMDLINE:
 		append_command_line(metadata, out);

@@ -2,6 +2,7 @@
 #include "emulator/perfdata/output.h"
 
 #include "base/append.h"
+#include "base/array.h"
 
 #include <errno.h>
 #include <string.h>
@@ -256,9 +257,8 @@ static void write_features(struct output *output)
 			header.features[feature / 8] |= 1 << feature % 8;
 		}
 	}
-	for (unsigned int i = 0; i < sections->len; i++)
-		g_array_index(sections, struct section, i).offset +=
-			output->offset + sections->len * sizeof(struct section);
+	FOR_EACH(struct section, section, sections)
+		section->offset += output->offset + sections->len * sizeof(struct section);
 	write_bytes(output, sections->data, sections->len * sizeof(struct section));
 	output_records(output, bodies);
 	check(output, !fseek(output->stream->file, 0, SEEK_SET));

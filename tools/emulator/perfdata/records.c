@@ -75,7 +75,7 @@ static void append_task(GString *out, struct task_id task)
 
 static void append_name(GString *out, const char *name)
 {
-	append_bytes(out, name, strlen(name) + 1);
+	append_string(out, name);
 	append_padding(out, sizeof(uint64_t));
 }
 
@@ -248,11 +248,6 @@ void record_sample(const struct origin *origin, uint64_t ip, const char *trace, 
 	record_end(origin->out, start);
 }
 
-static void append_word(GString *out, const char *word)
-{
-	append_bytes(out, word, strlen(word) + 1);
-}
-
 static void append_text(GString *out, const char *text)
 {
 	append_u64(out, strlen(text));
@@ -261,17 +256,17 @@ static void append_text(GString *out, const char *text)
 
 void append_tracing_data(GString *out)
 {
-	append_word(out, "\x17\x08\x44tracing0.6");
+	append_string(out, "\x17\x08\x44tracing0.6");
 	g_string_append_c(out, 0); /* little-endian */
 	g_string_append_c(out, sizeof(long));
 	append_u32(out, PAGE_BYTES);
-	append_word(out, "header_page");
+	append_string(out, "header_page");
 	append_text(out, page_format);
-	append_word(out, "header_event");
+	append_string(out, "header_event");
 	append_text(out, "# compressed entry header\n");
 	append_u32(out, 0); /* ftrace's own events */
 	append_u32(out, 1); /* systems */
-	append_word(out, "sched");
+	append_string(out, "sched");
 	append_u32(out, 1); /* events in it */
 	append_text(out, sched_switch_format);
 	append_u32(out, 0); /* kernel symbols */

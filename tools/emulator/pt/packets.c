@@ -23,11 +23,6 @@ void packets_init(struct packets *packets, const struct settings *settings, GRan
 	};
 }
 
-void packets_clear(struct packets *packets)
-{
-	g_string_free(packets->bytes, TRUE);
-}
-
 void packets_append(struct packets *packets, uint64_t payload, size_t size)
 {
 	for (; size; size--, payload >>= 8)

@@ -76,7 +76,6 @@ struct packets {
 };
 
 void packets_init(struct packets *packets, const struct settings *settings, GRand *random);
-void packets_clear(struct packets *packets);
 
 void packets_flush(struct packets *packets);
 

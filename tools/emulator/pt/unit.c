@@ -25,11 +25,6 @@ void unit_init(struct unit *unit, const struct settings *settings, GRand *random
 	unit->packets.clock = clock;
 }
 
-void unit_clear(struct unit *unit)
-{
-	packets_clear(&unit->packets);
-}
-
 /* Time */
 
 static uint64_t mtc_ticks(const struct unit *unit)

@@ -48,7 +48,6 @@ struct unit {
 };
 
 void unit_init(struct unit *unit, const struct settings *settings, GRand *random, uint64_t clock);
-void unit_clear(struct unit *unit);
 
 static inline int64_t unit_offset(const struct unit *unit)
 {

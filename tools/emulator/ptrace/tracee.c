@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "emulator/ptrace/tracee.h"
 
+#include "base/array.h"
 #include "emulator/pt/optional_packets.h"
 #include "emulator/ptrace/shortcuts.h"
 
@@ -262,12 +263,9 @@ void tracee_at_exec(struct tracee *tracee)
 	g_autofree char *comm = engine_task_status(tracee->tid, "Name");
 
 	task_exec(tracee->task, comm ?: "");
-	for (unsigned int i = 0; i < mappings->len; i++) {
-		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-
+	FOR_EACH(const struct mapping, mapping, mappings)
 		if (mapping->protection & PROT_EXEC && strcmp(mapping->path, "[vsyscall]") != 0)
 			task_map(tracee->task, *mapping);
-	}
 	tracee->breakpoint = 0;
 	tracee->in_syscall = true;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ptrace engine. One thread at a time runs user code; any number may wait in the kernel. */
+#include "base/array.h"
 #include "emulator/ptrace/tracee.h"
 #include "recorder/child.h"
 
@@ -132,11 +133,6 @@ static void at_stop(struct tracer *tracer, struct tracee *tracee, int signal, in
 		make_ready(tracer, tracee);
 }
 
-static void kill_tracee(void *tid, void *tracee G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
-{
-	kill(GPOINTER_TO_INT(tid), SIGKILL);
-}
-
 static void follow(struct tracer *tracer)
 {
 	int status;
@@ -150,7 +146,8 @@ static void follow(struct tracer *tracer)
 			child_reaped(tid, status);
 		}
 		if (tracer->machine->error || child_descendants_unwanted()) {
-			g_hash_table_foreach(tracer->tracees, kill_tracee, NULL);
+			FOR_EACH_VALUE(const struct tracee, tracee, tracer->tracees)
+				kill(tracee->tid, SIGKILL);
 		} else if (!tracer->running && tracer->ready.length) {
 			tracer->running = g_queue_pop_head(&tracer->ready);
 			tracee_resume(tracer->running);

@@ -86,8 +86,7 @@ void follower_take(struct follower *follower, const GPtrArray *blocks, const str
 	for (size_t i = follower->steps - first; i < count; i++) {
 		struct block *next = blocks->pdata[steps[i].block];
 
-		/* The block's first instruction is invalid, so it faults before anything has run.
-		 */
+		/* Its first instruction is invalid, so it faults before anything has run. */
 		if (G_UNLIKELY(!next))
 			continue;
 		if (G_UNLIKELY(follower->resuming)) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The qemu engine: the recorder's end of the channel. */
+#include "base/array.h"
 #include "emulator/qemu/follower.h"
 #include "emulator/qemu/launch.h"
 #include "recorder/child.h"
@@ -93,9 +94,9 @@ static void map_loaded_file(struct follower *follower, const GArray *mappings,
 
 static const struct mapping *find_file(const GArray *mappings, const char *path)
 {
-	for (unsigned int i = 0; i < mappings->len; i++)
-		if (!strcmp(g_array_index(mappings, struct mapping, i).path, path))
-			return &g_array_index(mappings, struct mapping, i);
+	FOR_EACH(const struct mapping, mapping, mappings)
+		if (!strcmp(mapping->path, path))
+			return mapping;
 	return NULL;
 }
 
