@@ -38,6 +38,18 @@ def test_one_file_sees_that_its_code_was_folded_with_another(tmp_path, linker):
     assert patch_report(counts, tmp_path / "idle.c").lines("idle.c") == whole
 
 
+def test_one_file_sees_its_inlined_function_that_has_no_row(tmp_path):
+    """So the line table alone cannot tell which units a question about a header must read."""
+    (tmp_path / "inner.h").write_text("static inline int inner(int x)\n{\n\treturn x * x;\n}\n")
+    (tmp_path / "outer.h").write_text("static inline int outer(int x)\n{\n\treturn inner(x);\n}\n")
+    (tmp_path / "main.c").write_text('#include "inner.h"\n#include "outer.h"\n'
+                                     "int main(int c, char **v) { return outer(c) - 1; }\n")
+    counts = build_and_trace(tmp_path, tmp_path / "main.c", "-O2", compiler="clang")
+    rows = run("readelf", "--debug-dump=decodedline", tmp_path / "program").stdout
+    assert "inner.h" in rows and "outer.h" not in rows
+    assert patch_report(counts, tmp_path / "outer.h").lines("outer.h")[3] == 1
+
+
 def test_each_test_program_adds_its_own_counts_to_a_shared_library(tmp_path):
     """The second program uses the library as the first does, and the third with another #if."""
     library = tmp_path / "library.c"
