@@ -5,10 +5,11 @@
 #include "base/util.h"
 #include "dwarf/line_table.h"
 
+/* The reasons to leave a file out of a report. These are flags. */
 enum source_standing {
-	SOURCE_IN_SCOPE,
-	SOURCE_OF_SYSTEM, /* left out by default */
-	SOURCE_EXCLUDED,  /* by --exclude or --include */
+	SOURCE_IN_SCOPE = 0,
+	SOURCE_OF_SYSTEM = 1 << 0, /* and not named by --include */
+	SOURCE_EXCLUDED = 1 << 1,  /* by --exclude or --include */
 };
 
 /* One source file, however many paths lead to it. */
@@ -38,9 +39,10 @@ static inline bool same_position(const struct position *a, const struct position
 	return same_line(a, b) && a->column == b->column;
 }
 
+/* The user's excluded code is mapped too, so that no filter changes the counts of the rest. */
 static inline bool position_in_scope(const struct position *position)
 {
-	return position->file && position->line && position->file->standing == SOURCE_IN_SCOPE;
+	return position->file && position->line && !(position->file->standing & SOURCE_OF_SYSTEM);
 }
 
 /* By path, line and column. No file comes first. */

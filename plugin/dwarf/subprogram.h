@@ -67,6 +67,7 @@ struct subprogram {
 	bool has_statement_marks; /* a row shows where each statement begins, as gcc's do */
 	bool is_folded;		  /* its code also stands for a function with other source */
 	bool lacks_instances;	  /* only a missing .dwo file tells what was inlined where */
+	bool is_only_caller;	  /* none of its code is reported, but its calls matter */
 
 	/* These are NULL if none of its code is in scope. */
 	GArray *instances; /* struct instance; parents come first */

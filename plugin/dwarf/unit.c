@@ -71,25 +71,6 @@ static void begin_subprogram(struct unit *unit)
 	unit->current.ranges = g_array_new(FALSE, FALSE, sizeof(struct instance_range));
 }
 
-static bool has_wanted_code(const struct unit_reader *reader, const struct subprogram *subprogram)
-{
-	const struct source_file *last = NULL;
-
-	if (!reader->wants_file)
-		return true;
-	FOR_EACH(const struct code_row, row, subprogram->rows) {
-		if (row->position.file && row->position.file != last &&
-		    reader->wants_file(row->position.file->path, reader->context))
-			return true;
-		last = row->position.file;
-	}
-	FOR_EACH(const struct instance, instance, subprogram->instances)
-		if (position_in_scope(&instance->declaration.position) &&
-		    reader->wants_file(instance->declaration.position.file->path, reader->context))
-			return true;
-	return false;
-}
-
 /* Even a function that is out of scope is kept, as it may have been folded with one that is in. */
 static void finish_subprogram(struct unit *unit, const char *name)
 {
@@ -107,8 +88,6 @@ static void finish_subprogram(struct unit *unit, const char *name)
 		subprogram->symbol = name_of_symbol(unit, symbol);
 	subprogram->is_folded = unit_lines_folded_at(unit->lines, subprogram->entry);
 	subprogram_read_rows(subprogram, unit->lines);
-	if (subprogram->rows && !has_wanted_code(unit->reader, subprogram))
-		subprogram_clear(subprogram);
 	g_array_append_val(unit->reader->subprograms, *subprogram);
 }
 

@@ -12,7 +12,7 @@ struct unit_reader {
 	GArray *symbols; /* struct image_symbol */
 	struct source_files *sources;
 	GStringChunk *names; /* which must outlive the subprograms */
-	/* If set, a function keeps no rows unless it has code from such a file. */
+	/* For unit_reader_wants(). NULL wants every file. */
 	bool (*wants_file)(const char *path, const void *context);
 	const void *context;
 

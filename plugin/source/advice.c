@@ -24,7 +24,7 @@ void source_map_read_texts(struct source_map *map)
 	g_autoptr(GPtrArray) missing = g_ptr_array_new(), newer = g_ptr_array_new();
 
 	FOR_EACH_POINTER(struct source_file, file, files) {
-		if (!file->has_code || !source_map_wants(map, file))
+		if (!file->has_code || !mapping_wants(&map->context, file))
 			continue;
 		if (!marks_read(file, warnings))
 			g_ptr_array_add(missing, file->path);
@@ -63,7 +63,7 @@ void source_map_check(const struct source_map *map, struct completeness *complet
 		if (scope_has_image(map->scope, missing->path, !is_system_image(missing->path)))
 			g_ptr_array_add(completeness->left_out_binaries, g_strdup(missing->path));
 	FOR_EACH_POINTER(const struct source_file, file, files) {
-		if (!source_map_wants(map, file))
+		if (!mapping_wants(&map->context, file))
 			continue;
 		if (file->change)
 			g_ptr_array_add(completeness->changed_sources, g_strdup(file->path));
@@ -78,7 +78,7 @@ bool source_map_lacks_file(const struct source_map *map, const char *path)
 {
 	const struct source_file *file = source_files_get(map->context.sources, path, NULL);
 
-	return file->standing != SOURCE_EXCLUDED && !file->has_code;
+	return !(file->standing & SOURCE_EXCLUDED) && !file->has_code;
 }
 
 static void name_lineless_that_ran(const struct binary *binary, GPtrArray *ran)
@@ -155,23 +155,10 @@ static bool is_all_unwatched(const struct binary *binary)
 	return binary->evidence.code->len;
 }
 
-static bool has_something_to_report(const struct binary *binary)
-{
-	if (is_all_unwatched(binary))
-		return false;
-	FOR_EACH(const struct function_record, record, binary->evidence.records)
-		if (!(marks_at(&record->position) & MARK_NO_LINE))
-			return true;
-	FOR_EACH(const struct direct_count, line, binary->evidence.direct)
-		if (!(marks_at(&line->position) & MARK_NO_LINE))
-			return true;
-	return false;
-}
-
 bool source_map_is_empty(const struct source_map *map)
 {
 	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
-		if (has_something_to_report(binary))
+		if (!is_all_unwatched(binary) && binary_has_wanted_lines(binary, &map->context))
 			return false;
 	return !map->imported_keys->files->len;
 }

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "dwarf/unit_lines.h"
+#include "source/exclusion_markers.h"
 
 #define NAME_CHUNK_SIZE 4096
 
@@ -81,21 +82,20 @@ void binary_list_sources(const struct binary *binary, struct image_store *store,
 }
 
 static void gather_evidence(struct binary *binary, const struct mapping_context *context, Elf *elf,
-			    GArray *symbols)
+			    GArray *symbols, struct count_span counts)
 {
 	/* A bundle keeps no times, so no source is newer than its binaries. */
 	int64_t built = file_modified_at(binary->image->path) ?: INT64_MAX;
-	g_autoptr(GArray) counts = binary_instructions(binary, NULL);
 	struct image_code code;
-	struct evidence_inputs inputs = { binary->subprograms, context->functions, &code,
-					  count_span_of(counts), binary_watched(binary) };
+	struct evidence_inputs inputs = { binary->subprograms, context->functions, &code, counts,
+					  binary_watched(binary) };
 	const struct subprogram *folded;
 
 	linked_functions_read(context->functions, binary->subprograms, built);
 	image_code_init(&code, binary->image, elf, symbols);
 	folded = evidence_gather(&binary->evidence, &inputs);
 	image_code_clear(&code);
-	if (folded)
+	if (folded && !folded->is_only_caller)
 		warning_emit(
 			context->options->warnings,
 			"%s: identical functions, such as the one at %s:%u, were folded into one, so we "
@@ -109,15 +109,20 @@ void binary_read_lines(struct binary *binary, const struct mapping_context *cont
 	g_autoptr(GError) error = NULL;
 	AUTO(image_debug) debug = binary_open_debug(binary, context->store, &error);
 	bool is_partial = context->options->wants_file;
-	g_autoptr(GArray) symbols = NULL;
+	g_autoptr(GArray) symbols = NULL, instructions = NULL;
+	struct count_span counts = { 0 };
 
 	if (!debug) {
 		binary->problem = binary->problem ?: g_strdup(error->message);
 		return;
 	}
 	symbols = image_debug_symbols(debug);
+	if (context->purpose != MAP_TO_SELECT) {
+		instructions = binary_instructions(binary, NULL);
+		counts = count_span_of(instructions);
+	}
 	if (debug->dwarf)
-		binary_read_units(binary, context, debug, symbols);
+		binary_read_units(binary, context, debug, symbols, counts);
 	else
 		binary->problem = g_strdup(debug->absence);
 	if (debug->dwarf && !binary->subprograms->len && !is_partial)
@@ -128,9 +133,25 @@ void binary_read_lines(struct binary *binary, const struct mapping_context *cont
 	if (binary->problem || !is_partial)
 		binary_find_lineless(binary, symbols);
 	if (!binary->problem && context->purpose != MAP_TO_SELECT)
-		gather_evidence(binary, context, debug->elf, symbols);
+		gather_evidence(binary, context, debug->elf, symbols, counts);
 	if (context->purpose == MAP_TO_REPORT) {
 		g_array_unref(binary->subprograms);
 		binary->subprograms = g_array_new(FALSE, FALSE, sizeof(struct subprogram));
 	}
+}
+
+static bool is_wanted_line(const struct mapping_context *context, const struct position *position)
+{
+	return mapping_wants(context, position->file) && !(marks_at(position) & MARK_NO_LINE);
+}
+
+bool binary_has_wanted_lines(const struct binary *binary, const struct mapping_context *context)
+{
+	FOR_EACH(const struct function_record, record, binary->evidence.records)
+		if (is_wanted_line(context, &record->position))
+			return true;
+	FOR_EACH(const struct direct_count, line, binary->evidence.direct)
+		if (is_wanted_line(context, &line->position))
+			return true;
+	return false;
 }

@@ -21,6 +21,17 @@ struct mapping_context {
 	enum mapping_purpose purpose;
 };
 
+/* Whether @file is to be reported. */
+static inline bool mapping_wants(const struct mapping_context *context,
+				 const struct source_file *file)
+{
+	const struct source_options *options = context->options;
+
+	return file->standing == SOURCE_IN_SCOPE &&
+	       (!options->wants_file ||
+		options->wants_file(file->path, options->wants_file_context));
+}
+
 /* One image, and what its code says of the source. */
 struct binary {
 	const char *path;		   /* as recorded */
@@ -56,9 +67,15 @@ void binary_list_sources(const struct binary *binary, struct image_store *store,
 /* Fills in either the subprograms and the evidence, or the problem. */
 void binary_read_lines(struct binary *binary, const struct mapping_context *context);
 
-/* In binary_units.c: fills in the subprograms. @symbols are struct image_symbol. */
+/* Whether any function or line of @binary is wanted, and not excluded by a marker. */
+bool binary_has_wanted_lines(const struct binary *binary, const struct mapping_context *context);
+
+/*
+ * In binary_units.c: fills in the subprograms. @symbols are struct image_symbol, and @counts are
+ * those of all labels.
+ */
 void binary_read_units(struct binary *binary, const struct mapping_context *context,
-		       struct image_debug *debug, GArray *symbols);
+		       struct image_debug *debug, GArray *symbols, struct count_span counts);
 
 /* In symbols.c. */
 void binary_find_lineless(struct binary *binary, GArray *symbols);

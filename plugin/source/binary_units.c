@@ -13,6 +13,7 @@ struct unit_reading {
 	struct binary *binary;
 	const struct mapping_context *context;
 	GArray *symbols;
+	struct count_span counts;
 	GMutex lock;
 	struct image_debug *spare_debug; /* the caller's, for the first thread that asks */
 	char *damaged_unit, *missing_split_file;
@@ -43,6 +44,56 @@ static bool must_read(struct unit_reading *reading, const struct unit_reader *re
 	return false;
 }
 
+static bool has_wanted_code(const struct mapping_context *context,
+			    const struct subprogram *subprogram)
+{
+	const struct source_file *last = NULL;
+
+	FOR_EACH(const struct code_row, row, subprogram->rows) {
+		if (!position_in_scope(&row->position) || row->position.file == last)
+			continue;
+		last = row->position.file;
+		if (mapping_wants(context, last))
+			return true;
+	}
+	FOR_EACH(const struct instance, instance, subprogram->instances)
+		if (position_in_scope(&instance->declaration.position) &&
+		    mapping_wants(context, instance->declaration.position.file))
+			return true;
+	return false;
+}
+
+static bool ran(const struct subprogram *subprogram, struct count_span counts)
+{
+	FOR_EACH(const struct instance_range, range, subprogram->ranges)
+		if (!range->instance && count_span_between(counts, range->start, range->end).length)
+			return true;
+	return false;
+}
+
+/*
+ * Of the code that is not wanted, only optimised code that ran is kept. It may have made a call of
+ * a wanted function that left no instruction (vanished_calls.h).
+ */
+static void read_unit(const struct unit_reading *reading, struct unit_reader *reader,
+		      Dwarf_CU *unit, uint32_t index)
+{
+	size_t first = reader->subprograms->len;
+
+	unit_reader_read(reader, unit, index);
+	for (size_t i = first; i < reader->subprograms->len; i++) {
+		struct subprogram *subprogram =
+			&g_array_index(reader->subprograms, struct subprogram, i);
+
+		if (!subprogram->rows || has_wanted_code(reading->context, subprogram))
+			continue;
+		subprogram->is_only_caller =
+			subprogram->is_optimized && ran(subprogram, reading->counts);
+		if (!subprogram->is_only_caller)
+			subprogram_clear(subprogram);
+	}
+}
+
 /* Every thread steps through all the units, and reads those that it is first to claim. */
 static void read_claimed_units(struct shared_work *work, struct unit_reading *reading,
 			       struct unit_reader *reader)
@@ -58,7 +109,7 @@ static void read_claimed_units(struct shared_work *work, struct unit_reading *re
 		if (index < claimed)
 			continue;
 		if (must_read(reading, reader, unit, index))
-			unit_reader_read(reader, unit, index);
+			read_unit(reading, reader, unit, index);
 		shared_work_claim(work, &claimed);
 	}
 	if (status < 0 && !reader->damaged_unit)
@@ -110,7 +161,7 @@ static void read_folded_units(struct unit_reading *reading, struct image_debug *
 	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
 	FOR_EACH(const struct subprogram, subprogram, reading->binary->subprograms)
-		if (subprogram->rows)
+		if (subprogram->rows && !subprogram->is_only_caller)
 			g_array_append_val(entries, subprogram->entry);
 	g_array_sort(entries, array_compare_addresses);
 	reading->wanted_entries = entries;
@@ -120,11 +171,12 @@ static void read_folded_units(struct unit_reading *reading, struct image_debug *
 }
 
 void binary_read_units(struct binary *binary, const struct mapping_context *context,
-		       struct image_debug *debug, GArray *symbols)
+		       struct image_debug *debug, GArray *symbols, struct count_span counts)
 {
 	g_autoptr(GHashTable) passed_over = g_hash_table_new(NULL, NULL);
-	struct unit_reading reading = { binary, context, symbols, .spare_debug = debug,
-					.passed_over = passed_over };
+	struct unit_reading reading = {
+		binary, context, symbols, counts, .spare_debug = debug, .passed_over = passed_over
+	};
 	const struct source_options *options = context->options;
 
 	g_mutex_init(&reading.lock);

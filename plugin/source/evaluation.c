@@ -223,7 +223,7 @@ struct ptcov_coverage *source_query_traced(struct source_query *query, const cha
 
 	FOR_EACH(const struct binary_part, part, query->parts)
 		evaluate_part(&evaluation, part, label);
-	allow_vanished_calls(query->functions, edges);
+	allow_vanished_calls(query->call_graph, edges);
 	FOR_EACH(const struct binary_part, part, query->parts)
 		add_records(&evaluation, part);
 	add_functions(&evaluation);

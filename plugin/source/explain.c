@@ -51,7 +51,7 @@ static const char *why_blank(const struct source_map *map, const struct position
 {
 	if (line->file->standing == SOURCE_OF_SYSTEM)
 		return "excluded: system code is reported only if --include names it";
-	if (line->file->standing == SOURCE_EXCLUDED)
+	if (line->file->standing & SOURCE_EXCLUDED)
 		return "excluded by --include or --exclude";
 	if (marks_at(line) & MARK_NO_LINE)
 		return "excluded by a marker in the source";
@@ -143,8 +143,8 @@ static void append_basis(GString *out, const struct line_basis *basis,
 static void explain_line(GString *out, struct source_map *map, const struct position *position,
 			 const char *label)
 {
-	/* The other functions of the file may show that a call of this one vanished. */
-	AUTO(source_query) query = source_query_new(map, position->file->path, 0, UINT32_MAX);
+	AUTO(source_query) query =
+		source_query_new(map, position->file->path, position->line, position->line);
 	AUTO(ptcov_coverage) coverage = source_query_coverage(query, label);
 	const struct coverage_line *line = reported_line(coverage, position);
 	g_autofree char *place = g_strdup_printf("%s:%u", position->file->path, position->line);

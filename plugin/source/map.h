@@ -21,13 +21,6 @@ struct source_map *source_map_read(const struct ptcov_counts *counts, struct ima
 				   const struct source_options *options,
 				   enum mapping_purpose purpose, GError **error);
 
-static inline bool source_map_wants(const struct source_map *map, const struct source_file *file)
-{
-	const struct source_options *options = map->context.options;
-
-	return !options->wants_file || options->wants_file(file->path, options->wants_file_context);
-}
-
 /* Whether no function or line is both in scope and watched. */
 bool source_map_is_empty(const struct source_map *map);
 

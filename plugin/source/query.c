@@ -4,10 +4,10 @@
 static bool is_asked(const struct source_query *query, const struct source_file *file,
 		     uint32_t first, uint32_t last)
 {
-	if (query->path)
-		return first <= query->last_line && last >= query->first_line &&
-		       !strcmp(file->path, query->path);
-	return source_map_wants(query->map, file);
+	if (query->path && (first > query->last_line || last < query->first_line ||
+			    strcmp(file->path, query->path) != 0))
+		return false;
+	return mapping_wants(&query->map->context, file);
 }
 
 static bool asks_for_function(const struct source_query *query,
@@ -17,7 +17,51 @@ static bool asks_for_function(const struct source_query *query,
 			function->end_line);
 }
 
-static void pick_roots(const struct source_query *query, struct binary_part *part, bool *needs_code)
+static bool has_name(GHashTable *names, uint32_t name)
+{
+	return g_hash_table_contains(names, GUINT_TO_POINTER(name));
+}
+
+static bool calls_any(const struct source_function *function, GHashTable *names)
+{
+	if (function->graph && function->is_optimized)
+		FOR_EACH(const struct source_call, call, function->calls)
+			if (has_name(names, call->name))
+				return true;
+	return false;
+}
+
+/*
+ * Whether a call of a function vanished shows in the counts of its callers and its namesakes. Of
+ * its callees, it only matters that they exist. Returns a new set of those of all the @functions
+ * whose counts are needed.
+ */
+static GHashTable *pick_call_graph(struct source_query *query, const GPtrArray *functions)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
+	GHashTable *counted = g_hash_table_new(NULL, NULL);
+
+	FOR_EACH_POINTER(const struct source_function, function, query->functions) {
+		if (!function->graph || !function->is_optimized)
+			continue;
+		g_hash_table_add(names, GUINT_TO_POINTER(function->name));
+		FOR_EACH(const struct source_call, call, function->calls)
+			g_hash_table_add(callees, GUINT_TO_POINTER(call->name));
+	}
+	FOR_EACH_POINTER(struct source_function, function, functions) {
+		bool is_counted = asks_for_function(query, function) ||
+				  has_name(names, function->name) || calls_any(function, names);
+
+		if (is_counted)
+			g_hash_table_add(counted, function);
+		if (is_counted || has_name(callees, function->name))
+			g_ptr_array_add(query->call_graph, function);
+	}
+	return counted;
+}
+
+static void pick_roots(GHashTable *counted, struct binary_part *part, bool *needs_code)
 {
 	const struct evidence *evidence = &part->binary->evidence;
 	const struct site *sites = (const void *)evidence->sites->data;
@@ -27,10 +71,11 @@ static void pick_roots(const struct source_query *query, struct binary_part *par
 
 		for (; end < evidence->sites->len && sites[end].root == sites[first].root; end++)
 			if (!is_needed && (end == first || sites[end].copy != sites[end - 1].copy))
-				is_needed = asks_for_function(
-					query, g_array_index(evidence->copies, struct function_copy,
-							     sites[end].copy)
-						       .function);
+				is_needed = g_hash_table_contains(
+					counted,
+					g_array_index(evidence->copies, struct function_copy,
+						      sites[end].copy)
+						.function);
 		if (!is_needed)
 			continue;
 		g_array_append_val(part->roots, ((struct site_span){ sites + first, sites + end }));
@@ -52,7 +97,7 @@ static void pick_ranges(struct binary_part *part, const bool *needs_code)
 	ranges_unite(part->ranges);
 }
 
-static void add_part(struct source_query *query, const struct binary *binary)
+static void add_part(struct source_query *query, const struct binary *binary, GHashTable *counted)
 {
 	const struct evidence *evidence = &binary->evidence;
 	g_autofree bool *needs_code = g_new0(bool, evidence->code->len);
@@ -73,7 +118,7 @@ static void add_part(struct source_query *query, const struct binary *binary)
 		if (needs_record[i])
 			g_array_append_val(part.records, i);
 	}
-	pick_roots(query, &part, needs_code);
+	pick_roots(counted, &part, needs_code);
 	FOR_EACH(const struct direct_count, direct, evidence->direct) {
 		const struct position *position = &direct->position;
 
@@ -94,11 +139,17 @@ struct source_query *source_query_new(struct source_map *map, const char *path, 
 {
 	g_autoptr(GPtrArray) functions = source_texts_functions(map->context.texts);
 	struct source_query *query = g_new(struct source_query, 1);
+	g_autoptr(GHashTable) counted = NULL;
 
 	*query = (struct source_query){
-		map,	   g_strdup(path),    first_line,
-		last_line, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(struct binary_part)),
-		fit_new()
+		.map = map,
+		.path = g_strdup(path),
+		.first_line = first_line,
+		.last_line = last_line,
+		.functions = g_ptr_array_new(),
+		.call_graph = g_ptr_array_new(),
+		.parts = g_array_new(FALSE, FALSE, sizeof(struct binary_part)),
+		.fit = fit_new(),
 	};
 	FOR_EACH_POINTER(struct source_function, function, functions) {
 		if (!asks_for_function(query, function))
@@ -110,8 +161,9 @@ struct source_query *source_query_new(struct source_map *map, const char *path, 
 			query->last_line = MAX(query->last_line, function->end_line);
 		}
 	}
+	counted = pick_call_graph(query, functions);
 	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
-		add_part(query, binary);
+		add_part(query, binary, counted);
 	return query;
 }
 
@@ -128,6 +180,7 @@ void source_query_free(struct source_query *query)
 	}
 	g_array_unref(query->parts);
 	g_ptr_array_unref(query->functions);
+	g_ptr_array_unref(query->call_graph);
 	fit_free(query->fit);
 	g_free(query->path);
 	g_free(query);

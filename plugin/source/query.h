@@ -21,8 +21,9 @@ struct source_query {
 	struct source_map *map;
 	char *path; /* NULL for all */
 	uint32_t first_line, last_line;
-	GPtrArray *functions; /* struct source_function, by file and position */
-	GArray *parts;	      /* struct binary_part */
+	GPtrArray *functions;  /* struct source_function, by file and position */
+	GPtrArray *call_graph; /* those, and the others that allow_vanished_calls() must see */
+	GArray *parts;	       /* struct binary_part */
 	struct fit *fit;
 };
 

@@ -267,9 +267,10 @@ enum source_standing scope_locate(const void *scope, const char *directory, cons
 
 	*located = locate(scope, directory, name, &recorded);
 	verdict = judge(scope, false, recorded, *located);
-	if (verdict != UNDECIDED)
-		return verdict == INCLUDED ? SOURCE_IN_SCOPE : SOURCE_EXCLUDED;
-	return is_system_source(recorded, *located) ? SOURCE_OF_SYSTEM : SOURCE_IN_SCOPE;
+	if (verdict == INCLUDED)
+		return SOURCE_IN_SCOPE;
+	return (verdict == UNDECIDED ? 0 : SOURCE_EXCLUDED) |
+	       (is_system_source(recorded, *located) ? SOURCE_OF_SYSTEM : 0);
 }
 
 /* A debug file elsewhere does not count: looking for one may take a download. */

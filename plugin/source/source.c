@@ -102,7 +102,7 @@ static void read_binaries(struct source_map *map, bool has_imports)
 
 	FOR_EACH_POINTER(struct binary, binary, map->binaries) {
 		binary_read_lines(binary, &map->context);
-		has_lines |= binary->evidence.records->len || binary->evidence.direct->len;
+		has_lines |= binary_has_wanted_lines(binary, &map->context);
 		has_own_binary |= !is_system_image(binary->path);
 	}
 	FOR_EACH_POINTER(struct binary, binary, map->binaries) {

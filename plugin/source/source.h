@@ -29,7 +29,8 @@ struct source_options {
 	struct source_scope scope;
 	unsigned int jobs; /* 0 for one per CPU */
 	const struct warning_sink *warnings;
-	/* If set, only these files are mapped, which is quicker. It is called from many threads. */
+	/* If set, only these files are reported, which is quicker. It is called from many threads.
+	 */
 	bool (*wants_file)(const char *path, const void *context);
 	const void *wants_file_context;
 };
