@@ -224,3 +224,10 @@ def test_debuginfod_is_asked_and_not_trusted(traced, debuginfod, tmp_path):
     shutil.rmtree(tmp_path / "home/.cache")
     compile_program(served, APP, "-DTURNS=8")
     assert "debuginfo is not the debug file of this build" in ptcov(status=1).stderr
+
+
+def test_debuginfod_is_asked_for_a_dwz_file(traced, debuginfod):
+    shared = share_with_dwz(traced(), "-DTURNS=8")
+    move(shared, debuginfod / build_id(shared) / "debuginfo")
+    covered()
+    assert "FNDA:7,often" in llvm_lcov("ptcov")
