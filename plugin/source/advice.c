@@ -170,8 +170,14 @@ bool source_map_fail_empty(const struct source_map *map, GError **error)
 	g_autoptr(GPtrArray) mapped = g_ptr_array_new();
 	g_autofree char *names = NULL;
 	unsigned int problem_count = 0;
+	bool lacks_own = false;
 
+	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
+		lacks_own |= is_left_out(binary);
 	FOR_EACH_POINTER(const struct binary, binary, map->binaries) {
+		/* A shell or a test runner was traced too, but nobody wants it built with -g. */
+		if (lacks_own && is_system_image(binary->path) && binary->problem)
+			continue;
 		if (is_all_unwatched(binary))
 			return fail(error, ERROR_EMPTY,
 				    "%s: the address filters let none of its lines in scope be "

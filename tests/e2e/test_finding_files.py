@@ -231,3 +231,12 @@ def test_debuginfod_is_asked_for_a_dwz_file(traced, debuginfod):
     move(shared, debuginfod / build_id(shared) / "debuginfo")
     covered()
     assert "FNDA:7,often" in llvm_lcov("ptcov")
+
+
+def test_when_the_program_is_gone_the_shell_that_started_it_is_not_blamed(tmp_path):
+    app = compile_program(tmp_path / "app", APP)
+    record(tmp_path / "perf.data", "/usr/bin/env", app, engine="qemu", flags=["-N"])
+    ptcov("--counts-only")
+    app.unlink()
+    message = ptcov("report", "ptcov.counts", status=1).stderr
+    assert f"{app}: not found" in message and "/env" not in message
