@@ -214,16 +214,16 @@ static bool is_generated(const struct body *body, const struct body_instruction 
 	       block_calls(body, block->next[WAY_JUMP], CALLEE_GROW_STACK);
 }
 
-void body_find_blocks(struct body *body, const struct image_code *code)
+void body_find_blocks(struct body *body)
 {
 	g_autofree bool *leads = g_new0(bool, body->instructions->len);
 
 	if (body->entry != NO_INDEX)
 		leads[body->entry] = true;
-	resolve_targets(body, code, leads);
+	resolve_targets(body, body->code, leads);
 	FOR_EACH(struct switch_case, way, body->cases)
 		leads[way->target] = true;
-	make_blocks(body, code, leads);
+	make_blocks(body, body->code, leads);
 	make_edges(body);
 	find_cleanup(body);
 	FOR_EACH(struct body_instruction, instruction, body->instructions)

@@ -19,25 +19,29 @@ void image_code_clear(struct image_code *code)
 	g_array_unref(code->landing_pads);
 }
 
-void body_init(struct body *body)
+void body_init(struct body *body, const struct image_code *code)
 {
 	*body = (struct body){
+		.code = code,
 		.instructions = g_array_new(FALSE, FALSE, sizeof(struct body_instruction)),
 		.marks = g_array_new(FALSE, FALSE, sizeof(struct statement_mark)),
 		.blocks = g_array_new(FALSE, FALSE, sizeof(struct block)),
 		.edges = g_array_new(FALSE, FALSE, sizeof(struct block_edge)),
+		.tables = g_array_new(FALSE, FALSE, sizeof(struct jump_table)),
 		.cases = g_array_new(FALSE, FALSE, sizeof(struct switch_case)),
 		.entries = g_array_new(FALSE, TRUE, sizeof(struct instance_entries)),
 		.starts = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.order = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.operations = g_new0(struct operation_cache, 1),
+		.interpreter = interpreter_new(code->image->is_64_bit),
 	};
 }
 
 static void for_each_array(struct body *body, void (*action)(GArray *))
 {
-	GArray *arrays[] = { body->instructions, body->marks,	body->blocks, body->edges,
-			     body->cases,	 body->entries, body->starts, body->order };
+	GArray *arrays[] = { body->instructions, body->marks,  body->blocks,
+			     body->edges,	 body->tables, body->cases,
+			     body->entries,	 body->starts, body->order };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		action(arrays[i]);
@@ -52,6 +56,14 @@ void body_clear(struct body *body)
 {
 	for_each_array(body, g_array_unref);
 	g_free(body->operations);
+	g_free(body->interpreter);
+}
+
+const uint8_t *body_bytes(const struct body *body, uint32_t index)
+{
+	size_t left;
+
+	return image_code_at(body->code->image, body_instruction(body, index)->address, &left);
 }
 
 /* Each row starts an instruction, which keeps the decoder in step where data lies among code. */
@@ -138,16 +150,15 @@ static void disown_arguments(struct body *body)
 	}
 }
 
-void body_decode(struct body *body, const struct subprogram *subprogram,
-		 const struct image_code *code)
+void body_decode(struct body *body, const struct subprogram *subprogram)
 {
 	for_each_array(body, empty_array);
 	body->subprogram = subprogram;
-	decode_parts(body, code->image);
+	decode_parts(body, body->code->image);
 	body->entry = body_find(body, subprogram->entry);
 	assign_instances(body);
-	body_read_jump_tables(body, code);
-	body_find_blocks(body, code);
+	body_read_jump_tables(body);
+	body_find_blocks(body);
 	if (!subprogram->is_optimized && subprogram->producer == PRODUCER_GCC &&
 	    subprogram->instances->len > 1)
 		disown_arguments(body);

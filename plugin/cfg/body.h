@@ -13,6 +13,7 @@
 #include "dwarf/sections.h"
 #include "dwarf/subprogram.h"
 #include "x86/effect.h"
+#include "x86/interpreter.h"
 
 /* What is known of an image's code as a whole. It is only read, from any thread. */
 struct image_code {
@@ -56,9 +57,16 @@ enum {
 	WAY_CASE, /* through a jump table; a block may have many */
 };
 
+struct jump_table {
+	uint64_t address; /* first, for array_rank() */
+	uint32_t jump;	  /* an instruction */
+	bool is_relative; /* its entries are offsets from its own address */
+};
+
 /* One way out of a jump table. */
 struct switch_case {
 	uint32_t jump, target; /* instructions */
+	uint32_t table;
 };
 
 /* Straight code. Calls that return do not end a block. */
@@ -81,18 +89,21 @@ struct block_edge {
 
 struct body {
 	const struct subprogram *subprogram;
+	const struct image_code *code;
 	uint32_t entry; /* an instruction, or NO_INDEX */
 
 	GArray *instructions; /* struct body_instruction, by address */
 	GArray *marks;	      /* struct statement_mark, in the line table's order */
 	GArray *blocks;	      /* struct block, by address */
 	GArray *edges;	      /* struct block_edge */
+	GArray *tables;	      /* struct jump_table */
 	GArray *cases;	      /* struct switch_case; those of one jump are together */
 	GArray *entries;      /* struct instance_entries, by instance */
 	GArray *starts;	      /* uint32_t: instructions */
 	GArray *order;	      /* uint32_t: the blocks by rank. Only a loop leads to a lower rank. */
 
 	struct operation_cache *operations;
+	struct interpreter *interpreter;
 };
 
 static inline struct body_instruction *body_instruction(const struct body *body, uint32_t index)
@@ -173,16 +184,21 @@ static inline bool instruction_is_call(const struct instruction *instruction)
 	       instruction->kind == INSTRUCTION_INDIRECT_CALL;
 }
 
-void body_init(struct body *body);
+void body_init(struct body *body, const struct image_code *code);
 void body_clear(struct body *body);
 
 /* Replaces the contents of @body with those of @subprogram, which must have rows. */
-void body_decode(struct body *body, const struct subprogram *subprogram,
-		 const struct image_code *code);
+void body_decode(struct body *body, const struct subprogram *subprogram);
+
+/* The bytes of the instruction @index. */
+const uint8_t *body_bytes(const struct body *body, uint32_t index);
+
+/* The instruction that entry @index of the jump table of @block names, or NO_INDEX. */
+uint32_t body_table_entry(const struct body *body, const struct block *block, uint64_t index);
 
 /* The steps of body_decode(), each in the file of that name, in their order. */
-void body_read_jump_tables(struct body *body, const struct image_code *code);
-void body_find_blocks(struct body *body, const struct image_code *code);
+void body_read_jump_tables(struct body *body);
+void body_find_blocks(struct body *body);
 void body_order_blocks(struct body *body);
 void body_find_instance_entries(struct body *body);
 

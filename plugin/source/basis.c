@@ -39,7 +39,7 @@ static void find_seen_edges(struct line_basis *basis, const struct source_functi
 					  .is_unwatched
 				  ? &basis->is_unwatched
 				  : &basis->is_folded) = true;
-		else if (site->kind == EVIDENCE_JUMP)
+		else if (site->kind == EVIDENCE_JUMP || site->kind == EVIDENCE_MERGED_ARM)
 			is_seen[flow_condition(function->graph, site->edge)->operand] = true;
 		else if (site->kind != EVIDENCE_PRESENCE)
 			is_seen[site->edge] = true;

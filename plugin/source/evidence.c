@@ -295,7 +295,7 @@ static void gather_subprogram(struct gatherer *gatherer, size_t index, struct vi
 	has_lines = needs_line_table(gatherer) || (code && code->is_unwatched);
 	if (!code && !has_lines)
 		return;
-	body_decode(&gatherer->body, subprogram, gatherer->inputs->image_code);
+	body_decode(&gatherer->body, subprogram);
 	g_hash_table_remove_all(gatherer->seen);
 	g_hash_table_remove_all(gatherer->hidden_macros);
 	extend_records(gatherer, records);
@@ -381,7 +381,7 @@ const struct subprogram *evidence_gather(struct evidence *evidence,
 				     .places = places, .hidden_macros = hidden_macros,
 				     .seen = seen };
 
-	body_init(&gatherer.body);
+	body_init(&gatherer.body, inputs->image_code);
 	for (size_t first = 0, end = 0; first < inputs->subprograms->len; first = end) {
 		const struct subprogram *found;
 

@@ -44,9 +44,9 @@ enum evidence_kind {
 	EVIDENCE_COMPUTATION, /* any other instruction */
 	EVIDENCE_MACRO,	      /* an instruction somewhere in a macro that makes choices */
 	EVIDENCE_MACRO_LOOP,
-	EVIDENCE_JUMP, /* of a condition, which takes the place of the edge */
-	/* A call that did not return, or returned twice. In a macro, its group is that statement.
-	 */
+	EVIDENCE_JUMP,	     /* of a condition, which takes the place of the edge */
+	EVIDENCE_MERGED_ARM, /* a way to several arms; its case takes the place of the edge */
+	/* A call that did not return, or returned twice. In a macro, its group is the statement. */
 	EVIDENCE_NO_RETURN,
 	EVIDENCE_MAY_LEAVE, /* a jump in a macro whose definition was not found */
 	EVIDENCE_KINDS
@@ -64,6 +64,13 @@ enum site_flag {
 	SITE_TAKEN_SEEMS_TRUE = 1 << 6,
 	SITE_TAKEN_SEEMS_FALSE = 1 << 7,
 	SITE_IS_SHARED = 1 << 8, /* other statements may run it too */
+	/* These count only one way out of a conditional jump, or into a jump table's target. */
+	SITE_IF_TAKEN = 1 << 9,
+	SITE_IF_NOT_TAKEN = 1 << 10,
+	SITE_IF_SWITCHED_TO = 1 << 11,
+	/* A jump in a dispatch counts one outcome of its condition, and not both. */
+	SITE_ONLY_TRUE = 1 << 12,
+	SITE_ONLY_FALSE = 1 << 13,
 };
 
 /* One instruction, as evidence for one edge. */

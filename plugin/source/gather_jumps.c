@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pairs the machine's conditional jumps with the source's conditions. */
-#include "source/jump_sense.h"
+#include "source/dispatch.h"
 
 #define MAX_LOOKBACK 16
+#define MAX_BLOCKS_BETWEEN 4
+#define MAX_OPERANDS 32
 
 static const struct flow_graph *graph_of(const struct gatherer *gatherer,
 					 const struct paired_jump *jump)
@@ -65,24 +67,30 @@ static int compare_jumps(const void *left, const void *right)
 	return COMPARE(a->copy, b->copy) ?: COMPARE(a->statement, b->statement) ?: COMPARE(a->instruction, b->instruction);
 }
 
-static GArray *find_jumps(const struct gatherer *gatherer)
+/* Lists the jumps that are in no dispatch, and gathers those that are. */
+static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 {
 	GArray *jumps = g_array_new(FALSE, FALSE, sizeof(struct paired_jump));
 
-	FOR_EACH(const struct block, block, gatherer->body.blocks) {
+	FOR_EACH(const uint32_t, index, gatherer->body.order) {
+		const struct block *block = body_block(&gatherer->body, *index);
 		const struct body_instruction *last =
 			body_instruction(&gatherer->body, block->last);
 		struct place place = place_of_instruction(gatherer, block->last);
 		struct paired_jump jump = { .copy = place.copy, .instruction = block->last };
 
-		if (last->decoded.kind != INSTRUCTION_CONDITIONAL || last->is_generated ||
-		    last->operation.code == CODE_PARITY || place.copy == NO_INDEX ||
-		    place.run->statement == NO_CONDITION)
+		if ((last->decoded.kind != INSTRUCTION_CONDITIONAL && !block->case_count) ||
+		    last->is_generated || last->operation.code == CODE_PARITY ||
+		    place.copy == NO_INDEX || pairs->in_dispatch[block->last])
 			continue;
 		jump.statement = place.run->statement;
 		jump.setter = find_setter(&gatherer->body, block->last);
 		jump.condition = pair_by_position(gatherer, &jump);
-		g_array_append_val(jumps, jump);
+		if (jump.condition != NO_CONDITION)
+			gather_dispatch(gatherer, &jump, pairs);
+		if (!pairs->in_dispatch[block->last] && !block->case_count &&
+		    jump.statement != NO_CONDITION)
+			g_array_append_val(jumps, jump);
 	}
 	g_array_sort(jumps, compare_jumps);
 	return jumps;
@@ -125,16 +133,133 @@ static void pair_in_order(const struct gatherer *gatherer, struct paired_jump *j
 			jumps++->condition = i;
 }
 
+static const struct flow_condition *condition_of(const struct gatherer *gatherer,
+						 const struct paired_jump *jump)
+{
+	return flow_condition(graph_of(gatherer, jump), jump->condition);
+}
+
+/* The one of @jumps that the way @way out of @from leads straight to, or NULL. */
+static struct paired_jump *jump_after(const struct body *body, const struct paired_jump *from,
+				      int way, struct paired_jump *jumps, size_t count)
+{
+	const struct block *block = body_block_of(body, from->instruction);
+	uint32_t rank = block->rank, next = block->next[way];
+
+	for (int i = 0; i < MAX_BLOCKS_BETWEEN && next != NO_INDEX; i++) {
+		struct paired_jump key = *from;
+
+		block = body_block(body, next);
+		key.instruction = block->last;
+		if (block->rank <= rank)
+			break;
+		if (body_instruction(body, block->last)->operation.effect == EFFECT_BRANCH)
+			return bsearch(&key, jumps, count, sizeof(key), compare_jumps);
+		next = MIN(block->next[WAY_FALL], block->next[WAY_JUMP]);
+	}
+	return NULL;
+}
+
+static enum constant_match match_with(const struct gatherer *gatherer,
+				      const struct paired_jump *jump, uint32_t condition)
+{
+	return match_constant(&gatherer->body, jump,
+			      &flow_condition(graph_of(gatherer, jump), condition)->comparison);
+}
+
+/* A jump that compares with the constant of just one other operand belongs to that. */
+static void pair_by_constant(const struct gatherer *gatherer, struct paired_jump *jump)
+{
+	const struct flow_graph *graph = graph_of(gatherer, jump);
+	uint32_t end = MIN(end_of_statement(graph, jump->statement),
+			   jump->statement + MAX_OPERANDS),
+		 found = NO_CONDITION;
+
+	if (jump->condition != NO_CONDITION &&
+	    match_with(gatherer, jump, jump->condition) != MATCH_NONE)
+		return;
+	for (uint32_t i = jump->statement; i < end; i++) {
+		if (!needs_jump(gatherer, flow_condition(graph, i)) ||
+		    match_with(gatherer, jump, i) < MATCH_TAKEN_IS_TRUE)
+			continue;
+		if (found != NO_CONDITION)
+			return;
+		found = i;
+	}
+	if (found != NO_CONDITION)
+		jump->condition = found;
+}
+
+static int worth_of(enum constant_match match)
+{
+	return MIN(match, MATCH_TAKEN_IS_TRUE);
+}
+
+/* Two jumps in a row with one position are two operands, which were fused and then split again. */
+static void pair_in_sequence(const struct gatherer *gatherer, struct paired_jump *first,
+			     struct paired_jump *second)
+{
+	const struct flow_graph *graph = graph_of(gatherer, first);
+	uint32_t left = first->condition - (gatherer->subprogram->producer == PRODUCER_GCC);
+	int straight, swapped;
+
+	if (first->condition == NO_CONDITION || second->condition != first->condition ||
+	    left + 1 >= graph->conditions->len || left == NO_CONDITION ||
+	    flow_condition(graph, left)->decision != flow_condition(graph, left + 1)->decision)
+		return;
+	straight = worth_of(match_with(gatherer, first, left)) +
+		   worth_of(match_with(gatherer, second, left + 1));
+	swapped = worth_of(match_with(gatherer, first, left + 1)) +
+		  worth_of(match_with(gatherer, second, left));
+	if (straight > swapped) {
+		first->condition = left;
+		second->condition = left + 1;
+	}
+}
+
+static void pair_optimized(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
+{
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++)
+		pair_by_constant(gatherer, jump);
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
+		for (int way = 0; way < WAY_KINDS; way++) {
+			struct paired_jump *next =
+				jump_after(&gatherer->body, jump, way, jumps, count);
+
+			if (next)
+				pair_in_sequence(gatherer, jump, next);
+		}
+	}
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
+		for (int way = 0; way < WAY_KINDS; way++) {
+			struct paired_jump *next =
+				jump_after(&gatherer->body, jump, way, jumps, count);
+
+			if (next && jump->condition != NO_CONDITION &&
+			    next->condition < jump->condition &&
+			    !condition_of(gatherer, jump)->steers_loop &&
+			    condition_of(gatherer, next)->decision ==
+				    condition_of(gatherer, jump)->decision)
+				next->condition = jump->condition = NO_CONDITION;
+		}
+	}
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
+		if (jump->condition == NO_CONDITION)
+			continue;
+		jump->match = match_with(gatherer, jump, jump->condition);
+	}
+}
+
 /* Whether the condition @index is in the decision of @own, and has no jump of its own. */
 static bool lacks_jump(const struct gatherer *gatherer, const struct paired_jump *own,
-		       uint32_t index, const uint32_t *paired)
+		       uint32_t index, const struct jump_pairs *pairs)
 {
 	const struct flow_graph *graph = graph_of(gatherer, own);
 
 	return flow_condition(graph, index)->decision ==
 		       flow_condition(graph, own->condition)->decision &&
 	       needs_jump(gatherer, flow_condition(graph, index)) &&
-	       !paired[index - own->statement];
+	       !g_hash_table_contains(pairs->tested, jump_pairs_key(own->copy, index));
 }
 
 /*
@@ -142,7 +267,8 @@ static bool lacks_jump(const struct gatherer *gatherer, const struct paired_jump
  * neither. So a jump is used only if the conditions on both sides of its own have one too. In
  * unoptimised code a condition's second jump is no copy, but the compiler's own.
  */
-static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
+static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count,
+			  struct jump_pairs *pairs)
 {
 	const struct flow_graph *graph = graph_of(gatherer, jumps);
 	uint32_t first = jumps->statement, end = end_of_statement(graph, first);
@@ -154,16 +280,18 @@ static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *j
 		    flow_condition(graph, jump->condition)->false_edge == NO_EDGE ||
 		    (is_optimized && tests_computed_truth(&gatherer->body, jump)))
 			jump->condition = NO_CONDITION;
-		else
-			paired[jump->condition - first]++;
+		else if (!paired[jump->condition - first]++)
+			jump_pairs_note_tested(pairs, jump->copy, jump->condition);
 	}
 	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
 		uint32_t own = jump->condition;
 
 		if (own != NO_CONDITION &&
+		    !(jump->match >= MATCH_TAKEN_IS_TRUE &&
+		      condition_of(gatherer, jump)->comparison.constant) &&
 		    ((!is_optimized && paired[own - first] > 1) ||
-		     (own > first && lacks_jump(gatherer, jump, own - 1, paired)) ||
-		     (own + 1 < end && lacks_jump(gatherer, jump, own + 1, paired))))
+		     (own > first && lacks_jump(gatherer, jump, own - 1, pairs)) ||
+		     (own + 1 < end && lacks_jump(gatherer, jump, own + 1, pairs))))
 			jump->condition = NO_CONDITION;
 	}
 }
@@ -171,17 +299,24 @@ static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *j
 void gather_jumps(struct gatherer *gatherer)
 {
 	g_autofree uint32_t *conditions = g_new(uint32_t, gatherer->body.instructions->len + 1);
-	g_autoptr(GArray) array = find_jumps(gatherer);
-	struct paired_jump *jumps = (struct paired_jump *)array->data;
+	g_autofree bool *in_dispatch = g_new0(bool, gatherer->body.instructions->len);
+	g_autoptr(GHashTable) tested = g_hash_table_new(NULL, NULL);
+	struct jump_pairs pairs = { conditions, in_dispatch, tested };
+	g_autoptr(GArray) array = NULL;
+	struct paired_jump *jumps;
 
 	memset(conditions, 0xff, gatherer->body.instructions->len * sizeof(uint32_t));
+	array = find_jumps(gatherer, &pairs);
+	jumps = (struct paired_jump *)array->data;
 	for (size_t first = 0, end = 0; first < array->len; first = end) {
 		while (end < array->len && jumps[end].copy == jumps[first].copy &&
 		       jumps[end].statement == jumps[first].statement)
 			end++;
 		if (!gatherer->subprogram->is_optimized)
 			pair_in_order(gatherer, jumps + first, end - first);
-		drop_doubtful(gatherer, jumps + first, end - first);
+		else
+			pair_optimized(gatherer, jumps + first, end - first);
+		drop_doubtful(gatherer, jumps + first, end - first, &pairs);
 	}
 	FOR_EACH(const struct paired_jump, jump, array)
 		conditions[jump->instruction] = jump->condition;

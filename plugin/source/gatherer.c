@@ -52,8 +52,13 @@ bool gatherer_is_first_in_block(struct gatherer *gatherer, const struct site *si
 {
 	const struct body_instruction *instruction =
 		body_instruction(&gatherer->body, site->instruction);
-	uint32_t parts[] = { site->copy,  site->edge,	      site->kind,
-			     site->group, instruction->block, instruction->instance };
+	uint32_t parts[] = { site->copy,
+			     site->edge,
+			     site->kind,
+			     site->group,
+			     instruction->block,
+			     instruction->instance,
+			     site->flags & (SITE_IF_TAKEN | SITE_ONLY_TRUE) };
 	uint64_t digest = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

@@ -157,6 +157,16 @@ static void add_no_return(struct inference *inference, const struct member *memb
 			    (struct bounds){ came_back, came_back }, no_return);
 }
 
+/* Moves @sites on to the next of one edge and one kind. Returns false at @end. */
+static bool next_sites(struct site_span *sites, const struct site *end)
+{
+	sites->first = sites->end;
+	while (sites->end < end && sites->end->edge == sites->first->edge &&
+	       sites->end->kind == sites->first->kind)
+		sites->end++;
+	return sites->first < end;
+}
+
 static void observe_member(struct inference *inference, const struct member *member)
 {
 	const struct flow_graph *graph = graph_of(member);
@@ -164,12 +174,9 @@ static void observe_member(struct inference *inference, const struct member *mem
 	enum code_style style = member->copy->style;
 
 	for (struct site_span sites = { member->sites.first, member->sites.first };
-	     sites.first < member->sites.end; sites.first = sites.end) {
+	     next_sites(&sites, member->sites.end);) {
 		const struct site *first = sites.first;
 
-		while (sites.end < member->sites.end && sites.end->edge == first->edge &&
-		       sites.end->kind == first->kind)
-			sites.end++;
 		if (first->kind == EVIDENCE_JUMP)
 			observe_jumps(inference->fit, member->first_arc,
 				      flow_condition(graph, first->edge), inference->counts, sites,
@@ -179,7 +186,7 @@ static void observe_member(struct inference *inference, const struct member *mem
 		else if (first->kind == EVIDENCE_MAY_LEAVE)
 			fit_add_arc(inference->fit, node_after(member, first->edge),
 				    member->returns_to, UNBOUNDED);
-		else if (first->kind != EVIDENCE_PRESENCE)
+		else if (first->kind != EVIDENCE_PRESENCE && first->kind != EVIDENCE_MERGED_ARM)
 			is_seen[first->edge] |=
 				observe_sites(inference->fit, member->first_arc + first->edge,
 					      inference->counts, sites, style);
@@ -253,14 +260,45 @@ static struct bounds guarded_count(const struct inference *inference, uint32_t a
 	return count;
 }
 
+/*
+ * Where cases with different statements run the same code, the line table gives it to one of them,
+ * or to none. Returns a new array of how many executions of each edge that leaves in doubt.
+ */
+static uint64_t *doubts_of_merged_arms(const struct inference *inference,
+				       const struct member *member)
+{
+	const struct flow_graph *graph = graph_of(member);
+	uint64_t *doubts = g_new0(uint64_t, graph->edges->len);
+
+	for (struct site_span sites = { member->sites.first, member->sites.first };
+	     next_sites(&sites, member->sites.end);) {
+		const struct flow_condition *label;
+		uint64_t count;
+
+		if (sites.first->kind != EVIDENCE_MERGED_ARM)
+			continue;
+		label = flow_condition(graph, sites.first->edge);
+		count = read_sites(inference->counts, sites).count.most;
+		for (uint32_t i = label->true_edge; i < label->arm_end && doubts[i] < count; i++)
+			doubts[i] = count;
+	}
+	return doubts;
+}
+
 static void add_results(struct inferred_counts *sums, const struct inference *inference,
 			const struct member *member)
 {
 	struct bounds *edges = sums_of_function(sums->edges, member->copy->function);
+	g_autofree uint64_t *doubts = doubts_of_merged_arms(inference, member);
 	uint32_t record = member->copy->record;
 
-	for (uint32_t i = 0; i < graph_of(member)->edges->len; i++)
-		edges[i] = bounds_add(edges[i], guarded_count(inference, member->first_arc + i));
+	for (uint32_t i = 0; i < graph_of(member)->edges->len; i++) {
+		struct bounds count = guarded_count(inference, member->first_arc + i);
+
+		count.least -= MIN(count.least, doubts[i]);
+		count.most = saturating_add(count.most, doubts[i]);
+		edges[i] = bounds_add(edges[i], count);
+	}
 	if (record != NO_INDEX && !member->copy->has_many_names)
 		sums->entries[record] =
 			bounds_add(sums->entries[record], fit_bounds(sums->fit, member->first_arc));

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "source/jump_sense.h"
 
+#include "cfg/value_path.h"
+
 #include "base/util.h"
 
 /* These keep the work for one jump bounded. */
@@ -131,6 +133,9 @@ bool tests_computed_truth(const struct body *body, const struct paired_jump *jum
 {
 	uint32_t first = body_block_of(body, jump->instruction)->first;
 
+	if (jump->setter == NO_INDEX ||
+	    !body_instruction(body, jump->setter)->operation.may_test_truth)
+		return false;
 	for (uint32_t i = jump->setter;
 	     i != NO_INDEX && i >= first && i + MAX_LOOKBACK > jump->setter; i--) {
 		const struct operation *operation = &body_instruction(body, i)->operation;
@@ -141,33 +146,76 @@ bool tests_computed_truth(const struct body *body, const struct paired_jump *jum
 	return false;
 }
 
+enum constant_match match_constant(const struct body *body, const struct paired_jump *jump,
+				   const struct comparison *comparison)
+{
+	struct subject subjects[MAX_SUBJECTS];
+	size_t count = comparison->has_constant
+			       ? body_find_subjects(body, jump->instruction, subjects)
+			       : 0;
+	enum constant_match match = MATCH_UNKNOWN;
+
+	for (size_t i = 0; i < count; i++) {
+		unsigned int probes = 0, agreeing = 0;
+
+		for (int64_t step = comparison_may_be_below(comparison) ? -1 : 0; step <= 1;
+		     step++) {
+			int64_t value = (int64_t)((uint64_t)comparison->constant + step);
+			struct value_path path;
+
+			body_follow_value(body, &subjects[i], value, 1, &path);
+			if (!path.length)
+				return match;
+			probes++;
+			agreeing += comparison_holds(comparison, value) ==
+				    (path.ways->kind == WAY_JUMP);
+		}
+		if (agreeing == probes || !agreeing)
+			return agreeing ? MATCH_TAKEN_IS_TRUE : MATCH_TAKEN_IS_FALSE;
+		match = MATCH_NONE;
+	}
+	return match;
+}
+
+static bool is_inequality(uint8_t ordering)
+{
+	return ordering != IS_EQUAL && ordering != IS_UNEQUAL;
+}
+
 static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct paired_jump *jump)
 {
-	static const enum comparison meanings[] = {
-		[CODE_EQUAL] = COMPARISON_EQUAL,    [CODE_UNEQUAL] = COMPARISON_UNEQUAL,
-		[CODE_LESS] = COMPARISON_LESS,	    [CODE_GREATER] = COMPARISON_GREATER,
-		[CODE_PARITY] = COMPARISON_UNKNOWN,
+	static const uint8_t meanings[] = {
+		[CODE_EQUAL] = IS_EQUAL,   [CODE_UNEQUAL] = IS_UNEQUAL, [CODE_LESS] = IS_BELOW,
+		[CODE_GREATER] = IS_ABOVE, [CODE_PARITY] = 0,
 	};
 	const struct body *body = &gatherer->body;
 	const struct flow_graph *graph = gatherer_copy(gatherer, jump->copy)->function->graph;
-	enum comparison wanted = flow_condition(graph, jump->condition)->comparison;
+	uint8_t wanted = flow_condition(graph, jump->condition)->comparison.true_if;
 	const struct body_instruction *instruction = body_instruction(body, jump->instruction),
 				      *setter;
-	enum comparison taken = meanings[instruction->operation.code];
+	uint8_t taken = meanings[instruction->operation.code];
 
 	if (!wanted || !taken || jump->setter == NO_INDEX || tests_computed_truth(body, jump) ||
-	    (wanted >= COMPARISON_LESS) != (taken >= COMPARISON_LESS))
+	    is_inequality(wanted) != is_inequality(taken))
 		return 0;
 	setter = body_instruction(body, jump->setter);
 	/* A comparison inside an inlined callee is not the one that the condition spells. */
 	if (setter->instance != instruction->instance ||
-	    (wanted >= COMPARISON_LESS && setter->operation.flags != FLAGS_SET_BY_CONSTANT))
+	    (is_inequality(wanted) && setter->operation.flags != FLAGS_SET_BY_CONSTANT))
 		return 0;
-	return wanted == taken ? SITE_TAKEN_SEEMS_TRUE : SITE_TAKEN_SEEMS_FALSE;
+	return wanted & taken ? SITE_TAKEN_SEEMS_TRUE : SITE_TAKEN_SEEMS_FALSE;
 }
 
 uint8_t find_jump_sense(const struct gatherer *gatherer, const struct paired_jump *jump,
 			const uint32_t *conditions)
 {
-	return sense_by_destination(gatherer, jump, conditions) | sense_by_mnemonic(gatherer, jump);
+	const struct flow_graph *graph = gatherer_copy(gatherer, jump->copy)->function->graph;
+	uint8_t sense = sense_by_destination(gatherer, jump, conditions);
+
+	/* Without a sign, the 0 may be that of an inlined operator or of any mask. */
+	if (!sense && jump->match >= MATCH_TAKEN_IS_TRUE &&
+	    flow_condition(graph, jump->condition)->comparison.has_sign)
+		return jump->match == MATCH_TAKEN_IS_TRUE ? SITE_TAKEN_IS_TRUE
+							  : SITE_TAKEN_IS_FALSE;
+	return sense | sense_by_mnemonic(gatherer, jump);
 }

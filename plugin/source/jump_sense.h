@@ -6,6 +6,14 @@
 
 #include "source/gatherer.h"
 
+/* Whether a jump divides the values around a condition's constant as the condition does. */
+enum constant_match {
+	MATCH_NONE,
+	MATCH_UNKNOWN, /* one of the two has no known constant */
+	MATCH_TAKEN_IS_TRUE,
+	MATCH_TAKEN_IS_FALSE,
+};
+
 /* A conditional jump of the machine, and the condition of the source that it tests. */
 struct paired_jump {
 	uint32_t copy;
@@ -13,7 +21,29 @@ struct paired_jump {
 	uint32_t instruction;
 	uint32_t condition; /* or NO_CONDITION */
 	uint32_t setter;    /* the instruction that set its flags, or NO_INDEX */
+	enum constant_match match;
 };
+
+enum constant_match match_constant(const struct body *body, const struct paired_jump *jump,
+				   const struct comparison *comparison);
+
+/* What is known so far of the jumps of one subprogram. */
+struct jump_pairs {
+	uint32_t *conditions; /* by instruction: the one that it tests, or NO_CONDITION */
+	bool *in_dispatch;    /* by instruction */
+	GHashTable *tested;   /* the conditions that have a jump, in each copy */
+};
+
+static inline void *jump_pairs_key(uint32_t copy, uint32_t condition)
+{
+	return GSIZE_TO_POINTER((uint64_t)copy << 32 | (condition + copy * 65599));
+}
+
+static inline bool jump_pairs_note_tested(struct jump_pairs *pairs, uint32_t copy,
+					  uint32_t condition)
+{
+	return g_hash_table_add(pairs->tested, jump_pairs_key(copy, condition));
+}
 
 /*
  * Returns the enum site_flag for the sense of @jump. @conditions has, for each instruction, the

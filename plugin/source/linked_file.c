@@ -174,8 +174,7 @@ void linked_file_read(struct linked_file *file, const struct file_use *use)
 void linked_file_parse(const struct linked_file *file, size_t batch, struct flow_parser *parser,
 		       struct header_cache *headers)
 {
-	g_autoptr(GHashTable) macros =
-		macro_table_new(file->syntax, file->text->file->path, headers);
+	AUTO(macro_table) macros = macro_table_new(file->syntax, file->text->file->path, headers);
 	const GArray *functions = file->batches->pdata[batch];
 
 	FOR_EACH(const struct unparsed_function, unparsed, functions)

@@ -209,9 +209,9 @@ void list_code_of_line(GString *out, const struct binary *binary, struct image_s
 	counts = binary_instructions(binary, label);
 	listing.counts = count_span_of(counts);
 	image_code_init(&code, binary->image, debug->elf, symbols);
-	body_init(&listing.body);
+	body_init(&listing.body, &code);
 	FOR_EACH_POINTER(const struct subprogram, subprogram, found) {
-		body_decode(&listing.body, subprogram, &code);
+		body_decode(&listing.body, subprogram);
 		list_body(&listing);
 	}
 	body_clear(&listing.body);

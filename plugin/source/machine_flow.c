@@ -166,6 +166,7 @@ static void check_arrivals(struct machine_flow *flow, const struct machine_code 
 		add_to(&flow->landings, own->count);
 		more = 0;
 	}
+	own->switched_to = more;
 	if (follows && may_not_return(instruction - 1)) {
 		own[-1].left = MIN(fewer, own[-1].count);
 		/* A jump table may lead to the instruction after a call. */

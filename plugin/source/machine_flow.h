@@ -48,7 +48,7 @@ void machine_code_place_call(struct machine_code *code, uint32_t index);
 
 struct instruction_flow {
 	uint64_t count, taken, not_taken;
-	uint64_t jumped_to;
+	uint64_t jumped_to, switched_to; /* by direct jumps, and through a jump table */
 	/* Of a call: how often it did not return, or else how often it returned without a call. */
 	uint64_t left, came_back;
 };

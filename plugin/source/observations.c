@@ -114,6 +114,15 @@ bool site_may_have_run(struct label_counts *counts, const struct site *site)
 			.is_unwatched);
 }
 
+static uint64_t count_of_site(const struct site *site, const struct instruction_flow *flow)
+{
+	if (site->flags & SITE_IF_TAKEN)
+		return flow->taken;
+	if (site->flags & SITE_IF_NOT_TAKEN)
+		return flow->not_taken;
+	return site->flags & SITE_IF_SWITCHED_TO ? flow->switched_to : flow->count;
+}
+
 /* Reads the sites of one group. */
 static struct reading read_group(struct label_counts *counts, struct site_span sites)
 {
@@ -124,7 +133,7 @@ static struct reading read_group(struct label_counts *counts, struct site_span s
 		const struct machine_flow *flow = flow_of_site(counts, site);
 		const struct instruction_flow *own =
 			flow ? &flow->instructions[site->instruction] : NULL;
-		uint64_t least;
+		uint64_t count, least;
 
 		if (!own)
 			continue;
@@ -139,13 +148,13 @@ static struct reading read_group(struct label_counts *counts, struct site_span s
 										   : own->count);
 			continue;
 		}
-		least = own->count -
-			(site->flags & SITE_AT_JOIN ? MIN(own->jumped_to, own->count) : 0);
+		count = count_of_site(site, own);
+		least = count - (site->flags & SITE_AT_JOIN ? MIN(own->jumped_to, count) : 0);
 		if (site->flags & SITE_IS_SHARED)
 			least = 0;
 		reading.count = bounds_add(
 			reading.count,
-			(struct bounds){ site->flags & SITE_MAY_REPEAT ? 0 : least, own->count });
+			(struct bounds){ site->flags & SITE_MAY_REPEAT ? 0 : least, count });
 		largest = MAX(largest, least);
 	}
 	reading.count.least = MAX(reading.count.least, largest);
@@ -257,6 +266,16 @@ void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *
 		if (!jump)
 			continue;
 		exists = true;
+		if (site->flags & (SITE_ONLY_TRUE | SITE_ONLY_FALSE)) {
+			struct bounds count =
+				read_group(counts, (struct site_span){ site, site + 1 }).count;
+			int i = !(site->flags & SITE_ONLY_TRUE);
+
+			total = saturating_add(total, count.least);
+			sure.of[i] = bounds_add(sure.of[i], count);
+			likely.of[i] = bounds_add(likely.of[i], count);
+			continue;
+		}
 		total = saturating_add(total, saturating_add(jump->taken, jump->not_taken));
 		add_jump(&sure, jump, sense & SITE_TAKEN_IS_TRUE, sense & SITE_TAKEN_IS_FALSE);
 		add_jump(&likely, jump, sense & (SITE_TAKEN_IS_TRUE | SITE_TAKEN_SEEMS_TRUE),
@@ -264,6 +283,10 @@ void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *
 	}
 	if (!exists)
 		return;
+	if (condition_is_case(condition)) {
+		fit_observe(fit, open.arcs[0], sure.of[0], open.weight);
+		return;
+	}
 	/* A copy of the condition may have lost its jump, so the sum is only a lower bound. */
 	fit_observe(fit, base + condition->test, (struct bounds){ total, total },
 		    (struct weight){ open.weight.below, 0, false });

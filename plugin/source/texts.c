@@ -195,7 +195,8 @@ static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
 }
 
 void source_function_parse(struct source_function *function, struct flow_parser *parser,
-			   const struct syntax_file *syntax, uint32_t index, GHashTable *macros)
+			   const struct syntax_file *syntax, uint32_t index,
+			   const struct macro_table *macros)
 {
 	function->graph = flow_graph_parse(parser, syntax, index, macros);
 	function->name = token_hash(syntax_token(syntax, syntax_function(syntax, index)->name));
@@ -206,5 +207,5 @@ void source_function_parse(struct source_function *function, struct flow_parser 
 	}
 	function->has_code = g_new0(bool, function->graph->conditions->len);
 	function->has_row = g_new0(bool, function->graph->edges->len);
-	function->calls = list_calls(syntax, index, function->graph, macros);
+	function->calls = list_calls(syntax, index, function->graph, macros->macros);
 }

@@ -64,6 +64,7 @@ void source_text_note_linked(struct source_text *text, const struct syntax_file 
 
 /* The other arguments are those of flow_graph_parse(). */
 void source_function_parse(struct source_function *function, struct flow_parser *parser,
-			   const struct syntax_file *syntax, uint32_t index, GHashTable *macros);
+			   const struct syntax_file *syntax, uint32_t index,
+			   const struct macro_table *macros);
 
 #endif /* PTCOV_SOURCE_TEXTS_H */

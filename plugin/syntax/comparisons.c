@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "syntax/comparisons.h"
 
+#include "syntax/constants.h"
+
+/* Only so many tokens tell one subject from another, and so many edges lie between two tests. */
+#define MAX_SUBJECT_TOKENS 32
+#define MAX_LINK_EDGES 8
+
 static bool is_operand(const struct token *tokens, uint32_t first, uint32_t last)
 {
 	for (uint32_t i = first; i <= last; i = token_skip(tokens, i)) {
@@ -86,44 +92,165 @@ enum constness condition_constness(const struct token *tokens, struct token_rang
 								: CONDITION_VARIES;
 }
 
-/* Compilers swap the sides of an inequality freely, unless the right one is a constant. */
-static enum comparison compare(const struct token *tokens, uint32_t sign, uint32_t end)
+/* The tokens of @range as the file has them, with the arguments of their macros, if it does. */
+static const struct token *written_tokens(const struct flow_builder *builder,
+					  struct token_range range, uint32_t *count)
 {
-	uint8_t kind = tokens[sign].kind;
+	const struct token *first = &builder->tokens[range.first],
+			   *last = &builder->tokens[range.last];
 
-	if (kind == TOKEN_EQUAL || kind == TOKEN_UNEQUAL)
-		return kind == TOKEN_EQUAL ? COMPARISON_EQUAL : COMPARISON_UNEQUAL;
-	if (!is_constant(tokens, sign + 1, end))
-		return COMPARISON_UNKNOWN;
-	return kind == '<' || kind == TOKEN_LESS_EQUAL ? COMPARISON_LESS : COMPARISON_GREATER;
+	*count = range.last + 1 - range.first;
+	if (token_is_inside_macro(first, TOKEN_STARTS_USE) ||
+	    token_is_inside_macro(last, TOKEN_ENDS_USE))
+		return first;
+	*count = last->last_origin + 1 - first->first_origin;
+	return syntax_token(builder->file, first->first_origin);
 }
 
-enum comparison condition_comparison(const struct token *tokens, struct token_range range)
+static bool find_value(const struct flow_builder *builder, const struct macro_table *macros,
+		       struct token_range range, int64_t *value)
 {
-	static const enum comparison opposites[] = {
-		[COMPARISON_EQUAL] = COMPARISON_UNEQUAL,
-		[COMPARISON_UNEQUAL] = COMPARISON_EQUAL,
-		[COMPARISON_LESS] = COMPARISON_GREATER,
-		[COMPARISON_GREATER] = COMPARISON_LESS,
-	};
+	uint32_t count;
+	const struct token *tokens = written_tokens(builder, range, &count);
+
+	return constant_value(macros, tokens, count, value);
+}
+
+static uint32_t hash_subject(const struct flow_builder *builder, struct token_range range)
+{
+	uint32_t count, hash = 0;
+	const struct token *tokens = written_tokens(builder, range, &count);
+
+	for (uint32_t i = 0; i < MIN(count, MAX_SUBJECT_TOKENS); i++)
+		if (!token_opens(&tokens[i]) && !token_closes(&tokens[i]))
+			hash = hash * 31 + token_hash(&tokens[i]);
+	return hash;
+}
+
+/* The enum ordering for which the sign of a comparison holds, or 0 for any other token. */
+static uint8_t meaning_of(const struct token *sign)
+{
+	switch (sign->kind) {
+	case '<':
+		return IS_BELOW;
+	case TOKEN_LESS_EQUAL:
+		return IS_BELOW | IS_EQUAL;
+	case TOKEN_EQUAL:
+		return IS_EQUAL;
+	case TOKEN_UNEQUAL:
+		return IS_UNEQUAL;
+	case TOKEN_GREATER_EQUAL:
+		return IS_ABOVE | IS_EQUAL;
+	case '>':
+		return IS_ABOVE;
+	default:
+		return 0;
+	}
+}
+
+/* Compilers swap the sides of an inequality freely, unless one of them is a constant. */
+static struct comparison compare(const struct flow_builder *builder,
+				 const struct macro_table *macros, struct token_range range,
+				 uint32_t sign)
+{
+	struct comparison comparison = { .true_if = meaning_of(&builder->tokens[sign]),
+					 .has_sign = true };
+	struct token_range left = { range.first, sign - 1 }, right = { sign + 1, range.last };
+	bool is_inequality = comparison.true_if != IS_EQUAL && comparison.true_if != IS_UNEQUAL;
+
+	if (find_value(builder, macros, right, &comparison.constant)) {
+		comparison.has_constant = true;
+		comparison.subject = hash_subject(builder, left);
+	} else if (find_value(builder, macros, left, &comparison.constant)) {
+		comparison.has_constant = true;
+		comparison.subject = hash_subject(builder, right);
+		comparison.true_if ^= is_inequality ? IS_UNEQUAL : 0;
+	} else if (is_inequality && !is_constant(builder->tokens, right.first, right.last + 1)) {
+		comparison.true_if = 0;
+	}
+	return comparison;
+}
+
+struct comparison condition_comparison(const struct flow_builder *builder,
+				       const struct macro_table *macros, struct token_range range)
+{
+	const struct token *tokens = builder->tokens;
 	bool is_negated = strip(tokens, &range);
-	enum comparison comparison = COMPARISON_UNEQUAL; /* to 0 */
-	unsigned int signs = 0;
+	struct comparison comparison = { 0 };
+	uint32_t sign = NO_TOKEN;
 
 	for (uint32_t i = range.first; i <= range.last; i = token_skip(tokens, i)) {
-		uint8_t kind = tokens[i].kind;
-
-		if (kind == '<' || kind == '>' ||
-		    (kind >= TOKEN_EQUAL && kind <= TOKEN_GREATER_EQUAL)) {
-			comparison = compare(tokens, i, range.last + 1);
-			signs++;
-		} else if (token_steers_control(&tokens[i]) || kind == ',') {
-			return COMPARISON_UNKNOWN;
-		}
+		if (token_steers_control(&tokens[i]) || tokens[i].kind == ',' ||
+		    (meaning_of(&tokens[i]) &&
+		     (sign != NO_TOKEN || i == range.first || i == range.last)))
+			return comparison;
+		if (meaning_of(&tokens[i]))
+			sign = i;
 	}
+	if (sign != NO_TOKEN)
+		comparison = compare(builder, macros, range, sign);
 	/* A macro may hide a comparison of any kind. */
-	if (signs > 1 || (!signs && tokens[range.first].flags & TOKEN_STARTS_USE &&
-			  tokens[range.first].flags & TOKEN_ENDS_USE))
-		return COMPARISON_UNKNOWN;
-	return is_negated ? opposites[comparison] : comparison;
+	else if (!(tokens[range.first].flags & TOKEN_STARTS_USE &&
+		   tokens[range.first].flags & TOKEN_ENDS_USE))
+		comparison = (struct comparison){ 0, hash_subject(builder, range), IS_UNEQUAL,
+						  .has_constant = true };
+	if (is_negated && comparison.true_if)
+		comparison.true_if ^= IS_ANY;
+	return comparison;
+}
+
+struct comparison case_comparison(const struct flow_builder *builder,
+				  const struct macro_table *macros, struct token_range range)
+{
+	struct comparison comparison = { .true_if = IS_EQUAL, .has_sign = true };
+
+	comparison.has_constant = range.first <= range.last &&
+				  find_value(builder, macros, range, &comparison.constant);
+	return comparison;
+}
+
+/* The condition that is tested after @edge with nothing in between, or NO_CONDITION. */
+static uint32_t condition_after(const struct flow_graph *graph, uint32_t edge,
+				const uint32_t *ways_on, const uint32_t *tested)
+{
+	for (int i = 0; i < MAX_LINK_EDGES; i++) {
+		edge = ways_on[flow_edge(graph, edge)->to];
+		if (edge >= graph->edges->len)
+			break;
+		if (flow_edge(graph, edge)->flags & EDGE_HAS_EXPRESSION)
+			return tested[edge];
+	}
+	return NO_CONDITION;
+}
+
+void link_comparisons(struct flow_graph *graph)
+{
+	/* For each node its only edge out, if it has just one; for each edge what it evaluates. */
+	g_autofree uint32_t *ways_on = g_new(uint32_t, graph->node_count);
+	g_autofree uint32_t *tested = g_new(uint32_t, graph->edges->len);
+
+	memset(ways_on, 0xff, graph->node_count * sizeof(*ways_on));
+	memset(tested, 0xff, graph->edges->len * sizeof(*tested));
+	for (uint32_t i = 0; i < graph->edges->len; i++) {
+		uint32_t from = flow_edge(graph, i)->from;
+
+		ways_on[from] =
+			ways_on[from] == NO_EDGE && from != NODE_OUTSIDE ? i : graph->edges->len;
+	}
+	for (uint32_t i = graph->conditions->len; i--;) {
+		struct flow_condition *own = flow_condition(graph, i);
+		const uint32_t outcomes[] = { own->true_edge, own->false_edge };
+
+		if (condition_is_case(own) || !own->comparison.has_constant || own->is_constant)
+			continue;
+		for (int k = 0; k < 2; k++) {
+			uint32_t next = condition_after(graph, outcomes[k], ways_on, tested);
+
+			if (next != NO_CONDITION &&
+			    flow_condition(graph, next)->comparison.subject ==
+				    own->comparison.subject)
+				own->next[k] = next;
+		}
+		tested[own->operand] = i;
+	}
 }

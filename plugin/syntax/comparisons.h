@@ -4,8 +4,7 @@
 
 /* What the tokens of one condition show by themselves. */
 
-#include "syntax/flow_graph.h"
-#include "syntax/parser_input.h"
+#include "syntax/flow_builder.h"
 
 enum constness {
 	CONDITION_VARIES,
@@ -15,6 +14,14 @@ enum constness {
 };
 
 enum constness condition_constness(const struct token *tokens, struct token_range range);
-enum comparison condition_comparison(const struct token *tokens, struct token_range range);
+struct comparison condition_comparison(const struct flow_builder *builder,
+				       const struct macro_table *macros, struct token_range range);
+
+/* The comparison that a case makes with the constant in @range. */
+struct comparison case_comparison(const struct flow_builder *builder,
+				  const struct macro_table *macros, struct token_range range);
+
+/* Sets the next conditions of each that is no case. */
+void link_comparisons(struct flow_graph *graph);
 
 #endif /* PTCOV_SYNTAX_COMPARISONS_H */

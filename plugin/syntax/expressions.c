@@ -83,6 +83,7 @@ static uint32_t walk_code(struct tree_walk *walk, TSNode node)
 	uint32_t edge = builder_edge(builder), before;
 
 	builder_assign(builder, range, ROLE_CODE);
+	flow_edge(builder->graph, edge)->flags |= EDGE_HAS_EXPRESSION;
 	before = builder->graph->edges->len;
 	walk_operand(walk, node);
 	if (builder->graph->edges->len == before) {
@@ -166,7 +167,7 @@ static void walk_condition(struct tree_walk *walk, TSNode node, uint32_t if_true
 	}
 	condition.operand = walk_code(walk, node);
 	if (builder->file->language != LANGUAGE_RUST)
-		condition.comparison = condition_comparison(builder->tokens, range);
+		condition.comparison = condition_comparison(builder, walk->macros, range);
 	decision->last = add_test(walk, range, condition, if_true, if_false);
 	decision->first = MIN(decision->first, decision->last);
 }

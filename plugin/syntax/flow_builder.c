@@ -96,11 +96,6 @@ uint32_t builder_edge(struct flow_builder *builder)
 	return builder->spare_edge;
 }
 
-static bool is_inside_macro(const struct token *token, enum token_flag end)
-{
-	return token->flags & TOKEN_FROM_MACRO && !(token->flags & end);
-}
-
 /* A macro that makes no choice is like any other code. */
 static enum token_role role_of_macro(const struct token *first, enum token_role role)
 {
@@ -158,7 +153,7 @@ void builder_assign(struct flow_builder *builder, struct token_range range, enum
 		const struct token *token = &builder->tokens[i];
 		enum token_role own = role;
 
-		if (is_inside_macro(token, TOKEN_STARTS_USE))
+		if (token_is_inside_macro(token, TOKEN_STARTS_USE))
 			continue;
 		if (token->flags & TOKEN_FROM_MACRO)
 			own = role_of_macro(token, role);
@@ -184,7 +179,7 @@ void builder_assign_conditions(struct flow_builder *builder, struct token_range 
 	for (uint32_t i = range.first; i <= range.last; i++) {
 		const struct token *token = &builder->tokens[i];
 
-		if (is_inside_macro(token, TOKEN_STARTS_USE))
+		if (token_is_inside_macro(token, TOKEN_STARTS_USE))
 			continue;
 		for (uint32_t origin = token->first_origin; origin <= token->last_origin;
 		     origin++) {
@@ -201,7 +196,7 @@ void builder_assign_conditions(struct flow_builder *builder, struct token_range 
 
 void builder_begin_statement(struct flow_builder *builder, struct token_range range)
 {
-	if (!is_inside_macro(&builder->tokens[range.first], TOKEN_STARTS_USE))
+	if (!token_is_inside_macro(&builder->tokens[range.first], TOKEN_STARTS_USE))
 		builder->statement++;
 }
 
@@ -247,11 +242,12 @@ uint32_t builder_add_condition(struct flow_builder *builder, struct token_range 
 	const struct token *first = &builder->tokens[range.first],
 			   *last = &builder->tokens[range.last];
 	GArray *conditions = builder->graph->conditions;
-	bool starts_inside = is_inside_macro(first, TOKEN_STARTS_USE);
+	bool starts_inside = token_is_inside_macro(first, TOKEN_STARTS_USE);
 
 	condition.span = span_of(builder, range);
 	condition.statement = builder->statement;
-	condition.is_in_macro = starts_inside || is_inside_macro(last, TOKEN_ENDS_USE);
+	condition.next[0] = condition.next[1] = NO_CONDITION;
+	condition.is_in_macro = starts_inside || token_is_inside_macro(last, TOKEN_ENDS_USE);
 	condition.is_constant |= !!(first->flags & TOKEN_MAYBE_INACTIVE);
 	condition.is_assertion = first->flags & TOKEN_IN_ASSERTION;
 	if (condition.is_in_macro && !condition.is_constant)
@@ -273,8 +269,9 @@ static void push_region(struct flow_builder *builder, struct token_range range, 
 	struct flow_region region = { span_of(builder, range), open.edge,
 				      !builder->open_regions->len };
 
-	if (!is_inside_macro(first, TOKEN_STARTS_USE) && !(first->flags & TOKEN_MAYBE_INACTIVE) &&
-	    !(has_end && is_inside_macro(&builder->tokens[range.last], TOKEN_ENDS_USE))) {
+	if (!token_is_inside_macro(first, TOKEN_STARTS_USE) &&
+	    !(first->flags & TOKEN_MAYBE_INACTIVE) &&
+	    !(has_end && token_is_inside_macro(&builder->tokens[range.last], TOKEN_ENDS_USE))) {
 		open.region = builder->graph->regions->len;
 		g_array_append_val(builder->graph->regions, region);
 	}
@@ -320,8 +317,9 @@ void builder_close_region(struct flow_builder *builder, uint32_t depth, struct t
 void builder_continue_region(struct flow_builder *builder, struct token_range statement)
 {
 	const struct open_region *open = innermost_region(builder);
-	bool leaves_macro = open->region == NO_REGION && !open->has_end &&
-			    !is_inside_macro(&builder->tokens[statement.first], TOKEN_STARTS_USE);
+	bool leaves_macro =
+		open->region == NO_REGION && !open->has_end &&
+		!token_is_inside_macro(&builder->tokens[statement.first], TOKEN_STARTS_USE);
 
 	if (leaves_macro)
 		pop_region(builder, statement.first);
@@ -344,7 +342,7 @@ void builder_continue_lines(struct flow_builder *builder, struct token_range ran
 		const struct token *token =
 			syntax_token(builder->file, builder->tokens[i].first_origin);
 
-		if (!is_inside_macro(&builder->tokens[i], TOKEN_STARTS_USE) &&
+		if (!token_is_inside_macro(&builder->tokens[i], TOKEN_STARTS_USE) &&
 		    token[-1].line < token->line && builder->file->language != LANGUAGE_RUST &&
 		    !(token->flags & TOKEN_MAYBE_INACTIVE))
 			g_array_append_val(builder->graph->lines,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/util.h"
+#include "syntax/comparisons.h"
 #include "syntax/macros.h"
 #include "syntax/tree_walk.h"
 
@@ -146,6 +147,8 @@ static struct flow_graph *build(const struct syntax_file *file, uint32_t index,
 	graph = flow_builder_finish(&walk->builder);
 	if (walk->failed || !graph->regions->len)
 		g_clear_pointer(&graph, flow_graph_free);
+	else
+		link_comparisons(graph);
 	return graph;
 }
 
@@ -163,14 +166,16 @@ static size_t count_tokens(const GString *text)
 /* A statement that does not parse is hidden, and the rest is tried again. */
 static struct flow_graph *parse_tokens(const struct grammar *grammar,
 				       const struct syntax_file *file, uint32_t index,
-				       const GArray *tokens)
+				       const GArray *tokens, const struct macro_table *macros)
 {
 	g_autofree bool *is_opaque = g_new0(bool, tokens->len);
 	struct flow_graph *graph = NULL;
 
 	for (int tries = 3; tries--;) {
 		struct parser_input input;
-		struct tree_walk walk = { .input = &input, .constructs = grammar->constructs };
+		struct tree_walk walk = { .input = &input,
+					  .constructs = grammar->constructs,
+					  .macros = macros };
 		TSTree *tree = NULL;
 
 		parser_input_init(&input, tokens, file->language, is_opaque);
@@ -190,7 +195,7 @@ static struct flow_graph *parse_tokens(const struct grammar *grammar,
 }
 
 struct flow_graph *flow_graph_parse(struct flow_parser *parser, const struct syntax_file *file,
-				    uint32_t index, GHashTable *macros)
+				    uint32_t index, const struct macro_table *macros)
 {
 	const struct syntax_function *function = syntax_function(file, index);
 	struct flow_graph *graph = NULL;
@@ -200,11 +205,11 @@ struct flow_graph *flow_graph_parse(struct flow_parser *parser, const struct syn
 			return NULL;
 	/* An expansion may not parse, if its definition is not the one that the compiler saw. */
 	for (int expand = file->language != LANGUAGE_RUST; expand >= 0 && !graph; expand--) {
-		g_autoptr(GArray) tokens = macros_expand_body(file, index, macros, expand);
+		g_autoptr(GArray) tokens = macros_expand_body(file, index, macros->macros, expand);
 
 		if (tokens)
 			graph = parse_tokens(load_grammar(parser, file->language), file, index,
-					     tokens);
+					     tokens, macros);
 	}
 	return graph;
 }

@@ -19,8 +19,9 @@
 enum flow_edge_flag {
 	EDGE_HAS_CODE = 1 << 0, /* it assigns, calls or tests, so it needs instructions */
 	EDGE_HAS_CALL = 1 << 1,
-	EDGE_IS_CALL = 1 << 3, /* its whole statement is a name with arguments */
-	EDGE_CATCHES = 1 << 2, /* it leads from outside into a handler */
+	EDGE_IS_CALL = 1 << 2,	      /* its whole statement is a name with arguments */
+	EDGE_CATCHES = 1 << 3,	      /* it leads from outside into a handler */
+	EDGE_HAS_EXPRESSION = 1 << 4, /* which need not have instructions */
 };
 
 struct flow_edge {
@@ -29,13 +30,23 @@ struct flow_edge {
 	uint8_t flags;	 /* enum flow_edge_flag */
 };
 
-/* What a true condition says of the two values that it compares. */
-enum comparison {
-	COMPARISON_UNKNOWN,
-	COMPARISON_EQUAL,
-	COMPARISON_UNEQUAL,
-	COMPARISON_LESS, /* than a constant, or equal to it */
-	COMPARISON_GREATER,
+/* How one value may lie to another. */
+enum ordering {
+	IS_BELOW = 1 << 0,
+	IS_EQUAL = 1 << 1,
+	IS_ABOVE = 1 << 2,
+	IS_UNEQUAL = IS_BELOW | IS_ABOVE,
+	IS_ANY = IS_UNEQUAL | IS_EQUAL,
+};
+
+/* What a condition compares. One without a comparison's sign compares its value with 0. */
+struct comparison {
+	int64_t constant;
+	uint32_t subject; /* a hash of the tokens that are compared with the constant */
+	/* The enum ordering for which it is true; 0 if that is not known, and for "default". */
+	uint8_t true_if;
+	bool has_constant; /* its value is known */
+	bool has_sign;
 };
 
 /* An operand of && or ||, the test of an if, a loop or ?:, or a case. They are in running order. */
@@ -48,10 +59,18 @@ struct flow_condition {
 	uint32_t decision;  /* the first condition of its tree of && and ||, or of its switch */
 	uint32_t statement; /* the first condition of its statement, or of its use of a macro */
 	uint32_t ordinal;   /* among those that begin at one position, as in a macro */
-	uint8_t comparison; /* enum comparison */
-	bool is_constant;   /* it looks like one, though its value is not known */
-	bool is_in_macro;   /* it is only a part of a macro's use */
-	bool is_assertion;  /* NDEBUG may have turned it off */
+	struct comparison comparison;
+	/*
+	 * For either outcome, true and then false, the condition that is tested next if it compares
+	 * the same subject with a constant, or NO_CONDITION. For a case the second is the next
+	 * case.
+	 */
+	uint32_t next[2];
+	uint32_t arm,
+		arm_end;   /* the edges of a case's statements, and of those it falls through to */
+	bool is_constant;  /* it looks like one, though its value is not known */
+	bool is_in_macro;  /* it is only a part of a macro's use */
+	bool is_assertion; /* NDEBUG may have turned it off */
 	bool steers_loop;
 	bool picks_value; /* it is in the test of a ?: */
 	bool ends_value;  /* it is the last operand of a decision whose result is a value */
@@ -109,7 +128,7 @@ DEFINE_AUTO(flow_parser, flow_parser_free)
 
 /* The graph of the function @index, or NULL if it cannot be parsed. @macros is the file's table. */
 struct flow_graph *flow_graph_parse(struct flow_parser *parser, const struct syntax_file *file,
-				    uint32_t index, GHashTable *macros);
+				    uint32_t index, const struct macro_table *macros);
 void flow_graph_free(struct flow_graph *graph);
 
 static inline struct flow_edge *flow_edge(const struct flow_graph *graph, uint32_t index)
@@ -120,6 +139,25 @@ static inline struct flow_edge *flow_edge(const struct flow_graph *graph, uint32
 static inline struct flow_condition *flow_condition(const struct flow_graph *graph, uint32_t index)
 {
 	return &g_array_index(graph->conditions, struct flow_condition, index);
+}
+
+static inline bool condition_is_case(const struct flow_condition *condition)
+{
+	return condition->false_edge == NO_EDGE;
+}
+
+static inline bool comparison_holds(const struct comparison *comparison, int64_t value)
+{
+	return comparison->true_if & (value < comparison->constant   ? IS_BELOW
+				      : value > comparison->constant ? IS_ABOVE
+								     : IS_EQUAL);
+}
+
+/* A subject may be unsigned, unless the comparison would then be pointless. */
+static inline bool comparison_may_be_below(const struct comparison *comparison)
+{
+	return comparison->constant || comparison->true_if == IS_BELOW ||
+	       comparison->true_if == (IS_EQUAL | IS_ABOVE);
 }
 
 /* The run at a position, or NULL outside the function. Column 0 needs a line with one edge. */

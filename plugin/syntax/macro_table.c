@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "syntax/enumerators.h"
 
 /* How many folders above its includer a header is sought. */
 #define MAX_FOLDERS_UP 3
@@ -14,6 +15,7 @@
 struct header {
 	GBytes *text;
 	struct lexed_text lexed; /* without its code */
+	GArray *enumerators;	 /* struct enumerator */
 	GPtrArray *includes;	 /* the paths of those that were found */
 };
 
@@ -33,6 +35,7 @@ static void free_header(void *pointer)
 	struct header *header = pointer;
 
 	g_ptr_array_unref(header->includes);
+	g_array_unref(header->enumerators);
 	lexed_text_clear(&header->lexed);
 	g_clear_pointer(&header->text, g_bytes_unref);
 	g_free(header);
@@ -132,6 +135,7 @@ static const struct header *read_header(struct header_cache *cache, char *path)
 	if (header->text)
 		text = g_bytes_get_data(header->text, &size);
 	lexed_text_init(&header->lexed, text, size > SYNTAX_MAX_TEXT_SIZE ? 0 : size, LANGUAGE_CXX);
+	header->enumerators = enumerators_find(&header->lexed);
 	g_clear_pointer(&header->lexed.tokens, g_array_unref);
 	header->includes = find_includes(cache, path, &header->lexed);
 	g_hash_table_insert(cache->headers, path, header);
@@ -221,10 +225,23 @@ static void add_definitions(GHashTable *table, const struct lexed_text *lexed, c
 	}
 }
 
-GHashTable *macro_table_new(const struct syntax_file *file, const char *path,
-			    struct header_cache *cache)
+static void add_enumerators(GHashTable *table, const GArray *enumerators)
 {
-	GHashTable *table = g_hash_table_new_full(token_hash, token_key_equal, NULL, free_macro);
+	FOR_EACH(struct enumerator, enumerator, enumerators) {
+		GPtrArray *namesakes = g_hash_table_lookup(table, &enumerator->name);
+
+		if (!namesakes) {
+			namesakes = g_ptr_array_new();
+			g_hash_table_insert(table, &enumerator->name, namesakes);
+		}
+		g_ptr_array_add(namesakes, enumerator);
+	}
+}
+
+struct macro_table *macro_table_new(const struct syntax_file *file, const char *path,
+				    struct header_cache *cache)
+{
+	struct macro_table *table = g_new(struct macro_table, 1);
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) headers = g_ptr_array_new(), paths = NULL;
 
@@ -241,12 +258,29 @@ GHashTable *macro_table_new(const struct syntax_file *file, const char *path,
 		g_ptr_array_extend(paths, header->includes, NULL, NULL);
 	}
 	g_mutex_unlock(&cache->lock);
+	*table = (struct macro_table){
+		g_hash_table_new_full(token_hash, token_key_equal, NULL, free_macro),
+		g_hash_table_new_full(token_hash, token_key_equal, NULL,
+				      (GDestroyNotify)g_ptr_array_unref),
+		enumerators_find(&file->lexed),
+	};
 	if (file->language != LANGUAGE_RUST)
-		add_definitions(table, &cache->system, NULL);
-	FOR_EACH_POINTER(const struct header, header, headers)
-		add_definitions(table, &header->lexed, NULL);
-	add_definitions(table, &file->lexed, file->active);
+		add_definitions(table->macros, &cache->system, NULL);
+	FOR_EACH_POINTER(const struct header, header, headers) {
+		add_definitions(table->macros, &header->lexed, NULL);
+		add_enumerators(table->enumerators, header->enumerators);
+	}
+	add_definitions(table->macros, &file->lexed, file->active);
+	add_enumerators(table->enumerators, table->own_enumerators);
 	return table;
+}
+
+void macro_table_free(struct macro_table *table)
+{
+	g_hash_table_unref(table->macros);
+	g_hash_table_unref(table->enumerators);
+	g_array_unref(table->own_enumerators);
+	g_free(table);
 }
 
 const struct macro_definition *macro_definition_at(const struct macro *macro, uint32_t line)

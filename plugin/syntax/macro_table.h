@@ -31,13 +31,21 @@ struct header_cache;
 struct header_cache *header_cache_new(void);
 void header_cache_free(struct header_cache *cache);
 
+/* The names that one file may use. The keys are struct token. */
+struct macro_table {
+	GHashTable *macros;	 /* struct macro */
+	GHashTable *enumerators; /* a GPtrArray of each struct enumerator with the name */
+	GArray *own_enumerators;
+};
+
 /*
- * Returns a new table from struct token to struct macro, for the @file at @path and what it
- * includes. Headers are sought near their includer, so the system's macros stay unknown.
- * The table borrows from @file and @cache.
+ * Returns a new table for the @file at @path and what it includes. Headers are sought near their
+ * includer, so the system's macros stay unknown. The table borrows from @file and @cache.
  */
-GHashTable *macro_table_new(const struct syntax_file *file, const char *path,
-			    struct header_cache *cache);
+struct macro_table *macro_table_new(const struct syntax_file *file, const char *path,
+				    struct header_cache *cache);
+void macro_table_free(struct macro_table *table);
+DEFINE_AUTO(macro_table, macro_table_free)
 
 /* The definition of @macro that holds at @line of the file, or NULL if that is not certain. */
 const struct macro_definition *macro_definition_at(const struct macro *macro, uint32_t line);

@@ -17,8 +17,9 @@ struct expander {
 	enum language language;
 	uint32_t line; /* of the outermost use */
 	unsigned int depth;
-	int64_t steps; /* that are left for this use */
-	int64_t spare; /* that are left for the whole function */
+	int64_t steps;	  /* that are left for this use */
+	int64_t spare;	  /* that are left for the whole function */
+	bool expands_all; /* and not only the macros that steer control */
 };
 
 /* A use of a macro, among tokens whose brackets are matched. */
@@ -273,7 +274,8 @@ static bool try_to_expand(struct expander *expander, struct macro *macro, const 
 	expander->depth++;
 	if (has_arguments && is_branch_hint(name) && expander->language != LANGUAGE_RUST)
 		expand_tokens(expander, use->tokens, use->name + 1, use->end, out);
-	else if (definition && effects & HIDES_CONTROL && !!definition->parameters == has_arguments)
+	else if (definition && (effects & HIDES_CONTROL || expander->expands_all) &&
+		 !!definition->parameters == has_arguments)
 		expand_use(expander, macro, definition, use, out);
 	expander->depth--;
 	if (expander->steps <= 0)
@@ -414,5 +416,19 @@ GArray *macros_expand_body(const struct syntax_file *file, uint32_t index, GHash
 	expand_tokens(&expander, (const void *)body->data, 0, body->len, out);
 	if (!tokens_match_brackets(out))
 		g_clear_pointer(&out, g_array_unref);
+	return out;
+}
+
+GArray *macros_expand_all(const struct token *tokens, uint32_t count, GHashTable *macros,
+			  int64_t steps)
+{
+	struct expander expander = { .macros = macros, .spare = steps, .expands_all = true };
+	g_autoptr(GArray) copy = g_array_append_vals(tokens_new(), tokens, count);
+	GArray *out = tokens_new();
+
+	FOR_EACH(struct token, token, copy)
+		token->flags = 0;
+	tokens_match_brackets(copy);
+	expand_tokens(&expander, (const void *)copy->data, 0, count, out);
 	return out;
 }

@@ -15,6 +15,10 @@
 GArray *macros_expand_body(const struct syntax_file *file, uint32_t index, GHashTable *macros,
 			   bool expand);
 
+/* A new array of @count @tokens with every certain macro expanded, as far as @steps allow. */
+GArray *macros_expand_all(const struct token *tokens, uint32_t count, GHashTable *macros,
+			  int64_t steps);
+
 /* What the tokens from @first up to @end may do to the code around them: enum hidden_effect. */
 uint8_t tokens_effects(const struct token *first, const struct token *end);
 

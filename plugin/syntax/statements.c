@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "syntax/comparisons.h"
 #include "syntax/tree_walk.h"
 
 /* A long chain of "else if" is this deep. A deeper function is left to the line table. */
@@ -14,7 +15,8 @@ struct jump_scope {
 
 	/* These are a switch's. */
 	uint32_t test; /* an edge */
-	uint32_t first_case;
+	uint32_t first_case, last_case;
+	uint32_t jumps_at_case; /* the walk's, just after the last label */
 	bool has_default;
 };
 
@@ -294,18 +296,42 @@ static void walk_do(struct tree_walk *walk, TSNode node)
 }
 
 /* Links the switch to the current node, as one more of its branches. */
-static void add_case(struct tree_walk *walk, struct jump_scope *scope, struct token_range range)
+static void add_case(struct tree_walk *walk, struct jump_scope *scope, struct token_range range,
+		     struct comparison comparison)
 {
 	struct flow_builder *builder = &walk->builder;
+	struct flow_graph *graph = builder->graph;
 	struct flow_condition condition = { .operand = scope->test,
 					    .test = scope->test,
-					    .false_edge = NO_EDGE };
+					    .false_edge = NO_EDGE,
+					    .comparison = comparison };
 
-	condition.true_edge =
-		builder_link(builder, flow_edge(builder->graph, scope->test)->to, builder->node);
-	condition.decision = scope->first_case =
-		MIN(scope->first_case, builder->graph->conditions->len);
-	builder_add_condition(builder, range, condition);
+	condition.arm = condition.true_edge =
+		builder_link(builder, flow_edge(graph, scope->test)->to, builder->node);
+	if (scope->first_case != NO_CONDITION) {
+		struct flow_condition *before = flow_condition(graph, scope->last_case);
+
+		before->next[1] = graph->conditions->len;
+		if (walk->jumps == scope->jumps_at_case)
+			condition.arm = before->arm;
+	}
+	condition.decision = scope->first_case = MIN(scope->first_case, graph->conditions->len);
+	scope->last_case = builder_add_condition(builder, range, condition);
+	scope->jumps_at_case = walk->jumps + 1;
+}
+
+/* An arm ends where the next begins, and the last one before the edge @end. */
+static void end_arms(const struct flow_graph *graph, uint32_t first_case, uint32_t end)
+{
+	for (uint32_t first = first_case, next; first != NO_CONDITION; first = next) {
+		for (next = first;
+		     next != NO_CONDITION &&
+		     flow_condition(graph, next)->arm == flow_condition(graph, first)->arm;)
+			next = flow_condition(graph, next)->next[1];
+		for (uint32_t i = first; i != next; i = flow_condition(graph, i)->next[1])
+			flow_condition(graph, i)->arm_end =
+				next == NO_CONDITION ? end : flow_condition(graph, next)->arm;
+	}
 }
 
 static void walk_switch(struct tree_walk *walk, TSNode node)
@@ -313,10 +339,9 @@ static void walk_switch(struct tree_walk *walk, TSNode node)
 	struct flow_builder *builder = &walk->builder;
 	struct jump_scope scope = open_scope(walk, node, false);
 	TSNode body = field_of(node, "body"), value;
-	struct token_range inside = range_of(walk, body);
+	struct token_range inside = range_of(walk, body), head = assign_head(walk, node, body);
 	uint32_t depth = builder->open_regions->len;
 
-	assign_head(walk, node, body);
 	builder_assign(builder, (struct token_range){ inside.first, inside.first }, ROLE_NONE);
 	value = walk_to_test(walk, field_of(node, "condition"));
 	walk_expression(walk, value);
@@ -331,8 +356,11 @@ static void walk_switch(struct tree_walk *walk, TSNode node)
 		(struct token_range){ inside.first, MAX(inside.last - 1, inside.first) });
 	builder_assign_brace(builder, inside.last);
 	builder_join(builder, scope.end);
+	scope.jumps_at_case = UINT32_MAX; /* Nothing falls into the default that is left out. */
 	if (!scope.has_default)
-		add_case(walk, &scope, range_of(walk, value));
+		add_case(walk, &scope, range_of(walk, value), (struct comparison){ 0 });
+	end_arms(builder->graph, scope.first_case, builder->graph->edges->len);
+	builder_assign_conditions(builder, head, scope.first_case, scope.first_case);
 	builder->needs_region = true;
 	walk->jumps += 1 - scope.jumps;
 }
@@ -366,13 +394,19 @@ static void walk_case(struct tree_walk *walk, TSNode node)
 {
 	struct token_range label = arrive_at_label(walk, node, builder_new_node(&walk->builder));
 	struct jump_scope *scope = find_switch(walk);
+	struct comparison comparison = { 0 };
 
 	walk->failed |= !scope;
 	if (!scope)
 		return;
-	scope->has_default |= walk->builder.tokens[label.first].kind == TOKEN_DEFAULT;
-	add_case(walk, scope,
-		 (struct token_range){ label.first, MAX(label.last - 1, label.first) });
+	if (walk->builder.tokens[label.first].kind == TOKEN_DEFAULT)
+		scope->has_default = true;
+	else
+		comparison =
+			case_comparison(&walk->builder, walk->macros,
+					(struct token_range){ label.first + 1, label.last - 1 });
+	add_case(walk, scope, (struct token_range){ label.first, MAX(label.last - 1, label.first) },
+		 comparison);
 	walk_after_label(walk, node, label);
 }
 

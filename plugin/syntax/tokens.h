@@ -152,6 +152,12 @@ static inline bool token_steers_control(const struct token *token)
 	return token->kind >= TOKEN_AND || token->kind == '?';
 }
 
+/* Whether @token came out of a macro, and is not at the given @end of its use. */
+static inline bool token_is_inside_macro(const struct token *token, enum token_flag end)
+{
+	return token->flags & TOKEN_FROM_MACRO && !(token->flags & end);
+}
+
 /* Whether @token is a name in capitals, as those of macros and constants are by custom. */
 bool token_is_capitals(const struct token *token);
 

@@ -47,6 +47,7 @@ struct jump_scope;
 struct tree_walk {
 	struct flow_builder builder;
 	const struct parser_input *input;
+	const struct macro_table *macros;
 	const uint8_t *constructs; /* enum construct, by the grammar's symbol */
 
 	struct jump_scope *scope; /* the innermost loop or switch, or NULL */

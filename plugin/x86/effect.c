@@ -49,6 +49,16 @@ static enum flags_use flags_use_of(const ZydisDecodedInstruction *decoded,
 	return FLAGS_SET;
 }
 
+static bool may_test_truth(const ZydisDecodedInstruction *decoded,
+			   const ZydisDecodedOperand *operands)
+{
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_CMP)
+		return operands[0].size == 8 && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		       (operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE ||
+			operands[1].imm.value.u <= 1);
+	return operands[0].size < 64 && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
+}
+
 static enum effect memory_effect(const ZydisDecodedInstruction *decoded,
 				 const ZydisDecodedOperand *operands)
 {
@@ -87,6 +97,7 @@ static struct operation decode_operation(const uint8_t *code, const struct instr
 	return (struct operation){
 		.effect = memory_effect(&decoded, operands),
 		.flags = flags_use_of(&decoded, operands),
+		.may_test_truth = may_test_truth(&decoded, operands),
 		.inverts_truth = decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
 				 operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE,
 	};

@@ -50,7 +50,7 @@ static void check_graph(const struct flow_graph *graph)
 static void parse_functions(const struct syntax_file *file)
 {
 	struct header_cache *headers = header_cache_new();
-	GHashTable *macros = macro_table_new(file, PATH, headers);
+	struct macro_table *macros = macro_table_new(file, PATH, headers);
 	AUTO(flow_parser) parser = flow_parser_new();
 
 	for (uint32_t i = 0; i < file->functions->len; i++) {
@@ -64,7 +64,7 @@ static void parse_functions(const struct syntax_file *file)
 			check_graph(graph);
 		flow_graph_free(graph);
 	}
-	g_hash_table_unref(macros);
+	macro_table_free(macros);
 	header_cache_free(headers);
 }
 

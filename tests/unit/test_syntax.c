@@ -45,11 +45,11 @@ static void outline(GString *out, const struct syntax_file *file)
 static struct flow_graph *first_graph(const struct syntax_file *file)
 {
 	struct header_cache *headers = header_cache_new();
-	GHashTable *macros = macro_table_new(file, "/dev/null/a/b/c/d/test.c", headers);
+	struct macro_table *macros = macro_table_new(file, "/dev/null/a/b/c/d/test.c", headers);
 	AUTO(flow_parser) parser = flow_parser_new();
 	struct flow_graph *graph = flow_graph_parse(parser, file, 0, macros);
 
-	g_hash_table_unref(macros);
+	macro_table_free(macros);
 	header_cache_free(headers);
 	return graph;
 }
