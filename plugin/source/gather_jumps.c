@@ -96,10 +96,15 @@ static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 	return jumps;
 }
 
+/* Unoptimising clang has no jump for the last operand of a value, but one for a hint around it. */
 static bool needs_jump(const struct gatherer *gatherer, const struct flow_condition *condition)
 {
-	return !condition->is_constant && condition->false_edge != NO_EDGE &&
-	       !(condition->ends_value && gatherer->subprogram->producer != PRODUCER_GCC);
+	bool is_gcc = gatherer->subprogram->producer == PRODUCER_GCC;
+
+	if (condition->operand_count)
+		return !is_gcc && !gatherer->subprogram->is_optimized;
+	return !condition->is_constant && !condition_is_case(condition) &&
+	       !(condition->ends_value && !is_gcc);
 }
 
 /* The end of the conditions of the statement that begins with the condition @first. */
@@ -128,6 +133,15 @@ static void pair_in_order(const struct gatherer *gatherer, struct paired_jump *j
 			return;
 		wanted += needs_jump(gatherer, flow_condition(graph, i));
 	}
+	/* After the last operand, g++ tests which temporaries to destroy, and then the result. */
+	while (gatherer->subprogram->producer == PRODUCER_GCC && count > wanted && wanted > 1 &&
+	       !same_position(
+		       &body_instruction(&gatherer->body, jumps[count - 1].instruction)->position,
+		       &body_instruction(&gatherer->body, jumps[wanted - 1].instruction)
+				->position) &&
+	       place_of_instruction(gatherer, jumps[wanted - 1].instruction).run->role ==
+		       ROLE_OPERATOR)
+		jumps[--count].condition = NO_CONDITION;
 	for (uint32_t i = jumps->statement; i < end && wanted == count; i++)
 		if (needs_jump(gatherer, flow_condition(graph, i)))
 			jumps++->condition = i;

@@ -35,6 +35,9 @@ static bool is_folded(const struct source_function *function, uint32_t index)
 {
 	const struct flow_condition *condition = flow_condition(function->graph, index);
 
+	if (condition->operand_count)
+		return is_folded(function, index - 1) &&
+		       is_folded(function, index - condition->operand_count);
 	if (!function->has_columns)
 		return condition->is_constant;
 	if (condition->is_assertion && !function->has_code[index])
@@ -44,8 +47,32 @@ static bool is_folded(const struct source_function *function, uint32_t index)
 		!condition->picks_value && condition->false_edge != NO_EDGE);
 }
 
+/*
+ * A new array that tells which edges lie in an arm of "if constexpr" that no build has compiled. An
+ * optimiser may leave no row of an arm that it did compile, but seldom of one that calls or
+ * assigns.
+ */
+static bool *find_discarded(const struct source_function *function)
+{
+	const struct flow_graph *graph = function->graph;
+	bool *is_discarded = g_new0(bool, graph->edges->len);
+
+	FOR_EACH(const struct edge_range, arm, graph->optional_arms) {
+		bool has_row = false, needs_row = false;
+
+		for (uint32_t i = arm->first; i < arm->end && !has_row; i++) {
+			has_row = function->has_row[i];
+			needs_row |= flow_edge(graph, i)->flags &
+				     (function->is_optimized ? EDGE_HAS_CALL : EDGE_HAS_CODE);
+		}
+		if (!has_row && needs_row && function->has_columns)
+			memset(is_discarded + arm->first, true, arm->end - arm->first);
+	}
+	return is_discarded;
+}
+
 static void add_branches(struct coverage_file *file, const struct source_function *function,
-			 const struct bounds *edges)
+			 const struct bounds *edges, const bool *is_discarded)
 {
 	const struct flow_graph *graph = function->graph;
 	g_autofree struct bounds *cases = g_new0(struct bounds, graph->conditions->len);
@@ -77,14 +104,14 @@ static void add_branches(struct coverage_file *file, const struct source_functio
 		 * out. */
 		if (edges && function->is_optimized && !function->has_columns)
 			branch.true_at_least = branch.false_at_least = true;
-		if (!is_folded(function, i) &&
+		if (!is_folded(function, i) && !is_discarded[condition->true_edge] &&
 		    !is_excluded(function->file, branch.line, MARK_NO_BRANCHES))
 			g_array_append_val(file->branches, branch);
 	}
 }
 
 static void add_regions(struct coverage_file *file, const struct source_function *function,
-			const struct bounds *edges)
+			const struct bounds *edges, const bool *is_discarded)
 {
 	FOR_EACH(const struct flow_region, region, function->graph->regions) {
 		struct bounds count = count_of(edges, region->edge);
@@ -93,7 +120,8 @@ static void add_regions(struct coverage_file *file, const struct source_function
 						 .at_least = count.most > count.least,
 						 .is_body = region->is_body };
 
-		if (!is_excluded(function->file, added.span.line, MARK_NO_LINE))
+		if (!is_discarded[region->edge] &&
+		    !is_excluded(function->file, added.span.line, MARK_NO_LINE))
 			g_array_append_val(file->regions, added);
 	}
 }
@@ -120,12 +148,15 @@ static void doubt_rowless_statements(const struct source_function *function,
 void add_graph_coverage(struct coverage_file *file, GArray *shares,
 			const struct source_function *function, const struct bounds *edges)
 {
+	g_autofree bool *is_discarded = find_discarded(function);
 	struct line_share *last = NULL;
 	size_t first = shares->len;
 
-	add_regions(file, function, edges);
-	add_branches(file, function, edges);
+	add_regions(file, function, edges, is_discarded);
+	add_branches(file, function, edges, is_discarded);
 	FOR_EACH(const struct flow_line, line, function->graph->lines) {
+		if (is_discarded[line->edge])
+			continue;
 		if (!last || last->line != line->line) {
 			g_array_append_val(shares, ((struct line_share){ .line = line->line,
 									 .function = function }));

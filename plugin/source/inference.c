@@ -167,11 +167,31 @@ static bool next_sites(struct site_span *sites, const struct site *end)
 	return sites->first < end;
 }
 
+/*
+ * A loop that has no jump left was replaced, as by memset(), or unrolled altogether. What remains
+ * of its test then says nothing of how often it went round.
+ */
+static void lift_vanished_loops(const struct member *member, uint64_t *floors)
+{
+	const struct flow_graph *graph = graph_of(member);
+	g_autofree bool *has_jump = g_new0(bool, graph->conditions->len);
+
+	for (const struct site *site = member->sites.first; site < member->sites.end; site++)
+		if (site->kind == EVIDENCE_JUMP)
+			has_jump[flow_condition(graph, site->edge)->decision] = true;
+	FOR_EACH(const struct flow_condition, condition, graph->conditions)
+		if (condition->steers_loop && !has_jump[condition->decision])
+			floors[condition->operand] = UNBOUNDED;
+}
+
 static void observe_member(struct inference *inference, const struct member *member)
 {
 	const struct flow_graph *graph = graph_of(member);
 	g_autofree bool *is_seen = g_new0(bool, graph->edges->len);
+	g_autofree uint64_t *floors = g_new0(uint64_t, graph->edges->len);
 	enum code_style style = member->copy->style;
+
+	lift_vanished_loops(member, floors);
 
 	for (struct site_span sites = { member->sites.first, member->sites.first };
 	     next_sites(&sites, member->sites.end);) {
@@ -187,9 +207,9 @@ static void observe_member(struct inference *inference, const struct member *mem
 			fit_add_arc(inference->fit, node_after(member, first->edge),
 				    member->returns_to, UNBOUNDED);
 		else if (first->kind != EVIDENCE_PRESENCE && first->kind != EVIDENCE_MERGED_ARM)
-			is_seen[first->edge] |=
-				observe_sites(inference->fit, member->first_arc + first->edge,
-					      inference->counts, sites, style);
+			is_seen[first->edge] |= observe_sites(
+				inference->fit, member->first_arc + first->edge, inference->counts,
+				sites, style, &floors[first->edge]);
 	}
 	for (uint32_t i = 0; i < graph->edges->len; i++)
 		if (!is_seen[i] && member->ends[i] == member->first_node + flow_edge(graph, i)->to)

@@ -148,6 +148,7 @@ static void link_instances(struct linked_file *file, const struct file_use *use)
 		by_index[index]->is_split |=
 			!subprogram_instance(subprogram, instance->index)->is_call;
 		by_index[index]->source->is_optimized |= subprogram->is_optimized;
+		by_index[index]->source->is_inlined |= instance->index > 0;
 		file->by_instance->pdata[i] = by_index[index];
 	}
 	for (uint32_t i = 0; i < syntax->functions->len; i++) {

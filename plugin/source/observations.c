@@ -183,7 +183,7 @@ struct reading read_sites(struct label_counts *counts, struct site_span sites)
 }
 
 bool observe_sites(struct fit *fit, uint32_t arc, struct label_counts *counts,
-		   struct site_span sites, enum code_style style)
+		   struct site_span sites, enum code_style style, uint64_t *floor)
 {
 	struct reading reading = read_sites(counts, sites);
 	enum evidence_kind kind = sites.first->kind;
@@ -201,6 +201,11 @@ bool observe_sites(struct fit *fit, uint32_t arc, struct label_counts *counts,
 	else if (style == STYLE_UNOPTIMIZED && kind != EVIDENCE_ENTRY &&
 		 kind != EVIDENCE_COMPUTATION)
 		seen.most = seen.least;
+	if (style != STYLE_UNOPTIMIZED) {
+
+		seen.most = MAX(seen.most, *floor);
+		*floor = MAX(*floor, seen.least);
+	}
 	fit_observe(fit, arc, seen, weight);
 	return true;
 }

@@ -37,9 +37,12 @@ struct reading {
 
 struct reading read_sites(struct label_counts *counts, struct site_span sites);
 
-/* Adds to @arc what @sites, which are of one kind, show. Returns false if they show nothing. */
+/*
+ * Adds to @arc what @sites, which are of one kind, show. Returns false if they show nothing. Some
+ * of a statement's code may not run each time, so this sets no limit below @floor, which it raises.
+ */
 bool observe_sites(struct fit *fit, uint32_t arc, struct label_counts *counts,
-		   struct site_span sites, enum code_style style);
+		   struct site_span sites, enum code_style style, uint64_t *floor);
 
 /* The margin for fit_solve(). */
 uint8_t margin_of_style(enum code_style style);

@@ -108,7 +108,8 @@ struct source_function *source_text_function(struct source_text *text,
 					     bool *is_new)
 {
 	const struct syntax_function *found = syntax_function(syntax, index);
-	const struct token *body = syntax_token(syntax, found->body);
+	const struct token *name = syntax_token(syntax, found->name),
+			   *body = syntax_token(syntax, found->body);
 	struct source_function *function;
 	uintptr_t digest = syntax->language;
 
@@ -121,10 +122,15 @@ struct source_function *source_text_function(struct source_text *text,
 	function = g_new(struct source_function, 1);
 	*function = (struct source_function){
 		.file = text->file,
-		.line = syntax_token(syntax, found->name)->line,
+		.line = name->line,
 		.end_line = syntax_token(syntax, found->last)->line,
 		.body_line = body->line,
 		.body_column = body->column,
+		.name = token_hash(name),
+		.has_namesake = found->has_namesake,
+		.is_called_unnamed = token_is(name, "operator") ||
+				     found->initializers != found->body ||
+				     (found->name && name[-1].kind == '~') || body->kind != '{',
 	};
 	g_hash_table_insert(text->functions, (void *)digest, function);
 	return function;
@@ -167,6 +173,30 @@ static GArray *list_statement_lines(const struct syntax_file *syntax,
 	return lines;
 }
 
+static bool is_foreign(const struct token *name)
+{
+	return name[-1].kind == '.' || name[-1].kind == TOKEN_ARROW ||
+	       (name[-1].kind == TOKEN_SCOPE &&
+		(name[-2].kind != TOKEN_NAME || token_is(name - 2, "std")));
+}
+
+/* The last token of what begins at @index and is worked out by the compiler, or else @index. */
+static uint32_t skip_unevaluated(const struct token *tokens, uint32_t index, uint32_t end)
+{
+	static const char *const before_brackets[] = { "sizeof",	"decltype",  "noexcept",
+						       "static_assert", "constexpr", NULL };
+	static const char *const declarations[] = { "constexpr", "static", "using", NULL };
+
+	if (tokens[index + 1].kind == '(')
+		return token_is_any(&tokens[index], before_brackets)
+			       ? token_skip(tokens, index + 1) - 1
+			       : index;
+	if (token_is_any(&tokens[index], declarations))
+		while (index < end && tokens[index].kind != ';')
+			index = token_skip(tokens, index);
+	return index;
+}
+
 static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
 			  const struct flow_graph *graph, GHashTable *macros)
 {
@@ -174,22 +204,25 @@ static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
 	GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct source_call));
 
 	for (uint32_t i = function->body + 1; i < function->last; i++) {
-		const struct token *name = syntax_token(syntax, i);
+		const struct token *name;
 		const struct token_run *run;
 		const struct macro *macro;
 
-		if (name->kind != TOKEN_NAME || name[1].kind != '(' || name[-1].kind == '.' ||
-		    name[-1].kind == TOKEN_ARROW || syntax_function_around(syntax, i) != index)
+		i = skip_unevaluated(syntax_token(syntax, 0), i, function->last);
+		name = syntax_token(syntax, i);
+
+		if (name->kind != TOKEN_NAME || name[1].kind != '(' ||
+		    name[-1].kind == TOKEN_NAME || syntax_function_around(syntax, i) != index)
 			continue;
 		macro = g_hash_table_lookup(macros, name);
 		run = flow_graph_run_at(graph, name->line, name->column);
 		/* The calls in an assertion that is turned off were never there. */
-		if ((macro && macro->may_drop_arguments) || token_is(name, "assert") ||
-		    token_is(name, "sizeof"))
+		if ((macro && macro->may_drop_arguments) || token_is(name, "assert"))
 			i = token_skip(syntax_token(syntax, 0), i + 1) - 1;
 		else if (run && !token_is(name, "__builtin_expect"))
 			g_array_append_val(calls,
-					   ((struct source_call){ run->edge, token_hash(name) }));
+					   ((struct source_call){ run->edge, token_hash(name),
+								  is_foreign(name) }));
 	}
 	return calls;
 }
@@ -199,7 +232,7 @@ void source_function_parse(struct source_function *function, struct flow_parser 
 			   const struct macro_table *macros)
 {
 	function->graph = flow_graph_parse(parser, syntax, index, macros);
-	function->name = token_hash(syntax_token(syntax, syntax_function(syntax, index)->name));
+
 	if (!function->graph) {
 		function->statement_lines =
 			list_statement_lines(syntax, syntax_function(syntax, index));

@@ -7,10 +7,11 @@
 #include "dwarf/source_files.h"
 #include "syntax/flow_graph.h"
 
-/* A name with arguments. Members that are called through an object are left out. */
+/* A name with arguments. */
 struct source_call {
 	uint32_t edge;
-	uint32_t name; /* its token_hash() */
+	uint32_t name;	 /* its token_hash() */
+	bool is_foreign; /* it follows an object or "std::", so it may be of any class or library */
 };
 
 /* A function of the source. Binaries that were built with the same arms of each #if share it. */
@@ -25,7 +26,9 @@ struct source_function {
 	bool *has_code;		  /* for each condition, whether any build has a row of it */
 	bool *has_row;		  /* likewise for each edge, even if the row has no instruction */
 	bool has_columns;	  /* without, a row may be of any condition on its line */
-	bool is_optimized;	  /* in any build */
+	bool is_optimized, is_inlined; /* in any build */
+	bool has_namesake;	       /* in its file, linked or not */
+	bool is_called_unnamed;	       /* it is an operator, a constructor or a destructor */
 };
 
 /* One file. Only one thread at a time may change it. */

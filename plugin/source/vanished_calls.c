@@ -5,7 +5,8 @@
 
 /* Calls are matched by name alone, so overloads and static functions of one name are pooled. */
 struct callee {
-	uint64_t calls, entries;
+	uint64_t calls, foreign_calls, entries;
+	const struct source_function *only; /* NULL if several have the name */
 };
 
 struct call_graph {
@@ -25,7 +26,10 @@ static void add_callee(struct call_graph *graph, const struct source_function *f
 
 	if (!callee) {
 		callee = g_new0(struct callee, 1);
+		callee->only = function->has_namesake ? NULL : function;
 		g_hash_table_insert(graph->callees, GUINT_TO_POINTER(function->name), callee);
+	} else {
+		callee->only = NULL;
 	}
 	callee->entries = saturating_add(callee->entries, !function->graph ? UNBOUNDED
 							  : edges	   ? edges[EDGE_ENTRY].most
@@ -43,7 +47,7 @@ static bool *find_pure_paths(const struct call_graph *calls, const struct source
 	for (uint32_t i = 0; i < graph->edges->len; i++)
 		is_pure[i] = !(flow_edge(graph, i)->flags & EDGE_CATCHES);
 	FOR_EACH(const struct source_call, call, function->calls)
-		if (flow_edge(graph, call->edge)->flags & EDGE_HAS_CALL &&
+		if (flow_edge(graph, call->edge)->flags & EDGE_HAS_CALL && !call->is_foreign &&
 		    !callee_named(calls, call->name))
 			is_pure[call->edge] = false;
 	is_reached[NODE_OUTSIDE] = returns[NODE_OUTSIDE] = true;
@@ -68,6 +72,48 @@ static void open_function(struct call_graph *graph, const struct source_function
 			edges[i].most = UNBOUNDED;
 }
 
+/* Whether @function is so small that an inlined copy of it may have no instruction of its own. */
+static bool is_weightless(const struct source_function *function)
+{
+	unsigned int statements = 0;
+
+	FOR_EACH(const struct flow_edge, edge, function->graph->edges)
+		statements += !!(edge->flags & EDGE_HAS_CODE);
+	return statements <= 1 && !function->graph->conditions->len;
+}
+
+/* Calls of members and of operators cannot be counted, since their names do not tell the callee. */
+static bool may_have_run_unseen(const struct call_graph *graph,
+				const struct source_function *function, const struct callee *callee)
+{
+	const struct bounds *counts = g_hash_table_lookup(graph->edges, function);
+
+	return (!counts || !counts[EDGE_ENTRY].most) &&
+	       (callee->foreign_calls || (function->is_called_unnamed && function->is_inlined)) &&
+	       is_weightless(function);
+}
+
+/* @function has run, so all of it up to its first fork has. */
+static void enter_function(struct call_graph *graph, const struct source_function *function)
+{
+	const struct flow_graph *flow = function->graph;
+	struct bounds *edges = sums_of_function(graph->edges, function);
+	g_autofree uint32_t *ways_on = g_new0(uint32_t, flow->node_count);
+
+	FOR_EACH(const struct flow_edge, edge, flow->edges)
+		ways_on[edge->from]++;
+	for (uint32_t i = EDGE_ENTRY, node = NODE_OUTSIDE; i < flow->edges->len; i++) {
+		if (flow_edge(flow, i)->from != node)
+			continue;
+		if (!edges[i].most)
+			break;
+		edges[i].least = MAX(edges[i].least, 1);
+		node = flow_edge(flow, i)->to;
+		if (node == NODE_OUTSIDE || ways_on[node] > 1)
+			break;
+	}
+}
+
 void allow_vanished_calls(const GPtrArray *functions, GHashTable *edges)
 {
 	g_autoptr(GHashTable) callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -83,15 +129,25 @@ void allow_vanished_calls(const GPtrArray *functions, GHashTable *edges)
 		FOR_EACH(const struct source_call, call, function->calls) {
 			struct callee *callee = callee_named(&graph, call->name);
 
-			if (callee)
-				callee->calls =
-					saturating_add(callee->calls, counts[call->edge].least);
+			if (callee) {
+				uint64_t *sum =
+					call->is_foreign ? &callee->foreign_calls : &callee->calls;
+
+				*sum = saturating_add(*sum, counts[call->edge].least);
+			}
 		}
 	}
 	FOR_EACH_POINTER(const struct source_function, function, functions) {
 		const struct callee *callee = callee_named(&graph, function->name);
 
-		if (function->graph && function->is_optimized && callee->calls > callee->entries)
+		if (!function->graph || !function->is_optimized)
+			continue;
+		if (callee->calls > callee->entries ||
+		    may_have_run_unseen(&graph, function, callee))
 			open_function(&graph, function);
+		/* A variable may have the function's name, so this takes one that was inlined. */
+		if (callee->calls && callee->only && function->is_inlined &&
+		    is_weightless(function))
+			enter_function(&graph, function);
 	}
 }

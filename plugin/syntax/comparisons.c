@@ -81,8 +81,13 @@ enum constness condition_constness(const struct token *tokens, struct token_rang
 	static const char *const falses[] = { "0", "false", NULL };
 	static const char *const trues[] = { "1", "true", NULL };
 	bool is_negated = strip(tokens, &range);
-	const struct token *token = &tokens[range.first];
+	const struct token *token;
 
+	/* "while ((void)0, 0)" keeps some compilers from warning. */
+	if (range.first + 2 < range.last && tokens[range.last - 1].kind == ',' &&
+	    is_constant(tokens, range.first, range.last))
+		range.first = range.last;
+	token = &tokens[range.first];
 	if (range.first == range.last && token->kind == TOKEN_STRING && *token->text == '"')
 		return is_negated ? CONDITION_FALSE : CONDITION_TRUE;
 	if (range.first == range.last &&
@@ -171,6 +176,12 @@ static struct comparison compare(const struct flow_builder *builder,
 	return comparison;
 }
 
+static bool is_cast(const struct token *token)
+{
+	return token->size > strlen("_cast") &&
+	       !memcmp(token->text + token->size - strlen("_cast"), "_cast", strlen("_cast"));
+}
+
 struct comparison condition_comparison(const struct flow_builder *builder,
 				       const struct macro_table *macros, struct token_range range)
 {
@@ -180,6 +191,8 @@ struct comparison condition_comparison(const struct flow_builder *builder,
 	uint32_t sign = NO_TOKEN;
 
 	for (uint32_t i = range.first; i <= range.last; i = token_skip(tokens, i)) {
+		if (is_cast(&tokens[i]) && i < range.last && tokens[i + 1].kind == '<')
+			i = MIN(token_skip_angles(tokens, i + 1, range.last), range.last);
 		if (token_steers_control(&tokens[i]) || tokens[i].kind == ',' ||
 		    (meaning_of(&tokens[i]) &&
 		     (sign != NO_TOKEN || i == range.first || i == range.last)))

@@ -20,8 +20,13 @@ static bool is_logical(const struct tree_walk *walk, TSNode node)
 	return kind == TOKEN_AND || kind == TOKEN_OR;
 }
 
-/* Looks through brackets, "!" and __builtin_expect(). Flips @is_negated for each "!". */
-static TSNode unwrap(const struct tree_walk *walk, TSNode node, bool *is_negated)
+/* What stands around a condition. */
+struct wrapping {
+	bool is_negated, has_hint;
+};
+
+/* Looks through brackets, "!" and hints such as __builtin_expect(). */
+static TSNode unwrap(const struct tree_walk *walk, TSNode node, struct wrapping *wrapping)
 {
 	for (;;) {
 		enum construct construct = construct_of(walk, node);
@@ -36,7 +41,9 @@ static TSNode unwrap(const struct tree_walk *walk, TSNode node, bool *is_negated
 			inner = ts_node_named_child(node, 0);
 		if (ts_node_is_null(inner))
 			return node;
-		*is_negated ^= construct == CONSTRUCT_UNARY;
+		wrapping->is_negated ^= construct == CONSTRUCT_UNARY;
+		wrapping->has_hint |= construct == CONSTRUCT_CALL ||
+				      token_of(walk, node)->flags & TOKEN_OPENS_HINT;
 		node = inner;
 	}
 }
@@ -195,23 +202,17 @@ static uint32_t next_operand(const struct flow_graph *graph, const struct decisi
 	return first < graph->conditions->len ? first : NO_CONDITION;
 }
 
-static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, uint32_t if_false,
-		       struct decision *decision)
+/* Walks the && or || at @inner, which with what stands around it is @whole. */
+static void walk_logical(struct tree_walk *walk, struct token_range whole, TSNode inner,
+			 uint32_t yes, uint32_t no, struct decision *decision)
 {
 	struct flow_builder *builder = &walk->builder;
-	bool is_negated = false, is_and;
-	TSNode inner = unwrap(walk, node, &is_negated);
-	struct token_range whole = range_of(walk, node), left, sign;
-	uint32_t middle, before, after, yes, no;
+	struct token_range left, sign;
+	uint32_t middle, before, after;
+	bool is_and;
 
-	if (!is_logical(walk, inner) || ts_node_child_count(inner) != 3) {
-		walk_condition(walk, node, if_true, if_false, decision);
-		return;
-	}
 	if (!walk_descend(walk))
 		return;
-	yes = is_negated ? if_false : if_true;
-	no = is_negated ? if_true : if_false;
 	left = range_of(walk, ts_node_child(inner, 0));
 	sign = range_of(walk, ts_node_child(inner, 1));
 	is_and = builder->tokens[sign.first].kind == TOKEN_AND;
@@ -232,6 +233,44 @@ static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, ui
 	builder_assign_conditions(builder, sign, before,
 				  next_operand(builder->graph, decision, after));
 	walk->depth--;
+}
+
+/* The operands inside a hint give a value, which is then tested like any condition. */
+static void walk_hint(struct tree_walk *walk, TSNode node, TSNode inner, bool is_negated,
+		      const uint32_t outcomes[2], struct decision *decision)
+{
+	struct flow_builder *builder = &walk->builder;
+	uint32_t values[] = { builder_new_node(builder), builder_new_node(builder) };
+	uint32_t first = builder->graph->conditions->len;
+	struct flow_condition hint = { .operand = builder_edge(builder) };
+
+	walk_logical(walk, range_of(walk, node), inner, values[is_negated], values[!is_negated],
+		     decision);
+	hint.test = hint.operand;
+	hint.true_edge = builder_link(builder, values[0], outcomes[0]);
+	hint.false_edge = builder_link(builder, values[1], outcomes[1]);
+	hint.decision = builder->graph->conditions->len;
+	hint.operand_count = hint.decision - first;
+	if (!hint.operand_count)
+		return;
+	flow_condition(builder->graph, hint.decision - 1)->ends_value = true;
+	builder_add_condition(builder, range_of(walk, node), hint);
+}
+
+static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, uint32_t if_false,
+		       struct decision *decision)
+{
+	const uint32_t outcomes[] = { if_true, if_false };
+	struct wrapping wrapping = { 0 };
+	TSNode inner = unwrap(walk, node, &wrapping);
+
+	if (!is_logical(walk, inner) || ts_node_child_count(inner) != 3)
+		walk_condition(walk, node, if_true, if_false, decision);
+	else if (wrapping.has_hint)
+		walk_hint(walk, node, inner, wrapping.is_negated, outcomes, decision);
+	else
+		walk_logical(walk, range_of(walk, node), inner, outcomes[wrapping.is_negated],
+			     outcomes[!wrapping.is_negated], decision);
 }
 
 struct decision walk_decision(struct tree_walk *walk, TSNode node, uint32_t if_true,

@@ -31,6 +31,7 @@ void flow_builder_init(struct flow_builder *builder, const struct syntax_file *f
 		.regions = g_array_new(FALSE, FALSE, sizeof(struct flow_region)),
 		.lines = g_array_new(FALSE, FALSE, sizeof(struct flow_line)),
 		.runs = g_array_new(FALSE, FALSE, sizeof(struct token_run)),
+		.optional_arms = g_array_new(FALSE, FALSE, sizeof(struct edge_range)),
 	};
 	*builder = (struct flow_builder){
 		.graph = graph,
@@ -488,6 +489,18 @@ static void number_conditions(GArray *conditions)
 		condition->ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
 		g_hash_table_insert(counts, key,
 				    GUINT_TO_POINTER(condition->ordinal + !condition->is_constant));
+		/* clang lists a hint before its operands, unless it is the one in assert(). */
+		for (uint32_t i = 0; i < condition->operand_count && !condition->is_assertion;
+		     i++) {
+			struct flow_condition *operand = condition - 1 - i;
+
+			if (operand->span.line == line &&
+			    operand->span.column == condition->span.column &&
+			    !operand->is_constant) {
+				operand->ordinal++;
+				condition->ordinal--;
+			}
+		}
 	}
 }
 

@@ -223,6 +223,7 @@ void flow_graph_free(struct flow_graph *graph)
 	g_array_unref(graph->regions);
 	g_array_unref(graph->lines);
 	g_array_unref(graph->runs);
+	g_array_unref(graph->optional_arms);
 	g_free(graph);
 }
 

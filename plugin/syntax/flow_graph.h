@@ -74,6 +74,9 @@ struct flow_condition {
 	bool steers_loop;
 	bool picks_value; /* it is in the test of a ?: */
 	bool ends_value;  /* it is the last operand of a decision whose result is a value */
+	/* For a hint around && or ||, which clang counts as a whole too, how many conditions it
+	 * holds. */
+	uint32_t operand_count;
 };
 
 struct flow_region {
@@ -109,13 +112,19 @@ struct token_run {
 	bool is_macro;
 };
 
+/* Edges from @first up to @end. */
+struct edge_range {
+	uint32_t first, end;
+};
+
 struct flow_graph {
 	uint32_t node_count;
 	GArray *edges; /* struct flow_edge; only a jump back leads to the start of an earlier one */
-	GArray *conditions; /* struct flow_condition */
-	GArray *regions;    /* struct flow_region, by position */
-	GArray *lines;	    /* struct flow_line, by line */
-	GArray *runs;	    /* struct token_run, by position */
+	GArray *conditions;    /* struct flow_condition */
+	GArray *regions;       /* struct flow_region, by position */
+	GArray *lines;	       /* struct flow_line, by line */
+	GArray *runs;	       /* struct token_run, by position */
+	GArray *optional_arms; /* struct edge_range: those of "if constexpr" */
 	bool is_coroutine;
 };
 

@@ -19,12 +19,17 @@ struct header {
 	GPtrArray *includes;	 /* the paths of those that were found */
 };
 
-/* Most code uses this macro of the system. A failure is seen as a call that did not return. */
-static const char system_macros[] =
-	"#define assert(condition) ((condition) ? 0 : ({ __builtin_unreachable(); }))";
+/*
+ * Most code uses this macro of the system. A failure is seen as a call that did not return. In C++
+ * the condition is cast, which for clang's coverage has the effect of a hint.
+ */
+static const char *const system_macros[] = {
+	[LANGUAGE_C] = "#define assert(test) ((test) ? 0 : ({ __builtin_unreachable(); }))",
+	[LANGUAGE_CXX] = "#define assert(test) (likely(test) ? 0 : ({ __builtin_unreachable(); }))",
+};
 
 struct header_cache {
-	struct lexed_text system;
+	struct lexed_text system[LANGUAGE_CXX + 1];
 	GMutex lock;
 	GHashTable *headers; /* by path */
 	GHashTable *found;   /* from "FOLDER\nNAME" to a path, or to NULL */
@@ -45,7 +50,8 @@ struct header_cache *header_cache_new(void)
 {
 	struct header_cache *cache = g_new(struct header_cache, 1);
 
-	lexed_text_init(&cache->system, system_macros, strlen(system_macros), LANGUAGE_C);
+	for (enum language i = LANGUAGE_C; i <= LANGUAGE_CXX; i++)
+		lexed_text_init(&cache->system[i], system_macros[i], strlen(system_macros[i]), i);
 	g_mutex_init(&cache->lock);
 	cache->headers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_header);
 	cache->found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -59,7 +65,8 @@ void header_cache_free(struct header_cache *cache)
 	g_hash_table_unref(cache->headers);
 	g_hash_table_unref(cache->found);
 	g_mutex_clear(&cache->lock);
-	lexed_text_clear(&cache->system);
+	lexed_text_clear(&cache->system[LANGUAGE_C]);
+	lexed_text_clear(&cache->system[LANGUAGE_CXX]);
 	g_free(cache);
 }
 
@@ -265,7 +272,7 @@ struct macro_table *macro_table_new(const struct syntax_file *file, const char *
 		enumerators_find(&file->lexed),
 	};
 	if (file->language != LANGUAGE_RUST)
-		add_definitions(table->macros, &cache->system, NULL);
+		add_definitions(table->macros, &cache->system[file->language], NULL);
 	FOR_EACH_POINTER(const struct header, header, headers) {
 		add_definitions(table->macros, &header->lexed, NULL);
 		add_enumerators(table->enumerators, header->enumerators);

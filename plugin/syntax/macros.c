@@ -122,14 +122,24 @@ static uint8_t raw_effects(struct expander *expander, const struct token *first,
 	return count ? tokens_effects(copies, copies + count) : 0;
 }
 
+static bool ends_with(const struct macro_definition *definition, uint8_t kind)
+{
+	return definition->body_tokens &&
+	       definition->body[definition->body_tokens - 1].kind == kind;
+}
+
 static uint8_t macro_effects(struct expander *expander, struct macro *macro)
 {
 	if (macro->knows_effects || expander->depth >= 2 * MAX_DEPTH)
 		return macro->effects;
 	macro->knows_effects = true;
 	expander->depth++;
-	FOR_EACH(const struct macro_definition, definition, macro->definitions)
+	FOR_EACH(const struct macro_definition, definition, macro->definitions) {
 		macro->effects |= raw_effects(expander, definition->body, definition->body_tokens);
+		/* Another macro closes the block that this one opens, so both must be expanded. */
+		if (ends_with(definition, '{'))
+			macro->effects |= HIDES_CONDITION;
+	}
 	expander->depth--;
 	return macro->effects;
 }
@@ -272,11 +282,14 @@ static bool try_to_expand(struct expander *expander, struct macro *macro, const 
 	if (expander->steps <= 0 || expander->depth >= MAX_DEPTH)
 		return false;
 	expander->depth++;
-	if (has_arguments && is_branch_hint(name) && expander->language != LANGUAGE_RUST)
+	if (has_arguments && is_branch_hint(name) && expander->language != LANGUAGE_RUST) {
 		expand_tokens(expander, use->tokens, use->name + 1, use->end, out);
-	else if (definition && (effects & HIDES_CONTROL || expander->expands_all) &&
-		 !!definition->parameters == has_arguments)
+		if (out->len > before)
+			token_at(out, before)->flags |= TOKEN_OPENS_HINT;
+	} else if (definition && (effects & HIDES_CONTROL || expander->expands_all) &&
+		   !!definition->parameters == has_arguments) {
 		expand_use(expander, macro, definition, use, out);
+	}
 	expander->depth--;
 	if (expander->steps <= 0)
 		g_array_set_size(out, before);
@@ -313,11 +326,12 @@ static void mark_use(const struct token *name, const struct use *use, GArray *ou
 	for (uint32_t i = first; i < out->len; i++) {
 		token_at(out, i)->first_origin = name->first_origin;
 		token_at(out, i)->last_origin = use->tokens[use->end - 1].last_origin;
-		token_at(out, i)->flags = name->flags | TOKEN_FROM_MACRO |
-					  (token_at(out, i)->flags & TOKEN_IN_ASSERTION) |
-					  (token_is(name, "assert") ? TOKEN_IN_ASSERTION : 0) |
-					  (i == first ? TOKEN_STARTS_USE : 0) |
-					  (i + 1 == out->len ? TOKEN_ENDS_USE : 0);
+		token_at(out, i)->flags =
+			name->flags | TOKEN_FROM_MACRO |
+			(token_at(out, i)->flags & (TOKEN_IN_ASSERTION | TOKEN_OPENS_HINT)) |
+			(token_is(name, "assert") ? TOKEN_IN_ASSERTION : 0) |
+			(i == first ? TOKEN_STARTS_USE : 0) |
+			(i + 1 == out->len ? TOKEN_ENDS_USE : 0);
 	}
 }
 

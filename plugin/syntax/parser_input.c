@@ -74,12 +74,15 @@ static void write_group(struct writer *writer, uint32_t index, uint32_t first)
 {
 	const struct token *open = &writer->tokens[index];
 	bool is_call = index > first && (open[-1].kind == TOKEN_NAME || open[-1].kind == ']');
+	/* The parser would take "(x) && y" for a cast of a label's address. */
+	bool is_cast = writer->tokens[open->partner + 1].kind != TOKEN_AND;
 
 	hide(writer,
 	     open->kind == '['	 ? "[0]"
 	     : open->kind == '{' ? "{}"
 	     : is_call		 ? "()"
-				 : "(x)",
+	     : is_cast		 ? "(x)"
+				 : "(0)",
 	     index, open->partner + 1);
 }
 
@@ -235,13 +238,15 @@ static uint32_t end_of_bare_macro(const struct token *tokens, uint32_t index, ui
 	return index;
 }
 
-/* A macro that a block or an indented statement follows is taken for the head of a loop. */
+/* Unless it is a label, a macro before a block or an indented statement is the head of a loop. */
 static void write_bare_macro(struct writer *writer, uint32_t index, uint32_t next, uint32_t end)
 {
 	const struct token *name = &writer->tokens[index], *after = &writer->tokens[next];
 
-	if (next < end && after->kind != TOKEN_ELSE &&
-	    (after->kind == '{' || (after->line > name->line && after->column > name->column)))
+	if (name->effects & HIDES_CASE && next < end && after->kind != '}')
+		hide(writer, "x:", index, next);
+	else if (next < end && after->kind != TOKEN_ELSE &&
+		 (after->kind == '{' || (after->line > name->line && after->column > name->column)))
 		hide(writer, "while (0)", index, next);
 	else
 		hide(writer, "0;", index, next);

@@ -157,17 +157,33 @@ static struct token_range assign_head(struct tree_walk *walk, TSNode node, TSNod
 	return head;
 }
 
+/* An arm of "if constexpr" is compiled only in the instances of a template that choose it. */
+static void walk_if_arm(struct tree_walk *walk, TSNode arm, bool is_constexpr)
+{
+	struct flow_graph *graph = walk->builder.graph;
+	struct edge_range edges = { .first = builder_edge(&walk->builder) };
+
+	walk_arm(walk, arm, walk_statement);
+	edges.end = graph->edges->len;
+	if (is_constexpr)
+		g_array_append_val(graph->optional_arms, edges);
+}
+
 static void walk_if(struct tree_walk *walk, TSNode node)
 {
 	struct flow_builder *builder = &walk->builder;
 	TSNode arm = field_of(node, "consequence"), otherwise = field_of(node, "alternative");
 	uint32_t if_true = builder_new_node(builder), if_false = builder_new_node(builder);
 	uint32_t end = builder_new_node(builder), jumps = walk->jumps;
+	struct token_range head = assign_head(walk, node, arm);
+	bool is_constexpr = token_is(&builder->tokens[head.first + 1], "constexpr");
+	uint32_t condition = builder->graph->conditions->len;
 
-	walk_test(walk, assign_head(walk, node, arm), field_of(node, "condition"), if_true,
-		  if_false);
+	walk_test(walk, head, field_of(node, "condition"), if_true, if_false);
+	for (; is_constexpr && condition < builder->graph->conditions->len; condition++)
+		flow_condition(builder->graph, condition)->is_constant = true;
 	builder_move_to(builder, if_true);
-	walk_arm(walk, arm, walk_statement);
+	walk_if_arm(walk, arm, is_constexpr);
 	builder_link(builder, builder->node, end);
 	builder_move_to(builder, if_false);
 	if (!ts_node_is_null(otherwise)) {
@@ -179,7 +195,7 @@ static void walk_if(struct tree_walk *walk, TSNode node)
 				 builder->tokens[keyword.first - 1].line ==
 					 builder->tokens[keyword.first].line;
 		builder_assign(builder, keyword, ROLE_NONE);
-		walk_arm(walk, ts_node_named_child(otherwise, 0), walk_statement);
+		walk_if_arm(walk, ts_node_named_child(otherwise, 0), is_constexpr);
 	}
 	builder_join(builder, end);
 	builder->needs_region = walk->jumps != jumps;
@@ -233,6 +249,7 @@ static void walk_loop_test(struct tree_walk *walk, TSNode node, struct token_ran
 		builder_link(builder, builder->node, body);
 	} else if (builder->tokens[head.first].kind == TOKEN_NAME) {
 		/* A macro heads this block, which may so run any number of times. */
+		walk_hidden_exits(walk, builder->tokens[head.first].effects & HIDES_GOTO);
 		builder_link(builder, builder->node, body);
 		builder_link(builder, builder->node, end);
 	} else if (construct == CONSTRUCT_WHILE) {

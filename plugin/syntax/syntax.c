@@ -36,6 +36,21 @@ static void index_lines(struct syntax_file *file)
 	}
 }
 
+static void find_namesakes(const struct syntax_file *file)
+{
+	g_autoptr(GHashTable) by_name = g_hash_table_new(token_hash, token_key_equal);
+
+	FOR_EACH(struct syntax_function, function, file->functions) {
+		struct token *name = token_at(file->lexed.tokens, function->name);
+		struct syntax_function *other = g_hash_table_lookup(by_name, name);
+
+		if (other)
+			other->has_namesake = function->has_namesake = true;
+		else
+			g_hash_table_insert(by_name, name, function);
+	}
+}
+
 struct syntax_file *syntax_file_new(GBytes *text, enum language language, const GArray *code_lines)
 {
 	size_t size;
@@ -58,6 +73,7 @@ struct syntax_file *syntax_file_new(GBytes *text, enum language language, const 
 	index_lines(file);
 	tokens_match_brackets(file->lexed.tokens);
 	file->functions = outline_find_functions(file->lexed.tokens, language);
+	find_namesakes(file);
 	return file;
 }
 

@@ -61,6 +61,8 @@ enum token_flag {
 	TOKEN_STARTS_USE = 1 << 3,
 	TOKEN_ENDS_USE = 1 << 4,
 	TOKEN_IN_ASSERTION = 1 << 5,
+	/* It is the bracket of likely() or its kin, whose name has been dropped. */
+	TOKEN_OPENS_HINT = 1 << 6,
 };
 
 /* What may hide behind a name, such as that of a macro that was not expanded. */

@@ -59,7 +59,7 @@ static void make_code(struct machine_code *code)
 	struct subprogram subprogram = { .ranges = g_array_append_val(ranges, range) };
 	struct body body;
 
-	body_init(&body, &code);
+	body_init(&body, &(struct image_code){ .image = &(struct image){ 0 } });
 	body.entry = ENTRY;
 	for (uint32_t i = 0; i < INSTRUCTIONS; i++) {
 		struct body_instruction instruction = { .address = i,
