@@ -6,6 +6,8 @@
 /* A longer row is left to the ordinary pairing of jumps. */
 #define MAX_ROW 64
 #define MAX_CASES 1024
+/* With more cases of unknown value, a wrong subject would go unnoticed. */
+#define KNOWN_CASES_PER_UNKNOWN 4
 
 /* A value, and where it leaves the dispatch. */
 struct probe {
@@ -27,6 +29,7 @@ struct dispatch {
 	const struct paired_jump *root;
 	const struct flow_graph *graph;
 	GArray *members;       /* uint32_t: conditions, in order */
+	GArray *unknown_cases; /* uint32_t: those whose constant is not known */
 	uint32_t default_case; /* NO_CONDITION in a row */
 	GArray *probes;	       /* struct probe, by value */
 	GTree *uses;	       /* struct way_use, by jump */
@@ -53,15 +56,16 @@ static bool list_cases(struct dispatch *dispatch)
 	     i != NO_CONDITION; i = condition_of(dispatch, i)->next[1]) {
 		const struct comparison *comparison = &condition_of(dispatch, i)->comparison;
 
-		if (dispatch->members->len == MAX_CASES ||
-		    (comparison->true_if && !comparison->has_constant))
+		if (dispatch->members->len + dispatch->unknown_cases->len == MAX_CASES)
 			return false;
-		if (comparison->true_if)
-			g_array_append_val(dispatch->members, i);
-		else
+		if (!comparison->true_if)
 			dispatch->default_case = i;
+		else
+			g_array_append_val(comparison->has_constant ? dispatch->members
+								    : dispatch->unknown_cases,
+					   i);
 	}
-	return dispatch->members->len;
+	return dispatch->members->len > dispatch->unknown_cases->len * KNOWN_CASES_PER_UNKNOWN;
 }
 
 /* The jump may have the position of a later operand than the row's first. */
@@ -202,11 +206,15 @@ static uint32_t landing_of(const struct body *body, uint32_t index)
 
 /*
  * Finds the block in which the values without a case end up. With a subject that is off by one
- * there would be several.
+ * there would be several. But any such value may be that of an unknown case.
  */
 static bool find_default(const struct dispatch *dispatch, uint32_t *block)
 {
-	FOR_EACH(const struct probe, probe, dispatch->probes) {
+	uint32_t strays = 0;
+
+	/* The largest value comes first, since it is the least likely to have a case. */
+	for (uint32_t i = dispatch->probes->len; i--;) {
+		const struct probe *probe = &g_array_index(dispatch->probes, struct probe, i);
 		uint32_t own;
 
 		if (probe->condition != dispatch->default_case && !probe->path.length)
@@ -215,18 +223,17 @@ static bool find_default(const struct dispatch *dispatch, uint32_t *block)
 			continue;
 		own = landing_of(&dispatch->gatherer->body,
 				 probe->path.ways[probe->path.length - 1].block);
-		if (*block != NO_INDEX && *block != own)
-			return false;
-		*block = own;
+		*block = *block == NO_INDEX ? own : *block;
+		strays += own != *block;
 	}
-	return true;
+	return strays <= dispatch->unknown_cases->len;
 }
 
 /* If no value takes some way, the subject is wrong; only to the default gcc makes needless ones. */
 static bool uses_all_ways(const struct dispatch *dispatch, uint32_t default_block)
 {
 	const struct body *body = &dispatch->gatherer->body;
-	uint32_t jump = NO_INDEX;
+	uint32_t jump = NO_INDEX, unused = 0;
 
 	FOR_EACH_NODE(node, dispatch->uses) {
 		const struct way_use *use = g_tree_node_value(node);
@@ -236,13 +243,12 @@ static bool uses_all_ways(const struct dispatch *dispatch, uint32_t default_bloc
 			struct way_out way = { use->way.jump, i < WAY_KINDS ? i : WAY_CASE,
 					       body_way(body, block, i) };
 
-			if (way.block != NO_INDEX && !use_of(dispatch, &way) &&
-			    landing_of(body, way.block) != default_block)
-				return false;
+			unused += way.block != NO_INDEX && !use_of(dispatch, &way) &&
+				  landing_of(body, way.block) != default_block;
 		}
 		jump = use->way.jump;
 	}
-	return true;
+	return unused <= dispatch->unknown_cases->len;
 }
 
 /* Whether the jumps tell any two values apart. */
@@ -318,6 +324,17 @@ static bool has_other_table(const struct body *body, const struct way_out *way)
 	return false;
 }
 
+/* Whether a case of unknown value may take the way of @probe. */
+static bool may_be_unknown_case(const struct dispatch *dispatch, const struct probe *probe)
+{
+	FOR_EACH(const uint32_t, index, dispatch->unknown_cases)
+		if (probe->condition == dispatch->default_case ||
+		    condition_of(dispatch, *index)->arm ==
+			    condition_of(dispatch, probe->condition)->arm)
+			return true;
+	return false;
+}
+
 static void add_exit(struct dispatch *dispatch, const struct probe *probe)
 {
 	struct gatherer *gatherer = dispatch->gatherer;
@@ -337,7 +354,7 @@ static void add_exit(struct dispatch *dispatch, const struct probe *probe)
 	site.flags |= probe->exit == condition_of(dispatch, probe->condition)->true_edge
 			      ? SITE_ONLY_TRUE
 			      : SITE_ONLY_FALSE;
-	if (use->exit == NO_INDEX || use->is_reentered)
+	if (use->exit == NO_INDEX || use->is_reentered || may_be_unknown_case(dispatch, probe))
 		site.flags |= SITE_IS_SHARED;
 	if (gatherer_is_first_in_block(gatherer, &site))
 		gatherer_add(gatherer, site);
@@ -414,9 +431,11 @@ void gather_dispatch(struct gatherer *gatherer, const struct paired_jump *root,
 	const struct flow_graph *graph = gatherer_copy(gatherer, root->copy)->function->graph;
 	const struct flow_condition *condition = flow_condition(graph, root->condition);
 	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GArray) unknown_cases = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(struct probe));
 	g_autoptr(GTree) uses = g_tree_new_full(compare_ways, NULL, NULL, g_free);
-	struct dispatch dispatch = { gatherer, root, graph, members, NO_CONDITION, probes, uses };
+	struct dispatch dispatch = { gatherer,	    root,	  graph,  members,
+				     unknown_cases, NO_CONDITION, probes, uses };
 	if (condition_is_case(condition)
 		    ? !list_cases(&dispatch)
 		    : !gatherer->subprogram->is_optimized || !list_row(&dispatch))
