@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "source/jump_sense.h"
-
+/* Whether a jump is taken when its condition is true or when it is false. */
 #include "cfg/value_path.h"
+#include "source/jumps.h"
 
 #include "base/util.h"
 
@@ -113,7 +113,7 @@ static uint8_t outcomes_leading_to(const struct flow_graph *graph,
 static uint8_t sense_by_destination(const struct gatherer *gatherer, const struct paired_jump *jump,
 				    const uint32_t *conditions)
 {
-	const struct flow_graph *graph = gatherer_copy(gatherer, jump->copy)->function->graph;
+	const struct flow_graph *graph = graph_of_jump(gatherer, jump);
 	const struct block *block = body_block_of(&gatherer->body, jump->instruction);
 	g_autofree uint8_t *reached = g_malloc(graph->node_count);
 	uint8_t outcomes[WAY_KINDS];
@@ -177,11 +177,6 @@ enum constant_match match_constant(const struct body *body, const struct paired_
 	return match;
 }
 
-static bool is_inequality(uint8_t ordering)
-{
-	return ordering != IS_EQUAL && ordering != IS_UNEQUAL;
-}
-
 static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct paired_jump *jump)
 {
 	static const uint8_t meanings[] = {
@@ -189,19 +184,19 @@ static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct p
 		[CODE_GREATER] = IS_ABOVE, [CODE_PARITY] = 0,
 	};
 	const struct body *body = &gatherer->body;
-	const struct flow_graph *graph = gatherer_copy(gatherer, jump->copy)->function->graph;
+	const struct flow_graph *graph = graph_of_jump(gatherer, jump);
 	uint8_t wanted = flow_condition(graph, jump->condition)->comparison.true_if;
 	const struct body_instruction *instruction = body_instruction(body, jump->instruction),
 				      *setter;
 	uint8_t taken = meanings[instruction->operation.code];
 
 	if (!wanted || !taken || jump->setter == NO_INDEX || tests_computed_truth(body, jump) ||
-	    is_inequality(wanted) != is_inequality(taken))
+	    ordering_is_inequality(wanted) != ordering_is_inequality(taken))
 		return 0;
 	setter = body_instruction(body, jump->setter);
 	/* A comparison inside an inlined callee is not the one that the condition spells. */
 	if (setter->instance != instruction->instance ||
-	    (is_inequality(wanted) && setter->operation.flags != FLAGS_SET_BY_CONSTANT))
+	    (ordering_is_inequality(wanted) && setter->operation.flags != FLAGS_SET_BY_CONSTANT))
 		return 0;
 	return wanted & taken ? SITE_TAKEN_SEEMS_TRUE : SITE_TAKEN_SEEMS_FALSE;
 }
@@ -209,7 +204,7 @@ static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct p
 uint8_t find_jump_sense(const struct gatherer *gatherer, const struct paired_jump *jump,
 			const uint32_t *conditions)
 {
-	const struct flow_graph *graph = gatherer_copy(gatherer, jump->copy)->function->graph;
+	const struct flow_graph *graph = graph_of_jump(gatherer, jump);
 	uint8_t sense = sense_by_destination(gatherer, jump, conditions);
 
 	/* Without a sign, the 0 may be that of an inlined operator or of any mask. */

@@ -161,7 +161,7 @@ static struct comparison compare(const struct flow_builder *builder,
 	struct comparison comparison = { .true_if = meaning_of(&builder->tokens[sign]),
 					 .has_sign = true };
 	struct token_range left = { range.first, sign - 1 }, right = { sign + 1, range.last };
-	bool is_inequality = comparison.true_if != IS_EQUAL && comparison.true_if != IS_UNEQUAL;
+	bool is_inequality = ordering_is_inequality(comparison.true_if);
 
 	if (find_value(builder, macros, right, &comparison.constant)) {
 		comparison.has_constant = true;

@@ -39,6 +39,11 @@ enum ordering {
 	IS_ANY = IS_UNEQUAL | IS_EQUAL,
 };
 
+static inline bool ordering_is_inequality(uint8_t ordering)
+{
+	return ordering != IS_EQUAL && ordering != IS_UNEQUAL;
+}
+
 /* What a condition compares. One without a comparison's sign compares its value with 0. */
 struct comparison {
 	int64_t constant;

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PTCOV_SOURCE_JUMP_SENSE_H
-#define PTCOV_SOURCE_JUMP_SENSE_H
+#ifndef PTCOV_SOURCE_JUMPS_H
+#define PTCOV_SOURCE_JUMPS_H
 
-/* DWARF does not say whether a jump is taken when its condition is true or when it is false. */
+/*
+ * DWARF says neither which condition a jump tests, nor whether it is taken when that is true.
+ * gather_jumps.c finds the jumps, and hands those of a switch or the like to gather_dispatch.c.
+ * jump_pairing.c finds the condition of each other jump, and jump_sense.c its sense.
+ */
 
 #include "source/gatherer.h"
 
@@ -24,6 +28,21 @@ struct paired_jump {
 	enum constant_match match;
 };
 
+/* Orders jumps by copy, statement and address. */
+int compare_jumps(const void *left, const void *right);
+
+static inline const struct flow_graph *graph_of_jump(const struct gatherer *gatherer,
+						     const struct paired_jump *jump)
+{
+	return gatherer_copy(gatherer, jump->copy)->function->graph;
+}
+
+static inline const struct flow_condition *condition_of_jump(const struct gatherer *gatherer,
+							     const struct paired_jump *jump)
+{
+	return flow_condition(graph_of_jump(gatherer, jump), jump->condition);
+}
+
 enum constant_match match_constant(const struct body *body, const struct paired_jump *jump,
 				   const struct comparison *comparison);
 
@@ -39,11 +58,25 @@ static inline void *jump_pairs_key(uint32_t copy, uint32_t condition)
 	return GSIZE_TO_POINTER((uint64_t)copy << 32 | (condition + copy * 65599));
 }
 
-static inline bool jump_pairs_note_tested(struct jump_pairs *pairs, uint32_t copy,
+static inline void jump_pairs_note_tested(struct jump_pairs *pairs, uint32_t copy,
 					  uint32_t condition)
 {
-	return g_hash_table_add(pairs->tested, jump_pairs_key(copy, condition));
+	g_hash_table_add(pairs->tested, jump_pairs_key(copy, condition));
 }
+
+/* The condition that the position of @jump suggests, or NO_CONDITION. */
+uint32_t pair_by_position(const struct gatherer *gatherer, const struct paired_jump *jump);
+
+/* Corrects or drops the conditions of the sorted @jumps, which are all those of one statement. */
+void pair_statement(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count,
+		    struct jump_pairs *pairs);
+
+/*
+ * If @root begins a dispatch at its condition, adds the evidence, and notes in @pairs which jumps
+ * and conditions that has taken care of.
+ */
+void gather_dispatch(struct gatherer *gatherer, const struct paired_jump *root,
+		     struct jump_pairs *pairs);
 
 /*
  * Returns the enum site_flag for the sense of @jump. @conditions has, for each instruction, the
@@ -56,4 +89,4 @@ uint8_t find_jump_sense(const struct gatherer *gatherer, const struct paired_jum
  */
 bool tests_computed_truth(const struct body *body, const struct paired_jump *jump);
 
-#endif /* PTCOV_SOURCE_JUMP_SENSE_H */
+#endif /* PTCOV_SOURCE_JUMPS_H */
