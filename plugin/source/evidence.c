@@ -228,22 +228,6 @@ static void add_instances(struct gatherer *gatherer, const uint32_t *records,
 	}
 }
 
-static void find_places(struct gatherer *gatherer)
-{
-	const struct body_instruction *before = NULL;
-	struct place place = { 0 };
-
-	g_array_set_size(gatherer->places, 0);
-	FOR_EACH(const struct body_instruction, instruction, gatherer->body.instructions) {
-		if (!before || before->instance != instruction->instance ||
-		    !same_position(&before->position, &instruction->position))
-			place = gatherer_place(gatherer, &instruction->position,
-					       instruction->instance);
-		g_array_append_val(gatherer->places, place);
-		before = instruction;
-	}
-}
-
 static bool needs_line_table(const struct gatherer *gatherer)
 {
 	for (uint32_t i = 0; i < gatherer->subprogram->instances->len; i++) {
@@ -310,14 +294,14 @@ static void gather_subprogram(struct gatherer *gatherer, size_t index, struct vi
 	if (is_folded || code->is_unwatched)
 		return;
 	g_hash_table_remove_all(gatherer->seen);
-	find_places(gatherer);
+	gatherer_find_places(gatherer);
 	gather_hidden_macros(gatherer);
 	if (g_hash_table_size(gatherer->hidden_macros))
-		find_places(gatherer);
+		gatherer_find_places(gatherer);
 	gather_calls(gatherer);
 	gather_statement_marks(gatherer);
+	gather_jumps(gatherer); /* This may find that some instructions are the compiler's own. */
 	gather_instructions(gatherer);
-	gather_jumps(gatherer);
 }
 
 /*

@@ -22,6 +22,65 @@ struct place gatherer_place(const struct gatherer *gatherer, const struct positi
 	return place;
 }
 
+/* Whether @block only tests, at the position of the plain statement that lies before it in memory.
+ */
+static bool is_stray_test(const struct gatherer *gatherer, const struct block *block)
+{
+	const struct body *body = &gatherer->body;
+	const struct token_run *run = place_of_instruction(gatherer, block->last).run;
+
+	if (!block->first || !run || run->statement != NO_CONDITION || run->is_macro ||
+	    run->after != NO_CONDITION)
+		return false;
+	for (uint32_t i = block->first; i <= block->last; i++) {
+		const struct body_instruction *instruction = body_instruction(body, i);
+
+		if (!same_position(&instruction->position, &instruction[-1].position) ||
+		    (i < block->last ? instruction->operation.effect >= EFFECT_STORE
+				     : instruction->operation.effect != EFFECT_BRANCH))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * gcc gives no position to the tests of a search tree that it made of several conditions, so they
+ * keep that of whatever lies before them. They belong with the jump that leads to them.
+ */
+static void place_stray_tests(struct gatherer *gatherer)
+{
+	const struct body *body = &gatherer->body;
+
+	FOR_EACH(const uint32_t, index, body->order) {
+		const struct block *block = body_block(body, *index);
+		const struct block_edge *edge = body_edge(body, block->first_edge);
+
+		if (!edge || edge->next != NO_INDEX || !is_stray_test(gatherer, block))
+			continue;
+		for (uint32_t i = block->first; i <= block->last; i++)
+			g_array_index(gatherer->places, struct place, i) =
+				place_of_instruction(gatherer, body_block(body, edge->from)->last);
+	}
+}
+
+void gatherer_find_places(struct gatherer *gatherer)
+{
+	const struct body_instruction *before = NULL;
+	struct place place = { 0 };
+
+	g_array_set_size(gatherer->places, 0);
+	FOR_EACH(const struct body_instruction, instruction, gatherer->body.instructions) {
+		if (!before || before->instance != instruction->instance ||
+		    !same_position(&before->position, &instruction->position))
+			place = gatherer_place(gatherer, &instruction->position,
+					       instruction->instance);
+		g_array_append_val(gatherer->places, place);
+		before = instruction;
+	}
+	if (gatherer->subprogram->is_optimized && gatherer->subprogram->producer == PRODUCER_GCC)
+		place_stray_tests(gatherer);
+}
+
 const struct token_run *gatherer_run_in(const struct gatherer *gatherer, uint32_t index,
 					uint32_t copy)
 {

@@ -51,6 +51,9 @@ static inline uint32_t group_of(const struct position *position, uint64_t detail
 struct place gatherer_place(const struct gatherer *gatherer, const struct position *position,
 			    uint32_t instance);
 
+/* Sets the place of each instruction. */
+void gatherer_find_places(struct gatherer *gatherer);
+
 /* The tokens of @copy that the instruction @index is from, itself or by an inlined call; or NULL.
  */
 const struct token_run *gatherer_run_in(const struct gatherer *gatherer, uint32_t index,

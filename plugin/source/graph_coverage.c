@@ -29,7 +29,8 @@ static struct bounds rest_of_switch(struct bounds total, struct bounds cases, st
 
 /*
  * An unoptimised build has code for each condition, unless the compiler knew its value, or gcc made
- * arithmetic of a ?:. An assertion without code is taken to be turned off.
+ * arithmetic of it, or gave it the position of the call or the loop around it. An assertion without
+ * code is taken to be turned off.
  */
 static bool is_folded(const struct source_function *function, uint32_t index)
 {
@@ -44,7 +45,8 @@ static bool is_folded(const struct source_function *function, uint32_t index)
 		return true;
 	return condition->is_constant ||
 	       (!function->is_optimized && !function->has_code[index] && !condition->is_in_macro &&
-		!condition->picks_value && condition->false_edge != NO_EDGE);
+		!condition->picks_value && !condition->steers_loop &&
+		condition->false_edge != NO_EDGE);
 }
 
 /*

@@ -73,12 +73,22 @@ static bool follows_operands(const struct gatherer *gatherer, const struct paire
 			      &body_instruction(body, last->instruction)->position);
 }
 
+/* Such a test runs after every operand, though it has the position of one. */
+static void disown_block(const struct body *body, struct paired_jump *jump)
+{
+	jump->condition = NO_CONDITION;
+	for (uint32_t i = body_block_of(body, jump->instruction)->first; i <= jump->instruction;
+	     i++)
+		body_instruction(body, i)->is_generated = true;
+}
+
 /* Unoptimised code has a jump for each condition, in their order, unless it has some of its own. */
 static void pair_in_order(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
 {
 	const struct flow_graph *graph = graph_of_jump(gatherer, jumps);
 	uint32_t end = end_of_statement(graph, jumps->statement);
-	size_t wanted = 0;
+	size_t wanted = 0, hints = 0;
+	bool tests_hints;
 
 	for (uint32_t i = jumps->statement; i < end; i++) {
 		if (flow_condition(graph, i)->is_in_macro &&
@@ -88,28 +98,42 @@ static void pair_in_order(const struct gatherer *gatherer, struct paired_jump *j
 		    gatherer->subprogram->producer == PRODUCER_GCC && end - jumps->statement > 1)
 			return;
 		wanted += needs_jump(gatherer, flow_condition(graph, i));
+		hints += flow_condition(graph, i)->operand_count &&
+			 !needs_jump(gatherer, flow_condition(graph, i));
 	}
+	/* gcc may either jump on the value of a hint, or only on its operands. */
+	tests_hints = wanted + hints == count;
+	wanted += tests_hints ? hints : 0;
 	while (count > wanted && wanted > 1 &&
 	       follows_operands(gatherer, &jumps[count - 1], &jumps[wanted - 1]))
-		jumps[--count].condition = NO_CONDITION;
+		disown_block(&gatherer->body, &jumps[--count]);
 	for (uint32_t i = jumps->statement; i < end && wanted == count; i++)
-		if (needs_jump(gatherer, flow_condition(graph, i)))
+		if (needs_jump(gatherer, flow_condition(graph, i)) ||
+		    (tests_hints && flow_condition(graph, i)->operand_count))
 			jumps++->condition = i;
 }
 
-/* The one of @jumps that the way @way out of @from leads straight to, or NULL. */
+static bool begins_loop(const struct body *body, const struct block *block)
+{
+	FOR_EACH_EDGE_INTO(edge, body, block)
+		if (body_block(body, edge->from)->rank >= block->rank)
+			return true;
+	return false;
+}
+
+/* The one of @jumps that the way @way out of @from leads straight to in this turn, or NULL. */
 static struct paired_jump *jump_after(const struct body *body, const struct paired_jump *from,
 				      int way, struct paired_jump *jumps, size_t count)
 {
 	const struct block *block = body_block_of(body, from->instruction);
-	uint32_t rank = block->rank, next = block->next[way];
+	uint32_t next = block->next[way];
 
 	for (int i = 0; i < MAX_BLOCKS_BETWEEN && next != NO_INDEX; i++) {
 		struct paired_jump key = *from;
 
 		block = body_block(body, next);
 		key.instruction = block->last;
-		if (block->rank <= rank)
+		if (begins_loop(body, block))
 			break;
 		if (body_instruction(body, block->last)->operation.effect == EFFECT_BRANCH)
 			return bsearch(&key, jumps, count, sizeof(key), compare_jumps);
@@ -227,6 +251,18 @@ static bool lacks_jump(const struct gatherer *gatherer, const struct paired_jump
 	       !g_hash_table_contains(pairs->tested, jump_pairs_key(own->copy, index));
 }
 
+/* Any truth value is compared with 0, and a test of a whole range also has one of its bounds. */
+static bool has_own_constant(const struct gatherer *gatherer, const struct paired_jump *jump)
+{
+	const struct flow_condition *own = condition_of_jump(gatherer, jump);
+
+	for (int i = 0; i < 2; i++)
+		if (own->next[i] == jump->condition + 1 ||
+		    (jump->condition && own[-1].next[i] == jump->condition))
+			return false;
+	return jump->match >= MATCH_TAKEN_IS_TRUE && own->comparison.constant;
+}
+
 /*
  * An optimiser may fuse the tests of neighbouring conditions into one jump, which then belongs to
  * neither. So a jump is used only if the conditions on both sides of its own have one too, or if it
@@ -252,9 +288,7 @@ static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *j
 	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
 		uint32_t own = jump->condition;
 
-		/* Any truth value is compared with 0, so that constant proves nothing. */
-		if (own == NO_CONDITION || (jump->match >= MATCH_TAKEN_IS_TRUE &&
-					    condition_of_jump(gatherer, jump)->comparison.constant))
+		if (own == NO_CONDITION || has_own_constant(gatherer, jump))
 			continue;
 		if ((!is_optimized && paired[own - first] > 1) ||
 		    (own > first && lacks_jump(gatherer, jump, own - 1, pairs)) ||

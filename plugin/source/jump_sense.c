@@ -108,6 +108,43 @@ static uint8_t outcomes_leading_to(const struct flow_graph *graph,
 	return outcomes == (IF_TRUE | IF_FALSE) ? 0 : outcomes;
 }
 
+/* The outcome of @jump that leads where another operand's does, if its jump leads to @block too. */
+static uint8_t outcome_shared_with_operand(const struct gatherer *gatherer,
+					   const struct paired_jump *jump, uint32_t block,
+					   const uint32_t *conditions)
+{
+	const struct flow_graph *graph = graph_of_jump(gatherer, jump);
+	const struct flow_condition *own = condition_of_jump(gatherer, jump);
+	const struct body *body = &gatherer->body;
+	uint32_t if_true = flow_edge(graph, own->true_edge)->to,
+		 if_false = flow_edge(graph, own->false_edge)->to;
+	uint8_t outcomes = 0;
+	int edges = 0;
+
+	FOR_EACH_EDGE_INTO(edge, body, body_block(body, block)) {
+		uint32_t last = body_block(body, edge->from)->last;
+
+		if (edges++ == MAX_INSTRUCTIONS)
+			break;
+		if (conditions[last] >= jump->condition || conditions[last] < own->decision ||
+		    place_of_instruction(gatherer, last).copy != jump->copy)
+			continue;
+		for (int i = 0; i < 2; i++) {
+			const struct flow_condition *other =
+				flow_condition(graph, conditions[last]);
+			uint32_t node =
+				condition_is_case(other)
+					? NODE_OUTSIDE
+					: flow_edge(graph, i ? other->false_edge : other->true_edge)
+						  ->to;
+
+			outcomes |=
+				(node == if_true ? IF_TRUE : 0) | (node == if_false ? IF_FALSE : 0);
+		}
+	}
+	return outcomes == (IF_TRUE | IF_FALSE) ? 0 : outcomes;
+}
+
 /* If a way out of the jump reaches a statement that only one outcome leads to, it is that outcome.
  */
 static uint8_t sense_by_destination(const struct gatherer *gatherer, const struct paired_jump *jump,
@@ -122,6 +159,10 @@ static uint8_t sense_by_destination(const struct gatherer *gatherer, const struc
 		outcomes[way] = outcomes_leading_to(
 			graph, flow_condition(graph, jump->condition),
 			edge_reached(gatherer, block->next[way], jump->copy, conditions), reached);
+	for (int way = 0; way < WAY_KINDS && !outcomes[WAY_JUMP] && !outcomes[WAY_FALL]; way++)
+		if (block->next[way] != NO_INDEX)
+			outcomes[way] = outcome_shared_with_operand(gatherer, jump,
+								    block->next[way], conditions);
 	if (outcomes[WAY_JUMP] == outcomes[WAY_FALL])
 		return 0;
 	return outcomes[WAY_JUMP] == IF_TRUE || outcomes[WAY_FALL] == IF_FALSE

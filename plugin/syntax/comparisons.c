@@ -47,7 +47,8 @@ static uint32_t skip_trait(const struct token *tokens, uint32_t index, uint32_t 
 
 	while (name + 2 < end && tokens[name + 1].kind == TOKEN_SCOPE)
 		name += 2;
-	if (name + 1 >= end || tokens[name + 1].kind != '<')
+	if (name + 1 >= end || tokens[name + 1].kind != '<' ||
+	    tokens[name + 1].text != tokens[name].text + tokens[name].size)
 		return name > index && token_is(&tokens[name], "value") ? name + 1 : index;
 	next = token_skip_angles(tokens, name + 1, end);
 	if (next == NO_TOKEN)

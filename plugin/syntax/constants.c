@@ -53,7 +53,7 @@ static uint64_t read_character(struct evaluator *evaluator, const char *text, bo
 										   : value;
 }
 
-static uint64_t read_literal(struct evaluator *evaluator, const struct token *token, bool is_wide)
+static uint64_t read_literal(struct evaluator *evaluator, const struct token *token)
 {
 	char text[MAX_LITERAL_SIZE + 1] = "", *end;
 	uint64_t value;
@@ -61,8 +61,9 @@ static uint64_t read_literal(struct evaluator *evaluator, const struct token *to
 	if (token->size > MAX_LITERAL_SIZE)
 		return fail(evaluator);
 	memcpy(text, token->text, token->size);
-	if (text[0] == '\'')
-		return read_character(evaluator, text + 1, is_wide);
+	end = strchr(text, '\'');
+	if (end && !g_ascii_isdigit(text[0]))
+		return read_character(evaluator, end + 1, end > text);
 	value = text[1] == 'b' ? g_ascii_strtoull(text + 2, &end, 2)
 			       : g_ascii_strtoull(text, &end, 0);
 	return end[strspn(end, "uUlL")] ? fail(evaluator) : value;
@@ -104,8 +105,6 @@ static uint64_t read_name(struct evaluator *evaluator, const struct token *name)
 	static const char *const zeros[] = { "NULL", "nullptr", "false", NULL };
 	const struct token *scope = NULL;
 
-	if (accept(evaluator, TOKEN_NUMBER)) /* after the prefix of a literal such as U'x' */
-		return read_literal(evaluator, name + 1, true);
 	if (token_is_any(name, zeros))
 		return 0;
 	if (token_is(name, "static_cast")) {
@@ -142,7 +141,7 @@ static uint64_t read_operand(struct evaluator *evaluator)
 	if (--*evaluator->steps < 0)
 		return 0;
 	if (accept(evaluator, TOKEN_NUMBER))
-		return read_literal(evaluator, token, false);
+		return read_literal(evaluator, token);
 	if (accept(evaluator, TOKEN_NAME))
 		return read_name(evaluator, token);
 	if (accept(evaluator, '-'))

@@ -282,15 +282,25 @@ struct decision walk_decision(struct tree_walk *walk, TSNode node, uint32_t if_t
 	return decision;
 }
 
+static void mark_value(const struct flow_graph *graph, struct decision decision)
+{
+	for (uint32_t i = decision.first; i != NO_CONDITION && i <= decision.last; i++)
+		flow_condition(graph, i)->picks_value = true;
+}
+
 static void walk_logical_value(struct tree_walk *walk, TSNode node)
 {
 	struct decision decision = { NO_CONDITION, NO_CONDITION };
-	uint32_t end = builder_new_node(&walk->builder);
+	struct flow_builder *builder = &walk->builder;
+	uint32_t if_true = builder_new_node(builder), if_false = builder_new_node(builder);
 
-	walk_tests(walk, node, end, end, &decision);
+	walk_tests(walk, node, if_true, if_false, &decision);
+	mark_value(builder->graph, decision);
 	if (decision.last != NO_CONDITION)
-		flow_condition(walk->builder.graph, decision.last)->ends_value = true;
-	builder_move_to(&walk->builder, end);
+		flow_condition(builder->graph, decision.last)->ends_value = true;
+	builder_move_to(builder, if_true);
+	builder_join(builder, builder_new_node(builder));
+	builder_link(builder, if_false, builder->node);
 }
 
 /* GNU C lets the first arm be left out. */
@@ -309,8 +319,7 @@ static void walk_conditional(struct tree_walk *walk, TSNode node)
 	builder_continue_lines(builder, (struct token_range){ signs[1], signs[1] + 1 },
 			       builder_edge(builder));
 	decision = walk_decision(walk, test, starts[0], starts[1]);
-	for (uint32_t i = decision.first; i != NO_CONDITION && i <= decision.last; i++)
-		flow_condition(builder->graph, i)->picks_value = true;
+	mark_value(builder->graph, decision);
 
 	for (int i = 0; i < 2; i++) {
 		struct token_range sign = { signs[i], signs[i] };

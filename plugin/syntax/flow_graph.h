@@ -77,7 +77,7 @@ struct flow_condition {
 	bool is_in_macro;  /* it is only a part of a macro's use */
 	bool is_assertion; /* NDEBUG may have turned it off */
 	bool steers_loop;
-	bool picks_value; /* it is in the test of a ?: */
+	bool picks_value; /* it is in the test of a ?:, or in an && or || that is a value */
 	bool ends_value;  /* it is the last operand of a decision whose result is a value */
 	/* For a hint around && or ||, which clang counts as a whole too, how many conditions it
 	 * holds. */

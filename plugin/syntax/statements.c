@@ -298,14 +298,16 @@ static void walk_do(struct tree_walk *walk, TSNode node)
 	TSNode body = field_of(node, "body");
 	struct token_range tail = { range_of(walk, body).last + 1, range_of(walk, node).last };
 	uint32_t top = builder_new_node(builder), again = builder_new_node(builder),
-		 jumps = walk->jumps;
+		 jumps = walk->jumps, first;
 
 	assign_head(walk, node, body);
 	builder_join(builder, top);
 	walk_loop_body(walk, &scope, body);
 	builder_begin_statement(builder, tail);
 	builder_assign(builder, tail, ROLE_OPERATOR);
+	first = builder->graph->conditions->len;
 	walk_test(walk, tail, field_of(node, "condition"), again, scope.end);
+	mark_loop_conditions(builder->graph, first);
 	builder_move_to(builder, again);
 	builder_link(builder, builder->node, top);
 	builder_move_to(builder, scope.end);

@@ -7,7 +7,7 @@ import pytest
 from clang_reference import View, build, instrumented_run, read_view
 from harness import ptcov, record
 from llvm_tools import NEWEST, VERSIONS, cov
-from source_support import SOURCES, UNKNOWN, build_and_trace, count_of, line_of, report
+from source_support import SOURCES, UNKNOWN, build_and_trace, count_of, line_of, report, trace
 
 C, CXX = SOURCES / "conditions.c", SOURCES / "conditions.cpp"
 RED = "\x1b[0;41m"
@@ -165,3 +165,39 @@ def test_a_variable_that_is_named_like_a_type_has_branches(tmp_path):
                       "}\n")
     branches = report(build_and_trace(tmp_path, source)).file("named.c")["branches"]
     assert [(branch["true"], branch["false"]) for branch in branches] == [(0, 1), (1, 0)]
+
+
+HINTED = """\
+#include <cassert>
+#include <string>
+#define unlikely(x) __builtin_expect(!!(x), 0)
+enum { FIRST = 1, SECOND = 2 };
+int main()
+{
+    int found = 0;
+    for (int n = 0; n < 7; n++) {
+        assert(n < 3 || found >= 0);
+        if (unlikely(n > 1 && n != 4))
+            found++;
+        if ((n & FIRST) && (n & SECOND) == 0)
+            found++;
+        if (n > 4 && std::string(n, 'x').size() == 6)
+            found++;
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_hints_masks_and_temporaries_have_clangs_branches(tmp_path, compiler):
+    source = tmp_path / "hinted.cpp"
+    source.write_text(HINTED)
+    clangs = read_view(*instrumented_run(tmp_path, source), source).branches
+    found = report(trace(build(tmp_path / "plain", source, compiler)))
+    for part in ("assert(n", "if (unlikely", "n & FIRST", "std::string("):
+        line = line_of(source, part)
+        ours = sorted((branch["true"], branch["false"])
+                      for branch in found.branches(source.name, line))
+        theirs = sorted(pair for span in clangs if span[0] == line for pair in clangs[span])
+        # Around a temporary with a destructor, clang also counts the whole. That takes types.
+        assert ours == [pair for pair in theirs if "string" not in part or pair != (1, 6)], part

@@ -2,6 +2,7 @@
 import os
 
 import pytest
+from clang_reference import build
 from harness import compile_program, ptcov
 from source_support import UNKNOWN, build_and_trace, line_of, report, trace
 
@@ -92,3 +93,114 @@ def test_a_dropped_function_after_a_macro_that_defines_another_is_listed(tmp_pat
                       "int main(void) { return made(); }\n")
     found = report(build_and_trace(tmp_path, source, "-O2"))
     assert [function["name"] for function in found.file("made.c")["unlinked"]] == ["unused"]
+
+
+def lines_of(folder, name, text, compiler, *flags):
+    """Builds and traces a program. Returns a function from some text to the count of its line."""
+    source = folder / name
+    source.write_text(text)
+    lines = report(trace(build(folder / "program", source, compiler, *flags))).lines(name)
+    return lambda part: lines.get(line_of(source, part))
+
+
+FILLED = """\
+char table[4096];
+volatile int size = 3000;
+int main(void)
+{
+    int n = size;
+    for (int i = 0; i < n; i++)
+        table[i] = 0;
+    for (int i = 0; i < 4000; i++)
+        table[i + 7] = 1;
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_loop_that_became_memset_has_no_zero(tmp_path, compiler):
+    count = lines_of(tmp_path, "filled.c", FILLED, compiler, "-O2")
+    assert count("table[i] = 0") != 0 and count("table[i + 7]") != 0
+
+
+SMALL = """\
+struct Handle {
+    int *item, *elsewhere;
+    bool operator!() const;
+    bool is_empty() const;
+    int never() const;
+};
+bool Handle::operator!() const
+{
+    return !item; // operator
+}
+bool Handle::is_empty() const
+{
+    return item == elsewhere; // member
+}
+int Handle::never() const
+{
+    return *item;
+}
+int negated(const Handle &handle) { return !handle; }
+int main()
+{
+    Handle handle{};
+    return handle.is_empty() + !handle - 2;
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_small_member_that_left_no_instruction_has_no_zero(tmp_path, compiler):
+    count = lines_of(tmp_path, "small.cpp", SMALL, compiler, "-O2")
+    assert count("// operator") in (1, UNKNOWN) and count("// member") in (1, UNKNOWN)
+    assert count("return *item") == 0
+
+
+CHOSEN = """\
+#include <cstdio>
+template <typename T> void show(T value, bool is_shown)
+{
+    if constexpr (sizeof(T) > sizeof(int)) {
+        std::puts("wide");
+    } else {
+        if (is_shown)
+            std::puts("narrow");
+    }
+}
+int main(int argc, char **) { show(argc, argc > 5); }
+"""
+
+
+@pytest.mark.parametrize("compiler, level", [("gcc", "-O0"), ("clang", "-O2")])
+def test_an_arm_that_no_instance_chooses_is_no_miss(tmp_path, compiler, level):
+    count = lines_of(tmp_path, "chosen.cpp", CHOSEN, compiler, level)
+    assert (count("wide"), count("if (is_shown"), count("narrow")) == (None, 1, 0)
+
+
+LABELS = """\
+#ifdef COMPUTED
+#define STATE(n) state_##n:
+#else
+#define STATE(n) case n:
+#endif
+volatile int sink;
+int main(int argc, char **argv)
+{
+    switch (argc) {
+    STATE(1) {
+        sink = 1;
+        break;
+    }
+    STATE(2) {
+        sink = 2;
+    }
+    }
+}
+"""
+
+
+def test_a_macro_that_is_a_label_is_no_loop(tmp_path):
+    count = lines_of(tmp_path, "labels.c", LABELS, "clang")
+    assert list(map(count, ["STATE(1)", "sink = 1", "STATE(2)", "sink = 2"])) == [1, 1, 0, 0]

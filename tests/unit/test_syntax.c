@@ -74,6 +74,24 @@ static void conditions(GString *out, const struct syntax_file *file)
 	flow_graph_free(graph);
 }
 
+/* What each condition is true for, as in "<=5", with "?" for what is not known. */
+static void comparisons(GString *out, const struct syntax_file *file)
+{
+	static const char *const signs[] = { "?", "<", "==", "<=", ">", "!=", ">=" };
+	struct flow_graph *graph = first_graph(file);
+
+	assert_non_null(graph);
+	FOR_EACH(const struct flow_condition, condition, graph->conditions) {
+		const char *sign = signs[condition->comparison.true_if];
+
+		append_word(out, sign, strlen(sign));
+		if (condition->comparison.has_constant)
+			g_string_append_printf(out, "%" G_GINT64_FORMAT,
+					       condition->comparison.constant);
+	}
+	flow_graph_free(graph);
+}
+
 static uint32_t edge_of_name(const struct syntax_file *file, const struct flow_graph *graph,
 			     const char *name)
 {
@@ -179,6 +197,8 @@ static const struct syntax_case {
 	  "[a][a > (7 - 1) / 3]" },
 	{ "comparisons are no template", conditions, CXX, 0, BODY("if (a < b && c > (d));"),
 	  "[a < b][c > (d)]" },
+	{ "a mask is no cast", conditions, CXX, 0, BODY("if ((a & b) && (c & d) == 0);"),
+	  "[(a & b)][(c & d) == 0]" },
 	{ "a template is no comparison", conditions, CXX, 0, BODY("if (g<int>() && cast<T *>(b));"),
 	  "[g<int>()][cast<T *>(b)]" },
 	{ "a reference is no operator", conditions, CXX, 0, BODY("T &&a = b; auto &&c = d;"), "" },
@@ -193,6 +213,31 @@ static const struct syntax_case {
 	  "no graph" },
 	{ "a break outside any loop", conditions, C, 0, BODY("break;"), "no graph" },
 
+	{ "literals", comparisons, CXX, 0,
+	  BODY("g(a == 0x1fu && b != '\\n' && c < U'\\x41' && 010 > d && !(e >= -1));"),
+	  "==31 !=10 <65 <8 <-1" },
+	{ "a truth value", comparisons, C, 0, BODY("g(a && !b && c != NULL);"), "!=0 ==0 !=0" },
+	{ "no integers", comparisons, C, 0,
+	  BODY("g(a == 1.5 && b == '\\xff' && c == 'ab' && d < e);"), "== == == ?" },
+	{ "macros and casts", comparisons, CXX, 0,
+	  "#define N (1 << 3 | 1)\n#define T(x) (x + 2 * N)\n" BODY(
+		  "g(a == (int)N && b == T(1) && c > static_cast<char>(N));"),
+	  "==9 ==19 >9" },
+	{ "a macro with two meanings", comparisons, C, 0,
+	  "#define N 1\n#define N 2\n" BODY("if (a == N);"), "==" },
+	{ "enumerators", comparisons, C, 0,
+	  "enum { A, B, P = B + 4, Q, };" BODY("switch (a) { case B: case Q: default: ; }"),
+	  "==1 ==6 ?" },
+	{ "enumerators of one name", comparisons, CXX, 0,
+	  "enum class s : char { x }; enum class t { y, x };" BODY(
+		  "g(a == t::x && b == n::s::x && c == x);"),
+	  "==1 ==0 ==" },
+	{ "an #if in an enum", comparisons, C, 0,
+	  "enum { A,\n#if X\nB,\n#endif\nP, Q = 7, R };" BODY("g(a == A && b == P && c == R);"),
+	  "==0 == ==8" },
+	{ "enumerators in a circle", comparisons, C, 0,
+	  "enum { A = B, B = A };" BODY("if (a == A);"), "==" },
+
 	{ "if", flow, C, 0, BODY("if (A()) B(); else return C(); D();"), "A>BC B>D C>$ D>$" },
 	{ "short circuits", flow, C, 0, BODY("if (!(A() || B()) && C()) D();"),
 	  "A>B$ B>C$ C>D$ D>$" },
@@ -205,6 +250,10 @@ static const struct syntax_case {
 	{ "goto", flow, C, 0, BODY("x: if (A()) goto y; B(); goto x; y: C();"), "A>BC B>A C>$" },
 	{ "a macro that returns", flow, C, 0, "#define M if (x) return\n" BODY("A(); M; B();"),
 	  "A>B$ B>$" },
+	{ "macros that open and close a block", flow, C, 0,
+	  "#define BEGIN do {\n#define END } while ((void)0, 0)\n#define M BEGIN return; END\n" BODY(
+		  "A(); M; B();"),
+	  "A>$ B>$" },
 	{ "C's abort() ends the flow", flow, C, 0, BODY("A(); abort(); B();"), "A>$ B>$" },
 	{ "a member's need not", flow, CXX, 0, BODY("A(); abort(); B();"), "A>B B>$" },
 	{ "a handler", flow, CXX, 0, BODY("try { A(); } catch (...) { B(); } C();"),

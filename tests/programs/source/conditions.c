@@ -201,7 +201,7 @@ static void shared_address(int n)
 {
 	switch (n) {
 	case 1: /* jumpless with gcc, jumpless with clang */
-	case 100: /* jumpless with gcc, jumpless with clang */
+	case 2: /* jumpless with gcc, jumpless with clang */
 		note(1);
 		break;
 	default:
