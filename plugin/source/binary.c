@@ -95,7 +95,7 @@ static void gather_evidence(struct binary *binary, const struct mapping_context 
 	image_code_init(&code, binary->image, elf, symbols);
 	folded = evidence_gather(&binary->evidence, &inputs);
 	image_code_clear(&code);
-	if (folded && !folded->is_only_caller)
+	if (folded)
 		warning_emit(
 			context->options->warnings,
 			"%s: identical functions, such as the one at %s:%u, were folded into one, so we "

@@ -324,7 +324,7 @@ static const struct subprogram *gather_shared_code(struct gatherer *gatherer, si
 	for (size_t i = first; i < end; i++) {
 		if (!all[i].rows)
 			continue;
-		if (!visible.functions)
+		if (!visible.functions && !all[i].is_only_caller)
 			folded = folded ?: &all[i];
 		gather_subprogram(gatherer, i, visible);
 		if (visible.lines)
