@@ -346,7 +346,7 @@ static void walk_propagation(struct tree_walk *walk, TSNode node)
 	walk_operand(walk, ts_node_child(node, 0));
 	fork = builder->node;
 	builder_join(builder, builder_new_node(builder));
-	builder_close_region(builder, builder_open_region(builder, sign), sign);
+	builder_mark_region(builder, sign);
 	builder_link(builder, builder->node, NODE_OUTSIDE);
 	builder_move_to(builder, fork);
 	builder_join(builder, builder_new_node(builder));

@@ -65,6 +65,12 @@ uint32_t builder_add_condition(struct flow_builder *builder, struct token_range 
 uint32_t builder_open_region(struct flow_builder *builder, struct token_range range);
 void builder_close_region(struct flow_builder *builder, uint32_t depth, struct token_range range);
 
+/* Adds a region for @range, which holds no other. */
+static inline void builder_mark_region(struct flow_builder *builder, struct token_range range)
+{
+	builder_close_region(builder, builder_open_region(builder, range), range);
+}
+
 /* Call this where a statement begins: it opens a region there if the count has changed. */
 void builder_continue_region(struct flow_builder *builder, struct token_range statement);
 

@@ -196,6 +196,10 @@ static void walk_if(struct tree_walk *walk, TSNode node)
 					 builder->tokens[keyword.first].line;
 		builder_assign(builder, keyword, ROLE_NONE);
 		walk_if_arm(walk, ts_node_named_child(otherwise, 0), is_constexpr);
+	} else if (builder->file->language == LANGUAGE_RUST) {
+		/* rustc counts the else that is left out, at the closing brace. */
+		builder_mark_region(builder, (struct token_range){ range_of(walk, arm).last,
+								   range_of(walk, arm).last });
 	}
 	builder_join(builder, end);
 	builder->needs_region = walk->jumps != jumps;
@@ -455,6 +459,7 @@ static void walk_match_arm(struct tree_walk *walk, TSNode arm, uint32_t fork, ui
 	builder_join(builder, builder_new_node(builder));
 	builder_begin_statement(builder, range_of(walk, arm));
 	builder_assign(builder, range_of(walk, arm), ROLE_NONE);
+	builder_mark_region(builder, range_of(walk, ts_node_child(field_of(arm, "pattern"), 0)));
 	if (!ts_node_is_null(guard)) {
 		uint32_t if_true = builder_new_node(builder), if_false = builder_new_node(builder);
 

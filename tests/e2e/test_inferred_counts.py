@@ -117,3 +117,11 @@ def test_a_rust_match_counts_once_for_each_value(tmp_path):
             "Some(Some(n)) => n,\n}\n}\nfn main() { size(None); size(None); size(Some(None)); }\n")
     lines = report(trace(build_text(tmp_path, "a.rs", text, compiler="rustc"))).lines("a.rs")
     assert [lines[number] for number in range(2, 6)] == [3, 2, 1, 0]
+
+
+def test_rust_has_a_region_for_an_else_that_is_left_out(tmp_path):
+    text = ("fn half(n: u8) -> u8 {\nif n > 9 {\nreturn 0;\n}\nn / 2\n}\n"
+            "fn main() { half(1); half(2); half(10); }\n")
+    found = report(trace(build_text(tmp_path, "a.rs", text, compiler="rustc")))
+    assert [region["count"] for region in found.file("a.rs")["regions"]
+            if region["line"] == 4] == [2]
