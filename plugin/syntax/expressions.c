@@ -114,12 +114,22 @@ void walk_expression(struct tree_walk *walk, TSNode node)
 	walk_hidden_exits(walk, hidden_effects(walk, node));
 }
 
-/* Of a condition that declares a variable, as in "if (T *p = f())", clang shows only the name. */
+/*
+ * Of a condition that declares a variable, as in "if (T *p = f())", clang shows only the name, and
+ * of "if let" rustc shows only the pattern.
+ */
 static struct token_range shown_part(const struct flow_builder *builder, struct token_range range)
 {
 	const struct token *tokens = builder->tokens;
 	uint32_t end = range.first, name;
 
+	if (builder->file->language == LANGUAGE_RUST && token_is(&tokens[range.first], "let")) {
+		while (end < range.last && tokens[end].kind != '=')
+			end = token_skip(tokens, end);
+		return end > range.first + 1 && end < range.last
+			       ? (struct token_range){ range.first + 1, end - 1 }
+			       : range;
+	}
 	if (builder->file->language != LANGUAGE_CXX || tokens[range.first].kind != TOKEN_NAME)
 		return range;
 	while (end < range.last && tokens[end].kind != '=' && tokens[end].kind != '{')

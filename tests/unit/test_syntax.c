@@ -204,6 +204,7 @@ static const struct syntax_case {
 	{ "a reference is no operator", conditions, CXX, 0, BODY("T &&a = b; auto &&c = d;"), "" },
 	{ "a declaration", conditions, CXX, 0, BODY("if (T *p = g()) while (q = g());"),
 	  "[p][q = g()]" },
+	{ "if let", conditions, RUST, 0, "fn f() { if let Some(a) = g(b) {} }", "[Some(a)]" },
 	{ "a macro", conditions, C, 0, "#define M(x) (x && y)\n" BODY("if (M(a));"),
 	  "[M(a)][M(a)]" },
 	{ "a statement that does not parse", conditions, C, 0, BODY("a ? ? b; if (c);"), "[c]" },
