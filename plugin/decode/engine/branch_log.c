@@ -17,6 +17,8 @@ void branch_log_free(struct branch_log *log)
 	g_ptr_array_unref(log->labels);
 	g_free(log->outcomes);
 	g_free(log->events);
+	g_free(log->offsets);
+	g_free(log->details);
 	g_free(log);
 }
 
@@ -44,20 +46,24 @@ void branch_log_reset(struct branch_log *log, const uint8_t *trace, size_t size,
 
 void branch_log_grow_events(struct branch_log *log)
 {
-	log->event_capacity = MAX(1024, log->event_capacity * 2);
-	log->events = g_renew(struct branch_event, log->events, log->event_capacity);
+	log->event_capacity = MAX(FIRST_EVENT_CAPACITY, log->event_capacity * 2);
+	log->events =
+		g_renew(struct branch_event, log->events, log->event_capacity + EVENTS_READ_AHEAD);
+	log->offsets = g_renew(uint32_t, log->offsets, log->event_capacity);
+	log->details = g_renew(struct event_details, log->details, log->event_capacity);
 }
 
 struct branch_event *branch_log_add_event(struct branch_log *log, enum event_kind kind,
 					  location_t location, size_t offset)
 {
-	branch_log_reserve_events(log);
+	branch_log_reserve_events(log, 1);
 	log->events[log->event_count] = (struct branch_event){
 		.outcomes = log->outcome_count,
 		.location = location,
-		.offset = offset,
-		.kind = kind,
+		.has_details = kind != EVENT_TARGET,
 	};
+	log->offsets[log->event_count] = offset;
+	log->details[log->event_count] = (struct event_details){ .kind = kind };
 	return &log->events[log->event_count++];
 }
 
@@ -79,14 +85,15 @@ bool branch_log_may_resume_at(struct branch_log *log, size_t offset)
 const struct branch_event *branch_log_skip(struct branch_log *log, const struct branch_event *event,
 					   const char **label, uint64_t *bytes)
 {
-	uint32_t from = event[-1].offset;
+	uint32_t from = event_offset(log, event - 1);
 
-	for (; event->kind < EVENT_STOP; event++) {
-		if (event->kind == EVENT_PTWRITE)
-			*label = log->labels->pdata[event->label];
-		else if (event->location != NOWHERE && branch_log_may_resume_at(log, event->offset))
+	for (; event_kind(log, event) < EVENT_STOP; event++) {
+		if (event_kind(log, event) == EVENT_PTWRITE)
+			*label = event_label(log, event);
+		else if (event->location != NOWHERE &&
+			 branch_log_may_resume_at(log, event_offset(log, event)))
 			break;
 	}
-	*bytes = event->offset - from;
-	return event->kind == EVENT_TARGET ? event : event + 1;
+	*bytes = event_offset(log, event) - from;
+	return event_kind(log, event) == EVENT_TARGET ? event : event + 1;
 }

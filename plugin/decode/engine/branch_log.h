@@ -30,18 +30,17 @@ enum event_kind {
  */
 #define STACK_INTACT 255
 
+/* Nearly all events are targets, and all that an engine needs of those is here. */
 struct branch_event {
-	uint32_t outcomes; /* how many precede it */
+	uint32_t outcomes : 31;	  /* how many precede it */
+	uint32_t has_details : 1; /* it is not an EVENT_TARGET */
 	location_t location;
-	uint32_t offset; /* of its packet in the period */
-	union {
-		struct {
-			uint32_t label : 20;	 /* of EVENT_ENTER and EVENT_PTWRITE */
-			uint32_t stack_loss : 8; /* of EVENT_ENTER; a loss empties the stack */
-			uint32_t kind : 4;
-		};
-		uint32_t tag; /* of other kinds: the kind in the top four bits, and zeros */
-	};
+};
+
+struct event_details {
+	uint32_t label : 20;	 /* of EVENT_ENTER and EVENT_PTWRITE */
+	uint32_t stack_loss : 8; /* of EVENT_ENTER; a loss empties the stack */
+	uint32_t kind : 4;
 };
 
 #define BRANCH_LOG_MAX_LABELS (1u << 20)
@@ -54,6 +53,8 @@ struct branch_log {
 	uint8_t *outcomes; /* TNT bits, oldest lowest, with 8 spare bytes */
 	uint32_t outcome_count;
 	struct branch_event *events;
+	uint32_t *offsets;	       /* by event: where its packet lies in the period */
+	struct event_details *details; /* by event; undefined for targets */
 	size_t event_count;
 	GPtrArray *labels; /* NULL stands for code that was not selected */
 	bool needs_libipt; /* it has events that only the libipt engine follows */
@@ -72,18 +73,47 @@ void branch_log_free(struct branch_log *log);
 /* Empties @log for the period in @trace. @owner, unless NULL, keeps those bytes alive. */
 void branch_log_reset(struct branch_log *log, const uint8_t *trace, size_t size, GBytes *owner);
 
+#define FIRST_EVENT_CAPACITY 1024
+
+/* So many events may be read beyond the last. */
+#define EVENTS_READ_AHEAD 8
+
 void branch_log_grow_events(struct branch_log *log);
 
-/* Makes room for the events of one packet or of one window of the vector scanner. */
-static inline void branch_log_reserve_events(struct branch_log *log)
+/* Makes room for @count more, which may be up to FIRST_EVENT_CAPACITY. */
+static inline void branch_log_reserve_events(struct branch_log *log, size_t count)
 {
-	if (log->event_capacity - log->event_count < 32)
+	if (log->event_capacity - log->event_count < count)
 		branch_log_grow_events(log);
 }
 
 struct branch_event *branch_log_add_event(struct branch_log *log, enum event_kind kind,
 					  location_t location, size_t offset);
 void branch_log_add_outcomes(struct branch_log *log, uint64_t bits, unsigned int count);
+
+static inline uint32_t event_offset(const struct branch_log *log, const struct branch_event *event)
+{
+	return log->offsets[event - log->events];
+}
+
+static inline struct event_details *event_details(const struct branch_log *log,
+						  const struct branch_event *event)
+{
+	return &log->details[event - log->events];
+}
+
+static inline enum event_kind event_kind(const struct branch_log *log,
+					 const struct branch_event *event)
+{
+	return event->has_details ? event_details(log, event)->kind : EVENT_TARGET;
+}
+
+/* The label from an EVENT_ENTER or an EVENT_PTWRITE on. */
+static inline const char *event_label(const struct branch_log *log,
+				      const struct branch_event *event)
+{
+	return log->labels->pdata[event_details(log, event)->label];
+}
 
 /* The outcomes from number @first on, in the low 57 bits or more. */
 static inline uint64_t outcomes_from(const uint8_t *outcomes, uint32_t first)

@@ -128,7 +128,8 @@ static void make_room(struct list *list, size_t more)
 	replace_items(list, items, capacity);
 }
 
-struct counter *counters_append(struct counters *counters, const char *label, size_t count)
+static inline struct list *list_with_room(struct counters *counters, const char *label,
+					  size_t count)
 {
 	struct list *list = label == counters->last_label
 				    ? counters->last
@@ -142,8 +143,25 @@ struct counter *counters_append(struct counters *counters, const char *label, si
 	counters->last = list;
 	if (count > list->capacity - list->count)
 		make_room(list, count);
-	list->count += count;
-	return &list->items[list->count - count];
+	return list;
+}
+
+void counters_reserve(struct counters *counters, const char *label, size_t count)
+{
+	if (label && count)
+		list_with_room(counters, label, count);
+}
+
+void counters_add(struct counters *counters, const char *label, const struct counter *counter)
+{
+	struct list *list;
+
+	if (!counters || !label)
+		return;
+	list = list_with_room(counters, label, 1);
+	list->sorted += list->sorted == list->count &&
+			(!list->count || list->items[list->count - 1].location < counter->location);
+	list->items[list->count++] = *counter;
 }
 
 void counters_sort(struct counters *counters)
@@ -165,8 +183,11 @@ void counters_absorb(struct counters *counters, struct counters *other)
 	g_hash_table_iter_init(&iterator, other->by_label);
 	while (g_hash_table_iter_next(&iterator, &label, (void **)&list)) {
 		if (g_hash_table_contains(counters->by_label, label)) {
-			memcpy(counters_append(counters, label, list->count), list->items,
+			struct list *sum = list_with_room(counters, label, list->count);
+
+			memcpy(sum->items + sum->count, list->items,
 			       list->count * sizeof(*list->items));
+			sum->count += list->count;
 			g_hash_table_iter_remove(&iterator);
 		} else {
 			g_hash_table_insert(counters->by_label, label, list);

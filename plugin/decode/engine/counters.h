@@ -22,16 +22,11 @@ struct counters;
 struct counters *counters_new(void);
 void counters_free(struct counters *counters);
 
-/* Returns room for @count more counters under @label, which the caller has to fill. */
-struct counter *counters_append(struct counters *counters, const char *label, size_t count);
+/* Drops @counter if @counters or @label is NULL. Those that come in order need not be sorted. */
+void counters_add(struct counters *counters, const char *label, const struct counter *counter);
 
-/* Drops @counter if @counters or @label is NULL. */
-static inline void counters_add(struct counters *counters, const char *label,
-				const struct counter *counter)
-{
-	if (counters && label)
-		*counters_append(counters, label, 1) = *counter;
-}
+/* Says that @count more are to come. */
+void counters_reserve(struct counters *counters, const char *label, size_t count);
 
 /* Sorts them, which each thread can do for itself before they come together. */
 void counters_sort(struct counters *counters);

@@ -2,32 +2,15 @@
 #include "decode/fast/chain.h"
 
 #include "decode/engine/pages.h"
-
-#include <emmintrin.h>
-
-/*
- * The words of a key after the targets. The first has a byte for each target: the outcomes up to
- * it, or 0xff if there is no such target. The last has the location in its upper half.
- */
-enum {
-	KEY_ENDS = CHAIN_TARGETS / 2,
-	KEY_FIRST_OUTCOMES,
-	KEY_REST
-};
+#include "decode/engine/vector.h"
 
 #define FEWEST_TARGETS 6
 
 #define FIRST_OUTCOMES 56
 #define MOST_OUTCOMES (FIRST_OUTCOMES + 32)
 
-/* With calls nested deeper than this, a chain could forget an entry that it also checks. */
-#define HIGHEST_DEPTH (RETURN_STACK_DEPTH / 2)
-
-/* Keys depend on the trace alone, so the slots of this many are fetched ahead. */
-#define LOOKAHEAD 4
-
-G_STATIC_ASSERT(sizeof(struct chain) == 128 && KEY_REST == CHAIN_KEY_WORDS - 1);
-G_STATIC_ASSERT(CHAIN_TARGETS == 8 && CHAIN_CALLS == 8 && FEWEST_TARGETS >= 4);
+G_STATIC_ASSERT(sizeof(struct chain) == 128 && CHAIN_TARGETS == 8 && CHAIN_CALLS == 8);
+G_STATIC_ASSERT(CHAIN_TARGETS <= EVENTS_READ_AHEAD && CHAIN_CALLS <= STACK_MARGIN);
 
 void chain_cache_clear(struct chain_cache *chains)
 {
@@ -41,9 +24,14 @@ bool log_suits_chains(const struct branch_log *log)
 	       log->outcome_count / log->event_count <= MOST_OUTCOMES / CHAIN_TARGETS;
 }
 
-static inline uint64_t low_bits(uint64_t bits, uint32_t count)
+void chain_cache_start(struct chain_cache *chains)
 {
-	return bits & ((UINT64_C(1) << count) - 1);
+	chains->next = chains->count = 0;
+	if (chains->slots)
+		return;
+	chains->slots = pages_alloc(chains->slot_count * sizeof(*chains->slots));
+	/* An eviction can list a slot a second time. */
+	chains->with_hits = g_new(struct chain *, 2 * chains->slot_count + 2);
 }
 
 /*
@@ -60,217 +48,215 @@ static inline unsigned int targets_in_chain(const struct branch_event *next)
 	return best % CHAIN_TARGETS + 1;
 }
 
-/* The members of four events. */
-struct columns {
-	__m128i outcomes, locations;
-	__m128i merged; /* one event with the bits of all four */
-};
-
-static inline struct columns columns_of(const struct branch_event *events)
+VECTOR struct pairs load_events(const struct branch_event *events)
 {
-	const __m128i_u *rows = (const __m128i_u *)events;
-	__m128i first = _mm_unpacklo_epi32(rows[0], rows[1]);
-	__m128i second = _mm_unpacklo_epi32(rows[2], rows[3]);
+	const __m128i_u *twos = (const __m128i_u *)events;
 
-	return (struct columns){ _mm_unpacklo_epi64(first, second),
-				 _mm_unpackhi_epi64(first, second),
-				 rows[0] | rows[1] | rows[2] | rows[3] };
+	return (struct pairs){ _mm256_loadu2_m128i(twos + 2, twos),
+			       _mm256_loadu2_m128i(twos + 3, twos + 1) };
 }
 
-/* The key for the @count events from @next on. Returns false if they make no chain. */
-static inline bool make_key(struct chain_key *key, const struct branch_event *next,
-			    unsigned int count, const uint8_t *outcomes)
+/* One more than the outcomes up to each event. For one that is no target, that is 2^31 or more. */
+VECTOR __m256i ends_of(const struct branch_event *next)
 {
-	const uint32_t start = next[-1].outcomes;
-	const uint32_t length = next[count - 1].outcomes - start;
+	return _mm256_sub_epi32(first_words(load_events(next)), WORDS(next[-1].outcomes - 1));
+}
+
+/* How many of the events from @next on make a chain. That may be none. */
+VECTOR unsigned int measure_chain(const struct branch_event *next)
+{
+	const __m256i ends = ends_of(next);
+	const unsigned int near = signs_of(
+		_mm256_cmpeq_epi32(ends, _mm256_min_epu32(ends, WORDS(MOST_OUTCOMES + 1))));
+
+	return G_LIKELY(near == 0xff) ? targets_in_chain(next) : _tzcnt_u32(~near);
+}
+
+VECTOR void make_key(struct chain_key *key, const struct branch_event *next, size_t count,
+		     const uint8_t *outcomes)
+{
+	static const int32_t first_few[2 * CHAIN_TARGETS] = { [0 ... CHAIN_TARGETS - 1] = -1 };
+	const __m256i used = load(first_few + CHAIN_TARGETS - count), ends = ends_of(next) & used;
+	const __m128i shorts =
+		_mm_packs_epi32(_mm256_castsi256_si128(ends), _mm256_extracti128_si256(ends, 1));
+	const uint32_t start = next[-1].outcomes, length = (next - 1)[count].outcomes - start;
 	const uint32_t first = MIN(length, FIRST_OUTCOMES);
-	const struct columns front = columns_of(next), back = columns_of(next + 4);
-	const __m128i unused = _mm_cmpgt_epi32(_mm_setr_epi32(5, 6, 7, 8), _mm_set1_epi32(count));
-	__m128i ends =
-		_mm_packs_epi32(_mm_sub_epi32(front.outcomes, _mm_set1_epi32(start)),
-				_mm_sub_epi32(back.outcomes, _mm_set1_epi32(start)) | unused);
-	const uint32_t tags = ((__v4su)(front.merged | back.merged))[3];
 
-	if (tags || length > MOST_OUTCOMES)
-		return false;
-	_mm_storeu_si128((__m128i_u *)key->words, front.locations);
-	_mm_storeu_si128((__m128i_u *)key->words + 1, back.locations & ~unused);
-	key->words[KEY_ENDS] = _mm_cvtsi128_si64(_mm_packs_epi16(ends, ends));
-	key->words[KEY_FIRST_OUTCOMES] = low_bits(outcomes_from(outcomes, start), first);
-	key->words[KEY_REST] = low_bits(outcomes_from(outcomes, start + first), length - first) |
-			       (uint64_t)next[-1].location << 32;
-	return true;
+	_mm256_storeu_si256((__m256i *)key->targets, second_words(load_events(next)) & used);
+	_mm_storel_epi64((__m128i *)key->ends, _mm_packs_epi16(shorts, shorts));
+	key->first_outcomes = _bzhi_u64(outcomes_from(outcomes, start), first);
+	key->last_outcomes = _bzhi_u32(outcomes_from(outcomes, start + first), length - first);
+	key->start = next[-1].location;
 }
 
-unsigned int chain_key_targets(const struct chain_key *key)
+VECTOR struct chain *slot_of(const struct chain_cache *chains, const struct chain_key *key)
 {
-	return CHAIN_TARGETS - __builtin_clzll(~key->words[KEY_ENDS]) / 8;
-}
-
-inline struct chain *chain_cache_slot(const struct chain_cache *chains, const struct chain_key *key)
-{
-	uint64_t hash = 0;
+	uint64_t hash = 0, word;
 
 #pragma GCC unroll 7
-	for (int i = 0; i < CHAIN_KEY_WORDS; i++)
-		hash = (hash << 23 | hash >> 41) + key->words[i];
-	hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-	return &chains->slots[hash >> 40 & (chains->slot_count - 1)];
+	for (size_t i = 0; i < offsetof(struct chain_key, last_outcomes); i += sizeof(word)) {
+		memcpy(&word, (const char *)key + i, sizeof(word));
+		hash = (hash << 23 | hash >> 41) + word;
+	}
+	hash = (hash ^ hash >> 32) + key->start + ((uint64_t)key->last_outcomes << 16);
+	return &chains->slots[hash * UINT64_C(0x9e3779b97f4a7c15) >> 40 & (chains->slot_count - 1)];
 }
 
-static inline bool matches(const struct chain *chain, const struct chain_key *key,
-			   const block_ref_t *top)
+/* Cuts the events from the lane's next on into stretches. */
+VECTOR void look_ahead(struct chain_cache *chains, const struct lane *lane)
 {
-	const __m128i_u *stack = (const __m128i_u *)(top - CHAIN_CALLS);
-	const __m128i_u *returns = (const __m128i_u *)&chain->returns;
-	const __m128i_u *own = (const __m128i_u *)&chain->key, *wanted = (const __m128i_u *)key;
-	const __m128i zero = _mm_setzero_si128();
-	__m128i wrong = (own[0] ^ wanted[0]) | (own[1] ^ wanted[1]);
-
-	for (int i = 0; i < 2; i++)
-		wrong |= (stack[i] ^ returns[i]) & ~_mm_cmpeq_epi32(returns[i], zero);
-	return !((_mm_movemask_epi8(_mm_cmpeq_epi8(wrong, zero)) ^ 0xffff) |
-		 (chain->key.words[KEY_ENDS] ^ key->words[KEY_ENDS]) |
-		 (chain->key.words[KEY_FIRST_OUTCOMES] ^ key->words[KEY_FIRST_OUTCOMES]) |
-		 (chain->key.words[KEY_REST] ^ key->words[KEY_REST]));
-}
-
-static inline void take(struct chain_cache *chains, struct chain *chain, struct lane *lane)
-{
-	block_ref_t *top = lane->at.top;
-
-	chains->with_hits[chains->with_hits_count] = chain;
-	chains->with_hits_count += !chain->hits++;
-	top[chain->forgotten] = NOWHERE;
-	memcpy(top - chain->popped, &chain->calls, sizeof(chain->calls));
-	lane->at.top = top + chain->depth;
-	lane_keep_stack_low(lane);
-}
-
-static bool is_at_event(const struct position *at)
-{
-	return at->spent == at->event[-1].outcomes && at->key >> 32 == at->event[-1].location;
-}
-
-static inline __attribute__((always_inline)) bool
-follow(struct chain_cache *chains, struct lane *lane, struct chain_key *missing)
-{
-	const struct branch_event *const first = lane->at.event, *ahead = first;
 	const struct branch_event *const end = lane->log->events + lane->log->event_count;
-	struct {
-		struct chain_key key;
-		struct chain *slot;
-	} queue[LOOKAHEAD];
-	size_t made = 0, taken = 0;
+	const struct branch_event *next = lane->at.event;
+	const uint8_t *const outcomes = lane->log->outcomes;
+	unsigned int targets[STRETCHES];
+	size_t count = 0;
 
-	for (bool more = true;; taken++) {
-		for (; more && made < taken + LOOKAHEAD; made++) {
-			__auto_type entry = &queue[made % LOOKAHEAD];
-			unsigned int count =
-				end - ahead > CHAIN_TARGETS ? targets_in_chain(ahead) : 0;
+	/* The CPU overlaps the turns of short loops better than those of one long loop. */
+	for (; count < STRETCHES && next < end; count++) {
+		chains->bounds[count] = next;
+		targets[count] = measure_chain(next);
+		next += targets[count] ?: 1;
+	}
+	chains->bounds[count] = next;
+	for (size_t i = 0; i < count; i++)
+		make_key(&chains->stretches[i].key, chains->bounds[i], targets[i], outcomes);
+	for (struct stretch *stretch = chains->stretches; stretch < chains->stretches + count;
+	     stretch++) {
+		stretch->slot = stretch->key.ends[0] ? slot_of(chains, &stretch->key) : NULL;
+		__builtin_prefetch(stretch->slot, 1);
+		__builtin_prefetch((const void *)((uintptr_t)stretch->slot + 64));
+	}
+	chains->next = 0;
+	chains->count = count;
+}
 
-			more = count && make_key(&entry->key, ahead, count, lane->at.outcomes);
-			if (!more)
-				break;
-			ahead += count;
-			entry->slot = chain_cache_slot(chains, &entry->key);
-			__builtin_prefetch(entry->slot, 1);
-			__builtin_prefetch(&entry->slot->returns);
-		}
-		if (taken == made || !matches(queue[taken % LOOKAHEAD].slot,
-					      &queue[taken % LOOKAHEAD].key, lane->at.top))
+VECTOR bool matches(const struct chain *chain, const struct chain_key *key, const block_ref_t *top)
+{
+	const size_t rest = sizeof(*key) - sizeof(__m256i);
+	const __m256i returns = load(chain->returns);
+	__m256i entries[CHAIN_CALLS], wrong;
+
+	/* One load of them all would have to wait until the last chain's calls are in the cache. */
+#pragma GCC unroll 8
+	for (int i = 0; i < CHAIN_CALLS; i++)
+		entries[i] = load_word(top + 1 - CHAIN_CALLS + i);
+	wrong = (load(&chain->key) ^ load(key)) |
+		(load((const char *)chain + rest) ^ load((const char *)key + rest)) |
+		_mm256_sign_epi32(join_words(entries) ^ returns, returns);
+	return _mm256_testz_si256(wrong, wrong);
+}
+
+/* Takes the chains of the stretches from the next on, for as long as the cache has them. */
+VECTOR void take_chains(struct chain_cache *chains, struct lane *lane)
+{
+	const struct stretch *stretch = chains->stretches + chains->next;
+	const struct stretch *const end = chains->stretches + chains->count;
+	struct chain **listed = chains->with_hits + chains->with_hits_count;
+	ptrdiff_t top = lane->at.top, floor = lane->at.floor;
+	const struct branch_event *event;
+
+	for (; stretch < end && top < STACK_CEILING; stretch++) {
+		struct chain *chain = stretch->slot;
+
+		if (!chain || !matches(chain, &stretch->key, lane->stack + top) ||
+		    top - chain->popped < floor)
 			break;
-		take(chains, queue[taken % LOOKAHEAD].slot, lane);
+		*listed = chain;
+		listed += !chain->hits++;
+		memcpy(lane->stack + top + 1 - chain->popped, chain->calls, sizeof(chain->calls));
+		floor = MAX(floor, top + chain->peak - RETURN_STACK_DEPTH);
+		top += chain->depth;
 	}
-
-	for (size_t i = taken; i < made; i++)
-		ahead -= chain_key_targets(&queue[i % LOOKAHEAD].key);
-	chains->targets_hit += ahead - first;
-	lane->at.event = ahead;
-	lane->at.spent = lane->at.event[-1].outcomes;
-	position_go_to(&lane->at, lane->at.event[-1].location);
-	if (taken < made)
-		*missing = queue[taken % LOOKAHEAD].key;
-	return taken < made;
+	chains->with_hits_count = listed - chains->with_hits;
+	chains->next = stretch - chains->stretches;
+	event = chains->bounds[chains->next];
+	chains->targets_hit += event - lane->at.event;
+	lane->at = (struct position){ event, event[-1].outcomes, event[-1].location, top, floor };
 }
 
-__attribute__((target("avx2,bmi,bmi2"))) static bool
-follow_avx2(struct chain_cache *chains, struct lane *lane, struct chain_key *missing)
+WITH_AVX2 const struct branch_event *
+chain_cache_follow(struct chain_cache *chains, struct lane *lane, const struct stretch **missing)
 {
-	return follow(chains, lane, missing);
-}
+	const struct position *at = &lane->at;
 
-bool chain_cache_follow(struct chain_cache *chains, struct lane *lane, struct chain_key *missing)
-{
-	if (!is_at_event(&lane->at))
-		return false;
-	if (!chains->slots) {
-		chains->slots = pages_alloc(chains->slot_count * sizeof(*chains->slots));
-		/* An eviction can list a slot a second time. */
-		chains->with_hits = g_new(struct chain *, 2 * chains->slot_count + 2);
-	}
-	return chains->use_avx2 ? follow_avx2(chains, lane, missing)
-				: follow(chains, lane, missing);
+	*missing = NULL;
+	if (at->spent != at->event[-1].outcomes || at->start != at->event[-1].location)
+		return at->event + 1;
+	do {
+		while (chains->next < chains->count && chains->bounds[chains->next] < at->event)
+			chains->next++;
+		if (chains->next == chains->count || chains->bounds[chains->next] != at->event)
+			look_ahead(chains, lane);
+		lane_keep_stack_low(lane);
+		take_chains(chains, lane);
+	} while (chains->next == chains->count || at->top >= STACK_CEILING);
+
+	if (chains->stretches[chains->next].slot)
+		*missing = &chains->stretches[chains->next];
+	return chains->bounds[chains->next + 1];
 }
 
 void chain_draft_start(struct chain_draft *draft, const struct chain_key *key,
-		       const struct position *at)
+		       const struct lane *lane)
 {
-	*draft = (struct chain_draft){ .chain.key = *key };
-	memcpy(&draft->chain.returns, at->top - CHAIN_CALLS, sizeof(calls_t));
+	draft->chain.key = *key;
+	draft->chain.hits = draft->chain.peak = 0;
+	draft->depth = draft->lowest = 0;
+	draft->spoilt = false;
+	memcpy(draft->chain.returns, lane->stack + lane->at.top + 1 - CHAIN_CALLS,
+	       sizeof(draft->chain.returns));
 }
 
-bool chain_draft_finish(struct chain_draft *draft, const struct position *at)
+bool chain_draft_finish(struct chain_draft *draft, const struct lane *lane)
 {
 	struct chain *chain = &draft->chain;
-	int popped = -draft->lowest, pushed = draft->depth + popped;
+	const int popped = -draft->lowest, pushed = draft->depth + popped;
 
-	if (draft->spoilt || popped > CHAIN_CALLS || pushed > CHAIN_CALLS ||
-	    draft->highest > HIGHEST_DEPTH)
+	if (draft->spoilt || popped > CHAIN_CALLS || pushed > CHAIN_CALLS)
 		return false;
-	memset(&chain->returns, 0, (CHAIN_CALLS - popped) * sizeof(block_ref_t));
-	memcpy(&chain->calls, at->top - pushed, pushed * sizeof(block_ref_t));
+	for (int i = 0; i < CHAIN_CALLS; i++)
+		chain->returns[i] = i < CHAIN_CALLS - popped ? NOWHERE : chain->returns[i];
+	memcpy(chain->calls, lane->stack + lane->at.top + 1 - pushed, sizeof(chain->calls));
 	chain->popped = popped;
 	chain->depth = draft->depth;
-	chain->forgotten = draft->highest - STACK_KEPT;
 	return true;
 }
 
 void chain_replay_start(struct chain_replay *replay, const struct chain *chain)
 {
-	const uint64_t *words = chain->key.words;
+	const struct chain_key *key = &chain->key;
+	size_t count = 0;
 
-	replay->targets = chain_key_targets(&chain->key);
-	for (unsigned int i = 0; i <= replay->targets; i++) {
-		unsigned int target = MIN(i, replay->targets - 1);
-
-		replay->events[i] = (struct branch_event){
-			.outcomes = (uint8_t)(words[KEY_ENDS] >> (8 * target)),
-			.location = words[target / 2] >> (target % 2 * 32),
-		};
-	}
+	for (; count < CHAIN_TARGETS && key->ends[count]; count++)
+		replay->events[count] = (struct branch_event){ .outcomes = key->ends[count] - 1,
+							       .location = key->targets[count] };
+	replay->end = replay->events + count;
 	memset(replay->outcomes, 0, sizeof(replay->outcomes));
-	memcpy(replay->outcomes, &words[KEY_FIRST_OUTCOMES], FIRST_OUTCOMES / 8);
-	memcpy(replay->outcomes + FIRST_OUTCOMES / 8, &words[KEY_REST], sizeof(uint32_t));
-	replay->at = (struct position){
-		.event = replay->events,
-		.outcomes = replay->outcomes,
-		.top = replay->stack + STACK_BOTTOM,
-	};
-	memcpy(replay->at.top - CHAIN_CALLS, &chain->returns, sizeof(calls_t));
-	position_go_to(&replay->at, words[KEY_REST] >> 32);
+	memcpy(replay->outcomes, &key->first_outcomes, FIRST_OUTCOMES / 8);
+	memcpy(replay->outcomes + FIRST_OUTCOMES / 8, &key->last_outcomes,
+	       sizeof(key->last_outcomes));
+	memcpy(replay->stack + 1, chain->returns, sizeof(chain->returns));
+	replay->at = (struct position){ .event = replay->events,
+					.start = key->start,
+					.top = CHAIN_CALLS };
 }
 
 void chain_flush(struct chain *chain, struct memo *memo)
 {
 	struct chain_replay replay;
+	struct position *at = &replay.at;
 
 	if (!chain->hits)
 		return;
 	chain_replay_start(&replay, chain);
-	memo_prefetch_after_targets(memo, replay.events, replay.targets - 1, replay.outcomes);
-	while (!chain_replay_is_over(&replay))
-		position_apply(&replay.at, memo_take(memo, replay.at.key, chain->hits));
+	memo_prefetch_after_targets(memo, replay.events, replay.end, replay.outcomes);
+	while (at->event != replay.end) {
+		struct transition *transition = memo_find(
+			memo, at->start, key_outcomes(replay.outcomes, at->spent, at->event));
+
+		position_apply(at, replay.stack, transition);
+		memo_add_hits(memo, transition, chain->hits);
+	}
 	chain->hits = 0;
 }
 

@@ -43,18 +43,22 @@ static void add_step(struct edge_paths *paths, location_t from, location_t to, u
 /* Empties the graph into the counts or, with @as_steps, into a new path. */
 static void take_graph(struct edge_paths *paths, struct graph *graph, bool as_steps)
 {
-	struct block block;
-	uint32_t index;
+	while (graph->counted_count) {
+		const block_ref_t ref = graph->counted[--graph->counted_count];
+		struct block *block = graph_block(graph, ref);
+		int32_t *counts = graph_counts(graph, ref);
 
-	while ((index = graph_take_counted(graph, &block))) {
-		for (int taken = 0; taken < 2 && block.kind == INSTRUCTION_CONDITIONAL; taken++) {
-			location_t from = graph->locations[index];
-			location_t to = graph->locations[block_next(&block, taken)];
+		for (int taken = 0; taken < 2; counts[taken++] = 0) {
+			location_t from, to;
 
-			if (block.counts[taken] && as_steps)
-				add_step(paths, from, to, block.counts[taken]);
-			else if (block.counts[taken])
-				edge_table_add(paths->table, from, to, block.counts[taken]);
+			if (!counts[taken] || block_kind(ref) != INSTRUCTION_CONDITIONAL)
+				continue;
+			from = graph_location(graph, ref);
+			to = graph_location(graph, block->next[taken]);
+			if (as_steps)
+				add_step(paths, from, to, counts[taken]);
+			else
+				edge_table_add(paths->table, from, to, counts[taken]);
 		}
 	}
 }
@@ -64,10 +68,12 @@ static void start_path(struct edge_paths *paths, struct graph *graph, struct edg
 {
 	take_graph(paths, graph, false);
 	*path = (struct edge_path){ .key = key, .first = paths->steps->len };
+	paths->tally.graph = graph;
 }
 
 static void end_path(struct edge_paths *paths, struct graph *graph, struct edge_path *path)
 {
+	tally_settle(&paths->tally);
 	take_graph(paths, graph, true);
 	path->length = paths->steps->len - path->first;
 }
@@ -91,14 +97,19 @@ static void take_chain(struct edge_paths *paths, struct graph *graph, struct cha
 		return;
 	if (G_UNLIKELY(!path->key)) {
 		struct chain_replay replay;
+		struct position *at = &replay.at;
 		struct transition transition;
 
 		start_path(paths, graph, path, 1);
-		for (chain_replay_start(&replay, chain); !chain_replay_is_over(&replay);) {
-			transition_walk(graph, replay.at.key, 1, &transition);
+		for (chain_replay_start(&replay, chain); at->event != replay.end;) {
+			transition_find(graph, at->start,
+					key_outcomes(replay.outcomes, at->spent, at->event),
+					&transition);
+			tally_add(&paths->tally, &transition, 1);
 			if (transition.takes_target)
-				add_step(paths, transition.next, replay.at.event->location, 1);
-			position_apply(&replay.at, &transition);
+				add_step(paths, graph_location(graph, transition.next),
+					 at->event->location, 1);
+			position_apply(at, replay.stack, &transition);
 		}
 		end_path(paths, graph, path);
 	}
@@ -147,22 +158,26 @@ void edge_paths_take_memo(struct edge_paths *paths, struct memo *memo)
 {
 	const size_t count = memo->with_hits_count;
 
-	memo_settle(memo);
+	tally_settle(&memo->tally);
 	take_graph(paths, memo->graph, false);
 	if (paths->path_count != CHAIN_SLOTS_FOR_EDGES + memo->slot_count ||
 	    paths->steps->len > MOST_STEPS)
 		forget_paths(paths, CHAIN_SLOTS_FOR_EDGES + memo->slot_count);
 
 	for (size_t i = 0; i < count; i++) {
-		struct transition *transition = memo->with_hits[i], again;
+		struct transition *transition = memo->with_hits[i];
 		struct edge_path *path = &paths->paths[path_index(memo, i)];
+		uint64_t key = (uint64_t)transition->start << 32 | transition->outcomes;
 
 		if (i + 2 * LOOKAHEAD < count)
 			prefetch_paths(paths, path_index(memo, i + LOOKAHEAD),
 				       path_index(memo, i + 2 * LOOKAHEAD));
-		if (G_UNLIKELY(path->key != transition->key)) {
-			start_path(paths, memo->graph, path, transition->key);
-			transition_walk(memo->graph, transition->key, 1, &again);
+		transition->is_unlisted = true;
+		if (G_UNLIKELY(!transition->hits))
+			continue;
+		if (G_UNLIKELY(path->key != key)) {
+			start_path(paths, memo->graph, path, key);
+			tally_add(&paths->tally, transition, 1);
 			end_path(paths, memo->graph, path);
 		}
 		count_path(paths, path, transition->hits);

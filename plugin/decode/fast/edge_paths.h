@@ -19,7 +19,8 @@ struct edge_paths {
 	struct edge_table *table;
 	struct edge_path *paths; /* for each slot of the chain cache, then of the memo */
 	size_t path_count;
-	GArray *steps; /* struct edge_step */
+	GArray *steps;	    /* struct edge_step */
+	struct tally tally; /* of the path that is being worked out */
 };
 
 void edge_paths_init(struct edge_paths *paths, struct edge_table *table);

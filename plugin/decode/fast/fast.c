@@ -5,19 +5,24 @@
  * once what the stretch did. It has three caches, each built on the one before:
  *
  *	graph.c	 blocks: straight-line code up to a branch
- *	memo.c	 transitions: where a few outcomes lead from a block
+ *	memo.c	 transitions (transition.c): where a few outcomes lead from a block
  *	chain.c	 chains: all the transitions over a few indirect branches
  *
- * This file chooses between the hot loops of hits.c and chain.c, and does what they leave to it:
- * misses, the ends of runs, and handing a log that does not fit the code to the libipt engine.
+ * This file chooses for each log between the hot loops of lanes.c and chain.c and its own, and does
+ * what they leave to it: the ends of runs, and handing a log that does not fit the code to the
+ * libipt engine.
  */
 #include "decode/engine/pages.h"
-#include "decode/fast/chain.h"
+#include "decode/engine/vector.h"
 #include "decode/fast/edge_paths.h"
-#include "decode/fast/hits.h"
+#include "decode/fast/lanes.h"
 #include "decode/scan/scan.h"
 
-#define LANES 8
+/* A label that has lasted for so much trace is likely to go on. */
+#define STEADY_TRACE ((size_t)64 << 10)
+
+/* With fewer lanes than this, it is quicker to finish them one by one. */
+#define FEWEST_LANES 3
 
 /*
  * A log is poor if chains covered too little of it. The first few are put down to a cold cache.
@@ -26,12 +31,12 @@
 #define FREE_TRIES 2
 #define MOST_POOR_LOGS (FREE_TRIES + 6)
 
-/* After more transitions than this in a row that use no packet, the code may be an endless loop. */
-#define MOST_STALLS 8
+/* Fewer lanes are used if their logs are of more trace than this, which bounds their memory. */
+#define MOST_TRACE_IN_LANES ((size_t)16 << 20)
 
 /*
- * No transition or block is counted twice between one outcome or event and the next, and a log has
- * fewer than this many. So flushing after this many keeps 32-bit counters whole.
+ * No block is counted twice between one outcome or event and the next, and a log has fewer than
+ * this many. So flushing after this many keeps 32-bit counters whole.
  */
 #define FLUSH_AFTER (1u << 30)
 
@@ -41,18 +46,19 @@ struct fast {
 	struct engine *fallback;
 	struct graph graph;
 	struct memo memo;
-	struct chain_cache chains;
 	struct edge_paths paths; /* if the results are edges */
-	bool uses_chains;
+	const char *label;	 /* of what the memo and the graph hold */
+	bool labelled;
+	size_t steady_trace; /* since the label last changed */
+	uint64_t unflushed;
+	bool has_avx2;
+
+	struct chain_cache chains;
 	unsigned int poor_logs;		  /* in a row */
 	unsigned int logs_without_chains; /* still to come */
-	const char *label;		  /* of what the memo and the graph hold */
-	uint64_t unflushed;
 
-	struct lane *lane_array;
-	struct lane *lanes[LANES]; /* the busy ones first */
-	unsigned int busy, lane_count;
-	hit_loop *run_hits;
+	struct lanes lanes;
+	size_t trace_in_lanes;
 };
 
 static void flush_chains(struct fast *fast)
@@ -86,23 +92,25 @@ enum progress {
 static enum progress resume(struct fast *fast, struct lane *lane)
 {
 	const struct branch_event *event = lane->at.event;
+	const enum event_kind kind = event_kind(lane->log, event);
 
-	if (event->kind == EVENT_END)
+	if (kind == EVENT_END)
 		return FINISHED;
-	if (event->kind == EVENT_ENTER) {
-		lane->label = lane->log->labels->pdata[event->label];
-		if (event->stack_loss != STACK_INTACT) {
-			lane->stack_loss = event->stack_loss;
+	if (kind == EVENT_ENTER) {
+		lane->label = event_label(lane->log, event);
+		if (event_details(lane->log, event)->stack_loss != STACK_INTACT) {
+			lane->stack_loss = event_details(lane->log, event)->stack_loss;
 			lane_empty_stack(lane);
 		}
 	}
 	if (lane->label != fast->label) {
 		flush(fast);
 		fast->label = lane->label;
+		fast->steady_trace = 0;
 	}
 	lane->at.spent = event->outcomes;
 	lane->at.event++;
-	position_go_to(&lane->at, event->location);
+	lane->at.start = event->location;
 	return GOING;
 }
 
@@ -126,42 +134,44 @@ static enum progress leave_known_code(struct fast *fast, struct lane *lane)
 	return resume(fast, lane);
 }
 
-static bool stalls_too_long(struct lane *lane)
+static inline void count_indirect_edge(struct fast *fast, const struct transition *transition,
+				       const struct branch_event *target, int32_t times)
 {
-	uint64_t at = (uint64_t)(lane->at.event - lane->log->events) << 32 | lane->at.spent;
-
-	lane->stalls = at == lane->stalled_at ? lane->stalls + 1 : 1;
-	lane->stalled_at = at;
-	return lane->stalls > MOST_STALLS;
+	if (fast->results->edges && transition->takes_target)
+		edge_table_add(fast->results->edges, graph_location(&fast->graph, transition->next),
+			       target->location, times);
 }
 
 static inline __attribute__((always_inline)) enum progress
 take_transition(struct fast *fast, struct lane *lane, struct chain_draft *draft)
 {
-	const struct transition *transition = memo_take(&fast->memo, lane->at.key, lane->times);
+	const uint16_t outcomes = lane_key_outcomes(lane);
+	struct transition transition, *slot;
 
-	if (!transition ||
-	    (G_UNLIKELY(!(transition->spent | transition->takes_target)) && stalls_too_long(lane)))
-		return STUCK;
-	if (fast->results->edges && transition->takes_target)
-		edge_table_add(fast->results->edges, transition->next, lane->at.event->location,
-			       lane->times);
+	if (lane->times < 0) {
+		if (!transition_find(&fast->graph, lane->at.start, outcomes, &transition))
+			return STUCK;
+		tally_add(&fast->memo.tally, &transition, -1);
+	} else {
+		slot = memo_find(&fast->memo, lane->at.start, outcomes);
+		if (!slot)
+			return STUCK;
+		transition = *slot;
+		memo_add_hit(&fast->memo, slot);
+	}
+	count_indirect_edge(fast, &transition, lane->at.event, lane->times);
 	if (draft)
-		chain_draft_add(draft, transition);
-	position_apply(&lane->at, transition);
+		chain_draft_add(draft, &transition);
 	lane_keep_stack_low(lane);
-	if (transition->takes_target == TAKES_DEFERRED_TARGET &&
-	    !position_follows_deferral(&lane->at))
-		return STUCK;
-	return GOING;
+	return position_apply(&lane->at, lane->stack, &transition) ? GOING : STUCK;
 }
 
 /* One step of any kind, outside the hot loops. */
 static enum progress step(struct fast *fast, struct lane *lane)
 {
-	if (lane->at.key >> 32 == NOWHERE)
+	if (lane->at.start == NOWHERE)
 		return leave_known_code(fast, lane);
-	if (lane->at.spent != lane->at.event->outcomes || lane->at.event->kind == EVENT_TARGET)
+	if (lane->at.spent != lane->at.event->outcomes || !lane->at.event->has_details)
 		return take_transition(fast, lane, NULL);
 	if (!lane_finish_run(lane, &fast->graph))
 		return STUCK;
@@ -174,86 +184,92 @@ static void fall_back(struct fast *fast, struct branch_log *log)
 	libipt_engine_decode(fast->fallback, log);
 }
 
-static void prefetch_all(struct fast *fast, struct lane *const *lanes, unsigned int count)
-{
-	for (unsigned int i = 0; i < count; i++)
-		lane_prefetch(&fast->memo, lanes[i]);
-}
-
-/* Runs @count lanes until one of them has finished or is stuck, and stores its number in @turn. */
-static enum progress run(struct fast *fast, struct lane *const *lanes, unsigned int count,
-			 unsigned int *turn)
-{
-	prefetch_all(fast, lanes, count);
-	for (*turn = 0;; *turn = *turn + 1 < count ? *turn + 1 : 0) {
-		size_t slot_count = fast->memo.slot_count;
-		enum progress progress;
-
-		*turn = fast->run_hits(&fast->memo, lanes, count, *turn, fast->results->edges);
-		for (unsigned int i = 0; i < count; i++)
-			lane_keep_stack_low(lanes[i]);
-		if (*turn == count)
-			continue;
-		progress = lanes[*turn]->home ? step(fast, lanes[*turn]) : STUCK;
-		if (progress != GOING)
-			return progress;
-		if (fast->memo.slot_count != slot_count)
-			prefetch_all(fast, lanes, count);
-		lane_prefetch(&fast->memo, lanes[*turn]);
-	}
-}
-
-/* Following the log again with a weight of -1 takes back all that a stuck lane has counted. */
-static void take_back(struct fast *fast, struct lane *lane)
-{
-	unsigned int turn;
-
-	lane_rewind(lane, -1);
-	resume(fast, lane);
-	run(fast, &lane, 1, &turn);
-}
-
 static void conclude(struct fast *fast, struct lane *lane, enum progress progress)
 {
 	if (progress == FINISHED) {
 		loss_add_all(&fast->results->loss, &lane->loss);
 		return;
 	}
-	/* A slot whose hits return to zero would be listed again and again. */
-	if (fast->memo.with_hits)
-		flush(fast);
-	take_back(fast, lane);
+	/* Following the log again with a weight of -1 takes back all that the lane has counted. */
+	lane_rewind(lane, -1);
+	for (progress = resume(fast, lane); progress == GOING;)
+		progress = step(fast, lane);
 	fall_back(fast, lane->log);
 }
 
-static void run_until_a_lane_is_free(struct fast *fast)
+/*
+ * The hot loop for one lane. It has nothing else to turn to, and gains from branches instead: where
+ * the CPU predicts that a transition takes a target, it runs ahead without waiting for the memo.
+ */
+static inline __attribute__((always_inline)) enum progress
+take_hits(struct fast *fast, struct lane *lane, const struct branch_event *end)
 {
-	unsigned int turn;
-	enum progress progress = run(fast, fast->lanes, fast->busy, &turn);
-	struct lane *lane = fast->lanes[turn];
+	const uint8_t *const log_outcomes = lane->log->outcomes;
+	struct memo memo = { .slots = fast->memo.slots,
+			     .hash_shift = fast->memo.hash_shift,
+			     .with_hits = fast->memo.with_hits,
+			     .with_hits_count = fast->memo.with_hits_count };
+	struct position at = lane->at;
+	bool fits = true;
 
-	conclude(fast, lane, progress);
-	fast->lanes[turn] = fast->lanes[--fast->busy];
-	fast->lanes[fast->busy] = lane;
+	while (fits && at.event != end && at.top < STACK_CEILING) {
+		struct transition found,
+			*slot = memo_look_up(&memo, at.start,
+					     key_outcomes(log_outcomes, at.spent, at.event));
+
+		if (!slot)
+			break;
+		found = *slot;
+		memo_add_hit(&memo, slot);
+		count_indirect_edge(fast, &found, at.event, 1);
+		fits = position_apply(&at, lane->stack, &found);
+	}
+	lane->at = at;
+	fast->memo.with_hits_count = memo.with_hits_count;
+	return fits ? GOING : STUCK;
 }
 
-/* Goes through the chain with @key one transition at a time, and stores it if it can. */
-static enum progress learn_chain(struct fast *fast, struct lane *lane, const struct chain_key *key)
+WITH_AVX2 static enum progress take_hits_with_bmi2(struct fast *fast, struct lane *lane,
+						   const struct branch_event *end)
 {
-	const struct branch_event *end = lane->at.event + chain_key_targets(key);
-	struct chain *slot = chain_cache_slot(&fast->chains, key);
+	return take_hits(fast, lane, end);
+}
+
+/* Goes on by transitions until the next event is @end, or is past it. */
+static enum progress run_up_to(struct fast *fast, struct lane *lane, const struct branch_event *end)
+{
+	enum progress progress = GOING;
+
+	while (progress == GOING && lane->at.event < end) {
+		progress = fast->has_avx2 ? take_hits_with_bmi2(fast, lane, end)
+					  : take_hits(fast, lane, end);
+		if (progress == GOING && lane->at.event < end)
+			progress = step(fast, lane);
+	}
+	return progress;
+}
+
+static void run_alone(struct fast *fast, struct lane *lane)
+{
+	conclude(fast, lane, run_up_to(fast, lane, lane->log->events + lane->log->event_count));
+}
+
+/* Goes through a @missing chain one transition at a time, and stores it if it can. */
+static enum progress learn_chain(struct fast *fast, struct lane *lane,
+				 const struct stretch *missing, const struct branch_event *end)
+{
+	struct chain *slot = missing->slot;
 	struct chain_draft draft;
 
-	memo_prefetch_after_targets(&fast->memo, lane->at.event, end - lane->at.event,
-				    lane->at.outcomes);
-	chain_draft_start(&draft, key, &lane->at);
+	memo_prefetch_after_targets(&fast->memo, lane->at.event - 1, end, lane->log->outcomes);
+	chain_draft_start(&draft, &missing->key, lane);
 	while (lane->at.event != end) {
-		if (lane->at.key >> 32 == NOWHERE)
+		if (lane->at.start == NOWHERE)
 			return step(fast, lane);
 		if (take_transition(fast, lane, &draft) == STUCK)
 			return STUCK;
 	}
-	if (chain_draft_finish(&draft, &lane->at)) {
+	if (chain_draft_finish(&draft, lane)) {
 		if (fast->results->edges)
 			edge_paths_forget_chain(&fast->paths, &fast->graph, slot,
 						slot - fast->chains.slots);
@@ -266,31 +282,18 @@ static enum progress learn_chain(struct fast *fast, struct lane *lane, const str
 	return GOING;
 }
 
-/* Where no chain can start, this goes on by transitions, at most to the next target. */
-static enum progress bridge(struct fast *fast, struct lane *lane)
-{
-	bool paused;
-
-	lane->pause_at = lane->at.event + 1;
-	lane_prefetch(&fast->memo, lane);
-	paused = fast->run_hits(&fast->memo, &lane, 1, 0, fast->results->edges);
-	lane_keep_stack_low(lane);
-	if (paused)
-		return GOING;
-	return lane->home ? step(fast, lane) : STUCK;
-}
-
 static void run_by_chains(struct fast *fast, struct lane *lane)
 {
 	uint64_t targets_hit = fast->chains.targets_hit;
 	enum progress progress = GOING;
 
+	chain_cache_start(&fast->chains);
 	while (progress == GOING) {
-		struct chain_key key;
+		const struct stretch *missing;
+		const struct branch_event *end = chain_cache_follow(&fast->chains, lane, &missing);
 
-		progress = chain_cache_follow(&fast->chains, lane, &key)
-				   ? learn_chain(fast, lane, &key)
-				   : bridge(fast, lane);
+		progress = missing ? learn_chain(fast, lane, missing, end)
+				   : run_up_to(fast, lane, end);
 	}
 	conclude(fast, lane, progress);
 
@@ -304,7 +307,7 @@ static void run_by_chains(struct fast *fast, struct lane *lane)
 
 static bool tries_chains(struct fast *fast, const struct branch_log *log)
 {
-	if (!fast->uses_chains || !log_suits_chains(log))
+	if (!log_suits_chains(log))
 		return false;
 	if (!fast->logs_without_chains)
 		return true;
@@ -312,18 +315,53 @@ static bool tries_chains(struct fast *fast, const struct branch_log *log)
 	return false;
 }
 
+static void run_until_a_lane_is_free(struct fast *fast)
+{
+	for (;;) {
+		const unsigned int number = lanes_run(&fast->lanes, &fast->memo);
+		struct lane *lane = &fast->lanes.lane[number];
+		enum progress progress = step(fast, lane);
+
+		if (progress != GOING) {
+			fast->trace_in_lanes -= lane->log->trace_size;
+			return conclude(fast, lane, progress);
+		}
+		lanes_enter(&fast->lanes, &fast->memo, number);
+	}
+}
+
+static void run_in_lanes(struct fast *fast, unsigned int number)
+{
+	lanes_enter(&fast->lanes, &fast->memo, number);
+	fast->trace_in_lanes += fast->lanes.lane[number].log->trace_size;
+	while (__builtin_popcount(fast->lanes.running) == LANES ||
+	       fast->trace_in_lanes > MOST_TRACE_IN_LANES)
+		run_until_a_lane_is_free(fast);
+}
+
+static unsigned int vacant_lane(const struct fast *fast)
+{
+	return __builtin_ctz(~fast->lanes.running);
+}
+
 static struct branch_log *vacant_log(struct engine *engine)
 {
 	struct fast *fast = (struct fast *)engine;
 
-	return fast->lanes[fast->busy]->log;
+	return fast->lanes.lane[vacant_lane(fast)].log;
 }
 
 static void drain(struct fast *fast)
 {
-	while (fast->busy)
+	while (__builtin_popcount(fast->lanes.running) >= FEWEST_LANES)
 		run_until_a_lane_is_free(fast);
-	fast->unflushed = 0;
+	while (fast->lanes.running) {
+		unsigned int number = __builtin_ctz(fast->lanes.running);
+
+		lanes_leave(&fast->lanes, number);
+		run_alone(fast, &fast->lanes.lane[number]);
+	}
+	fast->trace_in_lanes = 0;
 }
 
 static void finish(struct engine *engine)
@@ -331,37 +369,63 @@ static void finish(struct engine *engine)
 	struct fast *fast = (struct fast *)engine;
 
 	drain(fast);
+	fast->unflushed = 0;
 	/* No more logs are to come, so the counters can have the memory of the memo. */
 	if (!fast->results->edges) {
 		flush_chains(fast);
 		memo_shrink(&fast->memo);
 	}
 	flush(fast);
-	fast->results->memo_hits = fast->memo.hits;
+	fast->results->memo_hits = fast->memo.hits - MIN(fast->memo.misses, fast->memo.hits);
 	fast->results->memo_misses = fast->memo.misses;
 	fast->fallback->finish(fast->fallback);
+}
+
+static bool keeps_label(const struct fast *fast, const struct branch_log *log)
+{
+	return log->labels->len == 1 && log->labels->pdata[0] == fast->label;
+}
+
+/* Chains and lanes count for one label at a time, and pay only if it lasts. */
+static bool is_steady(const struct fast *fast, const struct branch_log *log)
+{
+	return !fast->labelled || fast->results->edges ||
+	       (keeps_label(fast, log) && fast->steady_trace > STEADY_TRACE);
 }
 
 static void submit(struct engine *engine)
 {
 	struct fast *fast = (struct fast *)engine;
-	struct lane *lane = fast->lanes[fast->busy];
+	const unsigned int number = vacant_lane(fast);
+	struct lane *lane = &fast->lanes.lane[number];
+	struct branch_log *log = lane->log;
+	const bool uses_vectors = fast->has_avx2 && is_steady(fast, log);
 
-	if (lane->log->needs_libipt) {
-		fall_back(fast, lane->log);
+	if (log->needs_libipt) {
+		fall_back(fast, log);
 		return;
 	}
-	lane_rewind(lane, 1);
-	if (resume(fast, lane) == FINISHED)
+	/* Without a label, it has no run. */
+	if (!log->labels->len)
 		return;
-	fast->unflushed += lane->log->outcome_count + lane->log->event_count;
-	if (tries_chains(fast, lane->log))
+	if (!keeps_label(fast, log))
+		drain(fast);
+	lane_rewind(lane, 1);
+	resume(fast, lane);
+	fast->unflushed += log->outcome_count + log->event_count;
+	fast->steady_trace += log->trace_size;
+
+	if (uses_vectors && tries_chains(fast, log))
 		run_by_chains(fast, lane);
-	else if (++fast->busy == fast->lane_count)
-		run_until_a_lane_is_free(fast);
+	else if (uses_vectors && !fast->results->edges)
+		run_in_lanes(fast, number);
+	else
+		run_alone(fast, lane);
+
 	if (fast->unflushed > FLUSH_AFTER) {
 		drain(fast);
 		flush(fast);
+		fast->unflushed = 0;
 	}
 }
 
@@ -369,43 +433,34 @@ static void free_engine(struct engine *engine)
 {
 	struct fast *fast = (struct fast *)engine;
 
-	for (unsigned int i = 0; i < fast->lane_count; i++)
-		branch_log_free(fast->lanes[i]->log);
-	pages_free(fast->lane_array, fast->lane_count * sizeof(struct lane));
+	for (unsigned int i = 0; i < LANES; i++)
+		branch_log_free(fast->lanes.lane[i].log);
+	chain_cache_clear(&fast->chains);
 	if (fast->results->edges)
 		edge_paths_clear(&fast->paths);
-	chain_cache_clear(&fast->chains);
 	memo_clear(&fast->memo);
 	graph_clear(&fast->graph);
 	fast->fallback->free(fast->fallback);
-	g_free(fast);
+	pages_free(fast, sizeof(*fast));
 }
 
 struct engine *fast_engine_new(const struct code_space *code, struct engine_results *results,
 			       bool labelled, enum decode_vectors vectors)
 {
-	struct fast *fast = g_new(struct fast, 1);
+	struct fast *fast = pages_alloc(sizeof(*fast));
 
-	*fast = (struct fast){
-		.engine = { vacant_log, submit, finish, free_engine },
-		.results = results,
-		.fallback = libipt_engine_new(code, results),
-		/* The memo counts for one label at a time. */
-		.lane_count = labelled ? 1 : LANES,
-		/* Between changes of label, few chains would be hit twice. */
-		.uses_chains = !labelled || results->edges,
-		.chains.slot_count = results->edges ? CHAIN_SLOTS_FOR_EDGES : CHAIN_SLOTS,
-		.chains.use_avx2 = vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2(),
-		.run_hits = hit_loop_for(vectors),
-	};
+	fast->engine = (struct engine){ vacant_log, submit, finish, free_engine };
+	fast->results = results;
+	fast->has_avx2 = vectors != VECTORS_NONE && cpu_has_avx2_and_bmi2();
+	fast->fallback = libipt_engine_new(code, results);
+	fast->labelled = labelled;
+	fast->chains.slot_count = results->edges ? CHAIN_SLOTS_FOR_EDGES : CHAIN_SLOTS;
 	if (results->edges)
 		edge_paths_init(&fast->paths, results->edges);
-	graph_init(&fast->graph, code);
+	graph_init(&fast->graph, code, labelled);
 	memo_init(&fast->memo, &fast->graph, labelled);
-	fast->lane_array = pages_alloc(fast->lane_count * sizeof(struct lane));
-	for (unsigned int i = 0; i < fast->lane_count; i++) {
-		fast->lanes[i] = &fast->lane_array[i];
-		fast->lanes[i]->log = branch_log_new();
-	}
+	lanes_init(&fast->lanes);
+	for (unsigned int i = 0; i < LANES; i++)
+		fast->lanes.lane[i].log = branch_log_new();
 	return &fast->engine;
 }

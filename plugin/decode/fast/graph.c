@@ -3,97 +3,73 @@
 
 #include "decode/engine/pages.h"
 
+#define MOST_BLOCKS (1u << (BLOCK_REF_BITS - BLOCK_KIND_BITS))
 #define FIRST_CAPACITY 4096
-#define PREFETCHED_LINES 3
 
-static size_t index_mask(const struct graph *graph)
-{
-	return 2 * (size_t)graph->block_capacity - 1;
-}
+/* A list of the index is for 2^this bytes of code. */
+#define LIST_BITS (32 - BLOCK_REF_BITS)
+#define LISTS_IN_A_GRANULE (1u << (GRANULE_BITS - LIST_BITS))
 
-/* Neighbouring code keeps to neighbouring slots, as it tends to run together. */
-static size_t index_hash(location_t location)
-{
-	return ((location >> 6) * UINT64_C(0x9e3779b97f4a7c15) >> 32) ^ (location >> 2 & 15);
-}
-
-static inline uint64_t *index_slot(const struct graph *graph, location_t location)
-{
-	size_t mask = index_mask(graph), slot = index_hash(location);
-
-	while (graph->index[slot & mask] && graph->index[slot & mask] >> 32 != location)
-		slot++;
-	return &graph->index[slot & mask];
-}
-
-void graph_prefetch_index(const struct graph *graph, block_ref_t start)
-{
-	if (start >= FIRST_LOCATION)
-		__builtin_prefetch(&graph->index[index_hash(start) & index_mask(graph)]);
-}
-
-/* Blocks lie in the order in which they were first met, so a walk tends to go on to the next. */
-void graph_prefetch_blocks(const struct graph *graph, block_ref_t start)
-{
-	uint32_t index = start < FIRST_LOCATION ? start : *index_slot(graph, start);
-
-	for (size_t line = 0; line < PREFETCHED_LINES; line++)
-		__builtin_prefetch((const char *)&graph->blocks[index] + 64 * line, 1);
-}
-
-static size_t index_size(const struct graph *graph)
-{
-	return 2 * sizeof(*graph->index) * graph->block_capacity;
-}
+#define PREFETCHED_LINES 2
 
 #define GROW(array, from, to)                                                                      \
 	((array) = pages_grow(array, (from) * sizeof(*(array)), (to) * sizeof(*(array))))
 
-static void resize(struct graph *graph, uint32_t capacity)
+static void grow_blocks(struct graph *graph)
 {
+	uint32_t capacity = MAX(2 * graph->block_capacity, FIRST_CAPACITY);
+
 	GROW(graph->blocks, graph->block_capacity, capacity);
-	GROW(graph->locations, graph->block_capacity, capacity);
-	GROW(graph->sizes, graph->block_capacity, capacity);
-	GROW(graph->listed, graph->block_capacity, capacity);
-	pages_free(graph->index, index_size(graph));
+	GROW(graph->counts, graph->block_capacity, capacity);
+	GROW(graph->codes, graph->block_capacity, capacity);
 	graph->block_capacity = capacity;
-	graph->index = pages_alloc(index_size(graph));
-	for (uint32_t i = 1; i < graph->block_count; i++)
-		*index_slot(graph, graph->locations[i]) = (uint64_t)graph->locations[i] << 32 | i;
 }
 
-void graph_init(struct graph *graph, const struct code_space *code)
+static uint32_t add_lists(struct graph *graph)
 {
-	*graph = (struct graph){ .code = code, .block_count = 1 };
-	resize(graph, FIRST_CAPACITY);
-	graph->blocks[0].kind = BLOCK_INVALID;
+	if (graph->list_count == graph->list_capacity) {
+		uint32_t capacity = MAX(2 * graph->list_capacity, 16 * LISTS_IN_A_GRANULE);
+
+		GROW(graph->lists, graph->list_capacity, capacity);
+		graph->list_capacity = capacity;
+	}
+	graph->list_count += LISTS_IN_A_GRANULE;
+	return graph->list_count - LISTS_IN_A_GRANULE;
+}
+
+void graph_grow_counted(struct graph *graph)
+{
+	graph->counted_capacity = MAX(2 * graph->counted_capacity, FIRST_CAPACITY);
+	graph->counted = g_renew(block_ref_t, graph->counted, graph->counted_capacity);
+}
+
+void graph_init(struct graph *graph, const struct code_space *code, bool flushed_often)
+{
+	*graph = (struct graph){
+		.code = code,
+		.block_count = 1,
+		.first_list = g_new0(uint32_t, G_N_ELEMENTS(code->by_granule)),
+	};
+	if (flushed_often)
+		graph_grow_counted(graph);
+	grow_blocks(graph);
+	add_lists(graph); /* These stay empty, for the granules that have none. */
 }
 
 void graph_clear(struct graph *graph)
 {
 	pages_free(graph->blocks, graph->block_capacity * sizeof(*graph->blocks));
-	pages_free(graph->locations, graph->block_capacity * sizeof(*graph->locations));
-	pages_free(graph->sizes, graph->block_capacity * sizeof(*graph->sizes));
-	pages_free(graph->listed, graph->block_capacity * sizeof(*graph->listed));
-	pages_free(graph->index, index_size(graph));
+	pages_free(graph->counts, graph->block_capacity * sizeof(*graph->counts));
+	pages_free(graph->codes, graph->block_capacity * sizeof(*graph->codes));
+	pages_free(graph->lists, graph->list_capacity * sizeof(*graph->lists));
+	g_free(graph->first_list);
+	g_free(graph->counted);
 }
 
-uint32_t graph_find(struct graph *graph, location_t location)
+static inline struct list_link *list_of(const struct graph *graph, location_t location)
 {
-	uint64_t *slot = index_slot(graph, location);
-
-	if (*slot || location == NOWHERE)
-		return *slot;
-	if (graph->block_count == graph->block_capacity) {
-		if (graph->block_capacity == 1u << BLOCK_INDEX_BITS)
-			return 0;
-		resize(graph,
-		       MIN(graph->block_capacity * 8, MAX(graph->block_capacity * 2, 1u << 18)));
-		slot = index_slot(graph, location);
-	}
-	graph->locations[graph->block_count] = location;
-	*slot = (uint64_t)location << 32 | graph->block_count;
-	return graph->block_count++;
+	return &graph->lists[graph->first_list[location >> GRANULE_BITS] +
+			     (location >> LIST_BITS) % LISTS_IN_A_GRANULE];
 }
 
 /* Code that runs for the first time is in no cache, and a block often spans two lines. */
@@ -107,83 +83,160 @@ static inline void prefetch_code(const struct code_region *region, location_t lo
 		__builtin_prefetch(bytes + 64);
 }
 
-/* As code_region_next_branch(), but keeps the sizes of the instructions too. */
-static location_t find_branch(struct graph *graph, const struct code_region *region, uint32_t index,
-			      struct instruction *branch)
+/* Fills in the block whose location is in @code, and returns its kind. */
+static enum instruction_kind read_block(const struct graph *graph, struct block *block,
+					struct block_code *code)
 {
-	const location_t start = graph->locations[index];
+	const struct code_region *region = code_space_region(graph->code, code->location);
 	struct straight_line line;
+	location_t end;
 
-	/* The blocks that follow this one are mostly close to it, and so are their slots. */
-	graph_prefetch_index(graph, start);
-	prefetch_code(region, start);
-	if (!code_region_line(region, start, SIZE_MAX, &line))
-		return NOWHERE;
-	if (line.last.kind == INSTRUCTION_PLAIN)
-		return code_region_next_branch(region, start + line.size, branch);
-	graph->sizes[index] = line_sizes_of(&line);
-	*branch = line.last;
-	return start + line.size - branch->size;
+	prefetch_code(region, code->location);
+	if (!code_region_line(region, code->location, SIZE_MAX, &line))
+		return BLOCK_INVALID;
+	code->sizes = line_sizes_of(&line);
+	end = code->location + line.size;
+	if (line.last.kind == INSTRUCTION_PLAIN) {
+		end = code_region_next_branch(region, end, &line.last);
+		if (end == NOWHERE)
+			return BLOCK_INVALID;
+		end += line.last.size;
+	}
+
+	block->next[0] = end;
+	if (line.last.kind <= INSTRUCTION_CALL) {
+		block->next[1] = code_region_step(region, end, line.last.displacement);
+		if (block->next[1] != NOWHERE)
+			prefetch_code(region, block->next[1]);
+		__builtin_prefetch(list_of(graph, block->next[1]));
+	}
+	return line.last.kind;
 }
 
-void graph_read_block(struct graph *graph, uint32_t index)
+static inline struct block_code *code_of(const struct graph *graph, block_ref_t ref)
 {
-	const struct code_region *region = code_space_region(graph->code, graph->locations[index]);
-	struct instruction branch;
-	location_t at = find_branch(graph, region, index, &branch);
-	uint32_t following = 0, target = 0;
-
-	if (at == NOWHERE) {
-		graph->blocks[index].kind = BLOCK_INVALID;
-		return;
-	}
-	if (branch.kind == INSTRUCTION_CONDITIONAL || branch.kind == INSTRUCTION_CALL ||
-	    branch.kind == INSTRUCTION_JUMP) {
-		location_t to =
-			code_region_step(region, at, (int64_t)branch.size + branch.displacement);
-
-		if (to != NOWHERE)
-			prefetch_code(region, to);
-		graph_prefetch_index(graph, at + branch.size);
-		target = graph_find(graph, to);
-	}
-	if (branch.kind == INSTRUCTION_CONDITIONAL || branch.kind == INSTRUCTION_CALL ||
-	    branch.kind == INSTRUCTION_INDIRECT_CALL)
-		following = graph_find(graph, at + branch.size);
-
-	graph->blocks[index].kind = branch.kind;
-	graph->blocks[index].links = following | (uint64_t)target << BLOCK_INDEX_BITS;
+	return &graph->codes[ref >> BLOCK_KIND_BITS];
 }
 
-bool graph_block_reaches(const struct graph *graph, uint32_t index, location_t location)
+/* The link that leads to the block at @location, or would do so. Lists are in order. */
+static inline struct list_link *link_to(const struct graph *graph, location_t location)
 {
-	location_t at = graph->locations[index];
-	line_sizes_t sizes = graph->sizes[index];
+	struct list_link *link = list_of(graph, location);
 
-	if (!sizes)
+	while (link->ref && link->offset < location % (1 << LIST_BITS))
+		link = &code_of(graph, link->ref)->neighbour;
+	return link;
+}
+
+static bool make_room(struct graph *graph, location_t location)
+{
+	const uint32_t granule = location >> GRANULE_BITS;
+
+	if (graph->block_count == MOST_BLOCKS || location == NOWHERE)
+		return false;
+	if (graph->block_count == graph->block_capacity)
+		grow_blocks(graph);
+	if (!graph->first_list[granule])
+		graph->first_list[granule] = add_lists(graph);
+	graph->granules_end = MAX(graph->granules_end, granule + 1);
+	return true;
+}
+
+block_ref_t graph_find(struct graph *graph, location_t location)
+{
+	const uint32_t offset = location % (1 << LIST_BITS), index = graph->block_count;
+	struct list_link *link = link_to(graph, location);
+	block_ref_t ref;
+
+	if (link->ref && link->offset == offset)
+		return link->ref;
+	if (G_UNLIKELY(index == graph->block_capacity ||
+		       !graph->first_list[location >> GRANULE_BITS])) {
+		if (!make_room(graph, location))
+			return NOWHERE;
+		link = link_to(graph, location);
+	}
+	graph->block_count++;
+	graph->codes[index] = (struct block_code){ location, .neighbour = *link };
+	ref = index << BLOCK_KIND_BITS |
+	      read_block(graph, &graph->blocks[index], &graph->codes[index]);
+	*link = (struct list_link){ ref, offset };
+	return ref;
+}
+
+void graph_prefetch_list(const struct graph *graph, block_ref_t start)
+{
+	__builtin_prefetch(list_of(graph, start));
+}
+
+/* Blocks lie in the order in which they were first met, so a walk tends to go on to the next. */
+void graph_prefetch(const struct graph *graph, block_ref_t start)
+{
+	if (start >= FIRST_LOCATION) {
+		start = list_of(graph, start)->ref;
+	}
+	for (size_t line = 0; line < PREFETCHED_LINES; line++)
+		__builtin_prefetch((const char *)graph_block(graph, start) + 64 * line);
+}
+
+bool graph_block_reaches(const struct graph *graph, block_ref_t ref, location_t location)
+{
+	const struct block_code *code = code_of(graph, ref);
+	location_t at = code->location;
+
+	if (!code->sizes)
 		return code_region_falls_to(code_space_region(graph->code, at), at, location);
-	for (; sizes >> 4 && at < location; sizes >>= 4)
+	for (line_sizes_t sizes = code->sizes; sizes >> 4 && at < location; sizes >>= 4)
 		at += sizes & 15;
 	return at == location;
 }
 
+static inline void flush_block(struct graph *graph, block_ref_t ref, struct counters *counters,
+			       const char *label)
+{
+	int32_t *counts = graph_counts(graph, ref);
+	const bool is_conditional = block_kind(ref) == INSTRUCTION_CONDITIONAL;
+
+	if (!(counts[0] | counts[1]))
+		return;
+	counters_add(counters, label,
+		     &(struct counter){
+			     .location = code_of(graph, ref)->location,
+			     .sizes = code_of(graph, ref)->sizes,
+			     .count = (int64_t)counts[0] + counts[1],
+			     .taken = counts[1],
+			     .not_taken = counts[0] * is_conditional,
+		     });
+	counts[0] = counts[1] = 0;
+}
+
+/* Goes in order of location, which saves sorting the counters. */
+static void flush_granule(struct graph *graph, const struct list_link *lists,
+			  struct counters *counters, const char *label)
+{
+	block_ref_t firsts[LISTS_IN_A_GRANULE];
+	size_t count = 0;
+
+	/* Most lists are empty, in no order that the CPU could predict. */
+	for (size_t i = 0; i < LISTS_IN_A_GRANULE; i++) {
+		firsts[count] = lists[i].ref;
+		count += lists[i].ref != NOWHERE;
+	}
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(code_of(graph, firsts[MIN(i + 8, count - 1)]));
+		__builtin_prefetch(graph_counts(graph, firsts[MIN(i + 8, count - 1)]), 1);
+		for (block_ref_t ref = firsts[i]; ref; ref = code_of(graph, ref)->neighbour.ref)
+			flush_block(graph, ref, counters, label);
+	}
+}
+
 void graph_flush(struct graph *graph, struct counters *counters, const char *label)
 {
-	struct counter *to = label && graph->listed_count
-				     ? counters_append(counters, label, graph->listed_count)
-				     : NULL;
-	struct block block;
-	uint32_t index;
-
-	while ((index = graph_take_counted(graph, &block))) {
-		if (to)
-			*to++ = (struct counter){
-				.location = graph->locations[index],
-				.sizes = graph->sizes[index],
-				.count = (int64_t)block.counts[0] + block.counts[1],
-				.taken = block.counts[1],
-				.not_taken =
-					block.kind == INSTRUCTION_CONDITIONAL ? block.counts[0] : 0,
-			};
-	}
+	counters_reserve(counters, label,
+			 graph->counted ? graph->counted_count : graph->block_count - 1);
+	while (graph->counted_count)
+		flush_block(graph, graph->counted[--graph->counted_count], counters, label);
+	for (size_t i = 0; !graph->counted && i < graph->granules_end; i++)
+		if (graph->first_list[i])
+			flush_granule(graph, &graph->lists[graph->first_list[i]], counters, label);
 }

@@ -4,99 +4,131 @@
 
 #include "decode/engine/counters.h"
 
-enum {
-	BLOCK_UNREAD = INSTRUCTION_PLAIN,
-	BLOCK_INVALID = INSTRUCTION_FAR + 1
-};
-
-#define BLOCK_INDEX_BITS 27
-
 /*
- * The start of a block: its index in the graph or, from FIRST_LOCATION on, its location. The trace
- * gives the location of a branch target, and for that the index has to be looked up.
+ * Names a block by its index in the graph and, in the lowest bits, the kind of its branch. From
+ * FIRST_LOCATION on it is instead the location of a block that has still to be looked up.
  */
 typedef uint32_t block_ref_t;
 
-G_STATIC_ASSERT(FIRST_LOCATION == 1u << BLOCK_INDEX_BITS);
+#define BLOCK_REF_BITS 27
+#define BLOCK_KIND_BITS 3
+
+/* The kind of a block that has no branch, since its code is invalid. NOWHERE is such a block. */
+#define BLOCK_INVALID INSTRUCTION_PLAIN
+
+G_STATIC_ASSERT(FIRST_LOCATION == 1u << BLOCK_REF_BITS && INSTRUCTION_FAR < 1 << BLOCK_KIND_BITS);
 
 /* Straight-line code from a location up to and including the next branch. Blocks may overlap. */
 struct block {
-	uint64_t links : 2 * BLOCK_INDEX_BITS;
-	uint64_t is_listed : 2; /* among those of the graph that have counts */
-	uint64_t kind : 8;	/* of the branch, or one of the two above */
-	/*
-	 * [1] if a conditional branch was taken, else [0]. They are flushed before they could wrap.
-	 */
-	int32_t counts[2];
+	block_ref_t next[2]; /* what follows the branch, and its target */
 };
 
-/* The blocks that one thread has met, in the order in which it met them. Block 0 is NOWHERE. */
+/* [1] if a conditional branch was taken, else [0]. They are flushed before they can wrap. */
+typedef int32_t block_counts_t[2];
+
+/* The next block in a list of the index, with the low bits of its location; or NOWHERE. */
+struct list_link {
+	block_ref_t ref : BLOCK_REF_BITS;
+	uint32_t offset : 32 - BLOCK_REF_BITS;
+};
+
+/* The rest of a block. Its three parts lie apart, so that a walk touches less memory. */
+struct block_code {
+	location_t location;
+	line_sizes_t sizes;
+	struct list_link neighbour;
+};
+
+/* The blocks that one thread has met, in the order in which it met them. */
 struct graph {
 	const struct code_space *code;
 	struct block *blocks;
-	location_t *locations;
-	line_sizes_t *sizes;
+	block_counts_t *counts;
+	struct block_code *codes;
 	uint32_t block_count, block_capacity;
-	uint64_t *index; /* location << 32 | block; twice the capacity, open-addressed */
-	uint32_t *listed;
-	uint32_t listed_count;
+
+	/*
+	 * The index has a list of blocks for every few bytes of code, in the order of the code,
+	 * since code that lies together tends to run together. Only granules that ran have lists.
+	 */
+	uint32_t *first_list;  /* by granule; 0 if it has none */
+	uint32_t granules_end; /* after the last that has lists */
+	struct list_link *lists;
+	uint32_t list_count, list_capacity;
+
+	/* If not NULL, the blocks with counts, so that a flush need not look at the others. */
+	block_ref_t *counted;
+	size_t counted_count, counted_capacity;
 };
 
-/* The index of the branch's target or, without @taken, of what follows the branch. */
-static inline uint32_t block_next(const struct block *block, bool taken)
-{
-	return (uint64_t)block->links >> taken * BLOCK_INDEX_BITS & ((1u << BLOCK_INDEX_BITS) - 1);
-}
-
-void graph_init(struct graph *graph, const struct code_space *code);
+void graph_init(struct graph *graph, const struct code_space *code, bool flushed_often);
 void graph_clear(struct graph *graph);
 
-/* The index of the block at @location; 0 if there is no room. Adding it may move the arrays. */
-uint32_t graph_find(struct graph *graph, location_t location);
-
-static inline uint32_t graph_resolve(struct graph *graph, block_ref_t start)
+static inline enum instruction_kind block_kind(block_ref_t ref)
 {
-	return start < FIRST_LOCATION ? start : graph_find(graph, start);
+	return ref % (1 << BLOCK_KIND_BITS);
 }
 
-/* These start to fetch what a walk from @start reads: first the index, and later the blocks. */
-void graph_prefetch_index(const struct graph *graph, block_ref_t start);
-void graph_prefetch_blocks(const struct graph *graph, block_ref_t start);
-
-void graph_read_block(struct graph *graph, uint32_t index);
-
-/* Whether an instruction of the block, which has been read, starts at @location. */
-bool graph_block_reaches(const struct graph *graph, uint32_t index, location_t location);
-
-/* The block, disassembled. It stays in place until the graph next grows. */
-static inline struct block *graph_block(struct graph *graph, uint32_t index)
+/* It stays in place until a block is added. */
+static inline struct block *graph_block(const struct graph *graph, block_ref_t ref)
 {
-	if (G_UNLIKELY(graph->blocks[index].kind == BLOCK_UNREAD))
-		graph_read_block(graph, index);
-	return &graph->blocks[index];
+	return &graph->blocks[ref >> BLOCK_KIND_BITS];
 }
 
-static inline void graph_count(struct graph *graph, struct block *block, bool taken, int32_t times)
+static inline location_t graph_location(const struct graph *graph, block_ref_t ref)
 {
-	block->counts[taken] += times;
-	if (G_UNLIKELY(!block->is_listed)) {
-		block->is_listed = true;
-		graph->listed[graph->listed_count++] = block - graph->blocks;
+	return ref < FIRST_LOCATION ? graph->codes[ref >> BLOCK_KIND_BITS].location : ref;
+}
+
+/* Finds the block at @location, or reads and adds it. Returns NOWHERE if there is no room. */
+block_ref_t graph_find(struct graph *graph, location_t location);
+
+static inline block_ref_t graph_resolve(struct graph *graph, block_ref_t ref)
+{
+	return ref < FIRST_LOCATION ? ref : graph_find(graph, ref);
+}
+
+/* The target of the block's branch or, without @taken, what follows the branch. */
+static inline block_ref_t graph_next(struct graph *graph, block_ref_t ref, bool taken)
+{
+	block_ref_t next = graph_block(graph, ref)->next[taken];
+
+	if (G_UNLIKELY(next >= FIRST_LOCATION)) {
+		next = graph_find(graph, next);
+		graph_block(graph, ref)->next[taken] = next;
 	}
+	return next;
 }
 
-/* Returns the index of some block that has counts, or 0. Copies it to @taken, and clears them. */
-static inline uint32_t graph_take_counted(struct graph *graph, struct block *taken)
+/* These start to fetch the part of the index that has @start, and what a walk from it reads. */
+void graph_prefetch_list(const struct graph *graph, block_ref_t start);
+void graph_prefetch(const struct graph *graph, block_ref_t start);
+
+/* Whether an instruction of the block starts at @location. */
+bool graph_block_reaches(const struct graph *graph, block_ref_t ref, location_t location);
+
+static inline int32_t *graph_counts(const struct graph *graph, block_ref_t ref)
 {
-	uint32_t index = graph->listed_count ? graph->listed[--graph->listed_count] : 0;
-	struct block *block = &graph->blocks[index];
-
-	*taken = *block;
-	block->is_listed = block->counts[0] = block->counts[1] = 0;
-	return index;
+	return graph->counts[ref >> BLOCK_KIND_BITS];
 }
 
-/* Moves the counts to @counters, in time that depends only on how many blocks have any. */
+void graph_grow_counted(struct graph *graph);
+
+static inline void graph_count(struct graph *graph, block_ref_t ref, bool taken, int32_t times)
+{
+	int32_t *counts = graph_counts(graph, ref);
+
+	/* A block whose counts go back to 0 is listed again, which does no harm. */
+	if (graph->counted) {
+		if (G_UNLIKELY(graph->counted_count == graph->counted_capacity))
+			graph_grow_counted(graph);
+		graph->counted[graph->counted_count] = ref;
+		graph->counted_count += !(counts[0] | counts[1]);
+	}
+	counts[taken] += times;
+}
+
+/* Moves the counts to @counters. */
 void graph_flush(struct graph *graph, struct counters *counters, const char *label);
 
 #endif /* PTCOV_DECODE_FAST_GRAPH_H */

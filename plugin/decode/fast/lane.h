@@ -5,89 +5,39 @@
 #include "decode/engine/engine.h"
 #include "decode/fast/memo.h"
 
-/* Calls pile up where returns are not compressed; now and then the stack is moved back down. */
-#define STACK_SLOTS 384
-#define STACK_SLACK 1024
-#define STACK_KEPT (RETURN_STACK_DEPTH + 1)
-/* What is kept can all be popped, and a call then still forgets an entry that far beneath. */
-#define STACK_BOTTOM (2 * STACK_KEPT)
+/* Calls pile up where returns are not compressed; at this height the stack is moved back down. */
+#define STACK_CEILING 256
+/* Chains read and write this many slots beyond either end of the stack. */
+#define STACK_MARGIN 8
 
 /* Asks the compiler for a conditional move. */
 #define UNPREDICTABLE(condition) __builtin_expect_with_probability(condition, 0, 0.5)
 
 /* What changes with every transition. */
 struct position {
-	uint64_t key;			  /* of the next transition */
 	const struct branch_event *event; /* the next */
-	const uint8_t *outcomes;
-	block_ref_t *top; /* the first free slot of the return stack */
-	uint32_t spent;	  /* outcomes */
+	uint32_t spent;			  /* outcomes */
+	block_ref_t start;		  /* of the next transition */
+	/* The return stack has entries after slot @floor, up to and including slot @top. */
+	int32_t top, floor;
 };
 
 /* Where the fast engine stands in one log. It works on several in turn, to hide cache misses. */
 struct lane {
 	struct position at;
-	struct transition *home; /* of the key; NULL after an impossible deferral */
-	int32_t times;		 /* 1, or -1 while taking back what it has counted */
-
-	const struct branch_event
-		*pause_at; /* if not NULL, a lane alone hands back control there */
-
-	enum {
-		NOT_WAITING,
-		WAITING_FOR_INDEX,
-		WAITING_FOR_BLOCKS
-	} waits; /* for the graph to be fetched, after a miss */
+	int32_t times; /* 1, or -1 while taking back what it has counted */
 
 	struct branch_log *log;
 	const char *label;
 	unsigned int stack_loss;
 	struct loss loss;
-	/* Transitions in a row that spent nothing, and where. */
-	unsigned int stalls;
-	uint64_t stalled_at;
 
-	/* NOWHERE lies beneath the valid entries, so a return that has no call misses the memo. */
-	block_ref_t stack[STACK_SLOTS + STACK_SLACK];
-} __attribute__((aligned(64))); /* so that the hot loop finds its members in one cache line */
+	block_ref_t stack[STACK_CEILING + 2 * STACK_MARGIN];
+};
 
-static inline void position_go_to(struct position *at, block_ref_t start)
+static inline uint16_t lane_key_outcomes(const struct lane *lane)
 {
-	at->key = transition_key(start, at->outcomes, at->spent, at->event);
-}
-
-static inline void position_apply_calls(struct position *at, const struct transition *transition)
-{
-	at->top[transition->forgotten] = NOWHERE;
-	/* One more than the calls, which makes it a single store. */
-	memcpy(at->top, (const char *)transition + offsetof(struct transition, calls),
-	       sizeof(transition->calls) + sizeof(transition->next));
-	at->top += transition->depth;
-}
-
-/* Where a transition that takes no target leads. Ask before applying its calls. */
-static inline block_ref_t position_next(const struct position *at,
-					const struct transition *transition)
-{
-	block_ref_t caller = at->top[-1], next = transition->next;
-
-	return UNPREDICTABLE(transition->depth < 0) ? caller : next;
-}
-
-static inline void position_apply(struct position *position, const struct transition *transition)
-{
-	struct position at = *position;
-	uint32_t takes_target = transition->takes_target & TAKES_TARGET;
-	block_ref_t target = at.event->location, next = position_next(&at, transition);
-
-	at.spent += transition->spent;
-	at.event = (const void *)((const char *)at.event + takes_target);
-	position_go_to(&at, UNPREDICTABLE(takes_target) ? target : next);
-	position_apply_calls(&at, transition);
-	position->key = at.key;
-	position->event = at.event;
-	position->top = at.top;
-	position->spent = at.spent;
+	return key_outcomes(lane->log->outcomes, lane->at.spent, lane->at.event);
 }
 
 /* Whether the target that was just taken could have been deferred behind the outcomes left. */
@@ -99,6 +49,35 @@ static inline bool position_follows_deferral(const struct position *at)
 	       (at->spent >= taken[-1].outcomes || taken->outcomes == taken[-1].outcomes);
 }
 
+/*
+ * Moves past @transition, which leads to NOWHERE if it returns and the stack is empty. Returns
+ * false if it took a target that cannot have been deferred so far.
+ */
+static inline bool position_apply(struct position *at, block_ref_t *stack,
+				  const struct transition *transition)
+{
+	/* The vector loop leaves the rest of the transition's word above a call. */
+	const block_ref_t caller = stack[at->top] % FIRST_LOCATION;
+
+	at->spent += transition->spent;
+	at->floor = MAX(at->floor, at->top + (int)transition->calls - RETURN_STACK_DEPTH);
+	stack[at->top + 1] = transition->call;
+	at->top += transition->call != NOWHERE;
+	if (transition->takes_target) {
+		at->start = at->event++->location;
+		if (G_UNLIKELY(transition->is_deferred))
+			return position_follows_deferral(at);
+		/* The same number, but the CPU need not wait for the transition to know it. */
+		at->spent = at->event[-1].outcomes;
+	} else {
+		const bool pops = transition->returns & (at->top > at->floor);
+
+		at->start = UNPREDICTABLE(transition->returns) ? caller & -pops : transition->next;
+		at->top -= pops;
+	}
+	return true;
+}
+
 /* Starts at the beginning of the lane's log, as if after a run. */
 void lane_rewind(struct lane *lane, int32_t times);
 void lane_empty_stack(struct lane *lane);
@@ -106,7 +85,7 @@ void lane_lower_stack(struct lane *lane);
 
 static inline void lane_keep_stack_low(struct lane *lane)
 {
-	if (G_UNLIKELY(lane->at.top > lane->stack + STACK_SLOTS))
+	if (G_UNLIKELY(lane->at.top >= STACK_CEILING))
 		lane_lower_stack(lane);
 }
 

@@ -2,128 +2,106 @@
 #ifndef PTCOV_DECODE_FAST_MEMO_H
 #define PTCOV_DECODE_FAST_MEMO_H
 
-#include "decode/engine/branch_log.h"
-#include "decode/fast/graph.h"
+#include "decode/fast/transition.h"
 
-/* The most outcomes in a key. More make each hit go further, and hits rarer. */
-#define KEY_OUTCOMES 10
+/* A transition with this many hits passes them on to the graph. */
+#define MOST_HITS 0x400
 
-/*
- * From the top, a key is a block_ref_t, the tag of the next event, a stop bit as in a TNT packet,
- * and the next outcomes. So no key is 0.
- */
-#define KEY_TAG_SHIFT 28
+#define SLOTS_IN_A_LINE 4
 
-/* The key of the transition from @start, with @spent outcomes gone and @next still to come. */
-static inline uint64_t transition_key(block_ref_t start, const uint8_t *outcomes, uint32_t spent,
-				      const struct branch_event *next)
-{
-	uint32_t stop = 1u << MIN(next->outcomes - spent, KEY_OUTCOMES);
-	uint32_t bits = (uint32_t)outcomes_from(outcomes, spent) & (stop - 1);
-
-	return (uint64_t)start << 32 | (next->tag | stop | bits);
-}
-
-#define MOST_PUSHES 3
-
-/*
- * What happens from the start of a block, given the next outcomes. It ends when they are spent, at
- * an indirect branch, or at a return whose call came earlier; so it holds for any return stack.
- */
-struct transition {
-	uint64_t key;			/* 0 for a vacant slot */
-	block_ref_t calls[MOST_PUSHES]; /* the blocks to which its open calls return */
-	/* The block that follows or, if it takes a target, the location of the block that does so.
-	 */
-	block_ref_t next;
-	int32_t hits;	  /* not yet counted in the graph */
-	uint8_t spent;	  /* outcomes */
-	int8_t depth;	  /* by how much the stack grows; -1 if it ends in a return */
-	int8_t forgotten; /* the entry that its calls push out of the stack, from the old top */
-	uint8_t takes_target;
-};
-
-enum {
-	TAKES_NO_TARGET,
-	TAKES_TARGET = sizeof(struct branch_event), /* as a step through the events */
-	TAKES_DEFERRED_TARGET = TAKES_TARGET | 1,   /* with outcomes left over */
-};
-
-#define DUE_HITS 8
-
-struct due_hits {
-	uint64_t key;
-	int32_t hits;
-};
-
-/* A cache of transitions, two to a cache line. It grows up to a limit, and then evicts. */
+/* A cache of transitions. It grows up to a limit, and then evicts. */
 struct memo {
 	struct transition *slots;
-	size_t slot_count, stored, offset_mask;
+	unsigned int hash_shift;
+	size_t slot_count, stored;
 	uint64_t hits; /* that have been counted in the graph */
 	uint64_t misses;
 	struct graph *graph;
-	struct transition learnt; /* last */
 	/* If not NULL, the slots with hits, so that a flush need not look at the others. */
 	struct transition **with_hits;
 	size_t with_hits_count;
-	/* A ring of hits on their way to the graph, whose blocks are being fetched. */
-	struct due_hits due[DUE_HITS];
-	unsigned int next_due;
+	struct tally tally; /* of hits on their way to the graph */
 };
 
 void memo_init(struct memo *memo, struct graph *graph, bool flushed_often);
 void memo_clear(struct memo *memo);
 
-/* Where @key belongs. If that is taken, it may be in the other slot of the cache line. */
-static inline struct transition *memo_home(const struct memo *memo, uint64_t key)
-{
-	uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+#define START_FACTOR 0x9e3779b1u
+#define OUTCOMES_FACTOR 0x85ebca6bu
 
-	return (struct transition *)((char *)memo->slots + (hash & memo->offset_mask));
-}
-
-static inline struct transition *memo_neighbour_if(struct transition *slot, bool condition)
+/* Where a key belongs. If that is taken, it may be in another slot of the cache line. */
+static inline struct transition *memo_home(const struct memo *memo, block_ref_t start,
+					   uint16_t outcomes)
 {
-	return (struct transition *)((uintptr_t)slot ^ condition * sizeof(*slot));
+	return &memo->slots[(start * START_FACTOR + outcomes * OUTCOMES_FACTOR) >>
+			    memo->hash_shift];
 }
 
 /*
- * The transition that follows a target depends on the trace alone. This fetches the slots of those
- * after the next @count targets, without which each look-up would wait for the one before.
+ * Finds the transition for a key, or learns it by a walk, and returns it at home and ready for a
+ * hit. Returns NULL if the walk fails. May move all slots.
  */
-void memo_prefetch_after_targets(const struct memo *memo, const struct branch_event *targets,
-				 unsigned int count, const uint8_t *outcomes);
+struct transition *memo_fetch(struct memo *memo, block_ref_t start, uint16_t outcomes);
 
-/*
- * Follows the graph as @key says, counts each block @times and describes the way in @transition.
- * Returns false, having counted up to there, if the outcomes do not fit the code.
- */
-bool transition_walk(struct graph *graph, uint64_t key, int32_t times,
-		     struct transition *transition);
-
-/* As memo_take(), for a key that the memo lacks. */
-const struct transition *memo_learn(struct memo *memo, uint64_t key, int32_t times);
-
-/*
- * Counts the transition for @key @times, from the memo or by a walk that it then stores. Returns
- * it, for use until the memo is next called, or NULL if the walk fails. May move the slots.
- */
-static inline const struct transition *memo_take(struct memo *memo, uint64_t key, int32_t times)
+static inline bool transition_is_ready(const struct transition *slot, block_ref_t start,
+				       uint16_t outcomes)
 {
-	struct transition *slot = memo_home(memo, key);
-
-	slot = memo_neighbour_if(slot, slot->key != key);
-	if (G_UNLIKELY(slot->key != key))
-		return memo_learn(memo, key, times);
-	if (memo->with_hits && !slot->hits)
-		memo->with_hits[memo->with_hits_count++] = slot;
-	slot->hits += times;
-	return slot;
+	return slot->start == start && slot->outcomes == outcomes && slot->hits < MOST_HITS;
 }
 
-/* Counts the hits of evicted transitions in the graph. */
-void memo_settle(struct memo *memo);
+/* The slots of a cache line, counted from any one of them. */
+static inline struct transition *slot_beside(struct transition *slot, unsigned int number)
+{
+	return (struct transition *)((uintptr_t)slot ^ number * sizeof(*slot));
+}
+
+/* The slot that has the key and room for a hit, or NULL. */
+static inline struct transition *memo_look_up(const struct memo *memo, block_ref_t start,
+					      uint16_t outcomes)
+{
+	struct transition *home = memo_home(memo, start, outcomes);
+
+#pragma GCC unroll 4
+	for (unsigned int i = 0; i < SLOTS_IN_A_LINE; i++)
+		if (G_LIKELY(transition_is_ready(slot_beside(home, i), start, outcomes)))
+			return slot_beside(home, i);
+	return NULL;
+}
+
+/* The same, for a key that is likely to be at home. */
+static inline struct transition *memo_find(struct memo *memo, block_ref_t start, uint16_t outcomes)
+{
+	struct transition *home = memo_home(memo, start, outcomes);
+
+	return G_LIKELY(transition_is_ready(home, start, outcomes))
+		       ? home
+		       : memo_fetch(memo, start, outcomes);
+}
+
+/* There is no branch on whether it is listed, since that is hard to predict. */
+static inline void memo_list(struct memo *memo, struct transition *transition)
+{
+	if (!memo->with_hits)
+		return;
+	memo->with_hits[memo->with_hits_count] = transition;
+	memo->with_hits_count += transition->is_unlisted;
+	transition->is_unlisted = false;
+}
+
+static inline void memo_add_hit(struct memo *memo, struct transition *transition)
+{
+	memo_list(memo, transition);
+	transition->hits++;
+}
+
+void memo_add_hits(struct memo *memo, struct transition *transition, int32_t hits);
+
+/*
+ * The transition that follows a target depends on the trace alone. This fetches the homes of those
+ * between the targets from @first up to @end, or else each look-up would wait for the one before.
+ */
+void memo_prefetch_after_targets(const struct memo *memo, const struct branch_event *first,
+				 const struct branch_event *end, const uint8_t *outcomes);
 
 /* Counts all hits in the graph. */
 void memo_flush(struct memo *memo);

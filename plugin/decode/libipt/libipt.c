@@ -48,6 +48,11 @@ struct libipt_engine {
 	unsigned int idle_branches;
 };
 
+static enum event_kind next_kind(const struct libipt_engine *ipt)
+{
+	return event_kind(ipt->log, ipt->event);
+}
+
 /* Writes an instruction that has the size and the kind of @unusual, and that any libipt knows. */
 static void write_stand_in(uint8_t *buffer, const struct instruction *unusual)
 {
@@ -164,14 +169,15 @@ static void mend_last_outcome(struct libipt_engine *ipt, location_t aborted_at)
 static void reach_event(struct libipt_engine *ipt)
 {
 	const struct branch_event *event = ipt->event++;
+	const enum event_kind kind = event_kind(ipt->log, event);
 
-	if (event->kind == EVENT_ABORT)
+	if (kind == EVENT_ABORT)
 		mend_last_outcome(ipt, event->location);
 	commit(ipt, ipt->steps->len);
-	if (event->kind == EVENT_ENTER || event->kind == EVENT_PTWRITE)
-		ipt->label = ipt->log->labels->pdata[event->label];
-	if (event->kind == EVENT_ENTER && event->stack_loss != STACK_INTACT)
-		ipt->stack_loss = event->stack_loss;
+	if (kind == EVENT_ENTER || kind == EVENT_PTWRITE)
+		ipt->label = event_label(ipt->log, event);
+	if (kind == EVENT_ENTER && event_details(ipt->log, event)->stack_loss != STACK_INTACT)
+		ipt->stack_loss = event_details(ipt->log, event)->stack_loss;
 }
 
 static bool is_prefix(uint8_t byte)
@@ -217,7 +223,7 @@ static bool leaves_filter_silently(const struct libipt_engine *ipt, const struct
 {
 	const struct code_region *region = code_space_region(ipt->code, (location_t)insn->ip);
 
-	return ipt->event->kind == EVENT_SYSTEM && ipt->outcomes == ipt->event->outcomes &&
+	return next_kind(ipt) == EVENT_SYSTEM && ipt->outcomes == ipt->event->outcomes &&
 	       region->watched && !code_region_is_watched(region, target_of(ipt, insn));
 }
 
@@ -251,7 +257,7 @@ static int follow(struct libipt_engine *ipt, const struct pt_insn *insn)
 		ipt->outcomes++;
 		ipt->steps_with_packet = ipt->steps->len;
 		ipt->idle_branches = 0;
-	} else if (ipt->event->kind == EVENT_TARGET) {
+	} else if (next_kind(ipt) == EVENT_TARGET) {
 		if (ipt->results->edges)
 			edge_table_add(ipt->results->edges, step.location, ipt->event->location, 1);
 		reach_event(ipt);
@@ -289,7 +295,7 @@ static int run(struct libipt_engine *ipt, struct pt_insn_decoder *decoder,
 			return 0;
 		if (status < 0)
 			return status;
-		if (ipt->event->kind == EVENT_CUT && ipt->outcomes == ipt->event->outcomes)
+		if (next_kind(ipt) == EVENT_CUT && ipt->outcomes == ipt->event->outcomes)
 			return -pte_eos;
 
 		status = pt_insn_next(decoder, &insn, sizeof(insn));
@@ -302,10 +308,12 @@ static int run(struct libipt_engine *ipt, struct pt_insn_decoder *decoder,
 }
 
 /* The last event before the return stack is emptied. */
-static const struct branch_event *last_with_stack(const struct branch_event *event)
+static const struct branch_event *last_with_stack(const struct branch_log *log,
+						  const struct branch_event *event)
 {
-	while (event[1].kind != EVENT_END &&
-	       !(event[1].kind == EVENT_ENTER && event[1].stack_loss != STACK_INTACT))
+	while (event_kind(log, event + 1) != EVENT_END &&
+	       !(event_kind(log, event + 1) == EVENT_ENTER &&
+		 event_details(log, event + 1)->stack_loss != STACK_INTACT))
 		event++;
 	return event;
 }
@@ -350,15 +358,16 @@ static void skip(struct libipt_engine *ipt, enum loss_cause cause, uint64_t even
 static void recover(struct libipt_engine *ipt, int status)
 {
 	const struct branch_event *event = ipt->event;
+	const enum event_kind kind = next_kind(ipt);
 	bool lacks_packet = status == -pte_eos || status == -pte_bad_query;
 
-	if (status == LEFT_FILTER || (event->kind == EVENT_STOP && event->location == NOWHERE)) {
+	if (status == LEFT_FILTER || (kind == EVENT_STOP && event->location == NOWHERE)) {
 		reach_event(ipt);
 	} else if (status == -pte_retstack_empty && ipt->stack_loss != STACK_INTACT) {
 		/* The call was in trace that is already tallied as lost. */
 		commit(ipt, ipt->steps->len);
 		skip(ipt, ipt->stack_loss, 0);
-	} else if (event->kind == EVENT_CUT && lacks_packet &&
+	} else if (kind == EVENT_CUT && lacks_packet &&
 		   event->outcomes - ipt->outcomes <= LONGEST_DEFERRAL) {
 		commit(ipt, ipt->steps_with_packet);
 		ipt->event++;
@@ -379,11 +388,11 @@ void libipt_engine_decode(struct engine *engine, struct branch_log *log)
 	ipt->log = log;
 	ipt->event = log->events;
 	ipt->stack_loss = STACK_INTACT;
-	while (ipt->event->kind != EVENT_END) {
+	while (next_kind(ipt) != EVENT_END) {
 		int status;
 
 		if (!last || last < ipt->event)
-			last = last_with_stack(ipt->event);
+			last = last_with_stack(log, ipt->event);
 		status = decode_from_event(ipt, last);
 		if (status)
 			recover(ipt, status);

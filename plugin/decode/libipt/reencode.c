@@ -97,9 +97,9 @@ static void put_outcomes(struct pt_encoder *encoder, const struct branch_log *lo
 	}
 }
 
-static void put_event(struct pt_encoder *encoder, const struct branch_event *event, uint64_t ip)
+static void put_event(struct pt_encoder *encoder, enum event_kind kind, uint64_t ip)
 {
-	switch (event->kind) {
+	switch (kind) {
 	case EVENT_TARGET:
 		put_ip(encoder, ppt_tip, ip);
 		break;
@@ -141,19 +141,19 @@ void reencode(struct reencoded *trace, const struct branch_log *log, const struc
 
 	for (size_t i = 0; i < log->event_count; i++) {
 		const struct branch_event *event = &log->events[i];
+		const enum event_kind kind = event_kind(log, event);
 		uint64_t end;
 
 		put_outcomes(encoder, log, outcomes, event->outcomes);
 		outcomes = event->outcomes;
-		if ((event->kind == EVENT_ENTER || event->kind == EVENT_TARGET) &&
-		    event->location) {
+		if ((kind == EVENT_ENTER || kind == EVENT_TARGET) && event->location) {
 			const struct code_region *next = code_space_region(code, event->location);
 
 			if (region && region->image->is_64_bit != next->image->is_64_bit)
 				put_mode(encoder, next);
 			region = next;
 		}
-		put_event(encoder, event, ip_of(code, event->location));
+		put_event(encoder, kind, ip_of(code, event->location));
 		pt_enc_get_offset(encoder, &end);
 		g_array_index(trace->ends, size_t, i) = end;
 	}

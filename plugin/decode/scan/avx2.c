@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The scanner's inner loop for AVX2, with no branch per packet and none per TIP. In a window of 64
- * bytes, each kind of header becomes a bit mask; the masks give the packet boundaries, and pext
- * gathers the outcomes. The TIPs of several windows go to avx2_tips.c as one batch.
+ * The scanner's inner loop for AVX2, with no branch per packet and none per TIP. Each kind of
+ * header becomes a mask with a bit for each byte; the masks give the packet boundaries, and pext
+ * gathers the outcomes. The TIPs then go to avx2_tips.c.
+ *
+ * A CPU overlaps the turns of a short loop much better than those of a long one, so each step goes
+ * over a whole batch before the next begins.
  */
 #include "decode/scan/avx2.h"
 
 #define WINDOW 64
+#define FIRST_BATCH 256
 #define LANE 16
 #define LONGEST_COMMON_PACKET 7
 
@@ -15,21 +19,30 @@ bool cpu_has_avx2_and_bmi2(void)
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 
-struct window {
-	__m256i low, high;
+#define HALF (WINDOW / 2)
+#define BATCH_WINDOWS (LONGEST_BATCH / WINDOW)
+
+/* A bit for each byte of four windows. */
+typedef uint64_t masks_t __attribute__((vector_size(32)));
+
+#define WINDOWS_AT_ONCE 4
+
+/* So many rounds nearly always settle where packets start, and show that they have. */
+#define ROUNDS 4
+
+/* A bit for each byte of a batch. */
+union batch_mask {
+	uint32_t halves[2 * BATCH_WINDOWS];
+	uint64_t windows[BATCH_WINDOWS];
+	masks_t vectors[BATCH_WINDOWS / WINDOWS_AT_ONCE];
 };
 
-VECTOR struct window load_window(const uint8_t *bytes)
-{
-	return (struct window){ load(bytes), load(bytes + 32) };
-}
-
-/* Bit n describes the packet that would start at byte n. */
+/* Each bit describes the packet that would start at its byte. */
 struct headers {
-	uint64_t tips;	 /* with 2, 4 or 6 bytes of address */
-	uint64_t others; /* neither TNT, PAD, MTC, a short CYC nor one of those TIPs */
-	uint64_t outcomes_or_pad;
-	uint64_t over_1, over_2, over_3, over_5; /* longer than that many bytes */
+	union batch_mask tips;			 /* with 2, 4 or 6 bytes of address */
+	union batch_mask tnts;			 /* short TNTs and PADs */
+	union batch_mask over_1, over_3, over_5; /* common, and longer than that many bytes */
+	union batch_mask short_cycs, long_cycs;	 /* of one byte and of three */
 };
 
 VECTOR __m256i look_up(const uint8_t table[16], __m256i nibbles)
@@ -43,10 +56,9 @@ VECTOR __m256i high_nibbles(__m256i bytes)
 	return _mm256_srli_epi16(bytes, 4) & BYTES(0x0f);
 }
 
-VECTOR uint64_t bytes_with_bit(struct window window, int bit)
+VECTOR uint32_t bytes_with_bit(__m256i bytes, int bit)
 {
-	return (uint32_t)_mm256_movemask_epi8(_mm256_slli_epi16(window.low, 7 - bit)) |
-	       (uint64_t)_mm256_movemask_epi8(_mm256_slli_epi16(window.high, 7 - bit)) << 32;
+	return _mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7 - bit));
 }
 
 /* The bits of a header's traits. */
@@ -74,78 +86,87 @@ VECTOR __m256i precedes_ovf(const uint8_t *bytes)
 	       _mm256_cmpeq_epi8(load(bytes + 2), BYTES(0xf3));
 }
 
-VECTOR void add_cycs(struct headers *headers, struct window window, const uint8_t *bytes)
+VECTOR void classify_cycs(struct headers *headers, size_t half, const uint8_t *bytes)
 {
-	uint64_t odd = bytes_with_bit(window, 0);
-	uint64_t cyc = odd & bytes_with_bit(window, 1);
-	/* A CYC goes on while its bytes are odd; the two after the window count too. */
-	uint64_t next_odd = odd >> 1 | (uint64_t)(bytes[WINDOW] & 1) << 63;
-	uint64_t second_odd = next_odd >> 1 | (uint64_t)(bytes[WINDOW + 1] & 1) << 63;
-	uint64_t over_1 = cyc & bytes_with_bit(window, 2), over_2 = over_1 & next_odd;
+	/* A CYC goes on while its bytes are odd. */
+	uint32_t cycs = bytes_with_bit(load(bytes), 0) & bytes_with_bit(load(bytes), 1);
+	uint32_t over_1 = cycs & bytes_with_bit(load(bytes), 2);
+	uint32_t over_2 = over_1 & bytes_with_bit(load(bytes + 1), 0);
 	/* Under erratum SKD007, an OVF may follow a CYC's first byte. */
-	struct window before_ovf = { precedes_ovf(bytes), precedes_ovf(bytes + 32) };
+	uint32_t uncommon = (over_2 & bytes_with_bit(load(bytes + 2), 0)) |
+			    bytes_with_bit(precedes_ovf(bytes), 7);
 
-	headers->others &= ~cyc;
-	headers->others |= (over_2 & second_odd) | (over_1 & bytes_with_bit(before_ovf, 7));
-	headers->over_1 |= over_1;
-	headers->over_2 |= over_2;
+	headers->short_cycs.halves[half] = cycs & ~over_1;
+	headers->over_1.halves[half] |= over_1 & ~uncommon;
+	headers->long_cycs.halves[half] = over_2 & ~uncommon;
 }
 
-VECTOR struct headers classify(const uint8_t *bytes, bool has_cyc)
+VECTOR void classify(struct headers *headers, const uint8_t *bytes, size_t windows, bool has_cyc)
 {
-	struct window window = load_window(bytes);
-	struct window traits = { traits_of(window.low), traits_of(window.high) };
-	struct window either = { window.low | _mm256_srli_epi16(traits.low, IS_EXTENDED),
-				 window.high | _mm256_srli_epi16(traits.high, IS_EXTENDED) };
-	uint64_t odd_or_extended = bytes_with_bit(either, 0);
-	struct headers headers = {
-		.tips = bytes_with_bit(traits, IS_TIP),
-		.outcomes_or_pad = ~odd_or_extended,
-		.over_1 = bytes_with_bit(traits, IS_OVER_1),
-		.over_3 = bytes_with_bit(traits, IS_OVER_3),
-		.over_5 = bytes_with_bit(traits, IS_OVER_5),
-	};
+#pragma GCC unroll 2
+	for (size_t half = 0; half < 2 * windows; half++, bytes += HALF) {
+		__m256i traits = traits_of(load(bytes));
 
-	headers.over_2 = headers.tips;
-	headers.others = odd_or_extended & ~headers.over_1;
-	if (has_cyc)
-		add_cycs(&headers, window, bytes);
-	return headers;
+		if (half % 2)
+			__builtin_prefetch(bytes + PREFETCH_DISTANCE, 0, 2);
+		headers->tnts.halves[half] =
+			bytes_with_bit(~(load(bytes) | _mm256_srli_epi16(traits, IS_EXTENDED)), 0);
+		headers->tips.halves[half] = bytes_with_bit(traits, IS_TIP);
+		headers->over_1.halves[half] = bytes_with_bit(traits, IS_OVER_1);
+		headers->over_3.halves[half] = bytes_with_bit(traits, IS_OVER_3);
+		headers->over_5.halves[half] = bytes_with_bit(traits, IS_OVER_5);
+		if (has_cyc)
+			classify_cycs(headers, half, bytes);
+	}
 }
 
-/* The payload bytes of packets that start at @starts: within the window, or beyond it. */
-VECTOR uint64_t payloads_within(const struct headers *headers, uint64_t starts)
-{
-	uint64_t pairs = (starts & headers->over_3) << 3 | (starts & headers->over_5) << 5;
+/* Of four windows: where packets would be longer than so many bytes. */
+struct lengths {
+	masks_t over_1, over_2, over_3, over_5;
+};
 
-	return (starts & headers->over_1) << 1 | (starts & headers->over_2) << 2 | pairs |
+/* The payload bytes of the packets at @starts: those in their own window, and those in the next. */
+VECTOR masks_t payloads_within(const struct lengths *lengths, masks_t starts)
+{
+	masks_t pairs = (starts & lengths->over_3) << 3 | (starts & lengths->over_5) << 5;
+
+	return (starts & lengths->over_1) << 1 | (starts & lengths->over_2) << 2 | pairs |
 	       pairs << 1;
 }
 
-VECTOR uint64_t payloads_beyond(const struct headers *headers, uint64_t starts)
+VECTOR masks_t payloads_beyond(const struct lengths *lengths, masks_t starts)
 {
-	uint64_t pairs = (starts & headers->over_3) >> 60 | (starts & headers->over_5) >> 58;
+	masks_t pairs = (starts & lengths->over_3) >> 60 | (starts & lengths->over_5) >> 58;
+	masks_t beyond = (starts & lengths->over_1) >> 63 | (starts & lengths->over_2) >> 62 |
+			 pairs | pairs >> 1;
 
-	return (starts & headers->over_1) >> 63 | (starts & headers->over_2) >> 62 | pairs |
-	       pairs >> 1;
+	/* Each moves on by one window, and the last comes round to the first. */
+	return (masks_t)_mm256_permute4x64_epi64((__m256i)beyond, _MM_SHUFFLE(2, 1, 0, 3));
+}
+
+VECTOR bool is_zero(masks_t masks)
+{
+	return _mm256_testz_si256((__m256i)masks, (__m256i)masks);
 }
 
 /*
  * A payload byte can look like a header. Assume that every byte starts a packet, strike out the
- * payloads that follow, and repeat: each round is right for at least one more packet, and two or
- * three nearly always settle the window.
+ * payloads that follow, and repeat: each round is right for at least one more packet, and a few
+ * nearly always settle all. The first of @carried has the payload bytes of an earlier packet.
  */
-VECTOR uint64_t packet_starts(const struct headers *headers, uint64_t carried)
+VECTOR masks_t packet_starts(const struct lengths *lengths, masks_t *carried)
 {
-	uint64_t starts = ~carried, before;
+	masks_t starts = ~(masks_t){ 0 }, before, beyond;
+	int round = 0;
 
-#pragma GCC unroll 3
-	for (int round = 0; round < 3; round++)
-		starts = ~(payloads_within(headers, starts) | carried);
+#pragma GCC unroll 5
 	do {
 		before = starts;
-		starts = ~(payloads_within(headers, starts) | carried);
-	} while (starts != before);
+		beyond = payloads_beyond(lengths, starts);
+		starts = ~(payloads_within(lengths, starts) |
+			   (masks_t)_mm256_blend_epi32((__m256i)beyond, (__m256i)*carried, 3));
+	} while (++round < ROUNDS || !is_zero(starts ^ before));
+	*carried = beyond;
 	return starts;
 }
 
@@ -173,41 +194,7 @@ VECTOR void spread_outcomes(__m256i tnts, uint64_t *bits, uint64_t *masks)
 	_mm256_storeu_si256((__m256i *)masks, above_stop & BYTES(0x7f));
 }
 
-/* Writes bits one after another. */
-struct appender {
-	uint8_t *to;
-	uint64_t pending, used; /* in the byte at @to */
-};
-
-/* @count is at most 56. */
-VECTOR void append(struct appender *appender, uint64_t bits, uint64_t count)
-{
-	appender->pending |= bits << appender->used;
-	memcpy(appender->to, &appender->pending, sizeof(appender->pending));
-	appender->used += count;
-	appender->to += appender->used / 8;
-	appender->pending >>= appender->used & ~7u;
-	appender->used %= 8;
-}
-
-VECTOR uint32_t appended(const struct appender *appender, const uint8_t *start)
-{
-	return (appender->to - start) * 8 + appender->used;
-}
-
-VECTOR void append_outcomes(struct appender *appender, __m256i tnts)
-{
-	uint64_t bits[4], masks[4];
-
-	spread_outcomes(tnts, bits, masks);
-	/* Loading them from memory is cheaper than what the compiler would do instead. */
-	__asm__("" : "+m"(bits), "+m"(masks));
-#pragma GCC unroll 4
-	for (int i = 0; i < 4; i++)
-		append(appender, _pext_u64(bits[i], masks[i]), _mm_popcnt_u64(masks[i]));
-}
-
-/* For each byte: how many outcomes there are up to there. */
+/* For each byte: how many outcomes its lane has up to there. */
 VECTOR __m256i outcomes_so_far(__m256i tnts)
 {
 	static const uint8_t by_low[16] = {
@@ -220,121 +207,169 @@ VECTOR __m256i outcomes_so_far(__m256i tnts)
 	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 1));
 	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 2));
 	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 4));
-	sums = _mm256_add_epi8(sums, _mm256_slli_si256(sums, 8));
-	return _mm256_add_epi8(
-		sums,
-		_mm256_shuffle_epi8(_mm256_permute2x128_si256(sums, sums, 0x08), BYTES(LANE - 1)));
+	return _mm256_add_epi8(sums, _mm256_slli_si256(sums, 8));
 }
 
 /* The numbers of the bits that are set, a byte for each. A lane has at most six TIPs. */
-VECTOR uint64_t bit_numbers(uint16_t bits)
+VECTOR __m128i bit_numbers(uint16_t bits)
 {
 	uint64_t nibbles = _pext_u64(0xfedcba9876543210, _pdep_u64(bits, 0x1111111111111111) * 15);
 
-	return _pdep_u64(nibbles, 0x0f0f0f0f0f0f0f0f);
+	return _mm_cvtsi64_si128(_pdep_u64(nibbles, 0x0f0f0f0f0f0f0f0f));
 }
 
-/* Widens eight @pairs of bytes, and adds @base to each. */
-VECTOR void store_tips(struct tip *to, __m128i pairs, struct tip base)
+/* The first byte in @masks, which are not all 0. */
+VECTOR size_t first_byte(masks_t masks)
 {
-	_mm256_storeu_si256((__m256i *)to,
-			    _mm256_add_epi16(_mm256_cvtepu8_epi16(pairs),
-					     WORDS(base.offset | base.outcomes << 16)));
+	size_t window = _tzcnt_u32(~_mm256_movemask_pd((__m256d)(masks == 0)));
+
+	return window * WINDOW + _tzcnt_u64(masks[window]);
 }
 
-/* Lists the @tips of half a window, which itself lies at @half. Returns the end of the list. */
-VECTOR struct tip *list_tips(struct tip *to, uint32_t tips, __m256i tnts, struct tip half)
+/*
+ * Narrows the TIPs and TNTs of @headers to those that start a packet. Returns the offset of the
+ * first packet that is uncommon, or that starts at or after @size.
+ */
+VECTOR size_t find_packets(struct headers *headers, size_t size, bool has_cyc)
 {
-	__m256i offsets = _mm256_setr_m128i(_mm_cvtsi64_si128(bit_numbers(tips)),
-					    _mm_cvtsi64_si128(bit_numbers(tips >> LANE)) |
-						    _mm_set1_epi8(LANE));
-	__m256i pairs =
-		_mm256_unpacklo_epi8(offsets, _mm256_shuffle_epi8(outcomes_so_far(tnts), offsets));
+	masks_t carried = { 0 };
+	size_t i = 0;
 
-	store_tips(to, _mm256_castsi256_si128(pairs), half);
-	store_tips(to + _mm_popcnt_u32((uint16_t)tips), _mm256_extracti128_si256(pairs, 1), half);
-	return to + _mm_popcnt_u32(tips);
+	for (; i * WINDOWS_AT_ONCE * WINDOW < size; i++) {
+		const masks_t ends = (masks_t){ 0, WINDOW, 2 * WINDOW, 3 * WINDOW } +
+				     i * WINDOWS_AT_ONCE * WINDOW;
+		struct lengths lengths = { headers->over_1.vectors[i], headers->tips.vectors[i],
+					   headers->over_3.vectors[i], headers->over_5.vectors[i] };
+		masks_t common = headers->tnts.vectors[i] | lengths.over_1, starts;
+
+		if (has_cyc) {
+			lengths.over_2 |= headers->long_cycs.vectors[i];
+			common |= headers->short_cycs.vectors[i];
+		}
+		common &= ~(masks_t)_mm256_sllv_epi64(
+			WORDS(-1), _mm256_subs_epu16(_mm256_set1_epi64x(size), (__m256i)ends));
+		starts = packet_starts(&lengths, &carried);
+		headers->tips.vectors[i] &= starts;
+		headers->tnts.vectors[i] &= starts;
+		if (!is_zero(starts & ~common))
+			return i * WINDOWS_AT_ONCE * WINDOW + first_byte(starts & ~common);
+	}
+	return i * WINDOWS_AT_ONCE * WINDOW + _mm_popcnt_u64(carried[0]);
 }
 
-/* Where the packets that matter start, window by window. */
-struct layout {
-	size_t windows;
-	uint64_t tips[LONGEST_BATCH / WINDOW], tnts[LONGEST_BATCH / WINDOW];
+/* The TNTs of a batch, byte by byte. */
+struct outcomes {
+	uint64_t bits[LONGEST_BATCH / 8], masks[LONGEST_BATCH / 8];
+	__m128i so_far[LONGEST_BATCH / LANE]; /* how many there are in the lane up to each byte */
+	uint32_t before[LONGEST_BATCH /
+			LANE]; /* those in the log before the lane, as in a struct tip */
 };
 
-/* Steps over the windows that start within @size bytes. Returns false at an uncommon packet. */
-VECTOR bool find_packets(struct packet_reader *reader, size_t size, bool has_cyc,
-			 struct layout *layout)
+VECTOR void spread_tnts(struct outcomes *outcomes, const uint8_t *bytes, const uint32_t *chosen,
+			size_t halves)
 {
-	const uint8_t *bytes = reader->data + reader->offset, *const end = bytes + size;
-	uint64_t carried = 0; /* payload bytes of a packet that began in the window before */
+	for (size_t i = 0; i < halves; i++) {
+		__m256i tnts = keep_bytes(load(bytes + i * HALF), chosen[i]);
 
-	for (layout->windows = 0; bytes < end; bytes += WINDOW) {
-		struct headers headers = classify(bytes, has_cyc);
-		uint64_t starts = packet_starts(&headers, carried);
-		uint64_t stops = starts & headers.others;
-
-		__builtin_prefetch(bytes + PREFETCH_DISTANCE, 0, 2);
-		carried = payloads_beyond(&headers, starts);
-		starts &= ~stops & (stops - 1);
-		layout->tips[layout->windows] = starts & headers.tips;
-		layout->tnts[layout->windows++] = starts & headers.outcomes_or_pad;
-		if (stops) {
-			reader->offset = bytes - reader->data + _tzcnt_u64(stops);
-			return false;
-		}
+		spread_outcomes(tnts, &outcomes->bits[4 * i], &outcomes->masks[4 * i]);
+		_mm256_storeu_si256((__m256i *)&outcomes->so_far[2 * i], outcomes_so_far(tnts));
 	}
-	reader->offset = bytes - reader->data + _mm_popcnt_u64(carried);
-	return true;
 }
 
-/* Appends the outcomes to @log, and lists the TIPs in @batch. */
-VECTOR void gather(struct branch_log *log, struct batch *batch, const struct layout *layout)
+VECTOR void append_outcomes(struct branch_log *log, struct outcomes *outcomes, size_t halves)
 {
-	uint8_t *const outcomes = log->outcomes;
-	const uint8_t *const bytes = batch->bytes;
-	const uint32_t first = log->outcome_count;
-	struct tip *tip = batch->tips;
-	struct appender appender = { outcomes + first / 8,
-				     _bzhi_u32(outcomes[first / 8], first % 8), first % 8 };
+	uint8_t *const to = log->outcomes;
+	size_t count = log->outcome_count;
+	uint64_t pending = _bzhi_u32(to[count / 8], count % 8);
 
-	for (size_t i = 0; i < layout->windows; i++) {
-		const uint64_t tips = layout->tips[i], chosen = layout->tnts[i];
+	for (size_t half = 0; half < halves; half++) {
+#pragma GCC unroll 4
+		for (size_t i = 0; i < 4; i++) {
+			const uint64_t mask = outcomes->masks[4 * half + i];
+			const size_t used = count % 8, added = _mm_popcnt_u64(mask);
 
+			if (i % 2 == 0)
+				outcomes->before[2 * half + i / 2] = count << 16;
+			pending |= _pext_u64(outcomes->bits[4 * half + i], mask) << used;
+			memcpy(to + count / 8, &pending, sizeof(pending));
+			pending >>= (used + added) & 56;
+			count += added;
+		}
+	}
+	log->outcome_count = count;
+}
+
+VECTOR void list_tips(struct batch *batch, const struct outcomes *outcomes, const uint32_t *chosen,
+		      size_t halves)
+{
+	__m256i offset = WORDS(-(batch->first_outcome << 16));
+	struct tip *to = batch->tips;
+
+	for (size_t half = 0; half < halves; half++) {
 #pragma GCC unroll 2
-		for (size_t half = 0; half < WINDOW; half += WINDOW / 2) {
-			const struct tip start = { i * WINDOW + half,
-						   appended(&appender, outcomes) - first };
-			__m256i tnts = keep_bytes(load(bytes + start.offset), chosen >> half);
+		for (size_t i = 0; i < 2; i++) {
+			const uint16_t tips = chosen[half] >> i * LANE;
+			const __m128i numbers = bit_numbers(tips);
+			const __m128i pairs = _mm_unpacklo_epi8(
+				numbers, _mm_shuffle_epi8(outcomes->so_far[2 * half + i], numbers));
 
-			if (tips)
-				tip = list_tips(tip, tips >> half, tnts, start);
-			append_outcomes(&appender, tnts);
+			_mm256_storeu_si256(
+				(__m256i *)to,
+				_mm256_add_epi16(
+					_mm256_cvtepu8_epi16(pairs),
+					_mm256_add_epi16(offset,
+							 WORDS(outcomes->before[2 * half + i]))));
+			offset = _mm256_add_epi16(offset, WORDS(LANE));
+			to += _mm_popcnt_u32(tips);
 		}
 	}
-	batch->first_outcome = first;
-	batch->tip_count = tip - batch->tips;
-	log->outcome_count = appended(&appender, outcomes);
+	batch->tip_count = to - batch->tips;
 }
 
-__attribute__((FEATURES)) void scan_avx2(struct scanner *scanner)
+/* Appends the outcomes in the first @size bytes to @log, and lists the TIPs there in @batch. */
+VECTOR void gather(struct branch_log *log, struct batch *batch, struct headers *headers,
+		   size_t size)
+{
+	const size_t halves = (size + HALF - 1) / HALF;
+	struct outcomes outcomes;
+
+	if (size % HALF) {
+		headers->tnts.halves[size / HALF] &= (1u << size % HALF) - 1;
+		headers->tips.halves[size / HALF] &= (1u << size % HALF) - 1;
+	}
+	batch->first_outcome = log->outcome_count;
+	spread_tnts(&outcomes, batch->bytes, headers->tnts.halves, halves);
+	append_outcomes(log, &outcomes, halves);
+	list_tips(batch, &outcomes, headers->tips.halves, halves);
+}
+
+WITH_AVX2 void scan_avx2(struct scanner *scanner)
 {
 	struct packet_reader *reader = &scanner->reader;
-	struct layout layout;
+	/* Packets must end within the period, and whole windows are read. */
+	const size_t end =
+		MIN(reader->size - MIN(reader->size, LONGEST_COMMON_PACKET),
+		    scanner->readable - MIN(scanner->readable, WINDOW + LONGEST_COMMON_PACKET));
+	struct headers headers;
 	struct batch batch;
-	bool more = true;
 
-	/* What follows a TIP into unknown code is read in vain, so batches start short. */
-	for (size_t size = WINDOW; more; size = MIN(2 * size, LONGEST_BATCH)) {
-		size_t left = reader->size - reader->offset;
+	/* What follows an uncommon packet is read in vain, so batches start short. */
+	for (size_t size = FIRST_BATCH; reader->offset < end; size = MIN(2 * size, LONGEST_BATCH)) {
+		const size_t wanted = MIN(size, end - reader->offset);
+		const size_t windows = (wanted + WINDOW - 1) / WINDOW;
+		size_t found;
 
-		if (left <= WINDOW + LONGEST_COMMON_PACKET)
-			return;
 		batch.bytes = reader->data + reader->offset;
-		more = find_packets(reader, MIN(size, left - WINDOW - LONGEST_COMMON_PACKET),
-				    scanner->has_cyc, &layout);
-		gather(scanner->log, &batch, &layout);
-		if (batch.tip_count && !scan_avx2_tips(scanner, &batch))
+		if (scanner->has_cyc) {
+			classify(&headers, batch.bytes, windows, true);
+			found = find_packets(&headers, wanted, true);
+		} else {
+			classify(&headers, batch.bytes, windows, false);
+			found = find_packets(&headers, wanted, false);
+		}
+		reader->offset += found;
+		gather(scanner->log, &batch, &headers, MIN(found, wanted));
+		if ((batch.tip_count && !scan_avx2_tips(scanner, &batch)) || found < wanted)
 			return;
 	}
 }

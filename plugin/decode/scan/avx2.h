@@ -2,25 +2,13 @@
 #ifndef PTCOV_DECODE_SCAN_AVX2_H
 #define PTCOV_DECODE_SCAN_AVX2_H
 
+#include "decode/engine/vector.h"
 #include "decode/scan/scan.h"
-
-#include <immintrin.h>
-
-#define FEATURES target("avx2,bmi,bmi2,popcnt")
-#define VECTOR static inline __attribute__((always_inline, FEATURES))
-
-#define BYTES(value) _mm256_set1_epi8(value)
-#define WORDS(value) _mm256_set1_epi32(value)
 
 #define LONGEST_BATCH 2048
 #define SHORTEST_TIP 3
 #define TIPS_AT_ONCE 8
 #define BATCH_TIPS (LONGEST_BATCH / SHORTEST_TIP + 1 + TIPS_AT_ONCE) /* with room to overrun */
-
-VECTOR __m256i load(const void *from)
-{
-	return _mm256_loadu_si256(from);
-}
 
 /* Where a TIP lies in its batch. */
 struct tip {
@@ -36,6 +24,6 @@ struct batch {
 };
 
 /* Adds an event for each TIP. At one outside cached code, goes back to it and returns false. */
-bool scan_avx2_tips(struct scanner *scanner, const struct batch *batch);
+bool scan_avx2_tips(struct scanner *scanner, struct batch *batch);
 
 #endif /* PTCOV_DECODE_SCAN_AVX2_H */

@@ -2,28 +2,84 @@
 /* Decompresses the TIPs that avx2.c has listed, and locates them eight at a time. */
 #include "decode/scan/avx2.h"
 
-VECTOR void decompress(uint64_t *addresses, const struct batch *batch, uint64_t ip)
-{
-	/* By compression. */
-	static const uint64_t given[] = { 0, 0xffff, 0xffffffff, UINT64_MAX, 0xffffffffffff };
-	static const uint64_t kept[] = { 0, ~UINT64_C(0xffff), ~UINT64_C(0xffffffff), 0,
-					 ~UINT64_C(0xffffffffffff) };
-	const uint8_t *const bytes = batch->bytes;
+/* The halves of eight addresses. */
+struct addresses {
+	__m256i low, high;
+};
 
-#pragma GCC unroll 4
-	for (size_t i = 0, count = batch->tip_count; i < count; i++) {
-		const uint8_t *packet = bytes + batch->tips[i].offset;
-		size_t compression = (size_t)*packet >> 5;
-		int64_t word;
-
-		/* With six bytes of address on top, a shift extends the sign. */
-		memcpy(&word, packet - 1, sizeof(word));
-		ip = (ip & kept[compression]) | (word >> 16 & given[compression]);
-		addresses[i] = ip;
+/*
+ * By a set of the eight, and for each of them: the number of the last in the set up to there, or
+ * -1.
+ */
+#define LAST(set, n) ((set) % (2 << (n)) ? 31 - __builtin_clz((set) % (2 << (n))) : -1)
+#define ROW(set)                                                                                   \
+	{                                                                                          \
+		LAST(set, 0), LAST(set, 1), LAST(set, 2), LAST(set, 3), LAST(set, 4),              \
+			LAST(set, 5), LAST(set, 6), LAST(set, 7)                                   \
 	}
+#define ROWS_4(set) ROW(set), ROW((set) + 1), ROW((set) + 2), ROW((set) + 3)
+#define ROWS_16(set) ROWS_4(set), ROWS_4((set) + 4), ROWS_4((set) + 8), ROWS_4((set) + 12)
+#define ROWS_64(set) ROWS_16(set), ROWS_16((set) + 16), ROWS_16((set) + 32), ROWS_16((set) + 48)
+static const int8_t last_in_set[256][TIPS_AT_ONCE] = { ROWS_64(0), ROWS_64(64), ROWS_64(128),
+						       ROWS_64(192) };
+
+/* Each word's own value if it is in @given, else that of the last one that is, else @earlier's
+ * last. */
+VECTOR __m256i inherit(__m256i values, unsigned int given, __m256i earlier)
+{
+	__m256i from = _mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)last_in_set[given]));
+
+	return (__m256i)_mm256_blendv_ps((__m256)_mm256_permutevar8x32_epi32(values, from),
+					 (__m256)_mm256_permutevar8x32_epi32(earlier, from),
+					 (__m256)from);
 }
 
-/* The hot places in halves. One that crosses a multiple of 4 GiB is cut short there. */
+VECTOR __m256i own_lower_halves(__m256i own, __m256i inherited)
+{
+	return _mm256_blend_epi16(own, inherited, 0xaa);
+}
+
+/* The addresses of eight TIPs, which come after the last of @earlier. */
+VECTOR struct addresses decompress(const uint8_t *bytes, const struct tip *tips,
+				   struct addresses earlier)
+{
+	/* Of two packets: the low words of their addresses, then the rest below the header. */
+	const __m256i arrange = _mm256_broadcastsi128_si256(
+		_mm_setr_epi8(1, 2, 3, 4, 9, 10, 11, 12, 5, 6, 0, -1, 13, 14, 8, -1));
+	const void *packets[TIPS_AT_ONCE];
+	__m256i first, second, low, rest, high;
+	unsigned int from_32, from_48, keeps_top;
+	struct pairs pairs;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < TIPS_AT_ONCE; i++)
+		packets[i] = bytes + tips[i].offset;
+	pairs = load_pairs(packets);
+	first = _mm256_shuffle_epi8(pairs.front, arrange);
+	second = _mm256_shuffle_epi8(pairs.back, arrange);
+	low = _mm256_unpacklo_epi64(first, second);
+	rest = _mm256_unpackhi_epi64(first, second);
+
+	/* The top three bits of a header are 1, 2, 3 or 4, for 16, 32, 48 and again 48 bits. */
+	keeps_top = signs_of(_mm256_slli_epi32(rest, 8));
+	from_32 = signs_of(_mm256_slli_epi32(rest, 9));
+	from_48 = from_32 & signs_of(_mm256_slli_epi32(rest, 10));
+	high = _mm256_srai_epi32(_mm256_slli_epi32(rest, 16), 16);
+	if (G_UNLIKELY(keeps_top))
+		high = own_lower_halves(high, inherit(high, from_48, earlier.high));
+	return (struct addresses){
+		.low = own_lower_halves(low, inherit(low, from_32 | keeps_top, earlier.low)),
+		.high = inherit(high, from_48 | keeps_top, earlier.high),
+	};
+}
+
+VECTOR uint64_t address_at(struct addresses addresses, size_t i)
+{
+	return (uint64_t)((__v8su)addresses.high)[i] << 32 | ((__v8su)addresses.low)[i];
+}
+
+/* The hot places, with their addresses in halves. One that crosses a multiple of 4 GiB is cut short
+ * there. */
 struct places {
 	__m256i low[HOT_PLACES], high[HOT_PLACES], size[HOT_PLACES], offset[HOT_PLACES];
 };
@@ -41,14 +97,9 @@ VECTOR void split_places(struct places *places, const struct hot_places *hot)
 	}
 }
 
-VECTOR __m256i locate(const struct places *places, const uint64_t *addresses)
+VECTOR __m256i locate(const struct places *places, struct addresses addresses)
 {
-	__m256 first =
-		(__m256)_mm256_loadu2_m128i((const void *)(addresses + 4), (const void *)addresses);
-	__m256 second = (__m256)_mm256_loadu2_m128i((const void *)(addresses + 6),
-						    (const void *)(addresses + 2));
-	__m256i low = (__m256i)_mm256_shuffle_ps(first, second, 0x88);
-	__m256i high = (__m256i)_mm256_shuffle_ps(first, second, 0xdd);
+	const __m256i low = addresses.low, high = addresses.high;
 	__m256i locations = WORDS(NOWHERE);
 
 #pragma GCC unroll 4
@@ -57,85 +108,91 @@ VECTOR __m256i locate(const struct places *places, const uint64_t *addresses)
 			_mm256_cmpeq_epi32(high, places->high[i]) &
 			_mm256_cmpgt_epi32(places->size[i], _mm256_sub_epi32(low, places->low[i]));
 
-		locations = _mm256_blendv_epi8(locations, _mm256_add_epi32(low, places->offset[i]),
-					       inside);
+		locations |= _mm256_add_epi32(low, places->offset[i]) & inside;
 	}
 	return locations;
 }
 
-G_STATIC_ASSERT(EVENT_TARGET == 0 && sizeof(struct branch_event) == 16);
-
-/* Stores events 0, 1, 4 and 5. */
-VECTOR void store_four(struct branch_event *first, __m256i first_halves, __m256i second_halves)
+VECTOR void store_events(struct branch_event *to, __m256i outcomes, __m256i locations)
 {
-	__m256i even = _mm256_unpacklo_epi64(first_halves, second_halves);
-	__m256i odd = _mm256_unpackhi_epi64(first_halves, second_halves);
+	__m128i *events = (__m128i *)to;
 
-	_mm256_storeu2_m128i((__m128i *)(first + 4), (__m128i *)first, even);
-	_mm256_storeu2_m128i((__m128i *)(first + 5), (__m128i *)(first + 1), odd);
+	_mm256_storeu2_m128i(events + 2, events, _mm256_unpacklo_epi32(outcomes, locations));
+	_mm256_storeu2_m128i(events + 3, events + 1, _mm256_unpackhi_epi32(outcomes, locations));
 }
 
-VECTOR void store_events(struct branch_event *events, __m256i outcomes, __m256i locations,
-			 __m256i offsets)
+/* Locates the TIPs in @missing, which lie outside the hot places. Returns the first that it cannot.
+ */
+WITH_AVX2 G_GNUC_NO_INLINE static size_t locate_others(struct locator *locator,
+						       struct branch_event *events,
+						       struct addresses addresses,
+						       unsigned int missing)
 {
-	store_four(events, _mm256_unpacklo_epi32(outcomes, locations),
-		   _mm256_unpacklo_epi32(offsets, WORDS(0)));
-	store_four(events + 2, _mm256_unpackhi_epi32(outcomes, locations),
-		   _mm256_unpackhi_epi32(offsets, WORDS(0)));
+	for (; missing; missing &= missing - 1) {
+		size_t i = _tzcnt_u32(missing);
+
+		events[i].location = locator_find_cached(locator, address_at(addresses, i));
+		if (events[i].location == NOWHERE)
+			return i;
+	}
+	return TIPS_AT_ONCE;
 }
 
-/* Adds events from TIP number @done on. Returns the number of the first outside the hot places. */
-VECTOR size_t take_hot_tips(struct scanner *scanner, const struct batch *batch,
-			    const uint64_t *addresses, size_t done)
+WITH_AVX2 bool scan_avx2_tips(struct scanner *scanner, struct batch *batch)
 {
 	struct branch_log *log = scanner->log;
 	const __m256i in_period = WORDS(batch->bytes - scanner->reader.data - scanner->start);
 	const __m256i first_outcome = WORDS(batch->first_outcome);
+	const uint8_t *const bytes = batch->bytes;
+	const size_t count = batch->tip_count;
+	const size_t eights = (count + TIPS_AT_ONCE - 1) / TIPS_AT_ONCE;
+	struct addresses addresses[BATCH_TIPS / TIPS_AT_ONCE + 1],
+		last = { WORDS(scanner->last_ip), WORDS(scanner->last_ip >> 32) };
+	struct branch_event *events;
 	struct places places;
+	uint32_t *offsets;
 
+	branch_log_reserve_events(log, BATCH_TIPS);
+	events = log->events + log->event_count;
+	offsets = log->offsets + log->event_count;
 	split_places(&places, &scanner->locator.hot);
-	for (;; done += TIPS_AT_ONCE) {
-		__m256i tips = load(batch->tips + done);
-		__m256i locations = locate(&places, addresses + done);
-		unsigned int nowhere =
-			_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(locations, WORDS(NOWHERE)));
+	/* Repeats of the last TIP fill up the last eight, and change no address. */
+	_mm256_storeu_si256((void *)(batch->tips + count),
+			    (__m256i)_mm256_broadcast_ss((const void *)(batch->tips + count - 1)));
 
-		branch_log_reserve_events(log);
-		store_events(log->events + log->event_count,
+	addresses[0] = last;
+	for (size_t i = 0; i < eights; i++)
+		addresses[i + 1] = last = decompress(bytes, batch->tips + i * TIPS_AT_ONCE, last);
+
+	for (size_t i = 0; i < eights; i++) {
+		const size_t done = i * TIPS_AT_ONCE;
+		const __m256i tips = load(batch->tips + done);
+		__m256i locations = locate(&places, addresses[i + 1]);
+		unsigned int missing;
+		size_t located;
+
+		missing = signs_of(_mm256_cmpeq_epi32(locations, WORDS(NOWHERE)));
+		store_events(events + done,
 			     _mm256_add_epi32(_mm256_srli_epi32(tips, 16), first_outcome),
-			     locations, _mm256_add_epi32(tips & WORDS(0xffff), in_period));
-		if (G_UNLIKELY(nowhere || batch->tip_count - done <= TIPS_AT_ONCE)) {
-			size_t located = MIN(_tzcnt_u32(nowhere), batch->tip_count - done);
+			     locations);
+		_mm256_storeu_si256((void *)(offsets + done),
+				    _mm256_add_epi32(tips & WORDS(0xffff), in_period));
+		if (G_LIKELY(!missing))
+			continue;
 
-			log->event_count += located;
-			return done + located;
+		located =
+			locate_others(&scanner->locator, events + done, addresses[i + 1], missing);
+		if (located < TIPS_AT_ONCE) {
+			scanner->last_ip =
+				address_at(addresses[i + !!located], (located - 1) % TIPS_AT_ONCE);
+			scanner->reader.offset = scanner->start + offsets[done + located];
+			log->outcome_count = events[done + located].outcomes;
+			log->event_count += done + located;
+			return false;
 		}
-		log->event_count += TIPS_AT_ONCE;
+		split_places(&places, &scanner->locator.hot);
 	}
-}
-
-__attribute__((FEATURES)) bool scan_avx2_tips(struct scanner *scanner, const struct batch *batch)
-{
-	struct branch_log *log = scanner->log;
-	uint64_t addresses[BATCH_TIPS];
-	size_t done = 0;
-
-	decompress(addresses, batch, scanner->last_ip);
-	while ((done = take_hot_tips(scanner, batch, addresses, done)) < batch->tip_count) {
-		size_t at = batch->bytes + batch->tips[done].offset - scanner->reader.data;
-		uint32_t outcomes = batch->first_outcome + batch->tips[done].outcomes;
-		location_t location = locator_find_cached(&scanner->locator, addresses[done]);
-
-		if (location == NOWHERE) {
-			log->outcome_count = outcomes;
-			scanner->reader.offset = at;
-			break;
-		}
-		branch_log_add_event(log, EVENT_TARGET, location, at - scanner->start)->outcomes =
-			outcomes;
-		done++;
-	}
-	if (done)
-		scanner->last_ip = addresses[done - 1];
-	return done == batch->tip_count;
+	scanner->last_ip = address_at(addresses[eights], TIPS_AT_ONCE - 1);
+	log->event_count += count;
+	return true;
 }

@@ -209,21 +209,18 @@ VECTOR __m512i locate(const struct places *places, struct addresses addresses)
 	return locations;
 }
 
-G_STATIC_ASSERT(EVENT_TARGET == 0 && sizeof(struct branch_event) == 16);
-
-VECTOR void store_events(struct branch_event *events, __m512i outcomes, __m512i locations,
+VECTOR void store_events(struct branch_log *log, __m512i outcomes, __m512i locations,
 			 __m512i offsets)
 {
-	const __m512i first = _mm512_setr_epi32(0, 16, 0, 0, 1, 17, 1, 0, 2, 18, 2, 0, 3, 19, 3, 0);
+	const __m512i first =
+		_mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+	const __m512i second = _mm512_add_epi32(first, WORDS(TIPS_AT_ONCE / 2));
+	struct branch_event *events = log->events + log->event_count;
 
-#pragma GCC unroll 4
-	for (int i = 0; i < TIPS_AT_ONCE; i += 4) {
-		__m512i from = _mm512_add_epi32(first, WORDS(i));
-		__m512i pairs = _mm512_maskz_permutex2var_epi32(0x3333, outcomes, from, locations);
-
-		_mm512_storeu_si512(events + i,
-				    _mm512_mask_permutexvar_epi32(pairs, 0x4444, from, offsets));
-	}
+	_mm512_storeu_si512(events, _mm512_permutex2var_epi32(outcomes, first, locations));
+	_mm512_storeu_si512(events + TIPS_AT_ONCE / 2,
+			    _mm512_permutex2var_epi32(outcomes, second, locations));
+	_mm512_storeu_si512(log->offsets + log->event_count, offsets);
 }
 
 VECTOR __m512i first_sixteen(__mmask64 chosen, __m512i bytes)
@@ -286,9 +283,8 @@ __attribute__((FEATURES)) void scan_avx512(struct scanner *scanner)
 		outcomes = _mm512_add_epi32(
 			outcomes, sums_before(append_outcomes(log->outcomes, &count, &packets),
 					      first_sixteen(tips, byte_indexes())));
-		branch_log_reserve_events(log);
-		store_events(log->events + log->event_count, outcomes, locations,
-			     _mm512_add_epi32(starts, WORDS(offset)));
+		branch_log_reserve_events(log, TIPS_AT_ONCE);
+		store_events(log, outcomes, locations, _mm512_add_epi32(starts, WORDS(offset)));
 		log->event_count += located;
 		/* Index -1 keeps what was there. */
 		last.low = _mm512_permutex2var_epi32(addresses.low, WORDS(located - 1), last.low);

@@ -37,10 +37,11 @@ static struct branch_event *emit(struct scanner *scanner, enum event_kind kind, 
 	return branch_log_add_event(scanner->log, kind, location, at - scanner->start);
 }
 
-static struct branch_event *emit_labelled(struct scanner *scanner, enum event_kind kind,
-					  location_t location, size_t at)
+static struct event_details *emit_labelled(struct scanner *scanner, enum event_kind kind,
+					   location_t location, size_t at)
 {
-	struct branch_event *event = emit(scanner, kind, location, at);
+	struct event_details *details =
+		event_details(scanner->log, emit(scanner, kind, location, at));
 	GPtrArray *labels = scanner->log->labels;
 	const char *label = scanner->locator.label;
 	guint index = labels->len - 1;
@@ -53,8 +54,8 @@ static struct branch_event *emit_labelled(struct scanner *scanner, enum event_ki
 			lose(scanner, LOSS_AMBIGUOUS, 1, 0);
 		}
 	}
-	event->label = index;
-	return event;
+	details->label = index;
+	return details;
 }
 
 /* Ends the stretch of unknown code, if there is one. */
@@ -103,12 +104,12 @@ static void credit_last_instruction(struct scanner *scanner, const char *opcode)
 	const uint8_t *code;
 	size_t left;
 
-	if (last->kind != EVENT_STOP || last->location == NOWHERE)
+	if (event_kind(scanner->log, last) != EVENT_STOP || last->location == NOWHERE)
 		return;
 	region = code_space_region(scanner->locator.system->code, last->location);
 	code = image_code_at(region->image, code_region_address(region, last->location), &left);
 	if (code && left >= strlen(opcode) && !memcmp(code, opcode, strlen(opcode))) {
-		last->kind = EVENT_SYSTEM;
+		event_details(scanner->log, last)->kind = EVENT_SYSTEM;
 		last->location = NOWHERE;
 	}
 }
@@ -399,7 +400,7 @@ static void on_bad_packet(struct scanner *scanner, size_t at)
 		const struct branch_event *last = &log->events[log->event_count - 1];
 
 		log->outcome_count = last->outcomes;
-		from = scanner->start + last->offset;
+		from = scanner->start + event_offset(log, last);
 	}
 	cut(scanner, LOSS_BAD_PACKET, from);
 	loss_add(&scanner->loss, LOSS_BAD_PACKET, 1, scanner->reader.size - from);
