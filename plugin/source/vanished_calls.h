@@ -11,7 +11,8 @@
 
 /*
  * Where more calls of one of @functions ran than it was entered, makes the counts on those
- * paths lower bounds. @edges is as in struct inferred_counts.
+ * paths lower bounds. So it does for a small function whose calls cannot be counted. @edges is as
+ * in struct inferred_counts.
  */
 void allow_vanished_calls(const GPtrArray *functions, GHashTable *edges);
 
