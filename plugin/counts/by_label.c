@@ -66,7 +66,7 @@ static void add_part(GPtrArray *parts, GBytes *packed)
 	g_ptr_array_add(parts, sum);
 }
 
-bool by_label_add(struct by_label *counts, const char *label, GBytes *packed)
+bool by_label_add(struct by_label *counts, const char *label, GBytes *packed, bool is_trusted)
 {
 	struct label_counts *own = g_tree_lookup(counts->labels, label);
 
@@ -82,7 +82,7 @@ bool by_label_add(struct by_label *counts, const char *label, GBytes *packed)
 		own->list = run_table_add(counts->table, packed);
 		return own->list;
 	}
-	if (!packed_is_valid(packed))
+	if (!is_trusted && !packed_is_valid(packed))
 		return false;
 	add_part(own->parts, packed);
 	return true;

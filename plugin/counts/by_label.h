@@ -13,8 +13,11 @@ struct by_label {
 struct by_label *by_label_new(void);
 void by_label_free(struct by_label *counts);
 
-/* Fails unless @packed is valid, and @counts is then only good for freeing. */
-bool by_label_add(struct by_label *counts, const char *label, GBytes *packed);
+/*
+ * Fails unless @packed is valid, and @counts is then only good for freeing. What we have packed
+ * ourselves @is_trusted, and need not be checked.
+ */
+bool by_label_add(struct by_label *counts, const char *label, GBytes *packed, bool is_trusted);
 
 /* The packed counts of @label or, if that is NULL, of all labels. */
 GBytes *by_label_packed(const struct by_label *counts, const char *label);

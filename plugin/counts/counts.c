@@ -98,7 +98,7 @@ struct counts_image *counts_add_image(struct ptcov_counts *counts, const struct 
 
 void counts_add_packed(struct counts_image *image, const char *label, GBytes *packed)
 {
-	by_label_add(image->by_label, label, packed);
+	by_label_add(image->by_label, label, packed, true);
 }
 
 void counts_add(struct counts_image *image, const char *label,

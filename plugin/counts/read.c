@@ -107,7 +107,7 @@ static bool read_instructions(struct body_reader *reader)
 		return false;
 	packed = g_bytes_new(rest.data, rest.size);
 	return !packed_is_too_long(packed) &&
-	       by_label_add(reader->image->by_label, reader->label, packed);
+	       by_label_add(reader->image->by_label, reader->label, packed, false);
 }
 
 static bool read_missing(struct body_reader *reader)
