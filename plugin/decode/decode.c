@@ -245,6 +245,8 @@ struct ptcov_counts *decode_recording(const char *path, struct image_store *stor
 	job.slicer = slicer = slicer_open(path, options->stop, options->warnings, error);
 	if (!slicer)
 		return NULL;
+	if (options->shard_total)
+		slicer_want_identity(slicer);
 	by_test.split = SPLIT_TEST;
 	if (!options->split && !options->label && slicer_names_tests(slicer))
 		job.options = options = &by_test;

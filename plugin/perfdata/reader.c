@@ -251,7 +251,8 @@ static bool next_in_file(struct reader *reader, struct item *item)
 		enum parse_result result;
 
 		reader->records++;
-		add_to_digest(reader, record.bytes);
+		if (reader->wants_digest)
+			add_to_digest(reader, record.bytes);
 		result = item_parse(reader, &record, item);
 		g_bytes_unref(record.payload.owner);
 		if (result == PARSE_ITEM)

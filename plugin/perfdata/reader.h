@@ -76,7 +76,8 @@ struct reader {
 	unsigned int files;	    /* how many have been opened */
 	uint64_t size;		    /* of all files; 0 for a pipe */
 	uint64_t lost_records;
-	uint64_t digest; /* of the records so far */
+	bool wants_digest; /* for its user to set */
+	uint64_t digest;   /* of the records so far */
 	bool lacks_features;
 	bool lacks_mappings;	   /* perf gave up on reading some from /proc */
 	bool begins_with_mappings; /* the first file states mappings that predate it */

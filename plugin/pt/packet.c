@@ -16,10 +16,17 @@ static inline struct packet sized(enum packet_type type, const uint8_t *at, size
 				  unsigned int header, unsigned int size)
 {
 	struct packet packet = { .type = type, .size = size };
+	uint64_t word;
 
 	if (size > left)
 		return incomplete;
-	for (unsigned int i = header; i < size && i < header + 8; i++)
+	/* A whole word is much quicker to read. */
+	if (size > header && left >= header + sizeof(word)) {
+		memcpy(&word, at + header, sizeof(word));
+		packet.payload = word & UINT64_MAX >> (64 - 8 * (size - header));
+		return packet;
+	}
+	for (unsigned int i = header; i < size; i++)
 		packet.payload |= (uint64_t)at[i] << (8 * (i - header));
 	return packet;
 }

@@ -20,6 +20,9 @@
 #define BATCH_PIPE_BYTES ((uint64_t)4 << 20)
 #define BATCH_EVENTS (1U << 20)
 
+/* So many events wait for their turn beyond what the rounds require, in case some come late. */
+#define EVENTS_HELD (1U << 14)
+
 #define ROUNDS_HELD 2
 #define LONGEST_SORT_REACH 1024
 
@@ -316,26 +319,6 @@ static bool check_has_trace(const struct slicer *slicer, GError **error)
 			      "inside any filter");
 }
 
-int slicer_read(struct slicer *slicer, GError **error)
-{
-	const struct byte_source *input = &slicer->reader->container.input;
-	uint64_t byte_limit = input->map ? UINT64_MAX : input->offset + BATCH_PIPE_BYTES;
-	size_t event_limit = (size_t)slicer->events->len + BATCH_EVENTS;
-	struct item item;
-	int status;
-
-	if (slicer->read_all)
-		return 0;
-	while ((status = reader_next(slicer->reader, &item, error)) > 0) {
-		add_item(slicer, &item);
-		if (item.kind == ITEM_ROUND &&
-		    (input->offset >= byte_limit || slicer->events->len >= event_limit))
-			return 1;
-	}
-	slicer->read_all = true;
-	return !status && check_has_trace(slicer, error) ? 1 : -1;
-}
-
 static void apply_events(struct slicer *slicer, uint64_t until)
 {
 	guint count = 0;
@@ -351,6 +334,43 @@ static void apply_events(struct slicer *slicer, uint64_t until)
 	}
 	g_array_remove_range(slicer->events, 0, count);
 	slicer->sorted_events = slicer->events->len;
+}
+
+/* Until the first slice is out, nobody reads the timeline. Events that go in need no more memory.
+ */
+static void apply_early_events(struct slicer *slicer)
+{
+	const GArray *events = slicer->events;
+
+	if (!slicer->next_index && !slicer->sorts_late && events->len >= 3 * EVENTS_HELD &&
+	    g_array_index(events, struct sideband, events->len - EVENTS_HELD).time <=
+		    slicer->settled)
+		apply_events(
+			slicer,
+			g_array_index(events, struct sideband, events->len - EVENTS_HELD).time);
+}
+
+int slicer_read(struct slicer *slicer, GError **error)
+{
+	const struct byte_source *input = &slicer->reader->container.input;
+	uint64_t byte_limit = input->map ? UINT64_MAX : input->offset + BATCH_PIPE_BYTES;
+	size_t events = 0;
+	struct item item;
+	int status;
+
+	if (slicer->read_all)
+		return 0;
+	while ((status = reader_next(slicer->reader, &item, error)) > 0) {
+		add_item(slicer, &item);
+		events += item.kind == ITEM_SIDEBAND;
+		if (item.kind != ITEM_ROUND)
+			continue;
+		if (input->offset >= byte_limit || events >= BATCH_EVENTS)
+			return 1;
+		apply_early_events(slicer);
+	}
+	slicer->read_all = true;
+	return !status && check_has_trace(slicer, error) ? 1 : -1;
 }
 
 /* Lets the queues hand out the trace that came at least @age ends of a round ago. */
@@ -535,6 +555,11 @@ struct slice *slicer_next_slice(struct slicer *slicer)
 		}
 	}
 	return NULL;
+}
+
+void slicer_want_identity(struct slicer *slicer)
+{
+	slicer->reader->wants_digest = true;
 }
 
 bool slicer_names_tests(const struct slicer *slicer)

@@ -41,7 +41,13 @@ struct slicer *slicer_open(const char *path, const volatile sig_atomic_t *stop,
 void slicer_close(struct slicer *slicer);
 DEFINE_AUTO(slicer, slicer_close)
 
-/* Reads a batch and leaves the timeline alone. Returns 1, or 0 when no batch is left, or -1. */
+/* Call this before the first batch to have the identity in the totals. */
+void slicer_want_identity(struct slicer *slicer);
+
+/*
+ * Reads a batch. Once a slice has been taken, this leaves the timeline alone. Returns 1, or 0 when
+ * no batch is left, or -1.
+ */
 int slicer_read(struct slicer *slicer, GError **error);
 
 /* Adds the batch's side-band records to the timeline. */

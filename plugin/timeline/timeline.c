@@ -382,17 +382,24 @@ static bool add_map(struct timeline *timeline, const struct sideband *event)
 	return first;
 }
 
+static bool is_alive(const struct process *process)
+{
+	return process && process->threads.length;
+}
+
 static void add_switch_in(struct timeline *timeline, const struct sideband *event)
 {
-	const struct process *process = find_process(timeline, event->pid);
-	struct thread *thread = find_thread(timeline, event->tid);
+	struct cpu *cpu = get_cpu(timeline, event->cpu);
+	struct thread *thread = cpu && cpu->current && cpu->current->tid == event->tid
+					? cpu->current
+					: find_thread(timeline, event->tid);
 
 	/* A thread is scheduled even after its EXIT; but one never seen is alive. */
-	if (!thread && event->tid > 0 && process && process->threads.length)
+	if (!thread && event->tid > 0 && is_alive(find_process(timeline, event->pid)))
 		thread = get_thread(timeline, event->pid, event->tid);
-	if (thread && (!thread->process || (event->pid >= 0 && thread->process != process)))
+	if (thread && (!thread->process || (event->pid >= 0 && thread->process->pid != event->pid)))
 		thread = NULL;
-	run_on(timeline, get_cpu(timeline, event->cpu), thread);
+	run_on(timeline, cpu, thread);
 }
 
 static bool has_known_code(const struct process *process)

@@ -48,6 +48,7 @@ void graph_init(struct graph *graph, const struct code_space *code, bool flushed
 	*graph = (struct graph){
 		.code = code,
 		.block_count = 1,
+		.stops = g_new0(struct stop, 1 << STOP_BITS),
 		.first_list = g_new0(uint32_t, G_N_ELEMENTS(code->by_granule)),
 	};
 	if (flushed_often)
@@ -63,6 +64,7 @@ void graph_clear(struct graph *graph)
 	pages_free(graph->codes, graph->block_capacity * sizeof(*graph->codes));
 	pages_free(graph->lists, graph->list_capacity * sizeof(*graph->lists));
 	g_free(graph->first_list);
+	g_free(graph->stops);
 	g_free(graph->counted);
 }
 
@@ -179,7 +181,7 @@ void graph_prefetch(const struct graph *graph, block_ref_t start)
 		__builtin_prefetch((const char *)graph_block(graph, start) + 64 * line);
 }
 
-bool graph_block_reaches(const struct graph *graph, block_ref_t ref, location_t location)
+static bool reaches(const struct graph *graph, block_ref_t ref, location_t location)
 {
 	const struct block_code *code = code_of(graph, ref);
 	location_t at = code->location;
@@ -189,6 +191,17 @@ bool graph_block_reaches(const struct graph *graph, block_ref_t ref, location_t 
 	for (line_sizes_t sizes = code->sizes; sizes >> 4 && at < location; sizes >>= 4)
 		at += sizes & 15;
 	return at == location;
+}
+
+block_ref_t graph_rest(struct graph *graph, block_ref_t ref, location_t location)
+{
+	struct stop *stop = graph_stop(graph, ref, location);
+
+	if (stop->ref != ref || stop->location != location)
+		*stop = (struct stop){ ref, location,
+				       reaches(graph, ref, location) ? graph_find(graph, location)
+								     : NOWHERE };
+	return stop->rest;
 }
 
 static inline void flush_block(struct graph *graph, block_ref_t ref, struct counters *counters,

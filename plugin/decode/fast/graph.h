@@ -39,6 +39,15 @@ struct block_code {
 	struct list_link neighbour;
 };
 
+/* An interrupt at @location in the block @ref, which leaves the block @rest to run. */
+struct stop {
+	block_ref_t ref;
+	location_t location;
+	block_ref_t rest; /* NOWHERE if no instruction of the block starts there */
+};
+
+#define STOP_BITS 13
+
 /* The blocks that one thread has met, in the order in which it met them. */
 struct graph {
 	const struct code_space *code;
@@ -55,6 +64,8 @@ struct graph {
 	uint32_t granules_end; /* after the last that has lists */
 	struct list_link *lists;
 	uint32_t list_count, list_capacity;
+
+	struct stop *stops; /* a cache, since hot code is interrupted again and again */
 
 	/* If not NULL, the blocks with counts, so that a flush need not look at the others. */
 	block_ref_t *counted;
@@ -104,8 +115,14 @@ static inline block_ref_t graph_next(struct graph *graph, block_ref_t ref, bool 
 void graph_prefetch_list(const struct graph *graph, block_ref_t start);
 void graph_prefetch(const struct graph *graph, block_ref_t start);
 
-/* Whether an instruction of the block starts at @location. */
-bool graph_block_reaches(const struct graph *graph, block_ref_t ref, location_t location);
+static inline struct stop *graph_stop(const struct graph *graph, block_ref_t ref,
+				      location_t location)
+{
+	return &graph->stops[(ref * 0x85ebca6bu + location) * 0x9e3779b1u >> (32 - STOP_BITS)];
+}
+
+/* The rest of the block from its instruction at @location on, or NOWHERE if it has none there. */
+block_ref_t graph_rest(struct graph *graph, block_ref_t ref, location_t location);
 
 static inline int32_t *graph_counts(const struct graph *graph, block_ref_t ref)
 {

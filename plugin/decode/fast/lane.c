@@ -75,14 +75,12 @@ static bool walk_to_end(struct lane *lane, struct graph *graph)
 	block_ref_t ref = graph_resolve(graph, lane->at.start);
 
 	for (int i = 0; ref && i < MOST_FINAL_BLOCKS; i++) {
+		const block_ref_t rest = next_kind(lane) == EVENT_STOP
+						 ? graph_rest(graph, ref, end->location)
+						 : NOWHERE;
 		block_ref_t target, call;
 
-		if (next_kind(lane) == EVENT_STOP &&
-		    graph_block_reaches(graph, ref, end->location)) {
-			block_ref_t rest = graph_find(graph, end->location);
-
-			if (!rest)
-				return false;
+		if (rest) {
 			/* Both end in one branch, so this counts what lies between their starts. */
 			graph_count(graph, ref, false, lane->times);
 			graph_count(graph, rest, false, -lane->times);

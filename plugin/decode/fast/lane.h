@@ -89,6 +89,16 @@ static inline void lane_keep_stack_low(struct lane *lane)
 		lane_lower_stack(lane);
 }
 
+/* Starts to fetch what lane_finish_run() reads on the way from @start to @end. */
+static inline __attribute__((always_inline)) void lane_prefetch_end(const struct lane *lane,
+								    const struct graph *graph,
+								    block_ref_t start,
+								    const struct branch_event *end)
+{
+	__builtin_prefetch(event_details(lane->log, end));
+	__builtin_prefetch(graph_stop(graph, start, end->location));
+}
+
 /*
  * With all outcomes spent, counts the way to the event that ends the run and moves past it.
  * Returns false if the event does not fit the code.

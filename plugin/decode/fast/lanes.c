@@ -46,7 +46,7 @@ static int32_t stack_offset(const struct lanes *lanes, unsigned int number)
 }
 
 /* A lane that does not run goes through the motions, and always misses. */
-static void park(struct lanes *lanes, unsigned int number)
+static inline __attribute__((always_inline)) void park(struct lanes *lanes, unsigned int number)
 {
 	static const struct branch_event nothing[2];
 	struct lane_group *group = group_of(lanes, number);
@@ -107,7 +107,8 @@ void lanes_enter(struct lanes *lanes, const struct memo *memo, unsigned int numb
 	lanes->running |= 1u << number;
 }
 
-void lanes_leave(struct lanes *lanes, unsigned int number)
+/* This is in line, since gcc would call it from AVX2 code without a vzeroupper. */
+static inline __attribute__((always_inline)) void leave(struct lanes *lanes, unsigned int number)
 {
 	const struct lane_group *group = group_of(lanes, number);
 	const unsigned int i = number % GROUP_LANES;
@@ -121,6 +122,11 @@ void lanes_leave(struct lanes *lanes, unsigned int number)
 		.floor = (group->floor[i] - stack_offset(lanes, number)) / ENTRY,
 	};
 	park(lanes, number);
+}
+
+void lanes_leave(struct lanes *lanes, unsigned int number)
+{
+	leave(lanes, number);
 }
 
 #define ALL(number)                                                                                \
@@ -308,7 +314,7 @@ static inline bool fetch(struct lanes *lanes, struct memo *memo, unsigned int nu
 	const struct transition *transition;
 
 	lanes->missed &= ~(1u << number);
-	if (group->start[i] == NOWHERE || group->key_outcomes[i] == (KEY_NO_TARGET | 1) ||
+	if (group->start[i] == NOWHERE || group->key_outcomes[i] == KEY_END_OF_RUN ||
 	    group->top[i] >= group->ceiling[i])
 		return false;
 	transition = memo_fetch(memo, group->start[i], group->key_outcomes[i]);
@@ -333,8 +339,14 @@ VECTOR void take_turn(struct lanes *lanes, const struct memo *memo, unsigned int
 
 	lanes->missed |= missed << turn * GROUP_LANES & lanes->running;
 	for (; G_UNLIKELY(missed); missed &= missed - 1) {
-		home_of(group, slots, _tzcnt_u32(missed))[OUTCOMES] -= 1 << HITS_BIT;
-		graph_prefetch(memo->graph, of_lane(&group->start, _tzcnt_u32(missed)));
+		const unsigned int i = _tzcnt_u32(missed);
+
+		home_of(group, slots, i)[OUTCOMES] -= 1 << HITS_BIT;
+		graph_prefetch(memo->graph, of_lane(&group->start, i));
+		if (of_lane(&group->key_outcomes, i) == KEY_END_OF_RUN &&
+		    lanes->missed >> (turn * GROUP_LANES + i) & 1)
+			lane_prefetch_end(&lanes->lane[turn * GROUP_LANES + i], memo->graph,
+					  group->start[i], group->event[i]);
 	}
 }
 
@@ -350,7 +362,7 @@ WITH_AVX2 unsigned int lanes_run(struct lanes *lanes, struct memo *memo)
 
 			if (!fetch(lanes, memo, number)) {
 				lanes->turn = turn;
-				lanes_leave(lanes, number);
+				leave(lanes, number);
 				return number;
 			}
 		}

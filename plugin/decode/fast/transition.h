@@ -10,6 +10,7 @@
 
 /* Set in a key's outcomes if the next event is not the target of an indirect branch. */
 #define KEY_NO_TARGET 0x8000
+#define KEY_END_OF_RUN (KEY_NO_TARGET | 1)
 
 /* The next outcomes below a stop bit, as in a TNT packet, with @spent gone and @next to come. */
 static inline uint16_t key_outcomes(const uint8_t *outcomes, uint32_t spent,

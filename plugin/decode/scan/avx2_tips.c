@@ -131,7 +131,7 @@ WITH_AVX2 G_GNUC_NO_INLINE static size_t locate_others(struct locator *locator,
 	for (; missing; missing &= missing - 1) {
 		size_t i = _tzcnt_u32(missing);
 
-		events[i].location = locator_find_cached(locator, address_at(addresses, i));
+		events[i].location = locator_find_lasting(locator, address_at(addresses, i));
 		if (events[i].location == NOWHERE)
 			return i;
 	}

@@ -58,13 +58,6 @@ static const struct place *cached_place(struct locator *locator, uint64_t addres
 	return NULL;
 }
 
-location_t locator_find_cached(struct locator *locator, uint64_t address)
-{
-	const struct place *place = cached_place(locator, address);
-
-	return place ? place_location(place, address) : NOWHERE;
-}
-
 static const struct timeslice *timeslice_at(const struct locator *locator, size_t index)
 {
 	return index < locator->timeslices->len ? locator->timeslices->pdata[index] : NULL;
@@ -377,16 +370,19 @@ static struct place agreed_place(struct locator *locator, uint64_t address)
 	return place;
 }
 
-/* Finds the place if it is the same for the rest of the period, and so may be cached. */
-static bool find_lasting(struct locator *locator, uint64_t address, struct place *place)
+/* The place of @address if it is the same for the rest of the period, or else NULL. */
+static const struct place *lasting_place(struct locator *locator, uint64_t address)
 {
-	struct interval rest = { locator->earliest, locator->clock.period.to };
+	const struct interval rest = { locator->earliest, locator->clock.period.to };
+	const struct place *cached = cached_place(locator, address);
 
+	if (cached)
+		return cached;
 	if (!gather_candidates(locator, address, rest, true) || !candidates_agree(locator, address))
-		return false;
+		return NULL;
 	keep_timeslices_of_candidates(locator);
-	*place = agreed_place(locator, address);
-	return true;
+	locator->cached[locator->cached_count++ % CACHED_PLACES] = agreed_place(locator, address);
+	return cached_place(locator, address);
 }
 
 static struct place find_by_time(struct locator *locator, uint64_t address, size_t offset)
@@ -424,13 +420,17 @@ static struct place find_by_time(struct locator *locator, uint64_t address, size
 	return chosen->place;
 }
 
+/* A bare trace is decoded against the images it was given, whosever they are. */
+static bool is_kernel(const struct locator *locator, uint64_t address)
+{
+	return (address >= KERNEL_START || locator->in_guest) && locator->system->store;
+}
+
 struct place locator_find(struct locator *locator, uint64_t address, size_t offset)
 {
-	const struct place *cached;
-	struct place place;
+	const struct place *place;
 
-	/* A bare trace is decoded against the images it was given, whosever they are. */
-	if ((address >= KERNEL_START || locator->in_guest) && locator->system->store) {
+	if (is_kernel(locator, address)) {
 		locator_note_stop(locator, 0);
 		return no_place(address, LOSS_KERNEL);
 	}
@@ -439,11 +439,15 @@ struct place locator_find(struct locator *locator, uint64_t address, size_t offs
 	if (locator->label_unclear)
 		return no_place(address, LOSS_AMBIGUOUS);
 
-	cached = cached_place(locator, address);
-	if (cached)
-		return *cached;
-	if (!find_lasting(locator, address, &place))
-		return find_by_time(locator, address, offset);
-	locator->cached[locator->cached_count++ % CACHED_PLACES] = place;
-	return place;
+	place = lasting_place(locator, address);
+	return place ? *place : find_by_time(locator, address, offset);
+}
+
+location_t locator_find_lasting(struct locator *locator, uint64_t address)
+{
+	const struct place *place = is_kernel(locator, address) || locator->thread_unknown
+					    ? NULL
+					    : lasting_place(locator, address);
+
+	return place ? place_location(place, address) : NOWHERE;
 }

@@ -71,6 +71,6 @@ void locator_set_mode(struct locator *locator, unsigned int mode, bool in_guest)
 struct place locator_find(struct locator *locator, uint64_t address, size_t offset);
 
 /* The location of @address if it is known code that needs no look at the time, else NOWHERE. */
-location_t locator_find_cached(struct locator *locator, uint64_t address);
+location_t locator_find_lasting(struct locator *locator, uint64_t address);
 
 #endif /* PTCOV_DECODE_SCAN_LOCATOR_H */
