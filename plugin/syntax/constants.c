@@ -69,7 +69,10 @@ static uint64_t read_literal(struct evaluator *evaluator, const struct token *to
 	return end[strspn(end, "uUlL")] ? fail(evaluator) : value;
 }
 
-/* All the enumerators of this name must agree, or else all those in the enum named @scope. */
+/*
+ * All the enumerators of this name must agree, and no variable may have it too. If one is in an
+ * enum named @scope, only those that are count.
+ */
 static uint64_t read_enumerator(struct evaluator *evaluator, const struct token *name,
 				const struct token *scope)
 {
@@ -87,6 +90,8 @@ static uint64_t read_enumerator(struct evaluator *evaluator, const struct token 
 
 		if (is_scoped && !tokens_equal(&candidate->type, scope))
 			continue;
+		if (candidate->is_variable)
+			return fail(evaluator);
 		if (initializer)
 			own += evaluate(evaluator->table, (const void *)initializer->data,
 					initializer->len, evaluator->steps);

@@ -85,7 +85,21 @@ static void read_enum(struct reader *reader)
 	}
 }
 
-GArray *enumerators_find(const struct lexed_text *lexed)
+/* Passes the current token, and lists it if it seems to be the name in a declaration. */
+static void read_variable(struct reader *reader, bool is_header)
+{
+	const struct token *name = reader->token++;
+	bool follows_type =
+		name > token_at(reader->lexed->tokens, 0) && name[-1].kind == TOKEN_NAME;
+
+	if (name->kind == TOKEN_NAME && reader->token < reader->end &&
+	    (name[1].kind == '=' ||
+	     (follows_type && strchr(is_header ? "{" : "{,;:)", name[1].kind))))
+		g_array_append_val(reader->found,
+				   ((struct enumerator){ *name, .is_variable = true }));
+}
+
+GArray *enumerators_find(const struct lexed_text *lexed, bool is_header)
 {
 	struct reader reader = { lexed, .token = (const void *)lexed->tokens->data };
 
@@ -97,6 +111,6 @@ GArray *enumerators_find(const struct lexed_text *lexed)
 		if (token_is(reader.token, "enum"))
 			read_enum(&reader);
 		else
-			reader.token++;
+			read_variable(&reader, is_header);
 	return reader.found;
 }

@@ -142,7 +142,7 @@ static const struct header *read_header(struct header_cache *cache, char *path)
 	if (header->text)
 		text = g_bytes_get_data(header->text, &size);
 	lexed_text_init(&header->lexed, text, size > SYNTAX_MAX_TEXT_SIZE ? 0 : size, LANGUAGE_CXX);
-	header->enumerators = enumerators_find(&header->lexed);
+	header->enumerators = enumerators_find(&header->lexed, true);
 	g_clear_pointer(&header->lexed.tokens, g_array_unref);
 	header->includes = find_includes(cache, path, &header->lexed);
 	g_hash_table_insert(cache->headers, path, header);
@@ -235,13 +235,30 @@ static void add_definitions(GHashTable *table, const struct lexed_text *lexed, c
 static void add_enumerators(GHashTable *table, const GArray *enumerators)
 {
 	FOR_EACH(struct enumerator, enumerator, enumerators) {
-		GPtrArray *namesakes = g_hash_table_lookup(table, &enumerator->name);
+		GPtrArray *namesakes;
 
+		if (enumerator->is_variable)
+			continue;
+		namesakes = g_hash_table_lookup(table, &enumerator->name);
 		if (!namesakes) {
 			namesakes = g_ptr_array_new();
 			g_hash_table_insert(table, &enumerator->name, namesakes);
 		}
 		g_ptr_array_add(namesakes, enumerator);
+	}
+}
+
+/* Adds one variable to each name in @table that may mean one. */
+static void add_variables(GHashTable *table, const GArray *enumerators)
+{
+	FOR_EACH(struct enumerator, variable, enumerators) {
+		GPtrArray *namesakes =
+			variable->is_variable ? g_hash_table_lookup(table, &variable->name) : NULL;
+		const struct enumerator *last =
+			namesakes ? namesakes->pdata[namesakes->len - 1] : NULL;
+
+		if (last && !last->is_variable)
+			g_ptr_array_add(namesakes, variable);
 	}
 }
 
@@ -269,7 +286,7 @@ struct macro_table *macro_table_new(const struct syntax_file *file, const char *
 		g_hash_table_new_full(token_hash, token_key_equal, NULL, free_macro),
 		g_hash_table_new_full(token_hash, token_key_equal, NULL,
 				      (GDestroyNotify)g_ptr_array_unref),
-		enumerators_find(&file->lexed),
+		enumerators_find(&file->lexed, false),
 	};
 	if (file->language != LANGUAGE_RUST)
 		add_definitions(table->macros, &cache->system[file->language], NULL);
@@ -279,6 +296,9 @@ struct macro_table *macro_table_new(const struct syntax_file *file, const char *
 	}
 	add_definitions(table->macros, &file->lexed, file->active);
 	add_enumerators(table->enumerators, table->own_enumerators);
+	FOR_EACH_POINTER(const struct header, header, headers)
+		add_variables(table->enumerators, header->enumerators);
+	add_variables(table->enumerators, table->own_enumerators);
 	return table;
 }
 

@@ -233,6 +233,10 @@ static const struct syntax_case {
 	  "enum class s : char { x }; enum class t { y, x };" BODY(
 		  "g(a == t::x && b == n::s::x && c == x);"),
 	  "==1 ==0 ==" },
+	{ "variables with the names of enumerators", comparisons, CXX, 0,
+	  "enum e { w, x, y, z }; namespace n { constexpr int a = 1, x = 7; }"
+	  "void f(int y) { g(a == w && b == n::x && c == y && d == e::y && e == z); }",
+	  "==0 == == ==2 ==3" },
 	{ "an #if in an enum", comparisons, C, 0,
 	  "enum { A,\n#if X\nB,\n#endif\nP, Q = 7, R };" BODY("g(a == A && b == P && c == R);"),
 	  "==0 == ==8" },
