@@ -183,8 +183,11 @@ static bool is_foreign(const struct token *name)
 /* The last token of what begins at @index and is worked out by the compiler, or else @index. */
 static uint32_t skip_unevaluated(const struct token *tokens, uint32_t index, uint32_t end)
 {
-	static const char *const before_brackets[] = { "sizeof",	"decltype",  "noexcept",
-						       "static_assert", "constexpr", NULL };
+	static const char *const before_brackets[] = { "sizeof",     "decltype",
+						       "noexcept",   "static_assert",
+						       "constexpr",  "typeof",
+						       "__typeof__", "__builtin_constant_p",
+						       NULL };
 	static const char *const declarations[] = { "constexpr", "static", "using", NULL };
 
 	if (tokens[index + 1].kind == '(')
@@ -197,11 +200,27 @@ static uint32_t skip_unevaluated(const struct token *tokens, uint32_t index, uin
 	return index;
 }
 
+/* A new set of the names that @function also uses without arguments, as it would a variable's. */
+static GHashTable *list_plain_names(const struct syntax_file *syntax,
+				    const struct syntax_function *function)
+{
+	GHashTable *names = g_hash_table_new(token_hash, token_key_equal);
+
+	for (uint32_t i = function->name; i < function->last; i++) {
+		const struct token *name = syntax_token(syntax, i);
+
+		if (name->kind == TOKEN_NAME && strchr("=,){", name[1].kind))
+			g_hash_table_add(names, (void *)name);
+	}
+	return names;
+}
+
 static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
 			  const struct flow_graph *graph, GHashTable *macros)
 {
 	const struct syntax_function *function = syntax_function(syntax, index);
 	GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct source_call));
+	g_autoptr(GHashTable) plain_names = list_plain_names(syntax, function);
 
 	for (uint32_t i = function->body + 1; i < function->last; i++) {
 		const struct token *name;
@@ -220,9 +239,11 @@ static GArray *list_calls(const struct syntax_file *syntax, uint32_t index,
 		if ((macro && macro->may_drop_arguments) || token_is(name, "assert"))
 			i = token_skip(syntax_token(syntax, 0), i + 1) - 1;
 		else if (run && !token_is(name, "__builtin_expect"))
-			g_array_append_val(calls,
-					   ((struct source_call){ run->edge, token_hash(name),
-								  is_foreign(name) }));
+			g_array_append_val(
+				calls, ((struct source_call){
+					       run->edge, token_hash(name), is_foreign(name),
+					       run->is_macro ||
+						       g_hash_table_contains(plain_names, name) }));
 	}
 	return calls;
 }

@@ -12,6 +12,7 @@ struct source_call {
 	uint32_t edge;
 	uint32_t name;	 /* its token_hash() */
 	bool is_foreign; /* it follows an object or "std::", so it may be of any class or library */
+	bool is_doubtful; /* a macro may skip it, or it may be of a variable with that name */
 };
 
 /* A function of the source. Binaries that were built with the same arms of each #if share it. */

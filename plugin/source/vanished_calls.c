@@ -6,6 +6,7 @@
 /* Calls are matched by name alone, so overloads and static functions of one name are pooled. */
 struct callee {
 	uint64_t calls, foreign_calls, entries;
+	bool is_surely_called;
 	const struct source_function *only; /* NULL if several have the name */
 };
 
@@ -134,6 +135,8 @@ void allow_vanished_calls(const GPtrArray *functions, GHashTable *edges)
 					call->is_foreign ? &callee->foreign_calls : &callee->calls;
 
 				*sum = saturating_add(*sum, counts[call->edge].least);
+				callee->is_surely_called |= counts[call->edge].least &&
+							    !call->is_foreign && !call->is_doubtful;
 			}
 		}
 	}
@@ -145,8 +148,8 @@ void allow_vanished_calls(const GPtrArray *functions, GHashTable *edges)
 		if (callee->calls > callee->entries ||
 		    may_have_run_unseen(&graph, function, callee))
 			open_function(&graph, function);
-		/* A variable may have the function's name, so this takes one that was inlined. */
-		if (callee->calls && callee->only && function->is_inlined &&
+		/* A library may have another of the name, so this takes one that was inlined. */
+		if (callee->is_surely_called && callee->only && function->is_inlined &&
 		    is_weightless(function))
 			enter_function(&graph, function);
 	}

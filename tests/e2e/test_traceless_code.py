@@ -123,6 +123,34 @@ def test_a_loop_that_became_memset_has_no_zero(tmp_path, compiler):
     assert count("table[i] = 0") != 0 and count("table[i + 7]") != 0
 
 
+UNCALLED = """\
+volatile int sink, verbose;
+#define LOG(x) do { if (verbose) sink = (x); } while (0)
+static int logged(int v) { return v + 9; }
+static int compare(int v) { return v * 7; }
+static int typed(int v) { return v * 11; }
+int same(int v) { return v; }
+__attribute__((noinline)) void use(int v, int (*compare)(int))
+{
+    __typeof__(typed(v)) w = compare(v);
+    LOG(logged(w));
+}
+int main(void)
+{
+    int (*volatile pointer)(int) = same;
+    use(sink, pointer);
+    if (verbose)
+        sink = compare(sink) + typed(sink);
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_small_function_that_is_only_named_is_no_hit(tmp_path, compiler):
+    count = lines_of(tmp_path, "uncalled.c", UNCALLED, compiler, "-O2")
+    assert set(map(count, ["v + 9", "v * 7", "v * 11"])) <= {0, UNKNOWN}
+
+
 SMALL = """\
 struct Handle {
     int *item, *elsewhere;
