@@ -318,7 +318,8 @@ static void add_evidence(struct prober *prober, struct jump_pairs *pairs)
 	FOR_EACH(const uint32_t, index, prober->dispatch->conditions) {
 		jump_pairs_note_tested(pairs, copy, *index);
 		for (int i = 0; i < 2 && !dispatch_is_switch(prober->dispatch); i++)
-			if (condition_of(prober, *index)->next[i] != NO_CONDITION)
+			if (dispatch_has_condition(prober->dispatch,
+						   condition_of(prober, *index)->next[i]))
 				add_open_outcome(prober, *index,
 						 i ? SITE_ONLY_FALSE : SITE_ONLY_TRUE);
 	}
@@ -330,9 +331,13 @@ void gather_dispatch(struct gatherer *gatherer, const struct paired_jump *root,
 	AUTO(dispatch) dispatch = NULL;
 	struct prober prober;
 
-	/* Unoptimised code keeps a jump for each condition of a row. */
+	/*
+	 * Unoptimised code keeps a jump for each condition of a row, and has no copies. There a
+	 * second root is that of a nested switch, to which gcc may give no position of its own.
+	 */
 	if (gatherer->subprogram->is_optimized ||
-	    condition_is_case(condition_of_jump(gatherer, root)))
+	    (condition_is_case(condition_of_jump(gatherer, root)) &&
+	     !g_hash_table_contains(pairs->tested, jump_pairs_key(root->copy, root->condition))))
 		dispatch = dispatch_new(graph_of_jump(gatherer, root), root->condition);
 	if (!dispatch)
 		return;

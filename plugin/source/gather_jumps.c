@@ -24,6 +24,25 @@ int compare_jumps(const void *left, const void *right)
 	return COMPARE(a->copy, b->copy) ?: COMPARE(a->statement, b->statement) ?: COMPARE(a->instruction, b->instruction);
 }
 
+/* Whether @jump tests the bounds of a table that was made of its own and later conditions. */
+static bool guards_table(const struct gatherer *gatherer, const struct paired_jump *jump)
+{
+	const struct block *block = body_block_of(&gatherer->body, jump->instruction);
+
+	for (int way = 0; way < WAY_KINDS; way++) {
+		const struct block *next = block->next[way] == NO_INDEX
+						   ? NULL
+						   : body_block(&gatherer->body, block->next[way]);
+		const struct token_run *run =
+			next && next->case_count ? gatherer_run_in(gatherer, next->last, jump->copy)
+						 : NULL;
+
+		if (run && run->statement == jump->statement)
+			return true;
+	}
+	return false;
+}
+
 /* Lists the jumps that are in no dispatch, and gathers those that are. */
 static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 {
@@ -46,7 +65,7 @@ static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 		if (jump.condition != NO_CONDITION)
 			gather_dispatch(gatherer, &jump, pairs);
 		if (!pairs->in_dispatch[block->last] && !block->case_count &&
-		    jump.statement != NO_CONDITION)
+		    jump.statement != NO_CONDITION && !guards_table(gatherer, &jump))
 			g_array_append_val(jumps, jump);
 	}
 	g_array_sort(jumps, compare_jumps);

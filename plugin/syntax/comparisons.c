@@ -122,14 +122,20 @@ static bool find_value(const struct flow_builder *builder, const struct macro_ta
 	return constant_value(macros, tokens, count, value);
 }
 
+/* A subject that changes itself, as "*p++" does, is like no other. */
 static uint32_t hash_subject(const struct flow_builder *builder, struct token_range range)
 {
+	static const char *const changers[] = { "++", "--", "+=", "-=", "<<=", ">>=", NULL };
 	uint32_t count, hash = 0;
 	const struct token *tokens = written_tokens(builder, range, &count);
 
-	for (uint32_t i = 0; i < MIN(count, MAX_SUBJECT_TOKENS); i++)
+	for (uint32_t i = 0; i < MIN(count, MAX_SUBJECT_TOKENS); i++) {
+		if (tokens[i].kind == '=' ||
+		    (tokens[i].kind == TOKEN_OPERATOR && token_is_any(&tokens[i], changers)))
+			return range.first;
 		if (!token_opens(&tokens[i]) && !token_closes(&tokens[i]))
 			hash = hash * 31 + token_hash(&tokens[i]);
+	}
 	return hash;
 }
 
@@ -154,6 +160,23 @@ static uint8_t meaning_of(const struct token *sign)
 	}
 }
 
+/* Whether a constant is added to the subject in @range. Compilers move it to the other side. */
+static bool has_offset(const struct flow_builder *builder, const struct macro_table *macros,
+		       struct token_range range)
+{
+	const struct token *tokens = builder->tokens;
+	uint32_t sign = NO_TOKEN;
+	int64_t offset;
+
+	strip(tokens, &range);
+	for (uint32_t i = range.first; i < range.last; i = token_skip(tokens, i))
+		if (i > range.first && (tokens[i].kind == '+' || tokens[i].kind == '-') &&
+		    token_ends_operand(&tokens[i - 1]))
+			sign = i;
+	return sign != NO_TOKEN &&
+	       find_value(builder, macros, (struct token_range){ sign + 1, range.last }, &offset);
+}
+
 /* Compilers swap the sides of an inequality freely, unless one of them is a constant. */
 static struct comparison compare(const struct flow_builder *builder,
 				 const struct macro_table *macros, struct token_range range,
@@ -165,10 +188,10 @@ static struct comparison compare(const struct flow_builder *builder,
 	bool is_inequality = ordering_is_inequality(comparison.true_if);
 
 	if (find_value(builder, macros, right, &comparison.constant)) {
-		comparison.has_constant = true;
+		comparison.has_constant = !has_offset(builder, macros, left);
 		comparison.subject = hash_subject(builder, left);
 	} else if (find_value(builder, macros, left, &comparison.constant)) {
-		comparison.has_constant = true;
+		comparison.has_constant = !has_offset(builder, macros, right);
 		comparison.subject = hash_subject(builder, right);
 		comparison.true_if ^= is_inequality ? IS_UNEQUAL : 0;
 	} else if (is_inequality && !is_constant(builder->tokens, right.first, right.last + 1)) {
@@ -237,11 +260,28 @@ static uint32_t condition_after(const struct flow_graph *graph, uint32_t edge,
 	return NO_CONDITION;
 }
 
+/* A new array of how many ways lead to each node. An empty edge passes on those of its start. */
+static uint32_t *count_ways_in(const struct flow_graph *graph, const uint32_t *ways_on)
+{
+	uint32_t *ways_in = g_new0(uint32_t, graph->node_count);
+
+	FOR_EACH(const struct flow_edge, edge, graph->edges)
+		ways_in[edge->to]++;
+	for (uint32_t i = 0; i < graph->edges->len; i++) {
+		const struct flow_edge *edge = flow_edge(graph, i);
+
+		if (ways_on[edge->from] == i && !(edge->flags & EDGE_HAS_EXPRESSION))
+			ways_in[edge->to] += ways_in[edge->from] - 1;
+	}
+	return ways_in;
+}
+
 void link_comparisons(struct flow_graph *graph)
 {
 	/* For each node its only edge out, if it has just one; for each edge what it evaluates. */
 	g_autofree uint32_t *ways_on = g_new(uint32_t, graph->node_count);
 	g_autofree uint32_t *tested = g_new(uint32_t, graph->edges->len);
+	g_autofree uint32_t *ways_in = NULL;
 
 	memset(ways_on, 0xff, graph->node_count * sizeof(*ways_on));
 	memset(tested, 0xff, graph->edges->len * sizeof(*tested));
@@ -251,6 +291,7 @@ void link_comparisons(struct flow_graph *graph)
 		ways_on[from] =
 			ways_on[from] == NO_EDGE && from != NODE_OUTSIDE ? i : graph->edges->len;
 	}
+	ways_in = count_ways_in(graph, ways_on);
 	for (uint32_t i = graph->conditions->len; i--;) {
 		struct flow_condition *own = flow_condition(graph, i);
 		const uint32_t outcomes[] = { own->true_edge, own->false_edge };
@@ -265,6 +306,7 @@ void link_comparisons(struct flow_graph *graph)
 				    own->comparison.subject)
 				own->next[k] = next;
 		}
+		own->ways_in = ways_in[flow_edge(graph, own->operand)->from];
 		tested[own->operand] = i;
 	}
 }

@@ -21,7 +21,7 @@ struct comparison condition_comparison(const struct flow_builder *builder,
 struct comparison case_comparison(const struct flow_builder *builder,
 				  const struct macro_table *macros, struct token_range range);
 
-/* Sets the next conditions of each that is no case. */
+/* Sets the next conditions, and the ways in, of each that is no case. */
 void link_comparisons(struct flow_graph *graph);
 
 #endif /* PTCOV_SYNTAX_COMPARISONS_H */

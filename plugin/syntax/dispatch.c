@@ -26,12 +26,28 @@ static bool list_cases(struct dispatch *dispatch, uint32_t first)
 	return known->len > unknown->len * KNOWN_CASES_PER_UNKNOWN;
 }
 
-static int compare_numbers(const void *left, const void *right)
+/* The first condition after @last that one of @row leads to, or NO_CONDITION. */
+static uint32_t next_of_row(const struct dispatch *dispatch, uint32_t last, uint32_t *ways_in)
 {
-	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+	uint32_t found = NO_CONDITION;
+
+	FOR_EACH(const uint32_t, index, dispatch->conditions) {
+		for (int i = 0; i < 2; i++) {
+			uint32_t next = flow_condition(dispatch->graph, *index)->next[i];
+
+			if (next <= last || next > found)
+				continue;
+			*ways_in = next == found ? *ways_in + 1 : 1;
+			found = next;
+		}
+	}
+	return found;
 }
 
-/* A row begins with the first operand that leads to @member. */
+/*
+ * A row begins with the first operand that leads to @member. It leaves out a condition that control
+ * also gets to from elsewhere, since any value may arrive there.
+ */
 static bool list_row(struct dispatch *dispatch, uint32_t member)
 {
 	const struct flow_graph *graph = dispatch->graph;
@@ -43,18 +59,19 @@ static bool list_row(struct dispatch *dispatch, uint32_t member)
 		flow_condition(graph, first - 1)->next[1] == first))
 		first--;
 	g_array_append_val(row, first);
-	for (uint32_t i = 0; i < row->len && row->len <= MAX_ROW; i++) {
-		const uint32_t *next = flow_condition(graph, g_array_index(row, uint32_t, i))->next;
-
-		for (int k = 0; k < 2; k++) {
-			if (next[k] != NO_CONDITION &&
-			    !g_array_binary_search(row, &next[k], compare_numbers, NULL)) {
-				g_array_append_val(row, next[k]);
-				g_array_sort(row, compare_numbers);
-			}
-		}
-	}
+	for (uint32_t next = first, ways_in = 0;
+	     row->len <= MAX_ROW && (next = next_of_row(dispatch, next, &ways_in)) != NO_CONDITION;)
+		if (ways_in == flow_condition(graph, next)->ways_in)
+			g_array_append_val(row, next);
 	return row->len > 1 && row->len <= MAX_ROW;
+}
+
+bool dispatch_has_condition(const struct dispatch *dispatch, uint32_t condition)
+{
+	const uint32_t *all = (const void *)dispatch->conditions->data;
+	size_t index = PARTITION_POINT(i, dispatch->conditions->len, all[i] < condition);
+
+	return index < dispatch->conditions->len && all[index] == condition;
 }
 
 /* Adds @value, which in a switch has the case @label. */
@@ -68,7 +85,7 @@ static void add_value(struct dispatch *dispatch, int64_t value, uint32_t label)
 		added.destination = flow_condition(graph, label)->arm;
 	} else {
 		for (uint32_t next = g_array_index(dispatch->conditions, uint32_t, 0);
-		     next != NO_CONDITION;) {
+		     dispatch_has_condition(dispatch, next);) {
 			const struct flow_condition *own = flow_condition(graph, next);
 			bool holds = comparison_holds(&own->comparison, value);
 

@@ -31,6 +31,8 @@ struct dispatch *dispatch_new(const struct flow_graph *graph, uint32_t condition
 void dispatch_free(struct dispatch *dispatch);
 DEFINE_AUTO(dispatch, dispatch_free)
 
+bool dispatch_has_condition(const struct dispatch *dispatch, uint32_t condition);
+
 static inline bool dispatch_is_switch(const struct dispatch *dispatch)
 {
 	return dispatch->default_case != NO_CONDITION;

@@ -311,6 +311,8 @@ static void walk_logical_value(struct tree_walk *walk, TSNode node)
 	builder_move_to(builder, if_true);
 	builder_join(builder, builder_new_node(builder));
 	builder_link(builder, if_false, builder->node);
+	/* g++ converts the result at the last token, though the last operand may not have run. */
+	builder_disown_token(builder, range_of(walk, node).last);
 }
 
 /* GNU C lets the first arm be left out. */

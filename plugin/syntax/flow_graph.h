@@ -71,6 +71,7 @@ struct flow_condition {
 	 * case.
 	 */
 	uint32_t next[2];
+	uint32_t ways_in; /* how many outcomes and statements lead straight to it */
 	uint32_t arm,
 		arm_end;   /* the edges of a case's statements, and of those it falls through to */
 	bool is_constant;  /* it looks like one, though its value is not known */

@@ -6,7 +6,7 @@ import random
 
 import pytest
 from clang_reference import build, instrumented_run, read_view
-from source_support import UNKNOWN, count_of, report, trace
+from source_support import SOURCES, UNKNOWN, count_of, report, trace
 
 FUNCTIONS = 60
 TYPES = {"int": -3, "unsigned": 0, "char": 30, "unsigned char": 0, "long": -2, "enum key": 0}
@@ -71,11 +71,9 @@ def subject(request, tmp_path_factory):
     return source, read_view(*instrumented_run(source.parent, source), source)
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("flags", ["-O0", "-O2", "-Os -no-pie -fno-pie"])
-def test_counts_are_clangs_or_bounds_of_them(subject, tmp_path, compiler, flags):
-    source, clangs = subject
-    found = report(trace(build(tmp_path / "program", source, compiler, *flags.split())))
+def check_counts(program, source, clangs):
+    """Each count is clang's or a bound of it. Returns the share of outcomes with a verdict."""
+    found = report(trace(program))
     text = source.read_text().split("\n")
     wrong, outcomes, verdicts = [], 0, 0
 
@@ -84,7 +82,7 @@ def test_counts_are_clangs_or_bounds_of_them(subject, tmp_path, compiler, flags)
             wrong.append((item["line"], text[item["line"] - 1], key, item[key], true_count))
 
     for line in found.file(source.name)["lines"]:
-        if text[line["line"] - 1].startswith("note"):
+        if text[line["line"] - 1].lstrip().startswith("note"):
             check(line, "count", "at_least", clangs.lines[line["line"]])
     true_counts = {span[:2]: pairs for span, pairs in clangs.branches.items()}
     for branch in found.file(source.name)["branches"]:
@@ -94,5 +92,24 @@ def test_counts_are_clangs_or_bounds_of_them(subject, tmp_path, compiler, flags)
             outcomes += 1
             verdicts += count_of(branch, key, f"{key}_at_least") != UNKNOWN
     assert not wrong and not true_counts
+    return verdicts / outcomes
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-Os -no-pie -fno-pie"])
+def test_counts_are_clangs_or_bounds_of_them(subject, tmp_path, compiler, flags):
+    program = build(tmp_path / "program", subject[0], compiler, *flags.split())
     # What is left are labels that share an arm, and the two bounds of a range.
-    assert verdicts > 0.8 * outcomes
+    assert check_counts(program, *subject) > 0.8
+
+
+@pytest.fixture(scope="module")
+def lookalikes(tmp_path_factory):
+    source = SOURCES / "dispatch.cpp"
+    return source, read_view(*instrumented_run(tmp_path_factory.mktemp("clang"), source), source)
+
+
+@pytest.mark.parametrize("compiler, level", [("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O2")])
+def test_what_only_looks_like_a_dispatch_has_no_wrong_count(lookalikes, tmp_path, compiler, level):
+    assert check_counts(build(tmp_path / "program", lookalikes[0], compiler, level),
+                        *lookalikes) > 0.5

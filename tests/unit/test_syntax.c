@@ -224,6 +224,8 @@ static const struct syntax_case {
 	  "#define N (1 << 3 | 1)\n#define T(x) (x + 2 * N)\n" BODY(
 		  "g(a == (int)N && b == T(1) && c > static_cast<char>(N));"),
 	  "==9 ==19 >9" },
+	{ "a constant on both sides", comparisons, C, 0,
+	  BODY("g(a + 1 == 2 && 3 > (b - 1) && c - d == 4);"), "== < ==4" },
 	{ "a macro with two meanings", comparisons, C, 0,
 	  "#define N 1\n#define N 2\n" BODY("if (a == N);"), "==" },
 	{ "enumerators", comparisons, C, 0,
