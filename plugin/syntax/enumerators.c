@@ -105,7 +105,7 @@ GArray *enumerators_find(const struct lexed_text *lexed, bool is_header)
 
 	reader.found = g_array_new(FALSE, FALSE, sizeof(struct enumerator));
 	g_array_set_clear_func(reader.found, clear_enumerator);
-	if (lexed->tokens->len)
+	if (reader.token)
 		reader.end = reader.token + lexed->tokens->len;
 	while (reader.token != reader.end)
 		if (token_is(reader.token, "enum"))
