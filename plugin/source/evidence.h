@@ -71,6 +71,7 @@ enum site_flag {
 	/* A jump in a dispatch counts one outcome of its condition, and not both. */
 	SITE_ONLY_TRUE = 1 << 12,
 	SITE_ONLY_FALSE = 1 << 13,
+	SITE_STEERS_NO_LOOP = 1 << 14, /* a jump that neither begins nor ends a turn of one */
 };
 
 /* One instruction, as evidence for one edge. */

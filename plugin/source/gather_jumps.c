@@ -72,6 +72,25 @@ static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 	return jumps;
 }
 
+/* Whether @jump is at the top of a loop, or leads back to one, perhaps by way of one more block. */
+static bool steers_loop(const struct body *body, const struct paired_jump *jump)
+{
+	const struct block *own = body_block_of(body, jump->instruction);
+
+	for (int way = 0; way < WAY_KINDS; way++) {
+		uint32_t next = own->next[way];
+
+		for (int i = 0; i < 2 && next != NO_INDEX; i++) {
+			const struct block *block = body_block(body, next);
+
+			if (block->rank <= own->rank)
+				return true;
+			next = MIN(block->next[WAY_FALL], block->next[WAY_JUMP]);
+		}
+	}
+	return block_begins_loop(body, own);
+}
+
 void gather_jumps(struct gatherer *gatherer)
 {
 	g_autofree uint32_t *conditions = g_new(uint32_t, gatherer->body.instructions->len + 1);
@@ -95,10 +114,13 @@ void gather_jumps(struct gatherer *gatherer)
 	FOR_EACH(const struct paired_jump, jump, array)
 		if (jump->condition != NO_CONDITION)
 			gatherer_add(gatherer,
-				     (struct site){ .copy = jump->copy,
-						    .edge = jump->condition,
-						    .instruction = jump->instruction,
-						    .kind = EVIDENCE_JUMP,
-						    .flags = find_jump_sense(gatherer, jump,
-									     conditions) });
+				     (struct site){
+					     .copy = jump->copy,
+					     .edge = jump->condition,
+					     .instruction = jump->instruction,
+					     .kind = EVIDENCE_JUMP,
+					     .flags = find_jump_sense(gatherer, jump, conditions) |
+						      (steers_loop(&gatherer->body, jump)
+							       ? 0
+							       : SITE_STEERS_NO_LOOP) });
 }

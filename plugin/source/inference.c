@@ -14,6 +14,7 @@ struct member {
 	uint32_t first_node, first_arc;
 	uint32_t called_from, returns_to; /* the nodes that stand for its outside */
 	uint32_t *ends;			  /* for each edge, the node at which its own arc ends */
+	bool *has_vanished;		  /* see find_vanished_loops() */
 };
 
 struct inference {
@@ -168,20 +169,29 @@ static bool next_sites(struct site_span *sites, const struct site *end)
 }
 
 /*
- * A loop that has no jump left was replaced, as by memset(), or unrolled altogether. What remains
- * of its test then says nothing of how often it went round.
+ * A loop that no jump goes round was replaced, as by memset(), or unrolled altogether. What remains
+ * of it then says nothing of how often it went round. Returns a new array that tells, by their
+ * statement, which conditions are those of such a loop.
  */
-static void lift_vanished_loops(const struct member *member, uint64_t *floors)
+static bool *find_vanished_loops(const struct member *member)
 {
 	const struct flow_graph *graph = graph_of(member);
-	g_autofree bool *has_jump = g_new0(bool, graph->conditions->len);
+	bool *has_vanished = g_new0(bool, graph->conditions->len);
 
-	for (const struct site *site = member->sites.first; site < member->sites.end; site++)
-		if (site->kind == EVIDENCE_JUMP)
-			has_jump[flow_condition(graph, site->edge)->decision] = true;
+	if (member->copy->style == STYLE_UNOPTIMIZED)
+		return has_vanished;
 	FOR_EACH(const struct flow_condition, condition, graph->conditions)
-		if (condition->steers_loop && !has_jump[condition->decision])
-			floors[condition->operand] = UNBOUNDED;
+		has_vanished[condition->statement] |= condition->steers_loop;
+	for (const struct site *site = member->sites.first; site < member->sites.end; site++)
+		if (site->kind == EVIDENCE_JUMP && !(site->flags & SITE_STEERS_NO_LOOP))
+			has_vanished[flow_condition(graph, site->edge)->statement] = false;
+	return has_vanished;
+}
+
+static bool steers_vanished_loop(const struct member *member,
+				 const struct flow_condition *condition)
+{
+	return condition->steers_loop && member->has_vanished[condition->statement];
 }
 
 static void observe_member(struct inference *inference, const struct member *member)
@@ -191,16 +201,19 @@ static void observe_member(struct inference *inference, const struct member *mem
 	g_autofree uint64_t *floors = g_new0(uint64_t, graph->edges->len);
 	enum code_style style = member->copy->style;
 
-	lift_vanished_loops(member, floors);
-
+	FOR_EACH(const struct flow_condition, condition, graph->conditions)
+		if (steers_vanished_loop(member, condition))
+			floors[condition->operand] = UNBOUNDED;
 	for (struct site_span sites = { member->sites.first, member->sites.first };
 	     next_sites(&sites, member->sites.end);) {
 		const struct site *first = sites.first;
 
 		if (first->kind == EVIDENCE_JUMP)
-			observe_jumps(inference->fit, member->first_arc,
-				      flow_condition(graph, first->edge), inference->counts, sites,
-				      style, inference->open_senses);
+			observe_jumps(
+				inference->fit, member->first_arc,
+				flow_condition(graph, first->edge), inference->counts, sites, style,
+				steers_vanished_loop(member, flow_condition(graph, first->edge)),
+				inference->open_senses);
 		else if (first->kind == EVIDENCE_NO_RETURN)
 			add_no_return(inference, member, sites);
 		else if (first->kind == EVIDENCE_MAY_LEAVE)
@@ -305,11 +318,25 @@ static uint64_t *doubts_of_merged_arms(const struct inference *inference,
 	return doubts;
 }
 
+/* A new array that tells which edges lie in a vanished loop, where one run may be several turns. */
+static bool *find_unrolled_edges(const struct member *member)
+{
+	const struct flow_graph *graph = graph_of(member);
+	bool *is_unrolled = g_new0(bool, graph->edges->len);
+
+	FOR_EACH(const struct flow_condition, condition, graph->conditions)
+		if (steers_vanished_loop(member, condition))
+			memset(is_unrolled + condition->loop.first, true,
+			       condition->loop.end - condition->loop.first);
+	return is_unrolled;
+}
+
 static void add_results(struct inferred_counts *sums, const struct inference *inference,
 			const struct member *member)
 {
 	struct bounds *edges = sums_of_function(sums->edges, member->copy->function);
 	g_autofree uint64_t *doubts = doubts_of_merged_arms(inference, member);
+	g_autofree bool *may_repeat = find_unrolled_edges(member);
 	uint32_t record = member->copy->record;
 
 	for (uint32_t i = 0; i < graph_of(member)->edges->len; i++) {
@@ -317,6 +344,8 @@ static void add_results(struct inferred_counts *sums, const struct inference *in
 
 		count.least -= MIN(count.least, doubts[i]);
 		count.most = saturating_add(count.most, doubts[i]);
+		if (count.most && may_repeat[i])
+			count.most = UNBOUNDED;
 		edges[i] = bounds_add(edges[i], count);
 	}
 	if (record != NO_INDEX && !member->copy->has_many_names)
@@ -354,6 +383,7 @@ void infer_counts(struct inferred_counts *sums, struct label_counts *counts, str
 		add_member(&inference, own);
 	}
 	FOR_EACH(struct member, member, members) {
+		member->has_vanished = find_vanished_loops(member);
 		add_arcs(&inference, member);
 		observe_member(&inference, member);
 	}
@@ -366,5 +396,6 @@ void infer_counts(struct inferred_counts *sums, struct label_counts *counts, str
 	FOR_EACH(struct member, member, members) {
 		add_results(sums, &inference, member);
 		g_free(member->ends);
+		g_free(member->has_vanished);
 	}
 }

@@ -113,7 +113,7 @@ static void pair_in_order(const struct gatherer *gatherer, struct paired_jump *j
 			jumps++->condition = i;
 }
 
-static bool begins_loop(const struct body *body, const struct block *block)
+bool block_begins_loop(const struct body *body, const struct block *block)
 {
 	FOR_EACH_EDGE_INTO(edge, body, block)
 		if (body_block(body, edge->from)->rank >= block->rank)
@@ -133,7 +133,7 @@ static struct paired_jump *jump_after(const struct body *body, const struct pair
 
 		block = body_block(body, next);
 		key.instruction = block->last;
-		if (begins_loop(body, block))
+		if (block_begins_loop(body, block))
 			break;
 		if (body_instruction(body, block->last)->operation.effect == EFFECT_BRANCH)
 			return bsearch(&key, jumps, count, sizeof(key), compare_jumps);

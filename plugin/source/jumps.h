@@ -64,6 +64,8 @@ static inline void jump_pairs_note_tested(struct jump_pairs *pairs, uint32_t cop
 	g_hash_table_add(pairs->tested, jump_pairs_key(copy, condition));
 }
 
+bool block_begins_loop(const struct body *body, const struct block *block);
+
 /* The condition that the position of @jump suggests, or NO_CONDITION. */
 uint32_t pair_by_position(const struct gatherer *gatherer, const struct paired_jump *jump);
 

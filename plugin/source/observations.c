@@ -250,7 +250,7 @@ static void add_jump(struct outcomes *outcomes, const struct instruction_flow *j
 
 void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *condition,
 		   struct label_counts *counts, struct site_span sites, enum code_style style,
-		   GArray *open_senses)
+		   bool is_loop_gone, GArray *open_senses)
 {
 	struct open_sense open = {
 		{ base + condition->true_edge, base + condition->false_edge },
@@ -298,6 +298,8 @@ void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *
 	for (int i = 0; i < 2; i++) {
 		uint64_t least = MIN(sure.open_counts[0], sure.open_counts[1]);
 
+		if (is_loop_gone && total)
+			sure.of[i].most = likely.of[i].most = UNBOUNDED;
 		fit_observe(fit, open.arcs[i], sure.of[i], open.weight);
 		if (likely.open_count < sure.open_count)
 			fit_observe(fit, open.arcs[i], likely.of[i], weights[style][MNEMONIC]);
@@ -305,7 +307,7 @@ void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *
 			open.counts[sense][i] =
 				sure.of[i].least - least + sure.open_counts[i ^ sense];
 	}
-	if (sure.open_count == 1)
+	if (sure.open_count == 1 && !is_loop_gone)
 		g_array_append_val(open_senses, open);
 }
 

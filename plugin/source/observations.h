@@ -59,11 +59,12 @@ struct open_sense {
 
 /*
  * Adds what the jumps @sites show of @condition, whose graph's first arc is @base. Appends to
- * @open_senses if that leaves a choice.
+ * @open_senses if that leaves a choice. If @is_loop_gone, they only decide whether the
+ * condition's loop is entered.
  */
 void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *condition,
 		   struct label_counts *counts, struct site_span sites, enum code_style style,
-		   GArray *open_senses);
+		   bool is_loop_gone, GArray *open_senses);
 
 /* Once @fit is solved, observes each of @open_senses that only one sense fits. Returns if any did.
  */

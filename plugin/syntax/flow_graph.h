@@ -30,6 +30,11 @@ struct flow_edge {
 	uint8_t flags;	 /* enum flow_edge_flag */
 };
 
+/* Edges from @first up to @end. */
+struct edge_range {
+	uint32_t first, end;
+};
+
 /* How one value may lie to another. */
 enum ordering {
 	IS_BELOW = 1 << 0,
@@ -73,10 +78,11 @@ struct flow_condition {
 	uint32_t next[2];
 	uint32_t ways_in; /* how many outcomes and statements lead straight to it */
 	uint32_t arm,
-		arm_end;   /* the edges of a case's statements, and of those it falls through to */
-	bool is_constant;  /* it looks like one, though its value is not known */
-	bool is_in_macro;  /* it is only a part of a macro's use */
-	bool is_assertion; /* NDEBUG may have turned it off */
+		arm_end; /* the edges of a case's statements, and of those it falls through to */
+	struct edge_range loop; /* one turn of the loop whose first condition it is; or empty */
+	bool is_constant;	/* it looks like one, though its value is not known */
+	bool is_in_macro;	/* it is only a part of a macro's use */
+	bool is_assertion;	/* NDEBUG may have turned it off */
 	bool steers_loop;
 	bool picks_value; /* it is in the test of a ?:, or in an && or || that is a value */
 	bool ends_value;  /* it is the last operand of a decision whose result is a value */
@@ -116,11 +122,6 @@ struct token_run {
 	uint32_t statement; /* as in struct flow_condition */
 	uint8_t role;	    /* enum token_role */
 	bool is_macro;
-};
-
-/* Edges from @first up to @end. */
-struct edge_range {
-	uint32_t first, end;
 };
 
 struct flow_graph {

@@ -232,9 +232,19 @@ static void mark_loop_conditions(struct flow_graph *graph, uint32_t first)
 		flow_condition(graph, first)->steers_loop = true;
 }
 
-/* Walks the head of a loop that tests before each turn, up to the start of its body. */
-static void walk_loop_test(struct tree_walk *walk, TSNode node, struct token_range head,
-			   uint32_t end)
+/* Call this after a loop that began at the edge @first, and whose test has the condition @test. */
+static void note_turn(struct flow_graph *graph, uint32_t test, uint32_t first)
+{
+	if (test < graph->conditions->len)
+		flow_condition(graph, test)->loop = (struct edge_range){ first, graph->edges->len };
+}
+
+/*
+ * Walks the head of a loop that tests before each turn, up to the start of its body. Returns its
+ * first condition, or NO_CONDITION.
+ */
+static uint32_t walk_loop_test(struct tree_walk *walk, TSNode node, struct token_range head,
+			       uint32_t end)
 {
 	struct flow_builder *builder = &walk->builder;
 	enum construct construct = construct_of(walk, node);
@@ -267,6 +277,7 @@ static void walk_loop_test(struct tree_walk *walk, TSNode node, struct token_ran
 	}
 	mark_loop_conditions(builder->graph, first);
 	builder_move_to(builder, body);
+	return first < builder->graph->conditions->len ? first : NO_CONDITION;
 }
 
 /* Walks while, for, a range-based for, and Rust's loop. */
@@ -277,20 +288,22 @@ static void walk_loop(struct tree_walk *walk, TSNode node)
 	TSNode body = field_of(node, "body"), start = field_of(node, "initializer");
 	TSNode update = field_of(node, "update");
 	struct token_range head = assign_head(walk, node, body);
-	uint32_t top = builder_new_node(builder), jumps = walk->jumps;
+	uint32_t top = builder_new_node(builder), jumps = walk->jumps, first_edge, test;
 
 	if (builder->tokens[head.first].kind == TOKEN_NAME)
 		builder_assign(builder, head, ROLE_MACRO_LOOP);
 	if (!ts_node_is_null(start))
 		walk_expression(walk, start);
 	builder_join(builder, top);
-	walk_loop_test(walk, node, head, scope.end);
+	first_edge = builder->graph->edges->len;
+	test = walk_loop_test(walk, node, head, scope.end);
 	walk_loop_body(walk, &scope, body);
 	if (!ts_node_is_null(update)) {
 		builder_begin_statement(builder, range_of(walk, update));
 		walk_arm(walk, update, walk_expression);
 	}
 	builder_link(builder, builder->node, top);
+	note_turn(builder->graph, test, first_edge);
 	builder_move_to(builder, scope.end);
 	builder->needs_region = walk->jumps != jumps;
 }
@@ -302,10 +315,11 @@ static void walk_do(struct tree_walk *walk, TSNode node)
 	TSNode body = field_of(node, "body");
 	struct token_range tail = { range_of(walk, body).last + 1, range_of(walk, node).last };
 	uint32_t top = builder_new_node(builder), again = builder_new_node(builder),
-		 jumps = walk->jumps, first;
+		 jumps = walk->jumps, first, first_edge;
 
 	assign_head(walk, node, body);
 	builder_join(builder, top);
+	first_edge = builder->graph->edges->len;
 	walk_loop_body(walk, &scope, body);
 	builder_begin_statement(builder, tail);
 	builder_assign(builder, tail, ROLE_OPERATOR);
@@ -314,6 +328,7 @@ static void walk_do(struct tree_walk *walk, TSNode node)
 	mark_loop_conditions(builder->graph, first);
 	builder_move_to(builder, again);
 	builder_link(builder, builder->node, top);
+	note_turn(builder->graph, first, first_edge);
 	builder_move_to(builder, scope.end);
 	builder->needs_region = walk->jumps != jumps;
 }

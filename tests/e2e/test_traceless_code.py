@@ -123,6 +123,36 @@ def test_a_loop_that_became_memset_has_no_zero(tmp_path, compiler):
     assert count("table[i] = 0") != 0 and count("table[i + 7]") != 0
 
 
+UNROLLED = """\
+volatile int sink, size = 4;
+__attribute__((noinline)) void note(void) { sink++; }
+__attribute__((noinline)) int sum(int n)
+{
+    int total = 0;
+    for (int i = 0; i < n; i++)
+        total += 196;
+    return total + 3;
+}
+int main(void)
+{
+    for (int i = 0; i < 3; i++)
+        note();
+    sink = sum(size);
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_loop_that_no_longer_goes_round_has_no_wrong_count(tmp_path, compiler):
+    source = tmp_path / "unrolled.c"
+    source.write_text(UNROLLED)
+    found = report(trace(build(tmp_path / "program", source, compiler, "-O2"))).file(source.name)
+    lines = {line["line"]: line for line in found["lines"]}
+    for text, count in ("note();", 3), ("total += 196", 4):
+        line = lines[line_of(source, text)]
+        assert line["count"] <= count if line.get("at_least") else line["count"] == count
+
+
 UNCALLED = """\
 volatile int sink, verbose;
 #define LOG(x) do { if (verbose) sink = (x); } while (0)
