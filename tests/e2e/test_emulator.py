@@ -292,7 +292,9 @@ def test_every_packet(lab, data):
     flags = ["-e", "intel_pt/cyc,ptw,fup_on_ptw,pwr_evt,event/u", "--set",
              "tsx,vmx,pebs,long-tnt,all-ip-forms,overflow-every=9000,interrupt-every=3000",
              "--filter", f"tracestop _exit @ {lab.program('antics')}"]
-    recording = lab.record(data, "antics", "work", "work", "ptwrite", engine="ptrace", flags=flags)
+    # Where the overflows fall depends on the C library's code for this CPU, and one may hide a PTW.
+    acts = ["ptwrite", "work", "ptwrite", "work", "ptwrite"]
+    recording = lab.record(data, "antics", *acts, engine="ptrace", flags=flags)
     packets = lab.packets(recording)
     assert {name for _, name, _ in packets} == set(
         "PAD PSB PSBEND TNT TIP TIP.PGE TIP.PGD FUP MODE.Exec MODE.TSX PIP VMCS OVF TSC TMA MTC "

@@ -6,10 +6,13 @@ volatile int sink;
 	{                                                                                          \
 		sink = sink + k;                                                                   \
 	}
-NOTE(0)
-NOTE(1) NOTE(2) NOTE(3) NOTE(4)
+NOTE(0);
+NOTE(1);
+NOTE(2);
+NOTE(3);
+NOTE(4);
 
-	APART void changing_subject(const char *p)
+APART void changing_subject(const char *p)
 {
 	if (*p++ == 'a' && *p++ == 'b' && *p++ == 'c')
 		note0();
