@@ -172,16 +172,16 @@ void edge_paths_take_memo(struct edge_paths *paths, struct memo *memo)
 		if (i + 2 * LOOKAHEAD < count)
 			prefetch_paths(paths, path_index(memo, i + LOOKAHEAD),
 				       path_index(memo, i + 2 * LOOKAHEAD));
-		transition->is_unlisted = true;
-		if (G_UNLIKELY(!transition->hits))
+		transition->state.is_unlisted = true;
+		if (G_UNLIKELY(!transition->state.hits))
 			continue;
 		if (G_UNLIKELY(path->key != key)) {
 			start_path(paths, memo->graph, path, key);
 			tally_add(&paths->tally, transition, 1);
 			end_path(paths, memo->graph, path);
 		}
-		count_path(paths, path, transition->hits);
-		transition->hits = 0;
+		count_path(paths, path, transition->state.hits);
+		transition->state.hits = 0;
 	}
 	memo->with_hits_count = 0;
 }

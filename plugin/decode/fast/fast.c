@@ -22,7 +22,7 @@
 #define STEADY_TRACE ((size_t)64 << 10)
 
 /* With fewer lanes than this, it is quicker to finish them one by one. */
-#define FEWEST_LANES 3
+#define FEWEST_LANES 12
 
 /*
  * A log is poor if chains covered too little of it. The first few are put down to a cold cache.
@@ -31,8 +31,8 @@
 #define FREE_TRIES 2
 #define MOST_POOR_LOGS (FREE_TRIES + 6)
 
-/* Fewer lanes are used if their logs are of more trace than this, which bounds their memory. */
-#define MOST_TRACE_IN_LANES ((size_t)16 << 20)
+/* The log of a longer PSB period takes too much memory for each lane to have one. */
+#define LONGEST_PERIOD_IN_LANES ((size_t)1 << 20)
 
 /*
  * No block is counted twice between one outcome or event and the next, and a log has fewer than
@@ -58,7 +58,6 @@ struct fast {
 	unsigned int logs_without_chains; /* still to come */
 
 	struct lanes lanes;
-	size_t trace_in_lanes;
 };
 
 static void flush_chains(struct fast *fast)
@@ -157,7 +156,7 @@ take_transition(struct fast *fast, struct lane *lane, struct chain_draft *draft)
 		if (!slot)
 			return STUCK;
 		transition = *slot;
-		memo_add_hit(&fast->memo, slot);
+		memo_take_hits(&fast->memo, slot, 1);
 	}
 	count_indirect_edge(fast, &transition, lane->at.event, lane->times);
 	if (draft)
@@ -220,7 +219,7 @@ take_hits(struct fast *fast, struct lane *lane, const struct branch_event *end)
 		if (!slot)
 			break;
 		found = *slot;
-		memo_add_hit(&memo, slot);
+		memo_take_hits(&memo, slot, 1);
 		count_indirect_edge(fast, &found, at.event, 1);
 		fits = position_apply(&at, lane->stack, &found);
 	}
@@ -322,10 +321,8 @@ static void run_until_a_lane_is_free(struct fast *fast)
 		struct lane *lane = &fast->lanes.lane[number];
 		enum progress progress = step(fast, lane);
 
-		if (progress != GOING) {
-			fast->trace_in_lanes -= lane->log->trace_size;
+		if (progress != GOING)
 			return conclude(fast, lane, progress);
-		}
 		lanes_enter(&fast->lanes, &fast->memo, number);
 	}
 }
@@ -333,9 +330,7 @@ static void run_until_a_lane_is_free(struct fast *fast)
 static void run_in_lanes(struct fast *fast, unsigned int number)
 {
 	lanes_enter(&fast->lanes, &fast->memo, number);
-	fast->trace_in_lanes += fast->lanes.lane[number].log->trace_size;
-	while (__builtin_popcount(fast->lanes.running) == LANES ||
-	       fast->trace_in_lanes > MOST_TRACE_IN_LANES)
+	if (__builtin_popcount(fast->lanes.running) == LANES)
 		run_until_a_lane_is_free(fast);
 }
 
@@ -361,7 +356,6 @@ static void drain(struct fast *fast)
 		lanes_leave(&fast->lanes, number);
 		run_alone(fast, &fast->lanes.lane[number]);
 	}
-	fast->trace_in_lanes = 0;
 }
 
 static void finish(struct engine *engine)
@@ -393,21 +387,12 @@ static bool is_steady(const struct fast *fast, const struct branch_log *log)
 	       (keeps_label(fast, log) && fast->steady_trace > STEADY_TRACE);
 }
 
-static void submit(struct engine *engine)
+static void follow(struct fast *fast, unsigned int number)
 {
-	struct fast *fast = (struct fast *)engine;
-	const unsigned int number = vacant_lane(fast);
 	struct lane *lane = &fast->lanes.lane[number];
-	struct branch_log *log = lane->log;
+	const struct branch_log *log = lane->log;
 	const bool uses_vectors = fast->has_avx2 && is_steady(fast, log);
 
-	if (log->needs_libipt) {
-		fall_back(fast, log);
-		return;
-	}
-	/* Without a label, it has no run. */
-	if (!log->labels->len)
-		return;
 	if (!keeps_label(fast, log))
 		drain(fast);
 	lane_rewind(lane, 1);
@@ -417,11 +402,30 @@ static void submit(struct engine *engine)
 
 	if (uses_vectors && tries_chains(fast, log))
 		run_by_chains(fast, lane);
-	else if (uses_vectors && !fast->results->edges)
+	else if (uses_vectors && !fast->results->edges &&
+		 log->trace_size <= LONGEST_PERIOD_IN_LANES)
 		run_in_lanes(fast, number);
 	else
 		run_alone(fast, lane);
+}
 
+static void submit(struct engine *engine)
+{
+	struct fast *fast = (struct fast *)engine;
+	const unsigned int number = vacant_lane(fast);
+	struct branch_log *log = fast->lanes.lane[number].log;
+
+	if (log->needs_libipt)
+		fall_back(fast, log);
+	else if (event_kind(log, log->events) != EVENT_END)
+		follow(fast, number);
+
+	/* Only the first lane keeps the memory of a long log, and is the next to be vacant. */
+	if (number && log->trace_size > LONGEST_PERIOD_IN_LANES) {
+		drain(fast);
+		branch_log_free(log);
+		fast->lanes.lane[number].log = branch_log_new();
+	}
 	if (fast->unflushed > FLUSH_AFTER) {
 		drain(fast);
 		flush(fast);

@@ -59,7 +59,7 @@ static inline bool position_apply(struct position *at, block_ref_t *stack,
 	/* The vector loop leaves the rest of the transition's word above a call. */
 	const block_ref_t caller = stack[at->top] % FIRST_LOCATION;
 
-	at->spent += transition->spent;
+	at->spent += transition->state.spent;
 	at->floor = MAX(at->floor, at->top + (int)transition->calls - RETURN_STACK_DEPTH);
 	stack[at->top + 1] = transition->call;
 	at->top += transition->call != NOWHERE;

@@ -34,9 +34,9 @@ void memo_clear(struct memo *memo)
 
 static inline void count_hits(struct memo *memo, struct transition *transition)
 {
-	tally_add(&memo->tally, transition, transition->hits);
-	memo->hits += transition->hits;
-	transition->hits = 0;
+	tally_add(&memo->tally, transition, transition->state.hits);
+	memo->hits += transition->state.hits;
+	transition->state.hits = 0;
 }
 
 void memo_flush(struct memo *memo)
@@ -47,7 +47,7 @@ void memo_flush(struct memo *memo)
 		struct transition *transition = memo->with_hits[--memo->with_hits_count];
 
 		count_hits(memo, transition);
-		transition->is_unlisted = true;
+		transition->state.is_unlisted = true;
 	}
 	tally_settle(&memo->tally);
 }
@@ -69,7 +69,8 @@ static inline struct transition *least_used(struct transition *home)
 	for (unsigned int i = 0; i < SLOTS_IN_A_LINE; i++) {
 		const struct transition *slot = slot_beside(home, i);
 
-		least = MIN(least, (slot->hits + (slot->outcomes != 0)) * SLOTS_IN_A_LINE + i);
+		least = MIN(least,
+			    (slot->state.hits + (slot->outcomes != 0)) * SLOTS_IN_A_LINE + i);
 	}
 	return slot_beside(home, least % SLOTS_IN_A_LINE);
 }
@@ -77,7 +78,7 @@ static inline struct transition *least_used(struct transition *home)
 static inline void move(struct memo *memo, struct transition *to, struct transition moved)
 {
 	*to = moved;
-	if (memo->with_hits && !moved.is_unlisted && moved.outcomes)
+	if (memo->with_hits && !moved.state.is_unlisted && moved.outcomes)
 		memo->with_hits[memo->with_hits_count++] = to;
 }
 
@@ -108,8 +109,8 @@ static inline bool learn(struct memo *memo, struct transition *home, block_ref_t
 {
 	struct transition *evicted = least_used(home);
 
-	tally_add(&memo->tally, evicted, evicted->hits);
-	memo->hits += evicted->hits;
+	tally_add(&memo->tally, evicted, evicted->state.hits);
+	memo->hits += evicted->state.hits;
 	memo->misses++;
 	memo->stored++;
 	move(memo, evicted, *home);
@@ -139,7 +140,7 @@ struct transition *memo_fetch(struct memo *memo, block_ref_t start, uint16_t out
 	if (matches) {
 		struct transition *slot = slot_beside(home, __builtin_ctz(matches)), found;
 
-		if (slot->hits >= MOST_HITS)
+		if (slot->state.hits >= MOST_HITS)
 			count_hits(memo, slot);
 		found = *slot;
 		move(memo, slot, *home);
@@ -148,7 +149,7 @@ struct transition *memo_fetch(struct memo *memo, block_ref_t start, uint16_t out
 		return NULL;
 	}
 	if (memo->with_hits) {
-		home->is_unlisted = false;
+		home->state.is_unlisted = false;
 		memo->with_hits[memo->with_hits_count++] = home;
 	}
 	return home;
@@ -156,9 +157,8 @@ struct transition *memo_fetch(struct memo *memo, block_ref_t start, uint16_t out
 
 void memo_add_hits(struct memo *memo, struct transition *transition, int32_t hits)
 {
-	if (hits < MOST_HITS - transition->hits) {
-		memo_list(memo, transition);
-		transition->hits += hits;
+	if (hits < MOST_HITS - transition->state.hits) {
+		memo_take_hits(memo, transition, hits);
 		return;
 	}
 	tally_add(&memo->tally, transition, hits);

@@ -46,7 +46,7 @@ struct transition *memo_fetch(struct memo *memo, block_ref_t start, uint16_t out
 static inline bool transition_is_ready(const struct transition *slot, block_ref_t start,
 				       uint16_t outcomes)
 {
-	return slot->start == start && slot->outcomes == outcomes && slot->hits < MOST_HITS;
+	return slot->start == start && slot->outcomes == outcomes && slot->state.hits < MOST_HITS;
 }
 
 /* The slots of a cache line, counted from any one of them. */
@@ -78,22 +78,22 @@ static inline struct transition *memo_find(struct memo *memo, block_ref_t start,
 		       : memo_fetch(memo, start, outcomes);
 }
 
-/* There is no branch on whether it is listed, since that is hard to predict. */
-static inline void memo_list(struct memo *memo, struct transition *transition)
+/* The transition must have room for the @hits. */
+static inline void memo_take_hits(struct memo *memo, struct transition *transition,
+				  unsigned int hits)
 {
-	if (!memo->with_hits)
-		return;
-	memo->with_hits[memo->with_hits_count] = transition;
-	memo->with_hits_count += transition->is_unlisted;
-	transition->is_unlisted = false;
+	/* Both changes are one store, or the next load would have to wait for the cache. */
+	struct transition_state state = transition->state;
+
+	/* There is no branch on whether it is listed, since that is hard to predict. */
+	if (memo->with_hits) {
+		memo->with_hits[memo->with_hits_count] = transition;
+		memo->with_hits_count += state.is_unlisted;
+	}
+	transition->state = (struct transition_state){ state.spent, state.hits + hits, false };
 }
 
-static inline void memo_add_hit(struct memo *memo, struct transition *transition)
-{
-	memo_list(memo, transition);
-	transition->hits++;
-}
-
+/* The same for any number. */
 void memo_add_hits(struct memo *memo, struct transition *transition, int32_t hits);
 
 /*

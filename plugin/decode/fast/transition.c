@@ -68,7 +68,7 @@ bool transition_find(struct graph *graph, block_ref_t start, uint16_t outcomes,
 	*transition = (struct transition){
 		.start = start,
 		.outcomes = outcomes,
-		.spent = spent,
+		.state.spent = spent,
 		.next = ref,
 		.is_deferred = takes_target && spent < length,
 		.calls = calls,

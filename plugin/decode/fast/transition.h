@@ -6,7 +6,7 @@
 #include "decode/fast/graph.h"
 
 /* The most outcomes in a key. More make each hit go further, and hits rarer. */
-#define KEY_OUTCOMES 11
+#define KEY_OUTCOMES 10
 
 /* Set in a key's outcomes if the next event is not the target of an indirect branch. */
 #define KEY_NO_TARGET 0x8000
@@ -22,6 +22,12 @@ static inline uint16_t key_outcomes(const uint8_t *outcomes, uint32_t spent,
 	return (next->has_details ? KEY_NO_TARGET : 0) | stop | bits;
 }
 
+struct transition_state {
+	uint16_t spent : 4;	  /* outcomes */
+	uint16_t hits : 11;	  /* in the memo, which the graph has still to count */
+	uint16_t is_unlisted : 1; /* the memo has to list it before it takes a hit */
+};
+
 /*
  * What happens from the start of a block, given the next outcomes. It ends when they are spent, at
  * an indirect branch, at a return whose call came earlier, or before a call within a call. So it
@@ -32,10 +38,7 @@ struct transition {
 	block_ref_t start;
 	uint16_t outcomes;
 
-	uint16_t spent : 4; /* outcomes */
-	/* These two are the memo's. */
-	uint16_t hits : 11;	  /* not yet counted in the graph */
-	uint16_t is_unlisted : 1; /* it has to be listed before it takes a hit */
+	struct transition_state state;
 
 	/* The block that follows or, if it takes a target or returns, the block that does so. */
 	block_ref_t next : BLOCK_REF_BITS;

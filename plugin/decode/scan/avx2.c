@@ -211,7 +211,7 @@ VECTOR __m256i outcomes_so_far(__m256i tnts)
 }
 
 /* The numbers of the bits that are set, a byte for each. A lane has at most six TIPs. */
-VECTOR __m128i bit_numbers(uint16_t bits)
+VECTOR __m128i bit_numbers(uint32_t bits)
 {
 	uint64_t nibbles = _pext_u64(0xfedcba9876543210, _pdep_u64(bits, 0x1111111111111111) * 15);
 
@@ -260,9 +260,7 @@ VECTOR size_t find_packets(struct headers *headers, size_t size, bool has_cyc)
 /* The TNTs of a batch, byte by byte. */
 struct outcomes {
 	uint64_t bits[LONGEST_BATCH / 8], masks[LONGEST_BATCH / 8];
-	__m128i so_far[LONGEST_BATCH / LANE]; /* how many there are in the lane up to each byte */
-	uint32_t before[LONGEST_BATCH /
-			LANE]; /* those in the log before the lane, as in a struct tip */
+	uint8_t so_far[LONGEST_BATCH]; /* how many there are in the lane up to each byte */
 };
 
 VECTOR void spread_tnts(struct outcomes *outcomes, const uint8_t *bytes, const uint32_t *chosen,
@@ -272,54 +270,49 @@ VECTOR void spread_tnts(struct outcomes *outcomes, const uint8_t *bytes, const u
 		__m256i tnts = keep_bytes(load(bytes + i * HALF), chosen[i]);
 
 		spread_outcomes(tnts, &outcomes->bits[4 * i], &outcomes->masks[4 * i]);
-		_mm256_storeu_si256((__m256i *)&outcomes->so_far[2 * i], outcomes_so_far(tnts));
+		_mm256_storeu_si256((__m256i *)&outcomes->so_far[i * HALF], outcomes_so_far(tnts));
 	}
 }
 
-VECTOR void append_outcomes(struct branch_log *log, struct outcomes *outcomes, size_t halves)
+VECTOR void append_outcomes(struct branch_log *log, const struct outcomes *outcomes, size_t halves)
 {
-	uint8_t *const to = log->outcomes;
-	size_t count = log->outcome_count;
-	uint64_t pending = _bzhi_u32(to[count / 8], count % 8);
+	uint8_t *to = log->outcomes + log->outcome_count / 8;
+	uint64_t used = log->outcome_count % 8, pending = _bzhi_u32(*to, used);
 
 	for (size_t half = 0; half < halves; half++) {
 #pragma GCC unroll 4
-		for (size_t i = 0; i < 4; i++) {
-			const uint64_t mask = outcomes->masks[4 * half + i];
-			const size_t used = count % 8, added = _mm_popcnt_u64(mask);
-
-			if (i % 2 == 0)
-				outcomes->before[2 * half + i / 2] = count << 16;
-			pending |= _pext_u64(outcomes->bits[4 * half + i], mask) << used;
-			memcpy(to + count / 8, &pending, sizeof(pending));
-			pending >>= (used + added) & 56;
-			count += added;
+		for (size_t i = 4 * half; i < 4 * half + 4; i++) {
+			pending |= _pext_u64(outcomes->bits[i], outcomes->masks[i]) << used;
+			used += _mm_popcnt_u64(outcomes->masks[i]);
+			memcpy(to, &pending, sizeof(pending));
+			to += used / 8;
+			pending >>= used & 56;
+			used %= 8;
 		}
 	}
-	log->outcome_count = count;
+	log->outcome_count = (to - log->outcomes) * 8 + used;
 }
 
 VECTOR void list_tips(struct batch *batch, const struct outcomes *outcomes, const uint32_t *chosen,
 		      size_t halves)
 {
-	__m256i offset = WORDS(-(batch->first_outcome << 16));
 	struct tip *to = batch->tips;
+	uint32_t lane = 0; /* where it begins, as a struct tip */
 
 	for (size_t half = 0; half < halves; half++) {
 #pragma GCC unroll 2
 		for (size_t i = 0; i < 2; i++) {
-			const uint16_t tips = chosen[half] >> i * LANE;
-			const __m128i numbers = bit_numbers(tips);
+			const uint8_t *so_far = &outcomes->so_far[half * HALF + i * LANE];
+			const uint32_t tips = chosen[half] >> i * LANE & UINT16_MAX;
+			const __m128i offsets = bit_numbers(tips);
 			const __m128i pairs = _mm_unpacklo_epi8(
-				numbers, _mm_shuffle_epi8(outcomes->so_far[2 * half + i], numbers));
+				offsets,
+				_mm_shuffle_epi8(_mm_loadu_si128((const void *)so_far), offsets));
 
 			_mm256_storeu_si256(
 				(__m256i *)to,
-				_mm256_add_epi16(
-					_mm256_cvtepu8_epi16(pairs),
-					_mm256_add_epi16(offset,
-							 WORDS(outcomes->before[2 * half + i]))));
-			offset = _mm256_add_epi16(offset, WORDS(LANE));
+				_mm256_add_epi16(_mm256_cvtepu8_epi16(pairs), WORDS(lane)));
+			lane += LANE + (so_far[LANE - 1] << 16);
 			to += _mm_popcnt_u32(tips);
 		}
 	}
