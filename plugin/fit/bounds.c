@@ -17,9 +17,17 @@ struct node {
 	step_t arrival;
 };
 
+/* A step inside one component, of a chain that is not fixed. */
+struct loose_step {
+	step_t step;
+	uint32_t target;
+};
+
 struct search {
 	struct network *network;
 	struct node *nodes;
+	uint32_t *first_loose; /* for each node, and one more */
+	struct loose_step *loose;
 	uint32_t *work; /* a stack or a queue of nodes */
 	uint32_t number;
 	GArray *moves; /* struct move: those to take back */
@@ -92,6 +100,28 @@ static void find_components(struct search *search)
 	}
 }
 
+/* Most steps are on no cycle, so the searches get a list without them. */
+static void list_loose_steps(struct search *search)
+{
+	const struct network *network = search->network;
+	uint32_t count = 0;
+
+	for (uint32_t node = 0; node < network->node_count; node++) {
+		for (uint32_t i = network->first_step[node]; i < network->first_step[node + 1];
+		     i++) {
+			step_t step = network->steps[i];
+			const struct chain *chain = step_chain(network, step);
+
+			if (chain->free.least < chain->free.most &&
+			    search->nodes[chain->from].component ==
+				    search->nodes[chain->to].component)
+				search->loose[count++] =
+					(struct loose_step){ step, step_target(network, step) };
+		}
+		search->first_loose[node + 1] = count;
+	}
+}
+
 enum outcome {
 	PATH_FOUND,
 	PATH_NONE,
@@ -112,19 +142,21 @@ static enum outcome find_path(struct search *search, step_t closing)
 	for (size_t done = 0; done < queued && nodes[goal].search != search->number; done++) {
 		uint32_t node = search->work[done];
 
-		for (uint32_t i = network->first_step[node]; i < network->first_step[node + 1];
+		for (uint32_t i = search->first_loose[node]; i < search->first_loose[node + 1];
 		     i++) {
-			step_t step = network->steps[i];
-			struct node *next = &nodes[step_target(network, step)];
+			const struct loose_step loose = search->loose[i];
+			struct node *next = &nodes[loose.target];
 
 			if (++visits > MAX_VISITS)
 				return PATH_TOO_FAR;
-			if (step >> 1 == closing >> 1 || next->search == search->number ||
-			    next->component != nodes[start].component || !room(network, step))
+			if (next->search == search->number || loose.step >> 1 == closing >> 1 ||
+			    !room(network, loose.step))
 				continue;
 			next->search = search->number;
-			next->arrival = step;
-			search->work[queued++] = step_target(network, step);
+			next->arrival = loose.step;
+			search->work[queued++] = loose.target;
+			if (loose.target == goal)
+				break;
 		}
 	}
 	return nodes[goal].search == search->number ? PATH_FOUND : PATH_NONE;
@@ -175,9 +207,13 @@ void network_find_bounds(struct network *network)
 	g_autofree struct node *nodes = g_new0(struct node, network->node_count);
 	g_autofree uint32_t *work = g_new(uint32_t, network->node_count);
 	g_autoptr(GArray) moves = g_array_new(FALSE, FALSE, sizeof(struct move));
-	struct search search = { network, nodes, work, 0, moves };
+	g_autofree uint32_t *first_loose = g_new0(uint32_t, network->node_count + 1);
+	g_autofree struct loose_step *loose =
+		g_new(struct loose_step, 2 * (size_t)network->chain_count);
+	struct search search = { network, nodes, first_loose, loose, work, 0, moves };
 
 	find_components(&search);
+	list_loose_steps(&search);
 	for (uint32_t i = 0; i < network->chain_count; i++) {
 		struct chain *chain = &network->chains[i];
 
