@@ -112,23 +112,50 @@ static void add_branch(struct coverage_file *file, const struct region *site, ui
 	g_array_append_val(file->branches, branch);
 }
 
+/* A condition that begins with a macro comes before the conditions inside that. */
+static int compare_written(const void *left, const void *right)
+{
+	const struct region *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return COMPARE(a->view, b->view) ?: COMPARE(a->start, b->start) ?:
+	       COMPARE(a->kind == REGION_EXPANSION, b->kind == REGION_EXPANSION);
+}
+
+/* The branches at one use of a macro are numbered as they lie in its full expansion. */
 static void add_branches(struct importer *importer, const struct function_body *body,
 			 const struct view *views, const struct region_counts *counts)
 {
-	const struct region *regions = (const struct region *)body->regions->data;
-	g_autoptr(GHashTable) ordinals = g_hash_table_new(g_int64_hash, g_int64_equal);
+	const struct region *regions = (const struct region *)body->regions->data, *before = NULL;
+	g_autofree uint32_t *totals = g_new0(uint32_t, body->paths->len); /* nested ones too */
+	g_autofree uint32_t *ordinals = g_new0(uint32_t, body->paths->len);
+	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
 
-	for (uint32_t i = 0; i < body->regions->len; i++) {
-		const struct region *site = &regions[MIN(views[regions[i].view].site, i)];
-		uint32_t ordinal;
+	/* A constant zero is an outcome that the compiler has ruled out. */
+	FOR_EACH(struct region, region, body->regions)
+		if (region->kind == REGION_EXPANSION ||
+		    (region->kind == REGION_BRANCH && region->counter && region->false_counter))
+			g_ptr_array_add(sorted, region);
+	g_ptr_array_sort(sorted, compare_written);
+	for (size_t i = sorted->len; i--;) {
+		const struct region *region = sorted->pdata[i];
 
-		/* A constant zero is an outcome that the compiler has ruled out. */
-		if (regions[i].kind != REGION_BRANCH || !regions[i].counter ||
-		    !regions[i].false_counter)
-			continue;
-		ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(ordinals, &site->start));
-		g_hash_table_insert(ordinals, (void *)&site->start, GUINT_TO_POINTER(ordinal + 1));
-		add_branch(file_of(importer, body, site), site, ordinal, &counts[i]);
+		totals[region->view] +=
+			region->kind == REGION_BRANCH ? 1 : totals[region->expanded];
+	}
+	FOR_EACH_POINTER(const struct region, region, sorted) {
+		const uint32_t index = region - regions, site = views[region->view].site;
+		uint32_t *next = &ordinals[region->view];
+
+		if (site == NO_REGION && before && before->start != region->start)
+			*next = 0;
+		before = region;
+		if (region->kind == REGION_EXPANSION) {
+			ordinals[region->expanded] = *next;
+			*next += totals[region->expanded];
+		} else {
+			add_branch(file_of(importer, body, &regions[MIN(site, index)]),
+				   &regions[MIN(site, index)], (*next)++, &counts[index]);
+		}
 	}
 }
 

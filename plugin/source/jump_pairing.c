@@ -40,79 +40,6 @@ uint32_t pair_by_position(const struct gatherer *gatherer, const struct paired_j
 	return own;
 }
 
-/* Unoptimising clang has no jump for the last operand of a value, but one for a hint around it. */
-static bool needs_jump(const struct gatherer *gatherer, const struct flow_condition *condition)
-{
-	bool is_gcc = gatherer->subprogram->producer == PRODUCER_GCC;
-
-	if (condition->operand_count)
-		return !is_gcc && !gatherer->subprogram->is_optimized;
-	return !condition->is_constant && !condition_is_case(condition) &&
-	       !(condition->ends_value && !is_gcc);
-}
-
-/* The end of the conditions of the statement that begins with the condition @first. */
-static uint32_t end_of_statement(const struct flow_graph *graph, uint32_t first)
-{
-	uint32_t end = first;
-
-	while (end < graph->conditions->len && flow_condition(graph, end)->statement == first)
-		end++;
-	return end;
-}
-
-/* After the @last operand, g++ tests which temporaries to destroy, and then the result. */
-static bool follows_operands(const struct gatherer *gatherer, const struct paired_jump *jump,
-			     const struct paired_jump *last)
-{
-	const struct body *body = &gatherer->body;
-
-	return gatherer->subprogram->producer == PRODUCER_GCC &&
-	       place_of_instruction(gatherer, last->instruction).run->role == ROLE_OPERATOR &&
-	       !same_position(&body_instruction(body, jump->instruction)->position,
-			      &body_instruction(body, last->instruction)->position);
-}
-
-/* Such a test runs after every operand, though it has the position of one. */
-static void disown_block(const struct body *body, struct paired_jump *jump)
-{
-	jump->condition = NO_CONDITION;
-	for (uint32_t i = body_block_of(body, jump->instruction)->first; i <= jump->instruction;
-	     i++)
-		body_instruction(body, i)->is_generated = true;
-}
-
-/* Unoptimised code has a jump for each condition, in their order, unless it has some of its own. */
-static void pair_in_order(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
-{
-	const struct flow_graph *graph = graph_of_jump(gatherer, jumps);
-	uint32_t end = end_of_statement(graph, jumps->statement);
-	size_t wanted = 0, hints = 0;
-	bool tests_hints;
-
-	for (uint32_t i = jumps->statement; i < end; i++) {
-		if (flow_condition(graph, i)->is_in_macro &&
-		    flow_condition(graph, i)->steers_loop &&
-		    place_of_instruction(gatherer, jumps->instruction).run->role ==
-			    ROLE_MACRO_LOOP &&
-		    gatherer->subprogram->producer == PRODUCER_GCC && end - jumps->statement > 1)
-			return;
-		wanted += needs_jump(gatherer, flow_condition(graph, i));
-		hints += flow_condition(graph, i)->operand_count &&
-			 !needs_jump(gatherer, flow_condition(graph, i));
-	}
-	/* gcc may either jump on the value of a hint, or only on its operands. */
-	tests_hints = wanted + hints == count;
-	wanted += tests_hints ? hints : 0;
-	while (count > wanted && wanted > 1 &&
-	       follows_operands(gatherer, &jumps[count - 1], &jumps[wanted - 1]))
-		disown_block(&gatherer->body, &jumps[--count]);
-	for (uint32_t i = jumps->statement; i < end && wanted == count; i++)
-		if (needs_jump(gatherer, flow_condition(graph, i)) ||
-		    (tests_hints && flow_condition(graph, i)->operand_count))
-			jumps++->condition = i;
-}
-
 bool block_begins_loop(const struct body *body, const struct block *block)
 {
 	FOR_EACH_EDGE_INTO(edge, body, block)
@@ -162,7 +89,7 @@ static void pair_by_constant(const struct gatherer *gatherer, struct paired_jump
 		return;
 	for (uint32_t i = jump->statement;
 	     i < end && flow_condition(graph, i)->statement == jump->statement; i++) {
-		if (!needs_jump(gatherer, flow_condition(graph, i)) ||
+		if (!condition_needs_jump(gatherer, flow_condition(graph, i)) ||
 		    match_with(gatherer, jump, i) < MATCH_TAKEN_IS_TRUE)
 			continue;
 		if (found != NO_CONDITION)
@@ -247,7 +174,7 @@ static bool lacks_jump(const struct gatherer *gatherer, const struct paired_jump
 
 	return flow_condition(graph, index)->decision ==
 		       flow_condition(graph, own->condition)->decision &&
-	       needs_jump(gatherer, flow_condition(graph, index)) &&
+	       condition_needs_jump(gatherer, flow_condition(graph, index)) &&
 	       !g_hash_table_contains(pairs->tested, jump_pairs_key(own->copy, index));
 }
 
@@ -261,6 +188,14 @@ static bool has_own_constant(const struct gatherer *gatherer, const struct paire
 		    (jump->condition && own[-1].next[i] == jump->condition))
 			return false;
 	return jump->match >= MATCH_TAKEN_IS_TRUE && own->comparison.constant;
+}
+
+/* Unoptimising clang works out the test of a loop as a value, and then jumps on that. */
+static bool tests_whole_decision(const struct gatherer *gatherer, const struct paired_jump *jump)
+{
+	return !gatherer->subprogram->is_optimized &&
+	       gatherer->subprogram->producer != PRODUCER_GCC &&
+	       condition_of_jump(gatherer, jump)->ends_loop_test;
 }
 
 /*
@@ -290,16 +225,38 @@ static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *j
 
 		if (own == NO_CONDITION || has_own_constant(gatherer, jump))
 			continue;
-		if ((!is_optimized && paired[own - first] > 1) ||
+		if (tests_whole_decision(gatherer, jump) ||
+		    (!is_optimized &&
+		     paired[own - first] > 1u + !!flow_condition(graph, own)->literal_arms) ||
 		    (own > first && lacks_jump(gatherer, jump, own - 1, pairs)) ||
 		    (own + 1 < end && lacks_jump(gatherer, jump, own + 1, pairs)))
 			jump->condition = NO_CONDITION;
 	}
 }
 
+/*
+ * A literal arm of a ?: needs no test, so a jump at the position of the whole is likely that of a
+ * condition inside it. Which one is known only if there is no other.
+ */
+static void pair_inside_choice(const struct gatherer *gatherer, struct paired_jump *jump)
+{
+	const struct flow_condition *own =
+		jump->condition == NO_CONDITION ? NULL : condition_of_jump(gatherer, jump);
+
+	if (!own || !own->literal_arms)
+		return;
+	if (own->literal_arms == 2 && jump->condition && own[-1].operand >= own->operand &&
+	    (jump->condition == 1 || own[-2].operand < own->operand))
+		jump->condition--;
+	else
+		jump->condition = NO_CONDITION;
+}
+
 void pair_statement(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count,
 		    struct jump_pairs *pairs)
 {
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++)
+		pair_inside_choice(gatherer, jump);
 	if (gatherer->subprogram->is_optimized)
 		pair_optimized(gatherer, jumps, count);
 	else

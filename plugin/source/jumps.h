@@ -5,7 +5,8 @@
 /*
  * DWARF says neither which condition a jump tests, nor whether it is taken when that is true.
  * gather_jumps.c finds the jumps, and hands those of a switch or the like to gather_dispatch.c.
- * jump_pairing.c finds the condition of each other jump, and jump_sense.c its sense.
+ * jump_pairing.c finds the condition of each other jump, with the help of jump_order.c in
+ * unoptimised code, and jump_sense.c its sense.
  */
 
 #include "source/gatherer.h"
@@ -68,6 +69,21 @@ bool block_begins_loop(const struct body *body, const struct block *block);
 
 /* The condition that the position of @jump suggests, or NO_CONDITION. */
 uint32_t pair_by_position(const struct gatherer *gatherer, const struct paired_jump *jump);
+
+bool condition_needs_jump(const struct gatherer *gatherer, const struct flow_condition *condition);
+
+/* The end of the conditions of the statement that begins with the condition @first. */
+static inline uint32_t end_of_statement(const struct flow_graph *graph, uint32_t first)
+{
+	uint32_t end = first;
+
+	while (end < graph->conditions->len && flow_condition(graph, end)->statement == first)
+		end++;
+	return end;
+}
+
+/* Pairs the unoptimised @jumps of one statement by their order, if their number fits. */
+void pair_in_order(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count);
 
 /* Corrects or drops the conditions of the sorted @jumps, which are all those of one statement. */
 void pair_statement(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count,

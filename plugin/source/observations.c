@@ -298,7 +298,8 @@ void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *
 	for (int i = 0; i < 2; i++) {
 		uint64_t least = MIN(sure.open_counts[0], sure.open_counts[1]);
 
-		if (is_loop_gone && total)
+		/* A literal arm reaches its outcome without a jump. */
+		if ((is_loop_gone && total) || condition->literal_arms)
 			sure.of[i].most = likely.of[i].most = UNBOUNDED;
 		fit_observe(fit, open.arcs[i], sure.of[i], open.weight);
 		if (likely.open_count < sure.open_count)
@@ -307,7 +308,7 @@ void observe_jumps(struct fit *fit, uint32_t base, const struct flow_condition *
 			open.counts[sense][i] =
 				sure.of[i].least - least + sure.open_counts[i ^ sense];
 	}
-	if (sure.open_count == 1 && !is_loop_gone)
+	if (sure.open_count == 1 && !is_loop_gone && !condition->literal_arms)
 		g_array_append_val(open_senses, open);
 }
 

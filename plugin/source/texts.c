@@ -103,6 +103,17 @@ void source_texts_add_unlinked(const struct source_texts *texts, const struct so
 	}
 }
 
+static bool is_empty_special_member(const struct syntax_file *syntax,
+				    const struct syntax_function *function)
+{
+	const struct token *name = syntax_token(syntax, function->name);
+
+	return function->is_defaulted ||
+	       (function->initializers + 1 == function->last && function->name >= 2 &&
+		(name[-1].kind == '~' ||
+		 (name[-1].kind == TOKEN_SCOPE && tokens_equal(name - 2, name))));
+}
+
 struct source_function *source_text_function(struct source_text *text,
 					     const struct syntax_file *syntax, uint32_t index,
 					     bool *is_new)
@@ -131,6 +142,7 @@ struct source_function *source_text_function(struct source_text *text,
 		.is_called_unnamed = token_is(name, "operator") ||
 				     found->initializers != found->body ||
 				     (found->name && name[-1].kind == '~') || body->kind != '{',
+		.is_empty = is_empty_special_member(syntax, found),
 	};
 	g_hash_table_insert(text->functions, (void *)digest, function);
 	return function;
@@ -148,7 +160,8 @@ void source_text_note_linked(struct source_text *text, const struct syntax_file 
 
 		if (is_linked[i]) {
 			g_tree_insert(text->unlinked, key, NULL);
-		} else if (!function->is_lambda && !(name->flags & TOKEN_MAYBE_INACTIVE) &&
+		} else if (!function->is_lambda && !function->is_defaulted &&
+			   !(name->flags & TOKEN_MAYBE_INACTIVE) &&
 			   !g_tree_lookup_node(text->unlinked, key)) {
 			entry.name = g_strndup(name->text, name->size);
 			g_tree_insert(text->unlinked, key, g_memdup2(&entry, sizeof(entry)));

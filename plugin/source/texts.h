@@ -30,6 +30,7 @@ struct source_function {
 	bool is_optimized, is_inlined; /* in any build */
 	bool has_namesake;	       /* in its file, linked or not */
 	bool is_called_unnamed;	       /* it is an operator, a constructor or a destructor */
+	bool is_empty; /* it is a constructor or a destructor in which nothing is written */
 };
 
 /* One file. Only one thread at a time may change it. */

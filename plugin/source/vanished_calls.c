@@ -3,6 +3,9 @@
 
 #include "source/inference.h"
 
+/* As in a setter that returns *this. */
+#define MOST_WEIGHTLESS_STATEMENTS 2
+
 /* Calls are matched by name alone, so overloads and static functions of one name are pooled. */
 struct callee {
 	uint64_t calls, foreign_calls, entries;
@@ -80,7 +83,7 @@ static bool is_weightless(const struct source_function *function)
 
 	FOR_EACH(const struct flow_edge, edge, function->graph->edges)
 		statements += !!(edge->flags & EDGE_HAS_CODE);
-	return statements <= 1 && !function->graph->conditions->len;
+	return statements <= MOST_WEIGHTLESS_STATEMENTS && !function->graph->conditions->len;
 }
 
 /* Calls of members and of operators cannot be counted, since their names do not tell the callee. */
@@ -90,7 +93,8 @@ static bool may_have_run_unseen(const struct call_graph *graph,
 	const struct bounds *counts = g_hash_table_lookup(graph->edges, function);
 
 	return (!counts || !counts[EDGE_ENTRY].most) &&
-	       (callee->foreign_calls || (function->is_called_unnamed && function->is_inlined)) &&
+	       (callee->foreign_calls || function->is_empty ||
+		(function->is_called_unnamed && function->is_inlined)) &&
 	       is_weightless(function);
 }
 

@@ -98,6 +98,16 @@ enum constness condition_constness(const struct token *tokens, struct token_rang
 								: CONDITION_VARIES;
 }
 
+enum constness arm_constness(const struct token *tokens, struct token_range range)
+{
+	struct token_range inside = range;
+
+	if (!strip(tokens, &inside) && inside.first < inside.last &&
+	    tokens[inside.last - 1].kind == ',')
+		range.first = range.last = inside.last;
+	return condition_constness(tokens, range);
+}
+
 /* The tokens of @range as the file has them, with the arguments of their macros, if it does. */
 static const struct token *written_tokens(const struct flow_builder *builder,
 					  struct token_range range, uint32_t *count)
@@ -227,8 +237,7 @@ struct comparison condition_comparison(const struct flow_builder *builder,
 	if (sign != NO_TOKEN)
 		comparison = compare(builder, macros, range, sign);
 	/* A macro may hide a comparison of any kind. */
-	else if (!(tokens[range.first].flags & TOKEN_STARTS_USE &&
-		   tokens[range.first].flags & TOKEN_ENDS_USE))
+	else if (range.first < range.last || !(tokens[range.first].flags & TOKEN_UNEXPANDED))
 		comparison = (struct comparison){ 0, hash_subject(builder, range), IS_UNEQUAL,
 						  .has_constant = true };
 	if (is_negated && comparison.true_if)

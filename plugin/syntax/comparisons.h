@@ -14,6 +14,10 @@ enum constness {
 };
 
 enum constness condition_constness(const struct token *tokens, struct token_range range);
+
+/* The same for an arm of a ?: that is a condition. It may do something else before a comma. */
+enum constness arm_constness(const struct token *tokens, struct token_range range);
+
 struct comparison condition_comparison(const struct flow_builder *builder,
 				       const struct macro_table *macros, struct token_range range);
 

@@ -142,19 +142,26 @@ static struct token_range shown_part(const struct flow_builder *builder, struct 
 	return (struct token_range){ name, name };
 }
 
-static uint32_t add_test(struct tree_walk *walk, struct token_range range,
-			 struct flow_condition condition, uint32_t if_true, uint32_t if_false)
+static uint32_t add_condition(struct flow_builder *builder, struct token_range range,
+			      struct flow_condition condition)
 {
-	struct flow_builder *builder = &walk->builder;
 	uint32_t index;
 
-	condition.test = builder_edge(builder);
-	condition.true_edge = builder_link(builder, builder->node, if_true);
-	condition.false_edge = builder_link(builder, builder->node, if_false);
 	condition.decision = MIN(condition.decision, builder->graph->conditions->len);
 	index = builder_add_condition(builder, shown_part(builder, range), condition);
 	builder_assign_conditions(builder, range, index, index);
 	return index;
+}
+
+static uint32_t add_test(struct tree_walk *walk, struct token_range range,
+			 struct flow_condition condition, uint32_t if_true, uint32_t if_false)
+{
+	struct flow_builder *builder = &walk->builder;
+
+	condition.test = builder_edge(builder);
+	condition.true_edge = builder_link(builder, builder->node, if_true);
+	condition.false_edge = builder_link(builder, builder->node, if_false);
+	return add_condition(builder, range, condition);
 }
 
 uint32_t walk_implicit_test(struct tree_walk *walk, struct token_range range, uint32_t if_true,
@@ -218,7 +225,7 @@ static void walk_logical(struct tree_walk *walk, struct token_range whole, TSNod
 {
 	struct flow_builder *builder = &walk->builder;
 	struct token_range left, sign;
-	uint32_t middle, before, after;
+	uint32_t start = builder->graph->conditions->len, middle, before, after;
 	bool is_and;
 
 	if (!walk_descend(walk))
@@ -242,6 +249,8 @@ static void walk_logical(struct tree_walk *walk, struct token_range whole, TSNod
 	walk_side(walk, ts_node_child(inner, 2), yes, no, decision);
 	builder_assign_conditions(builder, sign, before,
 				  next_operand(builder->graph, decision, after));
+	builder_list_condition(builder, start, after);
+	builder_list_condition(builder, after, builder->graph->conditions->len);
 	walk->depth--;
 }
 
@@ -267,6 +276,65 @@ static void walk_hint(struct tree_walk *walk, TSNode node, TSNode inner, bool is
 	builder_add_condition(builder, range_of(walk, node), hint);
 }
 
+static TSNode arm_of(TSNode conditional, int number)
+{
+	return field_of(conditional, number ? "alternative" : "consequence");
+}
+
+/* CONDITION_TRUE or CONDITION_FALSE if the arm of a ?: is a literal. */
+static enum constness truth_of_arm(const struct tree_walk *walk, TSNode conditional, int number)
+{
+	TSNode arm = arm_of(conditional, number);
+
+	return ts_node_is_null(arm) ? CONDITION_VARIES
+				    : arm_constness(walk->builder.tokens, range_of(walk, arm));
+}
+
+static uint8_t count_literal_arms(const struct tree_walk *walk, TSNode node)
+{
+	if (construct_of(walk, node) != CONSTRUCT_CONDITIONAL ||
+	    condition_constness(walk->builder.tokens, range_of(walk, node)) != CONDITION_VARIES)
+		return 0;
+	return (truth_of_arm(walk, node, 0) >= CONDITION_FALSE) +
+	       (truth_of_arm(walk, node, 1) >= CONDITION_FALSE);
+}
+
+static void walk_arms(struct tree_walk *walk, TSNode node, const uint32_t ends[2]);
+
+/* Walks a condition such as "has_room ? (add(), 1) : 0", in which an arm decides the outcome. */
+static void walk_choice(struct tree_walk *walk, TSNode node, TSNode inner, bool is_negated,
+			const uint32_t outcomes[2], struct decision *decision)
+{
+	struct flow_builder *builder = &walk->builder;
+	const uint32_t values[] = { builder_new_node(builder), builder_new_node(builder) };
+	const uint32_t either = builder_new_node(builder);
+	struct flow_condition choice = { .operand = builder_edge(builder),
+					 .decision = decision->first,
+					 .literal_arms = count_literal_arms(walk, inner) };
+	uint32_t ends[2];
+
+	if (!walk_descend(walk))
+		return;
+	for (int i = 0; i < 2; i++) {
+		enum constness truth = truth_of_arm(walk, inner, i);
+
+		ends[i] = truth < CONDITION_FALSE
+				  ? either
+				  : values[(truth == CONDITION_FALSE) != is_negated];
+	}
+	builder_assign(builder, range_of(walk, node), ROLE_CODE);
+	flow_edge(builder->graph, choice.operand)->flags |= EDGE_HAS_EXPRESSION;
+	walk_arms(walk, inner, ends);
+	for (int i = 0; i < 2 && choice.literal_arms == 1; i++)
+		builder_link(builder, either, values[i]);
+	choice.test = choice.operand;
+	choice.true_edge = builder_link(builder, values[0], outcomes[0]);
+	choice.false_edge = builder_link(builder, values[1], outcomes[1]);
+	decision->last = add_condition(builder, range_of(walk, node), choice);
+	decision->first = MIN(decision->first, decision->last);
+	walk->depth--;
+}
+
 static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, uint32_t if_false,
 		       struct decision *decision)
 {
@@ -274,7 +342,9 @@ static void walk_tests(struct tree_walk *walk, TSNode node, uint32_t if_true, ui
 	struct wrapping wrapping = { 0 };
 	TSNode inner = unwrap(walk, node, &wrapping);
 
-	if (!is_logical(walk, inner) || ts_node_child_count(inner) != 3)
+	if (count_literal_arms(walk, inner))
+		walk_choice(walk, node, inner, wrapping.is_negated, outcomes, decision);
+	else if (!is_logical(walk, inner) || ts_node_child_count(inner) != 3)
 		walk_condition(walk, node, if_true, if_false, decision);
 	else if (wrapping.has_hint)
 		walk_hint(walk, node, inner, wrapping.is_negated, outcomes, decision);
@@ -298,6 +368,16 @@ static void mark_value(const struct flow_graph *graph, struct decision decision)
 		flow_condition(graph, i)->picks_value = true;
 }
 
+/* gcc turns "!(a && b)" into "!a || !b", and puts the code of an operand at the "!". */
+static bool is_logical_value(const struct tree_walk *walk, TSNode node)
+{
+	struct wrapping wrapping = { 0 };
+	TSNode inner =
+		construct_of(walk, node) == CONSTRUCT_UNARY ? unwrap(walk, node, &wrapping) : node;
+
+	return is_logical(walk, inner) && ts_node_child_count(inner) == 3 && !wrapping.has_hint;
+}
+
 static void walk_logical_value(struct tree_walk *walk, TSNode node)
 {
 	struct decision decision = { NO_CONDITION, NO_CONDITION };
@@ -315,15 +395,15 @@ static void walk_logical_value(struct tree_walk *walk, TSNode node)
 	builder_disown_token(builder, range_of(walk, node).last);
 }
 
-/* GNU C lets the first arm be left out. */
-static void walk_conditional(struct tree_walk *walk, TSNode node)
+/* Walks a ?: up to the ends of its arms. GNU C lets the first arm be left out. */
+static void walk_arms(struct tree_walk *walk, TSNode node, const uint32_t ends[2])
 {
 	struct flow_builder *builder = &walk->builder;
 	TSNode test = field_of(node, "condition");
-	TSNode arms[] = { field_of(node, "consequence"), field_of(node, "alternative") };
+	TSNode arms[] = { arm_of(node, 0), arm_of(node, 1) };
 	uint32_t starts[] = { builder_new_node(builder), builder_new_node(builder) };
-	uint32_t end = builder_new_node(builder);
 	uint32_t signs[] = { range_of(walk, test).last + 1, range_of(walk, arms[1]).first - 1 };
+	uint32_t start = builder->graph->conditions->len, after;
 	struct decision decision;
 
 	builder_continue_lines(builder, (struct token_range){ signs[0], signs[0] },
@@ -331,6 +411,7 @@ static void walk_conditional(struct tree_walk *walk, TSNode node)
 	builder_continue_lines(builder, (struct token_range){ signs[1], signs[1] + 1 },
 			       builder_edge(builder));
 	decision = walk_decision(walk, test, starts[0], starts[1]);
+	after = builder->graph->conditions->len;
 	mark_value(builder->graph, decision);
 
 	for (int i = 0; i < 2; i++) {
@@ -341,11 +422,19 @@ static void walk_conditional(struct tree_walk *walk, TSNode node)
 		builder_assign_conditions(builder, sign, decision.last, decision.first);
 		if (!ts_node_is_null(arms[i]))
 			walk_arm(walk, arms[i], walk_expression);
-		builder_link(builder, builder->node, end);
+		builder_link(builder, builder->node, ends[i]);
 	}
-	builder_move_to(builder, end);
+	builder_list_condition(builder, start, after);
 	/* g++ may put the code of both arms at the last token. */
 	builder_disown_token(builder, range_of(walk, node).last);
+}
+
+static void walk_conditional(struct tree_walk *walk, TSNode node)
+{
+	const uint32_t end = builder_new_node(&walk->builder);
+
+	walk_arms(walk, node, (const uint32_t[]){ end, end });
+	builder_move_to(&walk->builder, end);
 }
 
 /* Rust's "value?" returns an error, and has a region for that. */
@@ -399,7 +488,7 @@ static void walk_operand(struct tree_walk *walk, TSNode node)
 		walk_propagation(walk, node);
 	else if (construct == CONSTRUCT_LET)
 		walk_let(walk, node);
-	else if (is_logical(walk, node) && ts_node_child_count(node) == 3)
+	else if (is_logical_value(walk, node))
 		walk_logical_value(walk, node);
 	else
 		walk_children(walk, node, walk_operand);

@@ -247,6 +247,9 @@ uint32_t builder_add_condition(struct flow_builder *builder, struct token_range 
 
 	condition.span = span_of(builder, range);
 	condition.statement = builder->statement;
+	/* Until number_conditions(), this is where it lies in the text of the macros. */
+	condition.ordinal = range.first - MIN(range.first, first->argument_offset);
+	condition.listed = UINT32_MAX;
 	condition.next[0] = condition.next[1] = NO_CONDITION;
 	condition.is_in_macro = starts_inside || token_is_inside_macro(last, TOKEN_ENDS_USE);
 	condition.is_constant |= !!(first->flags & TOKEN_MAYBE_INACTIVE);
@@ -255,6 +258,12 @@ uint32_t builder_add_condition(struct flow_builder *builder, struct token_range 
 		note_condition_in_macro(builder, starts_inside ? first : last, conditions->len);
 	g_array_append_val(conditions, condition);
 	return conditions->len - 1;
+}
+
+void builder_list_condition(struct flow_builder *builder, uint32_t first, uint32_t end)
+{
+	if (first < end && flow_condition(builder->graph, end - 1)->listed == UINT32_MAX)
+		flow_condition(builder->graph, end - 1)->listed = builder->listed++;
 }
 
 static struct open_region *innermost_region(const struct flow_builder *builder)
@@ -268,7 +277,8 @@ static void push_region(struct flow_builder *builder, struct token_range range, 
 	const struct token *first = &builder->tokens[range.first];
 	struct open_region open = { NO_REGION, builder_edge(builder), has_end };
 	struct flow_region region = { span_of(builder, range), open.edge,
-				      !builder->open_regions->len };
+				      !builder->open_regions->len &&
+					      first->first_origin >= builder->function->body };
 
 	if (!token_is_inside_macro(first, TOKEN_STARTS_USE) &&
 	    !(first->flags & TOKEN_MAYBE_INACTIVE) &&
@@ -435,23 +445,28 @@ static void add_runs(struct flow_builder *builder)
 	g_array_append_val(graph->runs, end);
 }
 
-/* Each of a constructor's initialisers is a region: its braces, or what its brackets hold. */
+/* Each of a constructor's initialisers is a region. clang's leaves out the name of a scalar. */
 static void add_initializers(struct flow_builder *builder)
 {
 	const struct token *tokens = syntax_token(builder->file, 0);
+	const uint32_t colon = builder->function->initializers, end = builder->function->body;
+	const struct token *name = &tokens[colon + 1];
 
-	for (uint32_t i = builder->function->initializers; i < builder->function->body;
-	     i = token_skip(tokens, i)) {
-		bool is_bare = tokens[i].kind == '(' && token_skip(tokens, i) > i + 2;
-		const struct token *first = &tokens[i + is_bare],
-				   *last = &tokens[token_skip(tokens, i) - 1 - is_bare];
-		struct flow_region region = { { first->line, first->column, last->line,
-						last->column + last->size },
-					      EDGE_ENTRY,
-					      false };
+	for (uint32_t i = colon, next; i < end; i = next) {
+		const struct token *last;
 
+		next = tokens[i].kind == '<' ? token_skip_angles(tokens, i, end) : NO_TOKEN;
+		next = next == NO_TOKEN ? token_skip(tokens, i) : next;
+		last = &tokens[next - 1];
 		if (tokens[i].kind == '(' || tokens[i].kind == '{')
-			g_array_append_val(builder->graph->regions, region);
+			g_array_append_val(
+				builder->graph->regions,
+				((struct flow_region){ { name->line, name->column, last->line,
+							 last->column + last->size },
+						       EDGE_ENTRY,
+						       false }));
+		if (tokens[i].kind == ',')
+			name = &tokens[next];
 	}
 }
 
@@ -476,31 +491,30 @@ static void drop_twin_regions(GArray *array)
 	g_array_set_size(array, kept);
 }
 
+/* clang lists conditions as they are written, but the whole of assert() after its operands. */
+static int compare_written(const void *left, const void *right)
+{
+	const struct flow_condition *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return COMPARE(a->span.line, b->span.line) ?: COMPARE(a->span.column, b->span.column) ?:
+	       COMPARE(a->operand_count && a->is_assertion, b->operand_count && b->is_assertion) ?:
+	       COMPARE(a->ordinal, b->ordinal) ?: COMPARE(a->listed, b->listed);
+}
+
 static void number_conditions(GArray *conditions)
 {
-	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(conditions->len);
+	const struct flow_condition *before = NULL;
 
-	FOR_EACH(struct flow_condition, condition, conditions) {
-		/* GLib hashes only the low half of a pointer, so the line goes there too. */
-		size_t line = condition->span.line;
-		void *key = GSIZE_TO_POINTER(line << 32 |
-					     (uint32_t)(line * 1000003 + condition->span.column));
-
-		condition->ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
-		g_hash_table_insert(counts, key,
-				    GUINT_TO_POINTER(condition->ordinal + !condition->is_constant));
-		/* clang lists a hint before its operands, unless it is the one in assert(). */
-		for (uint32_t i = 0; i < condition->operand_count && !condition->is_assertion;
-		     i++) {
-			struct flow_condition *operand = condition - 1 - i;
-
-			if (operand->span.line == line &&
-			    operand->span.column == condition->span.column &&
-			    !operand->is_constant) {
-				operand->ordinal++;
-				condition->ordinal--;
-			}
-		}
+	FOR_EACH(struct flow_condition, condition, conditions)
+		g_ptr_array_add(sorted, condition);
+	g_ptr_array_sort(sorted, compare_written);
+	FOR_EACH_POINTER(struct flow_condition, condition, sorted) {
+		condition->ordinal = before && before->span.line == condition->span.line &&
+						     before->span.column == condition->span.column
+					     ? before->ordinal + !before->is_constant
+					     : 0;
+		before = condition;
 	}
 }
 

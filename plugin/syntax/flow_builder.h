@@ -22,6 +22,8 @@ struct flow_builder {
 	uint32_t
 		statement; /* a serial number, which flow_builder_finish() turns into a condition */
 
+	uint32_t listed; /* how many conditions have been */
+
 	struct token_run *runs; /* one for each of the function's tokens in the file */
 	GArray *open_regions;
 };
@@ -60,6 +62,13 @@ void builder_begin_statement(struct flow_builder *builder, struct token_range ra
 /* Adds @condition, with the span of @range, and returns its index. */
 uint32_t builder_add_condition(struct flow_builder *builder, struct token_range range,
 			       struct flow_condition condition);
+
+/*
+ * clang lists the conditions in the argument of a macro as it leaves the operators that they are
+ * operands of. Call this at that point for each operand, whose conditions go from @first up to
+ * @end.
+ */
+void builder_list_condition(struct flow_builder *builder, uint32_t first, uint32_t end);
 
 /* Opens a region for @range. Pass the result to builder_close_region(). */
 uint32_t builder_open_region(struct flow_builder *builder, struct token_range range);

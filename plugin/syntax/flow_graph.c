@@ -139,11 +139,10 @@ static struct flow_graph *build(const struct syntax_file *file, uint32_t index,
 	TSNode wrapper = field_of(ts_node_named_child(root, 0), "body");
 	struct flow_graph *graph;
 
-	if (ts_node_is_null(wrapper) ||
-	    range_of(walk, ts_node_named_child(wrapper, 0)).last + 1 != tokens->len)
+	if (ts_node_is_null(wrapper))
 		return NULL;
 	flow_builder_init(&walk->builder, file, index, tokens);
-	walk_function(walk, ts_node_named_child(wrapper, 0));
+	walk_function(walk, ts_node_named_child(wrapper, 0), tokens->len);
 	graph = flow_builder_finish(&walk->builder);
 	if (walk->failed || !graph->regions->len)
 		g_clear_pointer(&graph, flow_graph_free);

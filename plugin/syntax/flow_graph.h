@@ -69,6 +69,7 @@ struct flow_condition {
 	uint32_t decision;  /* the first condition of its tree of && and ||, or of its switch */
 	uint32_t statement; /* the first condition of its statement, or of its use of a macro */
 	uint32_t ordinal;   /* among those that begin at one position, as in a macro */
+	uint32_t listed;    /* see builder_list_condition() */
 	struct comparison comparison;
 	/*
 	 * For either outcome, true and then false, the condition that is tested next if it compares
@@ -84,11 +85,14 @@ struct flow_condition {
 	bool is_in_macro;	/* it is only a part of a macro's use */
 	bool is_assertion;	/* NDEBUG may have turned it off */
 	bool steers_loop;
-	bool picks_value; /* it is in the test of a ?:, or in an && or || that is a value */
-	bool ends_value;  /* it is the last operand of a decision whose result is a value */
+	bool picks_value;    /* it is in the test of a ?:, or in an && or || that is a value */
+	bool ends_value;     /* it is the last operand of a decision whose result is a value */
+	bool ends_loop_test; /* it is the last of several conditions in the test of a loop */
 	/* For a hint around && or ||, which clang counts as a whole too, how many conditions it
 	 * holds. */
 	uint32_t operand_count;
+	/* If it is a ?:, how many of its arms are true or false by themselves. */
+	uint8_t literal_arms;
 };
 
 struct flow_region {

@@ -170,6 +170,16 @@ static bool find_argument(const struct macro_definition *definition, const struc
 	return true;
 }
 
+static void expand_argument(struct expander *expander, const struct use *use, uint32_t first,
+			    uint32_t end, GArray *out)
+{
+	uint32_t start = out->len;
+
+	expand_tokens(expander, use->tokens, first, end, out);
+	for (uint32_t i = start; i < out->len; i++)
+		token_at(out, i)->argument_offset = i - start;
+}
+
 static void substitute(struct expander *expander, const struct macro_definition *definition,
 		       const struct use *use, GArray *out)
 {
@@ -191,7 +201,7 @@ static void substitute(struct expander *expander, const struct macro_definition 
 			word.flags |= TOKEN_FROM_MACRO;
 			word.effects = word.kind == TOKEN_NAME ? HIDES_VARIABLE : 0;
 		} else if (find_argument(definition, &word, use, &first, &end)) {
-			expand_tokens(expander, use->tokens, first, end, out);
+			expand_argument(expander, use, first, end, out);
 			continue;
 		}
 		g_array_append_val(out, word);
@@ -283,9 +293,9 @@ static bool try_to_expand(struct expander *expander, struct macro *macro, const 
 		return false;
 	expander->depth++;
 	if (has_arguments && is_branch_hint(name) && expander->language != LANGUAGE_RUST) {
-		expand_tokens(expander, use->tokens, use->name + 1, use->end, out);
-		if (out->len > before)
-			token_at(out, before)->flags |= TOKEN_OPENS_HINT;
+		g_array_append_val(out, name[1]);
+		token_at(out, before)->flags |= TOKEN_OPENS_HINT;
+		expand_argument(expander, use, use->name + 2, use->end, out);
 	} else if (definition && (effects & HIDES_CONTROL || expander->expands_all) &&
 		   !!definition->parameters == has_arguments) {
 		expand_use(expander, macro, definition, use, out);
@@ -327,8 +337,9 @@ static void mark_use(const struct token *name, const struct use *use, GArray *ou
 		token_at(out, i)->first_origin = name->first_origin;
 		token_at(out, i)->last_origin = use->tokens[use->end - 1].last_origin;
 		token_at(out, i)->flags =
-			name->flags | TOKEN_FROM_MACRO |
-			(token_at(out, i)->flags & (TOKEN_IN_ASSERTION | TOKEN_OPENS_HINT)) |
+			(name->flags & ~TOKEN_UNEXPANDED) | TOKEN_FROM_MACRO |
+			(token_at(out, i)->flags &
+			 (TOKEN_IN_ASSERTION | TOKEN_OPENS_HINT | TOKEN_UNEXPANDED)) |
 			(token_is(name, "assert") ? TOKEN_IN_ASSERTION : 0) |
 			(i == first ? TOKEN_STARTS_USE : 0) |
 			(i + 1 == out->len ? TOKEN_ENDS_USE : 0);
@@ -374,8 +385,10 @@ static uint32_t expand_name(struct expander *expander, const struct token *token
 	name.effects = macro ? macro_effects(expander, macro) : unknown_effects(expander, &use);
 	name.effects |= raw_effects(expander, &tokens[index + 1], use.end - index - 1);
 	expander->steps -= expander->depth ? use.end - index : 0;
-	if (!try_to_expand(expander, macro, &use, name.effects, out))
+	if (!try_to_expand(expander, macro, &use, name.effects, out)) {
 		g_array_append_val(out, name);
+		token_at(out, first)->flags |= TOKEN_UNEXPANDED;
+	}
 	/* The name of a constant, or another name for a function, is as good as any name. */
 	if (use.end > index + 1 || name.effects & HIDES_CONTROL)
 		mark_use(&name, &use, out, first);
@@ -395,25 +408,78 @@ static void expand_tokens(struct expander *expander, const struct token *tokens,
 	}
 }
 
+/* Copies the tokens of one function, with a placeholder for each that is nested in it. */
+struct copier {
+	const struct syntax_file *file;
+	uint32_t nested; /* the next function */
+	GArray *out;
+};
+
+/* Returns whether any of the tokens up to @last steers control. */
+static bool copy_tokens(struct copier *copier, uint32_t index, uint32_t last)
+{
+	const struct syntax_file *file = copier->file;
+	bool steers = false;
+
+	for (; index <= last; index++) {
+		struct token token = *syntax_token(file, index);
+
+		while (copier->nested < file->functions->len &&
+		       syntax_function(file, copier->nested)->head < index)
+			copier->nested++;
+		if (copier->nested < file->functions->len &&
+		    syntax_function(file, copier->nested)->head == index) {
+			index = token.last_origin = syntax_function(file, copier->nested)->last;
+			token.kind = TOKEN_STRING;
+		}
+		steers |= token_steers_control(&token);
+		g_array_append_val(copier->out, token);
+	}
+	return steers;
+}
+
+/* Adds a punctuator that the file lacks, at the place of the token @index. */
+static void make_up(struct copier *copier, const char *text, uint32_t index)
+{
+	struct token token = *syntax_token(copier->file, index);
+
+	token.text = text;
+	token.size = 1;
+	token.kind = *text;
+	g_array_append_val(copier->out, token);
+}
+
+/* The arguments of a constructor's initialiser become a statement if they hold a condition. */
+static void copy_initializer(struct copier *copier, uint32_t first, uint32_t last)
+{
+	uint32_t before = copier->out->len;
+
+	make_up(copier, "(", first);
+	if (copy_tokens(copier, first, last)) {
+		make_up(copier, ")", last);
+		make_up(copier, ";", last);
+	} else {
+		g_array_set_size(copier->out, before);
+	}
+}
+
 static GArray *copy_body(const struct syntax_file *file, uint32_t index)
 {
 	const struct syntax_function *function = syntax_function(file, index);
-	GArray *body = tokens_new();
-	uint32_t nested = index + 1;
+	const struct token *tokens = syntax_token(file, 0);
+	struct copier copier = { file, index + 1, tokens_new() };
 
-	for (uint32_t i = function->body; i <= function->last; i++) {
-		struct token token = *syntax_token(file, i);
-
-		while (nested < file->functions->len && syntax_function(file, nested)->head < i)
-			nested++;
-		if (nested < file->functions->len && syntax_function(file, nested)->head == i) {
-			i = token.last_origin = syntax_function(file, nested)->last;
-			token.kind = TOKEN_STRING;
-		}
-		g_array_append_val(body, token);
+	for (uint32_t i = function->initializers; i < function->body; i = token_skip(tokens, i))
+		if (token_skip(tokens, i) > i + 2)
+			copy_initializer(&copier, i + 1, token_skip(tokens, i) - 2);
+	if (function->is_defaulted) {
+		make_up(&copier, "{", function->body);
+		make_up(&copier, "}", function->last);
+	} else {
+		copy_tokens(&copier, function->body, function->last);
 	}
-	tokens_match_brackets(body);
-	return body;
+	tokens_match_brackets(copier.out);
+	return copier.out;
 }
 
 GArray *macros_expand_body(const struct syntax_file *file, uint32_t index, GHashTable *macros,

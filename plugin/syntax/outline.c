@@ -324,6 +324,13 @@ static void scan_declarations(struct outliner *outliner, uint32_t index, uint32_
 		uint32_t next = token_skip(tokens, index);
 
 		if (ends_head(tokens, &head, index)) {
+			if (head.name != NO_TOKEN && head.name + 3 < index &&
+			    tokens[index - 1].kind == TOKEN_DEFAULT &&
+			    tokens[index - 2].kind == '=')
+				add_function(outliner, (struct syntax_function){
+							       skip_leading_macros(tokens, &head),
+							       head.name, index - 3, index - 3,
+							       index - 1, .is_defaulted = true });
 			/* An old-style definition declares its parameters after their names. */
 			if (head.name != NO_TOKEN && tokens[head.name + 1].kind == '(' &&
 			    token_skip(tokens, head.name + 1) < index)

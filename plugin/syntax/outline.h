@@ -15,6 +15,7 @@ struct syntax_function {
 	uint32_t body, last;   /* usually the two braces */
 	uint32_t parent;       /* the index of the function that it is nested in, or NO_FUNCTION */
 	bool is_lambda;
+	bool is_defaulted; /* its "body" goes from the end of its declarator to "default" */
 	bool has_namesake; /* syntax_file_new() sets this if another in the file has its name */
 };
 

@@ -219,12 +219,16 @@ static bool is_statement_keyword(const struct token *token)
 /* The index after the macro that begins a statement at @index and lacks a semicolon, or @index. */
 static uint32_t end_of_bare_macro(const struct token *tokens, uint32_t index, uint32_t end)
 {
+	static const char *const keywords[] = { "new",	  "decltype",	"alignas",	 "_Alignas",
+						"typeof", "__typeof__", "__attribute__", NULL };
 	const struct token *name = &tokens[index];
 	uint32_t next = index + 1;
 	bool is_macro = token_is_capitals(name) ||
 			(name->flags & TOKEN_STARTS_USE && name->flags & TOKEN_ENDS_USE);
 
-	if (name->kind != TOKEN_NAME || next == end)
+	if (name->kind != TOKEN_NAME || next == end ||
+	    (token_is_any(name, keywords) && tokens[next].kind == '(' &&
+	     token_skip(tokens, next) < end && tokens[token_skip(tokens, next)].kind == TOKEN_NAME))
 		return index;
 	if (!(name->flags & TOKEN_ENDS_USE) && tokens[next].kind == '(')
 		next = token_skip(tokens, next);

@@ -4,6 +4,8 @@
 
 /* A long chain of "else if" is this deep. A deeper function is left to the line table. */
 #define MAX_DEPTH 1000
+/* So is a constructor with more initialisers that hold a condition. */
+#define MAX_INITIALIZERS 1000
 
 /* A loop or a switch: where "break" and "continue" lead. */
 struct jump_scope {
@@ -138,13 +140,14 @@ static TSNode walk_to_test(struct tree_walk *walk, TSNode clause)
 }
 
 /* Walks the @clause of a statement whose keyword and brackets are the tokens of @head. */
-static void walk_test(struct tree_walk *walk, struct token_range head, TSNode clause,
-		      uint32_t if_true, uint32_t if_false)
+static struct decision walk_test(struct tree_walk *walk, struct token_range head, TSNode clause,
+				 uint32_t if_true, uint32_t if_false)
 {
 	struct decision decision =
 		walk_decision(walk, walk_to_test(walk, clause), if_true, if_false);
 
 	builder_assign_conditions(&walk->builder, head, decision.last, decision.first);
+	return decision;
 }
 
 static struct token_range assign_head(struct tree_walk *walk, TSNode node, TSNode body)
@@ -226,8 +229,12 @@ static void walk_loop_body(struct tree_walk *walk, struct jump_scope *scope, TSN
 	builder_join(&walk->builder, scope->next_turn);
 }
 
-static void mark_loop_conditions(struct flow_graph *graph, uint32_t first)
+/* The conditions from @first on are those of a loop's test, which is @decision. */
+static void mark_loop_conditions(struct flow_graph *graph, uint32_t first, struct decision decision)
 {
+	if (decision.first != decision.last ||
+	    (decision.last != NO_CONDITION && flow_condition(graph, decision.last)->literal_arms))
+		flow_condition(graph, graph->conditions->len - 1)->ends_loop_test = true;
 	for (; first < graph->conditions->len; first++)
 		flow_condition(graph, first)->steers_loop = true;
 }
@@ -250,6 +257,7 @@ static uint32_t walk_loop_test(struct tree_walk *walk, TSNode node, struct token
 	enum construct construct = construct_of(walk, node);
 	TSNode test = field_of(node, "condition"), items;
 	uint32_t body = builder_new_node(builder), first = builder->graph->conditions->len, index;
+	struct decision decision = { NO_CONDITION, NO_CONDITION };
 
 	if (construct == CONSTRUCT_FOR_EACH) {
 		items = field_of(node,
@@ -267,15 +275,14 @@ static uint32_t walk_loop_test(struct tree_walk *walk, TSNode node, struct token
 		builder_link(builder, builder->node, body);
 		builder_link(builder, builder->node, end);
 	} else if (construct == CONSTRUCT_WHILE) {
-		walk_test(walk, head, test, body, end);
+		decision = walk_test(walk, head, test, body, end);
 	} else {
-		struct decision decision = walk_decision(walk, test, body, end);
-
+		decision = walk_decision(walk, test, body, end);
 		builder_assign_conditions(builder,
 					  (struct token_range){ head.first, head.first + 1 },
 					  decision.last, decision.first);
 	}
-	mark_loop_conditions(builder->graph, first);
+	mark_loop_conditions(builder->graph, first, decision);
 	builder_move_to(builder, body);
 	return first < builder->graph->conditions->len ? first : NO_CONDITION;
 }
@@ -292,6 +299,11 @@ static void walk_loop(struct tree_walk *walk, TSNode node)
 
 	if (builder->tokens[head.first].kind == TOKEN_NAME)
 		builder_assign(builder, head, ROLE_MACRO_LOOP);
+	if (!ts_node_is_null(update))
+		builder_continue_lines(builder,
+				       (struct token_range){ range_of(walk, update).first,
+							     range_of(walk, update).first },
+				       builder_edge(builder));
 	if (!ts_node_is_null(start))
 		walk_expression(walk, start);
 	builder_join(builder, top);
@@ -324,8 +336,8 @@ static void walk_do(struct tree_walk *walk, TSNode node)
 	builder_begin_statement(builder, tail);
 	builder_assign(builder, tail, ROLE_OPERATOR);
 	first = builder->graph->conditions->len;
-	walk_test(walk, tail, field_of(node, "condition"), again, scope.end);
-	mark_loop_conditions(builder->graph, first);
+	mark_loop_conditions(builder->graph, first,
+			     walk_test(walk, tail, field_of(node, "condition"), again, scope.end));
 	builder_move_to(builder, again);
 	builder_link(builder, builder->node, top);
 	note_turn(builder->graph, first, first_edge);
@@ -653,12 +665,27 @@ void walk_statement(struct tree_walk *walk, TSNode node)
 	walk->depth--;
 }
 
-void walk_function(struct tree_walk *walk, TSNode body)
+static bool is_initializer(const struct tree_walk *walk, TSNode node)
+{
+	return walk->builder.tokens[range_of(walk, node).first].first_origin <
+	       walk->builder.function->body;
+}
+
+void walk_function(struct tree_walk *walk, TSNode first, uint32_t end)
 {
 	g_autoptr(GHashTable) labels = g_hash_table_new(token_hash, token_key_equal);
+	TSNode node = first;
 
 	walk->labels = labels;
 	walk->any_label = NO_NODE;
-	walk_arm(walk, body, walk_statement);
+	for (int i = 0;
+	     i < MAX_INITIALIZERS && !ts_node_is_null(node) && is_initializer(walk, node);
+	     i++, node = ts_node_next_named_sibling(node)) {
+		builder_begin_statement(&walk->builder, range_of(walk, node));
+		walk_expression(walk, node);
+	}
+	walk->failed |= ts_node_is_null(node) || range_of(walk, node).last + 1 != end;
+	if (!walk->failed)
+		walk_arm(walk, node, walk_statement);
 	builder_link(&walk->builder, walk->builder.node, NODE_OUTSIDE);
 }

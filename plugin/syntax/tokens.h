@@ -63,6 +63,8 @@ enum token_flag {
 	TOKEN_IN_ASSERTION = 1 << 5,
 	/* It is the bracket of likely() or its kin, whose name has been dropped. */
 	TOKEN_OPENS_HINT = 1 << 6,
+	/* It is the name of a macro that was not expanded, and stands for its arguments too. */
+	TOKEN_UNEXPANDED = 1 << 7,
 };
 
 /* What may hide behind a name, such as that of a macro that was not expanded. */
@@ -86,9 +88,10 @@ struct token {
 	uint32_t partner;      /* the index of the matching bracket, or NO_TOKEN */
 	/* Which tokens of the file it stands for: itself, or the whole use of a macro. */
 	uint32_t first_origin, last_origin;
-	uint8_t kind;	 /* enum token_kind */
-	uint8_t flags;	 /* enum token_flag */
-	uint8_t effects; /* enum hidden_effect */
+	uint8_t kind;		  /* enum token_kind */
+	uint8_t flags;		  /* enum token_flag */
+	uint8_t effects;	  /* enum hidden_effect */
+	uint16_t argument_offset; /* how far it lies inside the argument of an expanded macro */
 };
 
 /* One line for the preprocessor. Its first word is the directive's name. */

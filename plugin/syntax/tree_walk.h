@@ -89,8 +89,8 @@ void walk_children(struct tree_walk *walk, TSNode node, void (*visit)(struct tre
 /* Counts one more level of nesting. Returns false, and fails the walk, if there are too many. */
 bool walk_descend(struct tree_walk *walk);
 
-/* Walks all of a function, from its entry to its return. */
-void walk_function(struct tree_walk *walk, TSNode body);
+/* Walks all of a function, from the statement @first on. Its body ends before the token @end. */
+void walk_function(struct tree_walk *walk, TSNode first, uint32_t end);
 
 void walk_statement(struct tree_walk *walk, TSNode node);
 

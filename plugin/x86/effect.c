@@ -56,7 +56,7 @@ static bool may_test_truth(const ZydisDecodedInstruction *decoded,
 		return operands[0].size == 8 && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		       (operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE ||
 			operands[1].imm.value.u <= 1);
-	return operands[0].size < 64 && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
+	return operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
 }
 
 static enum effect memory_effect(const ZydisDecodedInstruction *decoded,

@@ -52,6 +52,23 @@ def read_view(binary, profile, source):
                 {span: sorted(pairs) for span, pairs in branches.items()})
 
 
+def conditions_as_written(binary, profile, source):
+    """From a line and a column to the (true, false) there, as they lie in the expanded text."""
+    found = defaultdict(list)
+    for function in json.loads(cov(NEWEST, "export", binary, profile))["data"][0]["functions"]:
+        if function["filenames"][0] != str(source):
+            continue
+        uses = {0: []}
+        for line, column, *_, file, expanded, kind in function["regions"]:
+            if kind == EXPANSION:
+                uses[expanded] = [*uses[file], (line, column)]
+        branches = [([*uses[file], (line, column)], (true, false))
+                    for line, column, _, _, true, false, file, *_ in function["branches"]]
+        for path, pair in sorted(branches, key=lambda branch: branch[0]):
+            found[path[0]].append(pair)
+    return dict(found)
+
+
 def instrumented_run(folder, source, *arguments):
     """Returns the binary and its profile, which is of all the run's processes."""
     binary = build(folder / "instrumented", source, "clang", *COVERAGE)

@@ -201,3 +201,52 @@ def test_hints_masks_and_temporaries_have_clangs_branches(tmp_path, compiler):
         theirs = sorted(pair for span in clangs if span[0] == line for pair in clangs[span])
         # Around a temporary with a destructor, clang also counts the whole. That takes types.
         assert ours == [pair for pair in theirs if "string" not in part or pair != (1, 6)], part
+
+
+MEMBERS = """\
+#include <new>
+#include <string>
+volatile int sink;
+struct Base {
+    Base() = default;
+    virtual ~Base() = default;
+};
+struct Item : Base {
+    std::string name;
+    int size;
+    Item(int n)
+        : name(n > 1 ? std::string("many") + "!" : std::string()),
+          size(n && sink ? ++sink
+                         : --sink)
+    {
+    }
+};
+alignas(Item) char room[sizeof(Item)];
+int main()
+{
+    for (int n = 0; n < 5; n++) {
+        new (room)
+            Item(n);
+        for (int k = 0; k < sink - 9;
+             k++)
+            sink = 0;
+        reinterpret_cast<Item *>(room)->~Item();
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_initialisers_defaults_and_continued_lines_count_as_with_clang(tmp_path, compiler):
+    source = tmp_path / "members.cpp"
+    source.write_text(MEMBERS)
+    clangs = read_view(*instrumented_run(tmp_path, source), source)
+    found = report(trace(build(tmp_path / "plain", source, compiler))).file(source.name)
+    lines = {line["line"]: count_of(line) for line in found["lines"]}
+    for part in "Base() = default;\n", "~Base", "Item(n);", "k++":
+        line = MEMBERS[:MEMBERS.index(part)].count("\n") + 1
+        assert lines[line] == clangs.lines[line] == 5, part
+    assert ({(branch["line"], branch["column"]): [(branch["true"], branch["false"])]
+             for branch in found["branches"]}
+            == {span[:2]: pairs for span, pairs in clangs.branches.items()})
+    assert not [function for function in found["functions"] if function.get("from_line_table")]

@@ -262,3 +262,25 @@ int main(int argc, char **argv)
 def test_a_macro_that_is_a_label_is_no_loop(tmp_path):
     count = lines_of(tmp_path, "labels.c", LABELS, "clang")
     assert list(map(count, ["STATE(1)", "sink = 1", "STATE(2)", "sink = 2"])) == [1, 1, 0, 0]
+
+
+EMPTY = """\
+struct Base {
+    Base();
+    virtual ~Base();
+};
+Base::Base() {}
+Base::~Base() = default;
+struct Derived : Base {};
+int main()
+{
+    Base *volatile made = new Derived;
+    delete made;
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_empty_constructor_or_destructor_has_no_zero(tmp_path, compiler):
+    count = lines_of(tmp_path, "empty.cpp", EMPTY, compiler, "-O2")
+    assert count("Base::Base") in (1, UNKNOWN) and count("Base::~Base") in (1, UNKNOWN)
