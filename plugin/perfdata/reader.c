@@ -227,6 +227,20 @@ uint64_t reader_unread(const struct reader *reader)
 	return bytes;
 }
 
+uint64_t reader_earliest_drop(const struct reader *reader)
+{
+	uint64_t earliest = UINT64_MAX;
+
+	for (guint slot = 1; slot < reader->buffers->len; slot++) {
+		uint64_t time = g_array_index(reader->buffers, struct record_buffer, slot).time;
+
+		/* A buffer that has had no record cannot have been full. */
+		if (time)
+			earliest = MIN(earliest, time);
+	}
+	return earliest;
+}
+
 bool reader_ends_in_empty_part(const struct reader *reader)
 {
 	return part_at(reader, reader->parts->len - 1)->survey.is_empty;

@@ -102,6 +102,13 @@ int reader_next(struct reader *reader, struct item *item, GError **error);
 /* How many bytes the recording is known to have had beyond the records that were read. */
 uint64_t reader_unread(const struct reader *reader);
 
+/*
+ * Word of dropped records comes with a buffer's next record, any number of rounds later, and is
+ * dated back to its last one. Returns the earliest date that such word about a CPU could still
+ * have.
+ */
+uint64_t reader_earliest_drop(const struct reader *reader);
+
 /* Whether there are several files, the last of which has nothing from the kernel. */
 bool reader_ends_in_empty_part(const struct reader *reader);
 

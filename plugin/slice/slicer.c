@@ -336,18 +336,17 @@ static void apply_events(struct slicer *slicer, uint64_t until)
 	slicer->sorted_events = slicer->events->len;
 }
 
-/* Until the first slice is out, nobody reads the timeline. Events that go in need no more memory.
- */
+/* Until the first slice is out, nobody reads the timeline. Events in it need no more memory. */
 static void apply_early_events(struct slicer *slicer)
 {
 	const GArray *events = slicer->events;
+	uint64_t until;
 
-	if (!slicer->next_index && !slicer->sorts_late && events->len >= 3 * EVENTS_HELD &&
-	    g_array_index(events, struct sideband, events->len - EVENTS_HELD).time <=
-		    slicer->settled)
-		apply_events(
-			slicer,
-			g_array_index(events, struct sideband, events->len - EVENTS_HELD).time);
+	if (slicer->next_index || slicer->sorts_late || events->len < 3 * EVENTS_HELD)
+		return;
+	until = g_array_index(events, struct sideband, events->len - EVENTS_HELD).time;
+	if (until <= slicer->settled && until <= reader_earliest_drop(slicer->reader))
+		apply_events(slicer, until);
 }
 
 int slicer_read(struct slicer *slicer, GError **error)
