@@ -4,6 +4,9 @@
 
 #include "pt/packet.h"
 
+/* Twice the longest that a CPU can be asked for. A longer period is not decoded. */
+#define PSB_PERIOD_MAX ((uint64_t)128 << 20)
+
 /*
  * The offset of the first PSB at or after @from, or @size if there is none. The packet before a PSB
  * can end in the same pattern, so of a longer run of the pattern this finds the last 16 bytes.

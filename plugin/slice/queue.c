@@ -5,8 +5,6 @@
 #include "slice/overlap.h"
 
 #define SLICE_TARGET ((uint64_t)256 << 10)
-/* Twice the longest that a CPU can be asked for. */
-#define PSB_PERIOD_MAX ((uint64_t)128 << 20)
 
 /* A stretch of the stream that has no gap. */
 struct run {

@@ -2,6 +2,7 @@
 /* Traces small enough that their counts can be read off, decoded by both engines. */
 #include "base/array.h"
 #include "decode/decode.h"
+#include "decode/edges/edges.h"
 
 #include <setjmp.h>
 
@@ -334,10 +335,38 @@ static void test_control_flows_between_pieces(void **state G_GNUC_UNUSED)
 	}
 }
 
+/* Where memcpy() is a macro, it would take BYTES() for one argument. */
+static void put(uint8_t *to, const uint8_t *bytes, size_t size)
+{
+	memcpy(to, bytes, size);
+}
+
+/* No CPU leaves more than 128 MiB between two PSBs, and a few times that would wrap the counts. */
+static void test_edges_of_an_overlong_period_are_lost(void **state G_GNUC_UNUSED)
+{
+	const size_t gap = ((size_t)128 << 20) + 1;
+	AUTO(image) image = code_at("a", BYTES(code), 0x1000);
+	const struct raw_target target = { 6, SKYLAKE, 0, &(struct placed_image){ image, 0 }, 1 };
+	struct edge_decoder *decoder = edge_decoder_new(&target, NULL, 0, NULL);
+	g_autofree uint8_t *trace = g_malloc0(gap + 64);
+	const struct edge_count *edges;
+	struct loss loss = { 0 };
+	size_t count;
+
+	put(trace, BYTES(START ENABLE("\x00") SIX_T N DISABLE));
+	put(trace + gap, BYTES(START ENABLE("\x00") T T));
+	edge_decoder_run(decoder, trace, gap + 64, &loss);
+	edges = edge_decoder_edges(decoder, &count);
+	assert_int_equal(count, 1);
+	assert_int_equal(edges[0].count, 2);
+	assert_int_equal(loss.by_cause[LOSS_NO_PSB].events, 1);
+	edge_decoder_free(decoder);
+}
+
 int main(void)
 {
 	enum {
-		GENERATED = 7
+		GENERATED = 8
 	};
 	struct CMUnitTest tests[GENERATED + G_N_ELEMENTS(cases)] = {
 		cmocka_unit_test(test_deep_recursion),
@@ -347,6 +376,7 @@ int main(void)
 		cmocka_unit_test(test_callers_with_equal_traces),
 		cmocka_unit_test(test_deep_indirect_calls),
 		cmocka_unit_test(test_abort_where_both_ways_meet),
+		cmocka_unit_test(test_edges_of_an_overlong_period_are_lost),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)

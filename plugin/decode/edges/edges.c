@@ -52,6 +52,15 @@ void edge_decoder_run(struct edge_decoder *decoder, const uint8_t *trace, size_t
 
 	loss_add(loss, LOSS_NO_PSB, lost > 0, lost);
 	while (start < size) {
+		if (size - start > PSB_PERIOD_MAX) {
+			const size_t end = psb_find(trace, size, start + PSB_SIZE);
+
+			if (end - start > PSB_PERIOD_MAX) {
+				loss_add(loss, LOSS_NO_PSB, 1, end - start);
+				start = end;
+				continue;
+			}
+		}
 		start = scan_period(&decoder->scanner, &slice, start, engine->vacant_log(engine));
 		engine->submit(engine);
 	}
