@@ -56,7 +56,9 @@ struct slicer {
 	uint64_t latest;       /* the highest time read */
 	uint64_t round_latest; /* the same when the last round ended */
 	uint64_t settled;      /* and when the one before it did: no earlier record is to come */
-	bool in_round;	       /* a buffer's contents have come since a round last ended */
+	uint64_t applied;      /* the timeline has the events up to this time */
+	bool had_late_drop;
+	bool in_round; /* a buffer's contents have come since a round last ended */
 	bool read_all;
 };
 
@@ -251,6 +253,20 @@ static void sort_events(struct slicer *slicer, bool must)
 	slicer->sorted_events = count;
 }
 
+/* The trace since the drop has gone to the last thread that was seen on its CPU. */
+static void warn_if_late(struct slicer *slicer, const struct sideband *drop)
+{
+	if (drop->time >= slicer->applied || drop->cpu < 0 || !metadata_of(slicer)->switches ||
+	    slicer->had_late_drop)
+		return;
+	slicer->had_late_drop = true;
+	warning_emit(&slicer->warnings,
+		     "%s: perf told of dropped records too late, so some trace of CPU %d may have "
+		     "been counted for the wrong process; use a larger data buffer "
+		     "(perf record -m 8M,64M)",
+		     slicer->reader->name, drop->cpu);
+}
+
 static void add_item(struct slicer *slicer, struct item *item)
 {
 	slicer->latest = MAX(slicer->latest, item->time);
@@ -258,6 +274,8 @@ static void add_item(struct slicer *slicer, struct item *item)
 	case ITEM_SIDEBAND:
 		if (item->sideband.kind == SIDEBAND_FORK && misses_children(metadata_of(slicer)))
 			slicer->watch |= WATCH_UNTRACED_CHILDREN;
+		if (item->sideband.kind == SIDEBAND_LOST)
+			warn_if_late(slicer, &item->sideband);
 		g_array_append_val(slicer->events, item->sideband);
 		slicer->in_round |= item->has_time;
 		break;
@@ -331,6 +349,7 @@ static void apply_events(struct slicer *slicer, uint64_t until)
 		if (event->time > until)
 			break;
 		timeline_add(slicer->timeline, event);
+		slicer->applied = event->time;
 	}
 	g_array_remove_range(slicer->events, 0, count);
 	slicer->sorted_events = slicer->events->len;

@@ -170,20 +170,29 @@ def test_records_dropped_at_the_very_end_are_told(spin, told, last, dropped):
     assert not dropped or f"context switches ({dropped} records" in message
 
 
-@pytest.mark.parametrize("news", [w.lost(10**6, 2), w.lost_samples(2)], ids=["LOST", "at the end"])
-@pytest.mark.parametrize("rounds", [1, 100])
-def test_a_drop_that_is_told_late_still_hides_who_ran(spin, news, rounds):
+def late_drop(spin, news, rounds):
     """CPU 0 drops its switch to process 2, and says so only after CPU 1 has long been busy."""
     own, others = w.period(100, 10) + w.period(110, 0), w.period(1000, 7) + w.period(1100, 0)
     busy = b"".join(
         b"".join(w.switch(start + i, 1, 2, out=i % 2) for i in range(1000)) + w.ROUND
         for start in range(2000, 2000 + 1000 * rounds, 1000))
-    decode(save(w.as_file(
-        w.trace_info() + w.id_index(0) + w.execute(10) + w.mmap(11, spin) +
-        w.aux(150, 0, len(own)) + w.execute(20, "other", 1, 2) +
-        w.mmap(21, "/other", cpu=1, pid=2) + w.switch(30, 1, 2, out=True) +
-        w.chunk(own + others) + w.ROUND + busy + news + w.ROUND)))
+    return (w.trace_info() + w.id_index(0) + w.execute(10) + w.mmap(11, spin) +
+            w.aux(150, 0, len(own)) + w.execute(20, "other", 1, 2) +
+            w.mmap(21, "/other", cpu=1, pid=2) + w.switch(30, 1, 2, out=True) +
+            w.chunk(own + others) + w.ROUND + busy + news + w.ROUND)
+
+
+@pytest.mark.parametrize("news", [w.lost(10**6, 2), w.lost_samples(2)], ids=["LOST", "at the end"])
+@pytest.mark.parametrize("rounds", [1, 100])
+def test_a_drop_that_is_told_late_still_hides_who_ran(spin, news, rounds):
+    assert "too late" not in decode(save(w.as_file(late_drop(spin, news, rounds))))
     assert taken(spin) == 60
+
+
+def test_a_pipe_warns_of_a_drop_that_is_told_after_its_trace_was_decoded(spin):
+    with start("-", stdin=subprocess.PIPE) as process:
+        message = process.communicate(w.as_pipe(late_drop(spin, w.lost(10**6, 2), 200)))[1]
+    assert b"CPU 0 may have been counted for the wrong process" in message
 
 
 @pytest.mark.parametrize("wrap", [w.as_file, w.as_pipe])
