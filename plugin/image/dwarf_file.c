@@ -147,7 +147,6 @@ static bool expand(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *header,
 {
 	size_t index = elf_ndxscn(section);
 	GElf_Chdr method;
-	Elf_Data *data;
 	void **bytes;
 
 	if (!gelf_getchdr(section, &method) ||
@@ -156,10 +155,8 @@ static bool expand(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *header,
 	g_ptr_array_set_size(file->sections, MAX(file->sections->len, index + 1));
 	bytes = &file->sections->pdata[index];
 	*bytes = *bytes ?: decompress(file->elf, section, &method);
-	data = elf_getdata(section, NULL);
-	data->d_buf = *bytes;
-	data->d_size = header->sh_size = method.ch_size;
-	data->d_type = ELF_T_BYTE;
+	header->sh_size = method.ch_size;
+	elf_section_replace(section, *bytes, method.ch_size);
 	return *bytes;
 }
 

@@ -139,8 +139,7 @@ bool dwp_select_unit(Elf *elf, uint64_t id)
 		data = elf_getdata(section, NULL);
 		if (!data || offset + size > (data->d_buf ? data->d_size : 0))
 			return false;
-		data->d_buf = size ? (char *)data->d_buf + offset : NULL;
-		data->d_size = size;
+		elf_section_replace(section, size ? (char *)data->d_buf + offset : NULL, size);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++) {
 		Elf_Scn *section = elf_section_named(elf, hidden[i], NULL, &header);

@@ -19,3 +19,20 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name, Elf_Scn *after, GElf_Shdr
 			break;
 	return after;
 }
+
+/* libelf describes a section twice, and which of the two libdw reads depends on its release. */
+void elf_section_replace(Elf_Scn *section, void *bytes, size_t size)
+{
+	Elf_Data *views[2];
+
+	/* The first is made from the second, so both must exist before either changes. */
+	views[0] = elf_getdata(section, NULL);
+	views[1] = elf_rawdata(section, NULL);
+	for (size_t i = 0; i < 2; i++) {
+		if (!views[i])
+			continue;
+		views[i]->d_buf = bytes;
+		views[i]->d_size = size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
+}
