@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -93,7 +94,9 @@ def test_the_real_perf_accepts_a_cgroup(on_host, cpus):
     shown = on_host({}, "record", "--dry-run", "-G", "/", *cpus, "/bin/true").stdout
     options = shlex.split(shown.replace("intel_pt//u", "cpu-clock"))[2:]
     result = run("perf", "record", "--dry-run", *options, status=None)
-    if re.search("no access to cgroup|cgroupfs", result.stderr):
+    # Without one, perf 6.12 prints only its usage.
+    if ("cgroup" not in Path("/proc/mounts").read_text() or
+            re.search("no access to cgroup|cgroupfs", result.stderr)):
         pytest.skip("no cgroup file system")
     assert result.returncode == 0, result.stderr
 
