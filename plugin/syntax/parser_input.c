@@ -242,15 +242,22 @@ static uint32_t end_of_bare_macro(const struct token *tokens, uint32_t index, ui
 	return index;
 }
 
-/* Unless it is a label, a macro before a block or an indented statement is the head of a loop. */
+/*
+ * Unless it is a label, a macro before a block or an indented statement is the head of a loop. One
+ * that stands for a pragma is often not indented at all, whatever follows it.
+ */
 static void write_bare_macro(struct writer *writer, uint32_t index, uint32_t next, uint32_t end)
 {
 	const struct token *name = &writer->tokens[index], *after = &writer->tokens[next];
+	bool is_last = next == end || after->kind == '}';
+	bool is_pragma = name->column == 1 && name->flags & TOKEN_UNEXPANDED &&
+			 !(name->effects & ~HIDES_VARIABLE);
 
-	if (name->effects & HIDES_CASE && next < end && after->kind != '}')
+	if (name->effects & HIDES_CASE && !is_last)
 		hide(writer, "x:", index, next);
-	else if (next < end && after->kind != TOKEN_ELSE &&
-		 (after->kind == '{' || (after->line > name->line && after->column > name->column)))
+	else if (!is_last && after->kind != TOKEN_ELSE &&
+		 (after->kind == '{' ||
+		  (after->line > name->line && after->column > name->column && !is_pragma)))
 		hide(writer, "while (0)", index, next);
 	else
 		hide(writer, "0;", index, next);

@@ -284,3 +284,29 @@ int main()
 def test_an_empty_constructor_or_destructor_has_no_zero(tmp_path, compiler):
     count = lines_of(tmp_path, "empty.cpp", EMPTY, compiler, "-O2")
     assert count("Base::Base") in (1, UNKNOWN) and count("Base::~Base") in (1, UNKNOWN)
+
+
+PRAGMAS = """\
+#define QUIET(name) _Pragma("GCC diagnostic push")
+#define LOUD _Pragma("GCC diagnostic pop")
+volatile int sink;
+int main(int argc, char **argv)
+{
+    if (argc) {
+QUIET(unused)
+        sink = 1;
+        if (sink > 1)
+            return 7;
+LOUD
+    }
+}
+"""
+
+
+def test_a_macro_for_a_pragma_is_no_loop_and_spoils_no_function(tmp_path):
+    source = tmp_path / "pragmas.c"
+    source.write_text(PRAGMAS)
+    found = report(build_and_trace(tmp_path, source, "-O2"))
+    assert [found.lines(source.name)[line_of(source, text)]
+            for text in ("sink = 1", "return 7")] == [1, 0]
+    assert len(found.file(source.name)["branches"]) == 2
