@@ -227,6 +227,15 @@ uint64_t reader_unread(const struct reader *reader)
 	return bytes;
 }
 
+uint64_t reader_last_record_time(const struct reader *reader, int cpu)
+{
+	const guint slot = (guint)cpu + 1;
+
+	return slot < reader->buffers->len
+		       ? g_array_index(reader->buffers, struct record_buffer, slot).time
+		       : 0;
+}
+
 uint64_t reader_earliest_drop(const struct reader *reader)
 {
 	uint64_t earliest = UINT64_MAX;

@@ -102,6 +102,9 @@ int reader_next(struct reader *reader, struct item *item, GError **error);
 /* How many bytes the recording is known to have had beyond the records that were read. */
 uint64_t reader_unread(const struct reader *reader);
 
+/* Or 0 if @cpu has had none. */
+uint64_t reader_last_record_time(const struct reader *reader, int cpu);
+
 /*
  * Word of dropped records comes with a buffer's next record, any number of rounds later, and is
  * dated back to its last one. Returns the earliest date that such word about a CPU could still

@@ -132,6 +132,7 @@ void queue_add_mark(struct queue *queue, uint64_t offset, uint64_t time)
 
 	if (!last || (mark.offset >= last->offset && time >= last->time))
 		g_array_append_val(queue->marks, mark);
+	queue->lacks_mark = false;
 }
 
 static size_t count_marks_before(const struct queue *queue, uint64_t offset)

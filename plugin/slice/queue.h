@@ -13,6 +13,7 @@ struct queue {
 	bool complete;	   /* nothing after @released ever will be */
 	bool restarts;	 /* after a gap the trace goes on with a whole packet, unlike a snapshot */
 	bool began_late; /* the buffer had held trace before the first chunk */
+	bool lacks_mark; /* the record for its last trace is known to have been dropped */
 
 	struct stream stream;
 	bool at_psb;	     /* a PSB lies at @cut */

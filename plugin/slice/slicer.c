@@ -256,8 +256,11 @@ static void sort_events(struct slicer *slicer, bool must)
 /* The trace since the drop has gone to the last thread that was seen on its CPU. */
 static void warn_if_late(struct slicer *slicer, const struct sideband *drop)
 {
+	const struct queue *queue =
+		g_hash_table_lookup(slicer->queue_index, GINT_TO_POINTER(drop->cpu));
+
 	if (drop->time >= slicer->applied || drop->cpu < 0 || !metadata_of(slicer)->switches ||
-	    slicer->had_late_drop)
+	    slicer->had_late_drop || (queue && queue->lacks_mark))
 		return;
 	slicer->had_late_drop = true;
 	warning_emit(&slicer->warnings,
@@ -546,8 +549,30 @@ static void finish(struct slicer *slicer)
 	loss_add(&slicer->loss, LOSS_SIDEBAND, reader->lost_records, 0);
 }
 
+/*
+ * The kernel tells of dropped records only with the CPU's next one, which may be batches away. But
+ * all trace has a record of its own by the next round, so trace without one shows the drop in time.
+ */
+static void find_untold_drops(struct slicer *slicer)
+{
+	FOR_EACH(const struct arrival, arrival, slicer->arrivals) {
+		struct queue *queue = arrival->queue;
+		struct sideband lost = { 0, SIDEBAND_LOST, queue->source.cpu, -1, -1, { 0 } };
+
+		if (arrival->round + ROUNDS_HELD > slicer->rounds || lost.cpu < 0 ||
+		    !queue->marks->len || queue->lacks_mark || overwrites(slicer) ||
+		    arrival->end <= queue_written_by(queue, UINT64_MAX) + PADDING_MAX)
+			continue;
+		lost.time = reader_last_record_time(slicer->reader, lost.cpu);
+		queue->lacks_mark = lost.time >= slicer->applied;
+		g_array_append_val(slicer->events, lost);
+	}
+}
+
 void slicer_advance(struct slicer *slicer)
 {
+	if (!slicer->read_all)
+		find_untold_drops(slicer);
 	for (guint i = 0; i < slicer->queues->len; i++) {
 		const struct queue *queue = slicer->queues->pdata[i];
 

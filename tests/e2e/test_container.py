@@ -170,14 +170,14 @@ def test_records_dropped_at_the_very_end_are_told(spin, told, last, dropped):
     assert not dropped or f"context switches ({dropped} records" in message
 
 
-def late_drop(spin, news, rounds):
+def late_drop(spin, news, rounds, has_record=False):
     """CPU 0 drops its switch to process 2, and says so only after CPU 1 has long been busy."""
     own, others = w.period(100, 10) + w.period(110, 0), w.period(1000, 7) + w.period(1100, 0)
     busy = b"".join(
         b"".join(w.switch(start + i, 1, 2, out=i % 2) for i in range(1000)) + w.ROUND
         for start in range(2000, 2000 + 1000 * rounds, 1000))
     return (w.trace_info() + w.id_index(0) + w.execute(10) + w.mmap(11, spin) +
-            w.aux(150, 0, len(own)) + w.execute(20, "other", 1, 2) +
+            w.aux(150, 0, len(own + others * has_record)) + w.execute(20, "other", 1, 2) +
             w.mmap(21, "/other", cpu=1, pid=2) + w.switch(30, 1, 2, out=True) +
             w.chunk(own + others) + w.ROUND + busy + news + w.ROUND)
 
@@ -189,9 +189,18 @@ def test_a_drop_that_is_told_late_still_hides_who_ran(spin, news, rounds):
     assert taken(spin) == 60
 
 
-def test_a_pipe_warns_of_a_drop_that_is_told_after_its_trace_was_decoded(spin):
+def decode_pipe(content):
     with start("-", stdin=subprocess.PIPE) as process:
-        message = process.communicate(w.as_pipe(late_drop(spin, w.lost(10**6, 2), 200)))[1]
+        return process.communicate(w.as_pipe(content))[1]
+
+
+def test_trace_without_its_record_shows_a_drop_before_a_pipe_tells_of_it(spin):
+    assert b"too late" not in decode_pipe(late_drop(spin, w.lost(10**6, 2), 200))
+    assert taken(spin) == 60
+
+
+def test_a_pipe_warns_of_a_drop_that_nothing_showed_in_time(spin):
+    message = decode_pipe(late_drop(spin, w.lost(10**6, 2), 200, has_record=True))
     assert b"CPU 0 may have been counted for the wrong process" in message
 
 
