@@ -19,6 +19,11 @@ check-asan: SAMPLE := --sample
 check-asan check-asan-all:
 	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g -fsanitize=address,undefined' SAMPLE=$(SAMPLE) check
 
+# The sanitizers' tables need 250,000 relocations, which the tests would wait for in every command.
+ifneq ($(filter -fsanitize=address%,$(CFLAGS)),)
+$(BUILD)/ptcov-perf: private override LDFLAGS += -no-pie
+endif
+
 # The fuzz inputs are replayed here too: gcc's sanitizer lets arithmetic on NULL pass.
 check-tsan:
 	$(MAKE) BUILD=$(BUILD)/tsan CC=$(if $(shell command -v clang-14),clang-14,clang) \

@@ -17,8 +17,10 @@ LLVM_TOOLS = ["clang", "clang++", "llvm-cov", "llvm-profdata", "llvm-dwarfdump"]
 
 # The cases of a test in these files build or record one valid program after another, and mostly
 # take the same paths through our memory. Files that feed in bad input do not belong here.
-SAMPLED_FILES = {"test_emulator.py", "test_llvm_rebuild.py", "test_recordings.py", "test_select.py",
-                 "test_source_lines.py"}
+SAMPLED_FILES = {"test_conditions.py", "test_dispatch.py", "test_emulator.py",
+                 "test_inference_with_gaps.py", "test_llvm_rebuild.py", "test_random_flow.py",
+                 "test_recordings.py", "test_select.py", "test_source_lines.py",
+                 "test_traceless_code.py"}
 SAMPLE_STRIDE = 3
 
 
