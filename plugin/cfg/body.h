@@ -202,4 +202,14 @@ void body_find_blocks(struct body *body);
 void body_order_blocks(struct body *body);
 void body_find_instance_entries(struct body *body);
 
+/* The block that control gets to by way of the block @index, if that only jumps on. */
+static inline uint32_t body_landing(const struct body *body, uint32_t index)
+{
+	const struct block *block = index == NO_INDEX ? NULL : body_block(body, index);
+
+	return block && body_instruction(body, block->first)->decoded.kind == INSTRUCTION_JUMP
+		       ? block->next[WAY_JUMP]
+		       : index;
+}
+
 #endif /* PTCOV_CFG_BODY_H */

@@ -89,16 +89,6 @@ static void follow_probe(struct prober *prober, const struct subject *subject, s
 	path->length = length;
 }
 
-/* The block that control gets to by way of the block @index, if that only jumps on. */
-static uint32_t landing_of(const struct body *body, uint32_t index)
-{
-	const struct block *block = index == NO_INDEX ? NULL : body_block(body, index);
-
-	return block && body_instruction(body, block->first)->decoded.kind == INSTRUCTION_JUMP
-		       ? block->next[WAY_JUMP]
-		       : index;
-}
-
 /*
  * Finds the block in which the values without a case end up. With a subject that is off by one
  * there would be several. But any such value may be that of an unknown case.
@@ -117,8 +107,8 @@ static bool find_default(const struct prober *prober, uint32_t *block)
 			return false;
 		if (probe->source->condition != prober->dispatch->default_case || probe->is_lost)
 			continue;
-		own = landing_of(&prober->gatherer->body,
-				 probe->path.ways[probe->path.length - 1].block);
+		own = body_landing(&prober->gatherer->body,
+				   probe->path.ways[probe->path.length - 1].block);
 		*block = *block == NO_INDEX ? own : *block;
 		strays += own != *block;
 	}
@@ -140,7 +130,7 @@ static bool uses_all_ways(const struct prober *prober, uint32_t default_block)
 					       body_way(body, block, i) };
 
 			unused += way.block != NO_INDEX && !use_of(prober, &way) &&
-				  landing_of(body, way.block) != default_block;
+				  body_landing(body, way.block) != default_block;
 		}
 		jump = use->way.jump;
 	}

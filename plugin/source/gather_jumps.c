@@ -43,6 +43,45 @@ static bool guards_table(const struct gatherer *gatherer, const struct paired_ju
 	return false;
 }
 
+/* Whether the way @way out of @from only makes a call at its position, and joins the other way. */
+static bool only_calls(const struct body *body, const struct block *from, int way)
+{
+	const struct position *position = &body_instruction(body, from->last)->position;
+	const struct block *block = body_block(body, from->next[way]);
+	bool calls = false;
+
+	for (uint32_t i = block->first; i <= block->last; i++) {
+		const struct body_instruction *instruction = body_instruction(body, i);
+
+		if (instruction->operation.effect == EFFECT_JUMP)
+			break;
+		if (instruction->operation.effect == EFFECT_BRANCH ||
+		    !same_position(&instruction->position, position))
+			return false;
+		calls |= instruction->operation.effect == EFFECT_CALL;
+	}
+	return calls && body_landing(body, MIN(block->next[WAY_FALL], block->next[WAY_JUMP])) ==
+				body_landing(body, from->next[!way]);
+}
+
+/*
+ * A temporary of an operand that may be skipped has a flag, which is tested at the end of the
+ * expression to destroy it. That test runs either way, though it may have the operand's position.
+ * In a macro, where all code has one position, only its register tells it from an if.
+ */
+static bool guards_destructor(const struct gatherer *gatherer, const struct block *block)
+{
+	const struct body *body = &gatherer->body;
+	const struct token_run *run = place_of_instruction(gatherer, block->last).run;
+	const struct body_instruction *last = body_instruction(body, block->last);
+
+	return !gatherer->subprogram->is_optimized && run->statement != NO_CONDITION &&
+	       block->first < block->last && last->position.column &&
+	       (!run->is_macro || last[-1].operation.tests_saved_byte) &&
+	       block->next[WAY_FALL] != NO_INDEX && block->next[WAY_JUMP] != NO_INDEX &&
+	       (only_calls(body, block, WAY_FALL) || only_calls(body, block, WAY_JUMP));
+}
+
 /* Lists the jumps that are in no dispatch, and gathers those that are. */
 static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 {
@@ -50,8 +89,7 @@ static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 
 	FOR_EACH(const uint32_t, index, gatherer->body.order) {
 		const struct block *block = body_block(&gatherer->body, *index);
-		const struct body_instruction *last =
-			body_instruction(&gatherer->body, block->last);
+		struct body_instruction *last = body_instruction(&gatherer->body, block->last);
 		struct place place = place_of_instruction(gatherer, block->last);
 		struct paired_jump jump = { .copy = place.copy, .instruction = block->last };
 
@@ -59,6 +97,10 @@ static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 		    last->is_generated || last->operation.code == CODE_PARITY ||
 		    place.copy == NO_INDEX || pairs->in_dispatch[block->last])
 			continue;
+		if (guards_destructor(gatherer, block)) {
+			last[-1].is_generated = last->is_generated = true;
+			continue;
+		}
 		jump.statement = place.run->statement;
 		jump.setter = find_setter(&gatherer->body, block->last);
 		jump.condition = pair_by_position(gatherer, &jump);

@@ -4,6 +4,7 @@
 #include "source/jumps.h"
 
 #define LONGEST_FLAG_TEST 6 /* instructions */
+#define MOST_BLOCKS_BETWEEN 64
 
 static bool is_gcc(const struct gatherer *gatherer)
 {
@@ -154,5 +155,71 @@ void pair_in_order(const struct gatherer *gatherer, struct paired_jump *jumps, s
 			jumps++->condition = i;
 		if (has_extra && may_have_extra_jump(gatherer, condition))
 			jumps++->condition = i;
+	}
+}
+
+/* Whether the way @out out of @from can lead to @goal, without going round a loop. */
+static bool leads_to(const struct body *body, const struct block *from, int out,
+		     const struct block *goal)
+{
+	const uint32_t index = from->next[out];
+	const uint32_t first = index == NO_INDEX ? UINT32_MAX : body_block(body, index)->rank;
+	bool is_reached[MOST_BLOCKS_BETWEEN] = { true };
+
+	if (first <= from->rank || first > goal->rank || goal->rank - first >= MOST_BLOCKS_BETWEEN)
+		return false;
+	for (uint32_t rank = first; rank < goal->rank; rank++) {
+		const struct block *block =
+			body_block(body, g_array_index(body->order, uint32_t, rank));
+
+		for (int way = 0; way < WAY_KINDS && is_reached[rank - first]; way++) {
+			const uint32_t next = block->next[way] == NO_INDEX
+						      ? rank
+						      : body_block(body, block->next[way])->rank;
+
+			if (next > rank && next <= goal->rank)
+				is_reached[next - first] = true;
+		}
+	}
+	return is_reached[goal->rank - first];
+}
+
+/* Whether @earlier is the jump of the operand just before that of @jump, in one decision. */
+static bool is_operand_before(const struct gatherer *gatherer, const struct paired_jump *earlier,
+			      const struct paired_jump *jump)
+{
+	const struct flow_condition *own = condition_of_jump(gatherer, jump);
+	const struct flow_condition *other = condition_of_jump(gatherer, earlier);
+
+	/* A hint is no part of a decision, but its operands are. */
+	return earlier->condition + own->operand_count < jump->condition &&
+	       other[-!!other->operand_count].decision == own[-!!own->operand_count].decision;
+}
+
+/*
+ * One outcome of an operand skips the next. If both lead to the next one's jump, that tests the
+ * value of the whole decision, as clang does in a loop or before it destroys temporaries.
+ */
+void drop_tests_of_values(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
+{
+	const struct body *body = &gatherer->body;
+
+	for (size_t i = count; i--;) {
+		const struct block *own = body_block_of(body, jumps[i].instruction), *block;
+		struct paired_jump *before = NULL;
+
+		for (size_t k = i; jumps[i].condition != NO_CONDITION && !before && k-- &&
+				   i - k < MOST_BLOCKS_BETWEEN;)
+			if (jumps[k].condition != NO_CONDITION &&
+			    is_operand_before(gatherer, &jumps[k], &jumps[i]))
+				before = &jumps[k];
+		block = before ? body_block_of(body, before->instruction) : NULL;
+		if (!block || !leads_to(body, block, WAY_FALL, own) ||
+		    !leads_to(body, block, WAY_JUMP, own))
+			continue;
+		jumps[i].condition = NO_CONDITION;
+		/* With gcc it is rather the earlier jump that is wrong, and hidden in a macro. */
+		if (is_gcc(gatherer))
+			before->condition = NO_CONDITION;
 	}
 }

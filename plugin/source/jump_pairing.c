@@ -190,14 +190,6 @@ static bool has_own_constant(const struct gatherer *gatherer, const struct paire
 	return jump->match >= MATCH_TAKEN_IS_TRUE && own->comparison.constant;
 }
 
-/* Unoptimising clang works out the test of a loop as a value, and then jumps on that. */
-static bool tests_whole_decision(const struct gatherer *gatherer, const struct paired_jump *jump)
-{
-	return !gatherer->subprogram->is_optimized &&
-	       gatherer->subprogram->producer != PRODUCER_GCC &&
-	       condition_of_jump(gatherer, jump)->ends_loop_test;
-}
-
 /*
  * An optimiser may fuse the tests of neighbouring conditions into one jump, which then belongs to
  * neither. So a jump is used only if the conditions on both sides of its own have one too, or if it
@@ -225,8 +217,7 @@ static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *j
 
 		if (own == NO_CONDITION || has_own_constant(gatherer, jump))
 			continue;
-		if (tests_whole_decision(gatherer, jump) ||
-		    (!is_optimized &&
+		if ((!is_optimized &&
 		     paired[own - first] > 1u + !!flow_condition(graph, own)->literal_arms) ||
 		    (own > first && lacks_jump(gatherer, jump, own - 1, pairs)) ||
 		    (own + 1 < end && lacks_jump(gatherer, jump, own + 1, pairs)))
@@ -262,4 +253,6 @@ void pair_statement(const struct gatherer *gatherer, struct paired_jump *jumps, 
 	else
 		pair_in_order(gatherer, jumps, count);
 	drop_doubtful(gatherer, jumps, count, pairs);
+	if (!gatherer->subprogram->is_optimized)
+		drop_tests_of_values(gatherer, jumps, count);
 }

@@ -239,6 +239,11 @@ static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct p
 	if (setter->instance != instruction->instance ||
 	    (ordering_is_inequality(wanted) && setter->operation.flags != FLAGS_SET_BY_CONSTANT))
 		return 0;
+	/* Nor is a test of the truth that an overloaded operator has returned. */
+	if (!flow_condition(graph, jump->condition)->comparison.has_constant &&
+	    setter->operation.flags == FLAGS_SET_BY_CONSTANT && setter->operation.may_test_truth &&
+	    jump->setter && setter[-1].operation.effect == EFFECT_CALL)
+		return 0;
 	return wanted & taken ? SITE_TAKEN_SEEMS_TRUE : SITE_TAKEN_SEEMS_FALSE;
 }
 
@@ -246,12 +251,15 @@ uint8_t find_jump_sense(const struct gatherer *gatherer, const struct paired_jum
 			const uint32_t *conditions)
 {
 	const struct flow_graph *graph = graph_of_jump(gatherer, jump);
+	const struct comparison *comparison = &flow_condition(graph, jump->condition)->comparison;
 	uint8_t sense = sense_by_destination(gatherer, jump, conditions);
+	enum constant_match match = jump->match;
 
+	/* Unoptimised jumps were paired without their constants. */
+	if (!sense && !gatherer->subprogram->is_optimized)
+		match = match_constant(&gatherer->body, jump, comparison);
 	/* Without a sign, the 0 may be that of an inlined operator or of any mask. */
-	if (!sense && jump->match >= MATCH_TAKEN_IS_TRUE &&
-	    flow_condition(graph, jump->condition)->comparison.has_sign)
-		return jump->match == MATCH_TAKEN_IS_TRUE ? SITE_TAKEN_IS_TRUE
-							  : SITE_TAKEN_IS_FALSE;
+	if (!sense && match >= MATCH_TAKEN_IS_TRUE && comparison->has_sign)
+		return match == MATCH_TAKEN_IS_TRUE ? SITE_TAKEN_IS_TRUE : SITE_TAKEN_IS_FALSE;
 	return sense | sense_by_mnemonic(gatherer, jump);
 }

@@ -85,6 +85,9 @@ static inline uint32_t end_of_statement(const struct flow_graph *graph, uint32_t
 /* Pairs the unoptimised @jumps of one statement by their order, if their number fits. */
 void pair_in_order(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count);
 
+/* Unpairs those of the unoptimised @jumps that test more than their own operand. */
+void drop_tests_of_values(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count);
+
 /* Corrects or drops the conditions of the sorted @jumps, which are all those of one statement. */
 void pair_statement(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count,
 		    struct jump_pairs *pairs);

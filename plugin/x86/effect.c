@@ -98,6 +98,11 @@ static struct operation decode_operation(const uint8_t *code, const struct instr
 		.effect = memory_effect(&decoded, operands),
 		.flags = flags_use_of(&decoded, operands),
 		.may_test_truth = may_test_truth(&decoded, operands),
+		.tests_saved_byte = decoded.mnemonic == ZYDIS_MNEMONIC_TEST &&
+				    operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+				    (operands[0].reg.value == ZYDIS_REGISTER_BL ||
+				     (operands[0].reg.value >= ZYDIS_REGISTER_R12B &&
+				      operands[0].reg.value <= ZYDIS_REGISTER_R15B)),
 		.inverts_truth = decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
 				 operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE,
 	};

@@ -32,11 +32,12 @@ enum flags_use {
 };
 
 struct operation {
-	uint8_t effect;	     /* enum effect */
-	uint8_t code;	     /* enum condition_code */
-	uint8_t flags;	     /* enum flags_use */
-	bool may_test_truth; /* it sets the flags from what may be truth values */
-	bool inverts_truth;  /* an xor with a constant, as "!" is in unoptimised code */
+	uint8_t effect;	       /* enum effect */
+	uint8_t code;	       /* enum condition_code */
+	uint8_t flags;	       /* enum flags_use */
+	bool may_test_truth;   /* it sets the flags from what may be truth values */
+	bool tests_saved_byte; /* of a register that outlasts calls, where g++ keeps a flag */
+	bool inverts_truth;    /* an xor with a constant, as "!" is in unoptimised code */
 };
 
 #define OPERATION_CACHE_BITS 13

@@ -53,7 +53,7 @@ def read_view(binary, profile, source):
 
 
 def conditions_as_written(binary, profile, source):
-    """From a line and a column to the (true, false) there, as they lie in the expanded text."""
+    """From a line and a column to each (true, false, end) there, as they lie in the full text."""
     found = defaultdict(list)
     for function in json.loads(cov(NEWEST, "export", binary, profile))["data"][0]["functions"]:
         if function["filenames"][0] != str(source):
@@ -62,10 +62,10 @@ def conditions_as_written(binary, profile, source):
         for line, column, *_, file, expanded, kind in function["regions"]:
             if kind == EXPANSION:
                 uses[expanded] = [*uses[file], (line, column)]
-        branches = [([*uses[file], (line, column)], (true, false))
-                    for line, column, _, _, true, false, file, *_ in function["branches"]]
-        for path, pair in sorted(branches, key=lambda branch: branch[0]):
-            found[path[0]].append(pair)
+        branches = [([*uses[file], (line, column)], (true, false, None if file else end))
+                    for line, column, _, end, true, false, file, *_ in function["branches"]]
+        for path, condition in sorted(branches, key=lambda branch: branch[0]):
+            found[path[0]].append(condition)
     return dict(found)
 
 
