@@ -218,6 +218,17 @@ enum constant_match match_constant(const struct body *body, const struct paired_
 	return match;
 }
 
+/* Whether the instruction @setter tests a register soon after a call. */
+static bool follows_call(const struct body *body, uint32_t setter)
+{
+	const uint32_t first = body_block_of(body, setter)->first;
+
+	for (uint32_t i = setter; i-- > first && i + MAX_LOOKBACK >= setter;)
+		if (body_instruction(body, i)->operation.effect == EFFECT_CALL)
+			return body_instruction(body, setter)->operation.may_test_truth;
+	return false;
+}
+
 static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct paired_jump *jump)
 {
 	static const uint8_t meanings[] = {
@@ -226,7 +237,8 @@ static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct p
 	};
 	const struct body *body = &gatherer->body;
 	const struct flow_graph *graph = graph_of_jump(gatherer, jump);
-	uint8_t wanted = flow_condition(graph, jump->condition)->comparison.true_if;
+	const struct flow_condition *condition = flow_condition(graph, jump->condition);
+	uint8_t wanted = condition->comparison.true_if;
 	const struct body_instruction *instruction = body_instruction(body, jump->instruction),
 				      *setter;
 	uint8_t taken = meanings[instruction->operation.code];
@@ -240,9 +252,13 @@ static uint8_t sense_by_mnemonic(const struct gatherer *gatherer, const struct p
 	    (ordering_is_inequality(wanted) && setter->operation.flags != FLAGS_SET_BY_CONSTANT))
 		return 0;
 	/* Nor is a test of the truth that an overloaded operator has returned. */
-	if (!flow_condition(graph, jump->condition)->comparison.has_constant &&
-	    setter->operation.flags == FLAGS_SET_BY_CONSTANT && setter->operation.may_test_truth &&
-	    jump->setter && setter[-1].operation.effect == EFFECT_CALL)
+	if (!condition->comparison.has_constant &&
+	    setter->operation.flags == FLAGS_SET_BY_CONSTANT && follows_call(body, jump->setter))
+		return 0;
+	/* And the last comparison of an inlined callee may have the caller's position. */
+	if (!condition->comparison.has_sign && gatherer->subprogram->is_optimized &&
+	    flow_edge(graph, condition->operand)->flags & EDGE_HAS_CALL &&
+	    !follows_call(body, jump->setter))
 		return 0;
 	return wanted & taken ? SITE_TAKEN_SEEMS_TRUE : SITE_TAKEN_SEEMS_FALSE;
 }
