@@ -219,6 +219,14 @@ def test_the_loader_tells_libraries_at_one_address_apart(bench, libraries):
     bench.check_exact()
 
 
+def test_an_interrupt_in_a_finaliser_does_not_hide_the_next_library(bench):
+    """Interrupts are so frequent that they hit even the few instructions at DT_INIT and DT_FINI."""
+    bench.record("reload long.so a.so long.so b.so",
+                 "-e intel_pt/mtc=0,psb_period=11/u --set switch-every=0,interrupt-every=3",
+                 engine="ptrace")
+    bench.check_exact()
+
+
 def test_a_pid_is_used_again(bench, seed):
     script = "; ".join(f"{bench.program(name)} work" for name in ["static", "other"] * 2)
     bench.recording = record(bench.data, "sh", "-c", script, env=bench.environment,

@@ -182,6 +182,20 @@ static bool awaits_initialiser(const struct tie_breaker *ties, const struct cand
 	       !has_run(ties, candidate);
 }
 
+/* The offset of the next packet that tells of a branch, or of a gap that may hide one. */
+static size_t next_branch_offset(struct packet_reader rest)
+{
+	size_t offset;
+	struct packet packet;
+
+	do {
+		offset = rest.offset;
+		packet = packet_next(&rest);
+	} while (packet.size && packet.type != PACKET_TNT && packet.type != PACKET_TIP &&
+		 packet.type != PACKET_OVF);
+	return offset;
+}
+
 /* Finds which comes first from @address on: the DT_FINI of @old, or the DT_INIT of @fresh. */
 static void look_ahead(struct tie_breaker *ties, const struct candidate *old,
 		       const struct candidate *fresh, uint64_t address, struct packet_reader rest)
@@ -196,9 +210,10 @@ static void look_ahead(struct tie_breaker *ties, const struct candidate *old,
 			address = packet_address(&packet, address);
 	}
 	ties->ahead.mapped_at = old->mapping.mapped_at;
-	ties->ahead.until = rest.offset;
 	ties->ahead.finalised =
 		packet.type == PACKET_TIP && lies_at(old, old->image->fini, address);
+	/* An interrupt before the finaliser's first branch still finds the old library there. */
+	ties->ahead.until = ties->ahead.finalised ? next_branch_offset(rest) : rest.offset;
 }
 
 static bool awaits_finaliser(struct tie_breaker *ties, const struct candidate *candidates,
