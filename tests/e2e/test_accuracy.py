@@ -3,19 +3,19 @@ import pytest
 from harness import ROOT, run
 from llvm_tools import NEWEST
 
-# Percentages, by table and level. They are the targets for C. On this subject the branches at -O2
-# miss theirs, of 80 right and 0.8 wrong, and so are held to what they do reach.
+# Percentages, by table and level. They are the targets for C. On this subject clang's branches at
+# -O2 miss theirs, of 80 right, and so are held to what they do reach.
 AT_LEAST = {
     ("lines", "-O0"): {"right": 98, "untested shown as 0": 98, "regions right": 96},
     ("lines", "-O2"): {"right": 93, "untested shown as 0": 90, "regions right": 88},
     ("branches", "-O0"): {"right": 96},
-    ("branches", "-O2"): {"right": 74},
+    ("branches", "-O2"): {"right": 77},
 }
 AT_MOST = {
     ("lines", "-O0"): {"false hit + false zero": 0.2, "regions wrong": 0.5},
     ("lines", "-O2"): {"false hit + false zero": 0.5, "regions wrong": 1},
     ("branches", "-O0"): {"wrong": 0.3},
-    ("branches", "-O2"): {"wrong": 1.1},
+    ("branches", "-O2"): {"wrong": 0.8},
 }
 
 
