@@ -78,12 +78,15 @@ uint32_t find_definition(const struct syntax_file *syntax, const struct subprogr
 		uint32_t index = syntax_function_around(syntax, i);
 		const struct syntax_function *function;
 
-		if (index == NO_FUNCTION || i > (function = syntax_function(syntax, index))->body)
+		/* A constructor's initialisers are no part of its head: a lambda may begin there.
+		 */
+		if (index == NO_FUNCTION ||
+		    i > (function = syntax_function(syntax, index))->initializers)
 			continue;
 		candidates[count++] = index;
 		if (has_name(syntax, function, declaration->plain_name))
 			named[named_count++] = index;
-		i = function->body;
+		i = function->initializers;
 	}
 	if (named_count == 1)
 		return *named;

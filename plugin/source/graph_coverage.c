@@ -43,6 +43,9 @@ static bool is_folded(const struct source_function *function, uint32_t index)
 		return condition->is_constant;
 	if (condition->is_assertion && !function->has_code[index])
 		return true;
+	/* The code of a condition that is a ?: may all be at the position of the one inside it. */
+	if (index && condition[-1].operand >= condition->operand && condition[-1].picks_value)
+		return condition->is_constant;
 	return condition->is_constant ||
 	       (!function->is_optimized && !function->has_code[index] && !condition->is_in_macro &&
 		!condition->picks_value && !condition->steers_loop &&

@@ -77,23 +77,37 @@ static bool is_constant(const struct token *tokens, uint32_t first, uint32_t end
 	return true;
 }
 
+/* CONDITION_TRUE or CONDITION_FALSE if @token is a literal, and else CONDITION_VARIES. */
+static enum constness truth_of_literal(const struct token *token)
+{
+	static const char *const falses[] = { "false", "NULL", "nullptr", "'\\0'", NULL };
+
+	if (token->kind == TOKEN_NUMBER && g_ascii_isdigit(*token->text)) {
+		g_autofree char *text = g_strndup(token->text, token->size);
+		char *suffix;
+		bool is_true = g_ascii_strtoull(text, &suffix, 0);
+
+		if (!suffix[strspn(suffix, "uUlL")])
+			return is_true ? CONDITION_TRUE : CONDITION_FALSE;
+	}
+	if (token_is(token, "true") || (token->kind == TOKEN_STRING && *token->text == '"'))
+		return CONDITION_TRUE;
+	return token_is_any(token, falses) ? CONDITION_FALSE : CONDITION_VARIES;
+}
+
 enum constness condition_constness(const struct token *tokens, struct token_range range)
 {
-	static const char *const falses[] = { "0", "false", NULL };
-	static const char *const trues[] = { "1", "true", NULL };
 	bool is_negated = strip(tokens, &range);
-	const struct token *token;
+	enum constness truth;
 
 	/* "while ((void)0, 0)" keeps some compilers from warning. */
 	if (range.first + 2 < range.last && tokens[range.last - 1].kind == ',' &&
 	    is_constant(tokens, range.first, range.last))
 		range.first = range.last;
-	token = &tokens[range.first];
-	if (range.first == range.last && token->kind == TOKEN_STRING && *token->text == '"')
-		return is_negated ? CONDITION_FALSE : CONDITION_TRUE;
-	if (range.first == range.last &&
-	    (token_is_any(token, falses) || token_is_any(token, trues)))
-		return token_is_any(token, trues) != is_negated ? CONDITION_TRUE : CONDITION_FALSE;
+	truth = range.first == range.last ? truth_of_literal(&tokens[range.first])
+					  : CONDITION_VARIES;
+	if (truth != CONDITION_VARIES)
+		return (truth == CONDITION_TRUE) != is_negated ? CONDITION_TRUE : CONDITION_FALSE;
 	return is_constant(tokens, range.first, range.last + 1) ? CONDITION_CONSTANT
 								: CONDITION_VARIES;
 }

@@ -501,7 +501,26 @@ static int compare_written(const void *left, const void *right)
 	       COMPARE(a->ordinal, b->ordinal) ?: COMPARE(a->listed, b->listed);
 }
 
-static void number_conditions(GArray *conditions)
+/* How many conditions the assertion has that begins with the one at @index; 0 if none does. */
+static uint32_t size_of_assertion(const GPtrArray *sorted, uint32_t index)
+{
+	struct flow_condition *const *all = (void *)sorted->pdata;
+	uint32_t size = 0;
+
+	if (index && all[index - 1]->decision == all[index]->decision)
+		return 0;
+	for (uint32_t i = index;
+	     i < sorted->len && all[i]->is_assertion && all[i]->decision == all[index]->decision;
+	     i++)
+		size += !all[i]->is_constant;
+	return size;
+}
+
+/*
+ * The numbers are those of an imported run. In C, glibc's assert() has its test twice, first in a
+ * sizeof that never runs. clang lists that too, so its numbers are passed over.
+ */
+static void number_conditions(GArray *conditions, enum language language)
 {
 	g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(conditions->len);
 	const struct flow_condition *before = NULL;
@@ -509,20 +528,33 @@ static void number_conditions(GArray *conditions)
 	FOR_EACH(struct flow_condition, condition, conditions)
 		g_ptr_array_add(sorted, condition);
 	g_ptr_array_sort(sorted, compare_written);
-	FOR_EACH_POINTER(struct flow_condition, condition, sorted) {
+	for (uint32_t i = 0; i < sorted->len; i++) {
+		struct flow_condition *condition = sorted->pdata[i];
+
 		condition->ordinal = before && before->span.line == condition->span.line &&
 						     before->span.column == condition->span.column
 					     ? before->ordinal + !before->is_constant
 					     : 0;
+		if (language == LANGUAGE_C)
+			condition->ordinal += size_of_assertion(sorted, i);
 		before = condition;
 	}
 }
 
+/* What the parser never saw, such as a pragma or an attribute, counts with what follows it. */
+static void assign_skipped_tokens(struct flow_builder *builder)
+{
+	for (uint32_t i = builder->function->last; i-- > builder->function->body;)
+		if (run_of(builder, i)->edge == EDGE_ENTRY)
+			run_of(builder, i)->edge = run_of(builder, i + 1)->edge;
+}
+
 struct flow_graph *flow_builder_finish(struct flow_builder *builder)
 {
+	assign_skipped_tokens(builder);
 	add_initializers(builder);
 	drop_twin_regions(builder->graph->regions);
-	number_conditions(builder->graph->conditions);
+	number_conditions(builder->graph->conditions, builder->file->language);
 	add_lines(builder);
 	add_runs(builder);
 	g_free(builder->runs);

@@ -21,7 +21,7 @@ struct macro {
 	bool may_drop_arguments; /* one of them takes arguments and uses none */
 
 	/* These belong to macros.c. */
-	bool is_busy, knows_effects;
+	bool is_busy, knows_effects, knows_pragma, is_pragma;
 	uint8_t effects; /* enum hidden_effect */
 };
 

@@ -363,6 +363,43 @@ static struct macro *look_up(const struct expander *expander, struct token *name
 	return other;
 }
 
+static bool is_pragma(const struct expander *expander, const struct token *name, int depth);
+
+/* Whether @definition is a row of pragmas, or empty as it often is for other compilers. */
+static bool holds_only_pragmas(const struct expander *expander,
+			       const struct macro_definition *definition, int depth)
+{
+	int brackets = 0;
+
+	for (uint32_t i = 0; i < definition->body_tokens; i++) {
+		const struct token *word = &definition->body[i];
+
+		brackets += word->kind == '(' && (brackets || (i && word[-1].kind == TOKEN_NAME));
+		if (!brackets && !is_pragma(expander, word, depth))
+			return false;
+		brackets -= word->kind == ')';
+	}
+	return true;
+}
+
+static bool is_pragma(const struct expander *expander, const struct token *name, int depth)
+{
+	struct macro *macro = g_hash_table_lookup(expander->macros, name);
+	bool has_body = false;
+
+	if (token_is(name, "_Pragma") || token_is(name, "__pragma"))
+		return true;
+	if (!macro || macro->knows_pragma || depth == MAX_DEPTH)
+		return macro && macro->is_pragma;
+	macro->knows_pragma = true;
+	FOR_EACH(const struct macro_definition, definition, macro->definitions) {
+		if (!holds_only_pragmas(expander, definition, depth + 1))
+			return false;
+		has_body |= definition->body_tokens;
+	}
+	return macro->is_pragma = has_body;
+}
+
 /* Appends the name at @index, or what it expands to. Returns the index after it. */
 static uint32_t expand_name(struct expander *expander, const struct token *tokens, uint32_t index,
 			    uint32_t end, GArray *out)
@@ -372,6 +409,14 @@ static uint32_t expand_name(struct expander *expander, const struct token *token
 	struct use use = { tokens, index, 0 };
 	uint32_t first = out->len;
 
+	/* Like #pragma, this is no statement, and may stand between an if and its arm. */
+	if ((macro || *name.text == '_') && is_pragma(expander, &name, 0)) {
+		if (macro &&
+		    !g_array_index(macro->definitions, struct macro_definition, 0).parameters)
+			return index + 1;
+		if (index + 1 < end && tokens[index + 1].kind == '(')
+			return token_skip(tokens, index + 1);
+	}
 	if ((macro && macro->is_busy) || !find_use(expander, macro, &use, end)) {
 		name.effects = may_be_variable(tokens, index, end) ? HIDES_VARIABLE : 0;
 		g_array_append_val(out, name);
@@ -438,13 +483,13 @@ static bool copy_tokens(struct copier *copier, uint32_t index, uint32_t last)
 	return steers;
 }
 
-/* Adds a punctuator that the file lacks, at the place of the token @index. */
+/* Adds a token that the file lacks at the place of the token @index. */
 static void make_up(struct copier *copier, const char *text, uint32_t index)
 {
 	struct token token = *syntax_token(copier->file, index);
 
 	token.text = text;
-	token.size = 1;
+	token.size = strlen(text);
 	token.kind = *text;
 	g_array_append_val(copier->out, token);
 }
@@ -472,6 +517,12 @@ static GArray *copy_body(const struct syntax_file *file, uint32_t index)
 	for (uint32_t i = function->initializers; i < function->body; i = token_skip(tokens, i))
 		if (token_skip(tokens, i) > i + 2)
 			copy_initializer(&copier, i + 1, token_skip(tokens, i) - 2);
+	/* A try around the whole constructor stands before its initialisers. */
+	if (function->initializers < function->body &&
+	    tokens[function->initializers - 1].kind == TOKEN_TRY) {
+		make_up(&copier, "try", function->body);
+		token_at(copier.out, copier.out->len - 1)->kind = TOKEN_TRY;
+	}
 	if (function->is_defaulted) {
 		make_up(&copier, "{", function->body);
 		make_up(&copier, "}", function->last);

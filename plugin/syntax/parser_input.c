@@ -114,6 +114,15 @@ static const char *spelling_of(const struct token *tokens, uint32_t index, uint3
 	return token->kind == TOKEN_NUMBER ? "0" : NULL;
 }
 
+/* The next @kind outside brackets, or @end. A colon that belongs to a "?" is passed over. */
+static uint32_t find(const struct token *tokens, uint8_t kind, uint32_t index, uint32_t end)
+{
+	for (int open = 0; index < end && (tokens[index].kind != kind || (kind == ':' && open--));
+	     index = token_skip(tokens, index))
+		open += tokens[index].kind == '?';
+	return index;
+}
+
 static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 {
 	static const char *const unevaluated[] = { "sizeof",	 "decltype", "noexcept",
@@ -133,6 +142,10 @@ static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 		    token_is_any(&tokens[i], unevaluated)) {
 			next = token_skip(tokens, next);
 			put(writer, "x", i, next);
+		} else if (tokens[i].kind == TOKEN_THROW) {
+			/* The grammar knows a throw only as a statement, not as an arm of a ?:. */
+			next = find(tokens, ':', i, end);
+			hide(writer, "x", i, next);
 		} else if (!token_opens(&tokens[i])) {
 			put(writer, spelling_of(tokens, i, end), i, next)->effects =
 				own_effects(&tokens[i]);
@@ -176,15 +189,6 @@ static void write_expression(struct writer *writer, uint32_t first, uint32_t end
 	else
 		write_operands(writer, first, end);
 	writer->statement = outer;
-}
-
-/* The next @kind outside brackets, or @end. A colon that belongs to a "?" is passed over. */
-static uint32_t find(const struct token *tokens, uint8_t kind, uint32_t index, uint32_t end)
-{
-	for (int open = 0; index < end && (tokens[index].kind != kind || (kind == ':' && open--));
-	     index = token_skip(tokens, index))
-		open += tokens[index].kind == '?';
-	return index;
 }
 
 /* Writes the brackets after if, while, switch or for. Returns the index after them. */
@@ -244,7 +248,7 @@ static uint32_t end_of_bare_macro(const struct token *tokens, uint32_t index, ui
 
 /*
  * Unless it is a label, a macro before a block or an indented statement is the head of a loop. One
- * that stands for a pragma is often not indented at all, whatever follows it.
+ * that stands for a pragma, and whose definition is not known, is often not indented at all.
  */
 static void write_bare_macro(struct writer *writer, uint32_t index, uint32_t next, uint32_t end)
 {

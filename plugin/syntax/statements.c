@@ -317,6 +317,12 @@ static void walk_loop(struct tree_walk *walk, TSNode node)
 	builder_link(builder, builder->node, top);
 	note_turn(builder->graph, test, first_edge);
 	builder_move_to(builder, scope.end);
+	/* If the macro is no loop after all, a break or a continue belongs to the loop around it.
+	 */
+	if (builder->tokens[head.first].kind == TOKEN_NAME && scope.jumps &&
+	    builder->file->language != LANGUAGE_RUST &&
+	    !(builder->tokens[head.first].effects & HIDES_LOOP))
+		walk_hidden_exits(walk, HIDES_BREAK | HIDES_CONTINUE);
 	builder->needs_region = walk->jumps != jumps;
 }
 
