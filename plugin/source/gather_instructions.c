@@ -2,6 +2,9 @@
 /* An instruction runs when its statement does, unless the optimiser moved, merged or copied it. */
 #include "source/gatherer.h"
 
+/* This keeps the work for one call bounded. */
+#define MAX_MERGED_CALLS 16
+
 /* Returns EVIDENCE_KINDS if the instruction shows nothing. */
 static enum evidence_kind kind_of(const struct body_instruction *instruction, enum token_role role,
 				  enum code_style style)
@@ -57,8 +60,40 @@ static bool inherits_position_at_join(const struct body *body, uint32_t index)
 	       instruction->position.column == instruction[-1].position.column;
 }
 
+/* A new array of the first calls that LLVM has merged from several lines, and so given none. */
+static GArray *list_merged_calls(const struct body *body)
+{
+	GArray *calls = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	for (uint32_t i = 0; i < body->instructions->len && calls->len < MAX_MERGED_CALLS; i++) {
+		const struct body_instruction *call = body_instruction(body, i);
+
+		if (call->operation.effect == EFFECT_CALL && !call->position.line &&
+		    callee_of(call))
+			g_array_append_val(calls, i);
+	}
+	return calls;
+}
+
+/* Another copy of the call @site may be among the @merged ones, so it may have run more often. */
+static void add_merged_copies(struct gatherer *gatherer, struct site site, const GArray *merged)
+{
+	const struct body_instruction *own = body_instruction(&gatherer->body, site.instruction);
+
+	site.flags |= SITE_IS_SHARED;
+	FOR_EACH(const uint32_t, index, merged) {
+		const struct body_instruction *other = body_instruction(&gatherer->body, *index);
+
+		site.instruction = *index;
+		if (other->instance == own->instance && callee_of(other) == callee_of(own))
+			gatherer_add(gatherer, site);
+	}
+}
+
 void gather_instructions(struct gatherer *gatherer)
 {
+	g_autoptr(GArray) merged = list_merged_calls(&gatherer->body);
+
 	for (uint32_t i = 0; i < gatherer->body.instructions->len; i++) {
 		const struct body_instruction *instruction = body_instruction(&gatherer->body, i);
 		struct place place = place_of_instruction(gatherer, i);
@@ -95,5 +130,7 @@ void gather_instructions(struct gatherer *gatherer)
 			site.flags |= SITE_MAY_REPEAT;
 		}
 		gatherer_add(gatherer, site);
+		if (site.kind == EVIDENCE_CALL && style == STYLE_LLVM)
+			add_merged_copies(gatherer, site, merged);
 	}
 }

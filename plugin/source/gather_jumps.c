@@ -82,6 +82,33 @@ static bool guards_destructor(const struct gatherer *gatherer, const struct bloc
 	       (only_calls(body, block, WAY_FALL) || only_calls(body, block, WAY_JUMP));
 }
 
+/* Whether @block ends with a test for equality that has the position of the instruction @jump. */
+static bool tests_equality_at(const struct body *body, const struct block *block, uint32_t jump)
+{
+	const struct body_instruction *last = body_instruction(body, block->last);
+
+	return last->decoded.kind == INSTRUCTION_CONDITIONAL &&
+	       (last->operation.code == CODE_EQUAL || last->operation.code == CODE_UNEQUAL) &&
+	       same_position(&last->position, &body_instruction(body, jump)->position);
+}
+
+/*
+ * A jump on parity tests for NaN. Beside a test for equality it is the compiler's half of that. A
+ * lone one is isnan() or the like, but only unoptimised code keeps the halves together.
+ */
+static bool is_half_of_equality(const struct gatherer *gatherer, const struct block *block)
+{
+	const struct body *body = &gatherer->body;
+
+	if (body_instruction(body, block->last)->operation.code != CODE_PARITY)
+		return false;
+	return gatherer->subprogram->is_optimized ||
+	       (block->next[WAY_FALL] != NO_INDEX &&
+		tests_equality_at(body, body_block(body, block->next[WAY_FALL]), block->last)) ||
+	       (block->first == block->last && block->first &&
+		tests_equality_at(body, body_block_of(body, block->first - 1), block->last));
+}
+
 /* Lists the jumps that are in no dispatch, and gathers those that are. */
 static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 {
@@ -94,7 +121,7 @@ static GArray *find_jumps(struct gatherer *gatherer, struct jump_pairs *pairs)
 		struct paired_jump jump = { .copy = place.copy, .instruction = block->last };
 
 		if ((last->decoded.kind != INSTRUCTION_CONDITIONAL && !block->case_count) ||
-		    last->is_generated || last->operation.code == CODE_PARITY ||
+		    last->is_generated || is_half_of_equality(gatherer, block) ||
 		    place.copy == NO_INDEX || pairs->in_dispatch[block->last])
 			continue;
 		if (guards_destructor(gatherer, block)) {

@@ -113,6 +113,19 @@ static bool begins_with_first(const struct body *body, const struct paired_jump 
 	return true;
 }
 
+/* Whether @jump may test the value that a cmov before it has picked, and not what picked it. */
+static bool follows_pick(const struct gatherer *gatherer, const struct paired_jump *jump)
+{
+	const struct body *body = &gatherer->body;
+
+	if (jump->condition == NO_CONDITION || !condition_of_jump(gatherer, jump)->picks_value)
+		return false;
+	for (uint32_t i = body_block_of(body, jump->instruction)->first; i < jump->instruction; i++)
+		if (body_instruction(body, i)->operation.flags == FLAGS_READ && !is_gcc(gatherer))
+			return true;
+	return false;
+}
+
 void pair_in_order(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
 {
 	const struct flow_graph *graph = graph_of_jump(gatherer, jumps);
@@ -143,8 +156,9 @@ void pair_in_order(const struct gatherer *gatherer, struct paired_jump *jumps, s
 		disown_block(&gatherer->body, &jumps[--count]);
 	if (wanted != count || !begins_with_first(&gatherer->body, jumps, count)) {
 		/* Compilers rewrite a ?: with a literal arm, and its positions with it. */
-		for (size_t i = 0; i < count && has_choice; i++)
-			jumps[i].condition = NO_CONDITION;
+		for (size_t i = 0; i < count; i++)
+			if (has_choice || follows_pick(gatherer, &jumps[i]))
+				jumps[i].condition = NO_CONDITION;
 		return;
 	}
 	for (uint32_t i = first; i < end; i++) {

@@ -122,7 +122,7 @@ static void pair_in_sequence(const struct gatherer *gatherer, struct paired_jump
 		   worth_of(match_with(gatherer, second, left + 1));
 	swapped = worth_of(match_with(gatherer, first, left + 1)) +
 		  worth_of(match_with(gatherer, second, left));
-	if (straight > swapped) {
+	if (straight > swapped && match_with(gatherer, second, left + 1) != MATCH_NONE) {
 		first->condition = left;
 		second->condition = left + 1;
 	}
@@ -155,12 +155,43 @@ static void for_each_in_sequence(const struct gatherer *gatherer, struct paired_
 	}
 }
 
+/*
+ * Outside a loop's test, an operand is first tested before the next one is, however much inlined
+ * code lies between. Around temporaries, g++ gives the two each other's positions.
+ */
+static void drop_if_out_of_order(const struct gatherer *gatherer, struct paired_jump *jumps,
+				 size_t count)
+{
+	const struct flow_graph *graph = graph_of_jump(gatherer, jumps);
+	const uint32_t first = jumps->statement, length = end_of_statement(graph, first) - first;
+	g_autofree uint32_t *ranks = g_new(uint32_t, length);
+	g_autofree bool *is_misplaced = g_new0(bool, length);
+
+	memset(ranks, 0xff, length * sizeof(*ranks));
+	for (const struct paired_jump *jump = jumps; jump < jumps + count; jump++)
+		if (jump->condition - first < length)
+			ranks[jump->condition - first] =
+				MIN(ranks[jump->condition - first],
+				    body_block_of(&gatherer->body, jump->instruction)->rank);
+	for (uint32_t i = 1; i < length; i++) {
+		const struct flow_condition *own = flow_condition(graph, first + i);
+
+		if (own->decision == own[-1].decision && !own->steers_loop &&
+		    ranks[i - 1] != UINT32_MAX && ranks[i] < ranks[i - 1])
+			is_misplaced[i - 1] = is_misplaced[i] = true;
+	}
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++)
+		if (jump->condition - first < length && is_misplaced[jump->condition - first])
+			jump->condition = NO_CONDITION;
+}
+
 static void pair_optimized(const struct gatherer *gatherer, struct paired_jump *jumps, size_t count)
 {
 	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++)
 		pair_by_constant(gatherer, jump);
 	for_each_in_sequence(gatherer, jumps, count, pair_in_sequence);
 	for_each_in_sequence(gatherer, jumps, count, drop_if_backward);
+	drop_if_out_of_order(gatherer, jumps, count);
 	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++)
 		if (jump->condition != NO_CONDITION)
 			jump->match = match_with(gatherer, jump, jump->condition);

@@ -8,8 +8,8 @@
 
 /* Calls are matched by name alone, so overloads and static functions of one name are pooled. */
 struct callee {
-	uint64_t calls, foreign_calls, entries;
-	bool is_surely_called;
+	uint64_t calls, entries;
+	bool is_surely_called, may_be_called;
 	const struct source_function *only; /* NULL if several have the name */
 };
 
@@ -93,7 +93,7 @@ static bool may_have_run_unseen(const struct call_graph *graph,
 	const struct bounds *counts = g_hash_table_lookup(graph->edges, function);
 
 	return (!counts || !counts[EDGE_ENTRY].most) &&
-	       (callee->foreign_calls || function->is_empty ||
+	       (callee->may_be_called || function->is_empty ||
 		(function->is_called_unnamed && function->is_inlined)) &&
 	       is_weightless(function);
 }
@@ -133,15 +133,15 @@ void allow_vanished_calls(const GPtrArray *functions, GHashTable *edges)
 			continue;
 		FOR_EACH(const struct source_call, call, function->calls) {
 			struct callee *callee = callee_named(&graph, call->name);
+			const struct bounds count = counts[call->edge];
 
-			if (callee) {
-				uint64_t *sum =
-					call->is_foreign ? &callee->foreign_calls : &callee->calls;
-
-				*sum = saturating_add(*sum, counts[call->edge].least);
-				callee->is_surely_called |= counts[call->edge].least &&
-							    !call->is_foreign && !call->is_doubtful;
-			}
+			if (!callee)
+				continue;
+			callee->may_be_called |= count.most > 0;
+			if (call->is_foreign)
+				continue;
+			callee->calls = saturating_add(callee->calls, count.least);
+			callee->is_surely_called |= count.least && !call->is_doubtful;
 		}
 	}
 	FOR_EACH_POINTER(const struct source_function, function, functions) {
