@@ -192,9 +192,12 @@ static void pair_optimized(const struct gatherer *gatherer, struct paired_jump *
 	for_each_in_sequence(gatherer, jumps, count, pair_in_sequence);
 	for_each_in_sequence(gatherer, jumps, count, drop_if_backward);
 	drop_if_out_of_order(gatherer, jumps, count);
-	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++)
+	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
 		if (jump->condition != NO_CONDITION)
 			jump->match = match_with(gatherer, jump, jump->condition);
+		if (jump->match == MATCH_RANGE)
+			jump->condition = NO_CONDITION;
+	}
 }
 
 /* Whether the condition @index is in the decision of @own, and has no jump of its own. */
@@ -233,10 +236,12 @@ static void drop_doubtful(const struct gatherer *gatherer, struct paired_jump *j
 	const struct flow_graph *graph = graph_of_jump(gatherer, jumps);
 	uint32_t first = jumps->statement, end = end_of_statement(graph, first);
 	g_autofree uint32_t *paired = g_new0(uint32_t, end - first);
-	bool is_optimized = gatherer->subprogram->is_optimized;
+	bool is_optimized = gatherer->subprogram->is_optimized, has_hidden_test = false;
 
+	for (uint32_t i = first; i < end; i++)
+		has_hidden_test |= flow_condition(graph, i)->has_hidden_test;
 	for (struct paired_jump *jump = jumps; jump < jumps + count; jump++) {
-		if (jump->condition < first || jump->condition >= end ||
+		if (jump->condition < first || jump->condition >= end || has_hidden_test ||
 		    condition_is_case(flow_condition(graph, jump->condition)) ||
 		    (is_optimized && tests_computed_truth(&gatherer->body, jump)))
 			jump->condition = NO_CONDITION;

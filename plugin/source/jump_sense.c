@@ -11,6 +11,9 @@
 #define MAX_EDGES 2048
 #define MAX_LOOKBACK 4
 
+/* Values this far from a constant lie outside any range that ends at it, or nearly any. */
+#define FAR_AWAY (1 << 28)
+
 enum outcome {
 	IF_TRUE = 1 << 0,
 	IF_FALSE = 1 << 1,
@@ -187,6 +190,16 @@ bool tests_computed_truth(const struct body *body, const struct paired_jump *jum
 	return false;
 }
 
+/* Whether values far below and far above @constant go the same way. */
+static bool tests_range(const struct body *body, const struct subject *subject, int64_t constant)
+{
+	struct value_path below, above;
+
+	body_follow_value(body, subject, (int64_t)((uint64_t)constant - FAR_AWAY), 1, &below);
+	body_follow_value(body, subject, (int64_t)((uint64_t)constant + FAR_AWAY), 1, &above);
+	return below.length && above.length && below.ways->kind == above.ways->kind;
+}
+
 enum constant_match match_constant(const struct body *body, const struct paired_jump *jump,
 				   const struct comparison *comparison)
 {
@@ -211,9 +224,14 @@ enum constant_match match_constant(const struct body *body, const struct paired_
 			agreeing += comparison_holds(comparison, value) ==
 				    (path.ways->kind == WAY_JUMP);
 		}
-		if (agreeing == probes || !agreeing)
-			return agreeing ? MATCH_TAKEN_IS_TRUE : MATCH_TAKEN_IS_FALSE;
 		match = MATCH_NONE;
+		if (agreeing && agreeing < probes)
+			continue;
+		/* Without an adjustment before it, such a test may just be unsigned. */
+		if (i && ordering_is_inequality(comparison->true_if) &&
+		    tests_range(body, &subjects[i], comparison->constant))
+			return MATCH_RANGE;
+		return agreeing ? MATCH_TAKEN_IS_TRUE : MATCH_TAKEN_IS_FALSE;
 	}
 	return match;
 }

@@ -14,6 +14,7 @@
 /* Whether a jump divides the values around a condition's constant as the condition does. */
 enum constant_match {
 	MATCH_NONE,
+	MATCH_RANGE,   /* the constant is one end of a range, whose other end is another's */
 	MATCH_UNKNOWN, /* one of the two has no known constant */
 	MATCH_TAKEN_IS_TRUE,
 	MATCH_TAKEN_IS_FALSE,

@@ -137,9 +137,19 @@ static struct token_range shown_part(const struct flow_builder *builder, struct 
 	name = end - 1;
 	if (end >= range.last || name == range.first || tokens[name].kind != TOKEN_NAME ||
 	    (tokens[name - 1].kind != TOKEN_NAME &&
-	     (tokens[end].kind == '{' || !strchr("*&>", tokens[name - 1].kind))))
+	     (tokens[end].kind == '{' ||
+	      (!strchr("*&>", tokens[name - 1].kind) && tokens[name - 1].kind != TOKEN_AND))))
 		return range;
 	return (struct token_range){ name, name };
+}
+
+static bool follows_member_pointer(const struct token *tokens, struct token_range range)
+{
+	for (uint32_t i = range.first; i < range.last; i++)
+		if ((tokens[i].kind == TOKEN_ARROW || tokens[i].kind == '.') &&
+		    tokens[i + 1].kind == '*')
+			return true;
+	return false;
 }
 
 static uint32_t add_condition(struct flow_builder *builder, struct token_range range,
@@ -190,6 +200,7 @@ static void walk_condition(struct tree_walk *walk, TSNode node, uint32_t if_true
 		return;
 	}
 	condition.operand = walk_code(walk, node);
+	condition.has_hidden_test = follows_member_pointer(builder->tokens, range);
 	if (builder->file->language != LANGUAGE_RUST)
 		condition.comparison = condition_comparison(builder, walk->macros, range);
 	decision->last = add_test(walk, range, condition, if_true, if_false);

@@ -85,9 +85,10 @@ struct flow_condition {
 	bool is_in_macro;	/* it is only a part of a macro's use */
 	bool is_assertion;	/* NDEBUG may have turned it off */
 	bool steers_loop;
-	bool picks_value;    /* it is in the test of a ?:, or in an && or || that is a value */
-	bool ends_value;     /* it is the last operand of a decision whose result is a value */
-	bool ends_loop_test; /* it is the last of several conditions in the test of a loop */
+	bool has_hidden_test; /* as of whether a pointer to a member is to a virtual one */
+	bool picks_value;     /* it is in the test of a ?:, or in an && or || that is a value */
+	bool ends_value;      /* it is the last operand of a decision whose result is a value */
+	bool ends_loop_test;  /* it is the last of several conditions in the test of a loop */
 	/* For a hint around && or ||, which clang counts as a whole too, how many conditions it
 	 * holds. */
 	uint32_t operand_count;

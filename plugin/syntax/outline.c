@@ -312,6 +312,20 @@ static bool ends_head(const struct token *tokens, const struct declaration_head 
 	return token->kind == ';' || token->kind == '}';
 }
 
+/* Whether the brace at @index is that of "requires requires (T t) { ... }", and so of no body. */
+static bool opens_requirements(const struct token *tokens, const struct declaration_head *head,
+			       uint32_t index)
+{
+	const uint32_t end = index > head->first && tokens[index - 1].kind == ')'
+				     ? tokens[index - 1].partner
+				     : index;
+
+	return end != NO_TOKEN && end >= head->first + 2 &&
+	       token_is(&tokens[end - 1], "requires") &&
+	       (token_is(&tokens[end - 2], "requires") || tokens[end - 2].kind == TOKEN_AND ||
+		tokens[end - 2].kind == TOKEN_OR);
+}
+
 static void scan_declarations(struct outliner *outliner, uint32_t index, uint32_t end)
 {
 	const struct token *tokens = outliner->tokens;
@@ -336,7 +350,8 @@ static void scan_declarations(struct outliner *outliner, uint32_t index, uint32_
 			    token_skip(tokens, head.name + 1) < index)
 				old_style = head;
 			head = head_at(next);
-		} else if (!is_group(&tokens[index], '{')) {
+		} else if (!is_group(&tokens[index], '{') ||
+			   opens_requirements(tokens, &head, index)) {
 			next = read_head(outliner, &head, index, end);
 		} else if (head.has_value) {
 			scan_code(outliner, index, next);

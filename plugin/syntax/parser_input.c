@@ -9,11 +9,17 @@
 struct writer {
 	struct parser_input *input;
 	const struct token *tokens;
-	const bool *is_opaque;
-	uint32_t *steering; /* how many tokens before each steer control */
+	enum language language;
+	const uint8_t *details; /* enum detail, by the first token of a statement */
+	uint32_t *steering;	/* how many tokens before each steer control */
 	uint32_t statement;
 	unsigned int depth;
 };
+
+static const char *const unevaluated[] = { "sizeof",	 "decltype", "noexcept",
+					   "alignof",	 "_Alignof", "typeof",
+					   "__typeof__", "_Generic", "__builtin_constant_p",
+					   NULL };
 
 static void write_statements(struct writer *writer, uint32_t index, uint32_t end);
 
@@ -55,6 +61,9 @@ static bool steers(const struct token *tokens, uint32_t index, uint32_t count)
 {
 	const struct token *token = &tokens[index];
 
+	/* A fold has as many operands as its pack, which is not known. */
+	if (token->kind == TOKEN_OR && index && index + 1 < count)
+		return token[-1].kind != TOKEN_ELLIPSIS && token[1].kind != TOKEN_ELLIPSIS;
 	if (token->kind != TOKEN_AND)
 		return token_steers_control(token);
 	if (!index || index + 2 >= count || token_is(token - 1, "auto") ||
@@ -99,6 +108,23 @@ static uint32_t end_of_string(const struct token *tokens, uint32_t index, uint32
 	return next;
 }
 
+/* Whether "a<b && c>-1" begins at @index. A template's arguments would have a type or a trait. */
+static bool compares_tightly(const struct token *tokens, uint32_t index, uint32_t end)
+{
+	const uint32_t close = token_skip_angles(tokens, index, end);
+	bool is_logical = false;
+
+	for (uint32_t i = index + 1; close != NO_TOKEN && i + 1 < close;
+	     i = token_skip(tokens, i)) {
+		if (strchr("<,", tokens[i].kind) || tokens[i].kind == TOKEN_SCOPE ||
+		    g_ascii_isupper(*tokens[i].text))
+			return false;
+		is_logical |= (tokens[i].kind == TOKEN_AND && i + 2 < close) ||
+			      tokens[i].kind == TOKEN_OR;
+	}
+	return is_logical;
+}
+
 /*
  * Returns the text to show for the token @index, or NULL for its own. Without knowing the names,
  * the parser would take "a < b && c > (d)" for a template. People put no blank after a template's
@@ -108,8 +134,10 @@ static const char *spelling_of(const struct token *tokens, uint32_t index, uint3
 {
 	const struct token *token = &tokens[index];
 
-	if (token->kind == '<' && index + 1 < end && token[1].line == token->line &&
-	    token[1].column == token->column + 2 && token->text[-1] == ' ')
+	if (token->kind == '<' && index + 1 < end &&
+	    ((token[1].line == token->line && token[1].column == token->column + 2 &&
+	      token->text[-1] == ' ') ||
+	     compares_tightly(tokens, index, end)))
 		return "==";
 	return token->kind == TOKEN_NUMBER ? "0" : NULL;
 }
@@ -125,10 +153,6 @@ static uint32_t find(const struct token *tokens, uint8_t kind, uint32_t index, u
 
 static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 {
-	static const char *const unevaluated[] = { "sizeof",	 "decltype", "noexcept",
-						   "alignof",	 "_Alignof", "typeof",
-						   "__typeof__", "_Generic", "__builtin_constant_p",
-						   NULL };
 	const struct token *tokens = writer->tokens;
 
 	for (uint32_t i = first, next; i < end; i = next) {
@@ -147,6 +171,11 @@ static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 			next = find(tokens, ':', i, end);
 			hide(writer, "x", i, next);
 		} else if (!token_opens(&tokens[i])) {
+			/* ">>" is two tokens, but a shift only without a blank between them. */
+			if (i > first && tokens[i].kind == '>' && tokens[i - 1].kind == '>' &&
+			    tokens[i - 1].text + 1 == tokens[i].text)
+				g_string_truncate(writer->input->text,
+						  writer->input->text->len - 1);
 			put(writer, spelling_of(tokens, i, end), i, next)->effects =
 				own_effects(&tokens[i]);
 		} else if ((!any_steers(writer, i, next) &&
@@ -166,26 +195,122 @@ static void write_operands(struct writer *writer, uint32_t first, uint32_t end)
 	}
 }
 
+static void write_skeleton(struct writer *writer, uint32_t first, uint32_t end);
+
+/* Writes an operand as a chain of calls, whose arguments are those of its groups that steer. */
+static void write_skeleton_operand(struct writer *writer, uint32_t first, uint32_t end)
+{
+	const struct token *tokens = writer->tokens;
+	uint32_t rest;
+
+	for (; first + 1 < end && tokens[first].kind == '!'; first++)
+		put(writer, "!", first, first + 1);
+	rest = first;
+	for (uint32_t i = first, next; i < end && writer->depth < MAX_DEPTH; i = next) {
+		next = token_skip(tokens, i);
+		if (next == i + 1 || !any_steers(writer, i, next) ||
+		    (i > first && token_is_any(&tokens[i - 1], unevaluated)))
+			continue;
+		if (rest < i)
+			hide(writer, rest == first ? "x" : ".x", rest, i);
+		writer->depth++;
+		put(writer, "(", i, i + 1);
+		if (tokens[i].kind == '(' && tokens[i + 1].kind == '{')
+			write_statements(writer, i + 1, next - 1);
+		else
+			write_skeleton(writer, i + 1, next - 1);
+		put(writer, ")", next - 1, next);
+		writer->depth--;
+		rest = next;
+	}
+	if (rest < end)
+		hide(writer, rest == first ? "x" : ".x", rest, end);
+}
+
+/* The text of the token @index if it separates the operands of a skeleton, and else NULL. */
+static const char *separator_at(const struct writer *writer, uint32_t index, int *open_choices)
+{
+	const struct token *token = &writer->tokens[index];
+
+	switch (token->kind) {
+	case TOKEN_AND:
+	case TOKEN_OR:
+		return !any_steers(writer, index, index + 1) ? NULL
+		       : token->kind == TOKEN_AND	     ? "&&"
+							     : "||";
+	case '?':
+		++*open_choices;
+		return "?";
+	case ':':
+		return *open_choices && (*open_choices)-- ? ":" : ",";
+	case ',':
+		return ",";
+	default:
+		return (token->kind == '=' || token->kind == TOKEN_OPERATOR) &&
+				       token->text[token->size - 1] == '='
+			       ? "="
+			       : NULL;
+	}
+}
+
+/* This parses whatever the operands are: types, attributes, or syntax that the grammar lacks. */
+static void write_skeleton(struct writer *writer, uint32_t first, uint32_t end)
+{
+	const struct token *tokens = writer->tokens;
+	int open_choices = 0;
+
+	for (uint32_t i = first, next; i < end; i = next) {
+		const char *separator = separator_at(writer, i, &open_choices);
+
+		next = token_skip(tokens, i);
+		/* The commas between a template's arguments separate nothing. */
+		if (tokens[i].kind == '<' && writer->language == LANGUAGE_CXX &&
+		    !spelling_of(tokens, i, end)) {
+			const uint32_t close = token_skip_angles(tokens, i, end);
+
+			next = close == NO_TOKEN || any_steers(writer, i, close) ? next : close;
+		}
+		if (!separator || next == end || (i == first && *separator == ','))
+			continue;
+		write_skeleton_operand(writer, first, i);
+		put(writer, separator, i, next);
+		first = next;
+	}
+	write_skeleton_operand(writer, first, end);
+}
+
+/* Whether the statement at @first is not run when control passes it. */
+static bool is_only_declaration(const struct writer *writer, uint32_t first, uint32_t end)
+{
+	static const char *const not_run[] = { "typedef",   "static_assert", "_Static_assert",
+					       "constexpr", "static",	     "thread_local",
+					       NULL };
+	static const char *const tags[] = { "struct", "union", "enum", "class", NULL };
+	const struct token *token = &writer->tokens[first];
+
+	if (token_is_any(token, not_run) ||
+	    (token_is(token, "using") && writer->language == LANGUAGE_CXX))
+		return true;
+	/* "struct s *p = a ? b : c" does run, but a type's definition has its brace early. */
+	return token_is_any(token, tags) && find(writer->tokens, '=', first, end) == end &&
+	       (end - first < 3 || token[1].kind == '{' || token[2].kind == '{' ||
+		token[2].kind == ':' || token_is(token, "class") || token_is(token + 1, "class"));
+}
+
 /* Writes an expression or a declaration, without its semicolon. */
 static void write_expression(struct writer *writer, uint32_t first, uint32_t end)
 {
-	static const char *const not_run[] = { "using",		 "typedef",	 "static_assert",
-					       "_Static_assert", "static",	 "struct",
-					       "class",		 "constexpr",	 "enum",
-					       "union",		 "thread_local", NULL };
-	const struct token *token = &writer->tokens[first];
 	uint32_t outer = writer->statement;
 
 	if (first == end)
 		return;
 	writer->statement = first;
-	/* "struct s *p = a ? b : c" does run, but a type's definition has its brace early. */
-	if (token_is_any(token, not_run) &&
-	    (end - first < 3 || token[1].kind == '{' || token[2].kind == '{' ||
-	     token[2].kind == ':' || (!token_is(token, "struct") && !token_is(token, "enum"))))
+	if (is_only_declaration(writer, first, end))
 		put(writer, "0", first, end);
-	else if (writer->is_opaque[first] || !any_steers(writer, first, end))
+	else if (writer->details[first] == DETAIL_NONE || !any_steers(writer, first, end))
 		hide(writer, "0", first, end);
+	else if (writer->details[first] == DETAIL_SKELETON)
+		write_skeleton(writer, first, end);
 	else
 		write_operands(writer, first, end);
 	writer->statement = outer;
@@ -231,6 +356,7 @@ static uint32_t end_of_bare_macro(const struct token *tokens, uint32_t index, ui
 			(name->flags & TOKEN_STARTS_USE && name->flags & TOKEN_ENDS_USE);
 
 	if (name->kind != TOKEN_NAME || next == end ||
+	    (tokens[next].kind == TOKEN_GOTO && tokens[next + 1].kind == '(') || /* asm goto */
 	    (token_is_any(name, keywords) && tokens[next].kind == '(' &&
 	     token_skip(tokens, next) < end && tokens[token_skip(tokens, next)].kind == TOKEN_NAME))
 		return index;
@@ -411,11 +537,11 @@ static void find_owners(struct parser_input *input)
 }
 
 void parser_input_init(struct parser_input *input, const GArray *tokens, enum language language,
-		       const bool *is_opaque)
+		       const uint8_t *details)
 {
 	g_autofree uint32_t *steering = g_new0(uint32_t, tokens->len + 1);
 	struct writer writer = {
-		input, (const void *)tokens->data, is_opaque, steering, NO_TOKEN, 0
+		input, (const void *)tokens->data, language, details, steering, NO_TOKEN, 0
 	};
 
 	input->text = g_string_new(language == LANGUAGE_RUST ? "fn f() {" : "void f() {");

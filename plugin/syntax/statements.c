@@ -293,7 +293,7 @@ static void walk_loop(struct tree_walk *walk, TSNode node)
 	struct flow_builder *builder = &walk->builder;
 	struct jump_scope scope = open_scope(walk, node, true);
 	TSNode body = field_of(node, "body"), start = field_of(node, "initializer");
-	TSNode update = field_of(node, "update");
+	TSNode update = field_of(node, "update"), items = field_of(node, "right");
 	struct token_range head = assign_head(walk, node, body);
 	uint32_t top = builder_new_node(builder), jumps = walk->jumps, first_edge, test;
 
@@ -306,6 +306,9 @@ static void walk_loop(struct tree_walk *walk, TSNode node)
 				       builder_edge(builder));
 	if (!ts_node_is_null(start))
 		walk_expression(walk, start);
+	/* The range of a for is one placeholder, unless it holds a condition. */
+	if (!ts_node_is_null(items) && ts_node_child_count(items))
+		walk_expression(walk, items);
 	builder_join(builder, top);
 	first_edge = builder->graph->edges->len;
 	test = walk_loop_test(walk, node, head, scope.end);
