@@ -59,7 +59,7 @@ void aliases_add(GHashTable *aliases, GArray *subprograms, const struct declarat
 	kept = &g_array_index(subprograms, struct subprogram, found - 1);
 	if (same_line(&kept->declared, &function->position) || !strcmp(kept->name, function->name))
 		return;
-	kept->is_folded = true;
+	kept->is_folded = kept->has_twin = true;
 	alias = *kept;
 	alias.declared = function->position;
 	alias.name = function->name;

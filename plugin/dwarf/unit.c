@@ -3,6 +3,7 @@
 #include "dwarf/aliases.h"
 #include "dwarf/instances.h"
 #include "dwarf/sections.h"
+#include "dwarf/wrappers.h"
 
 #include <dwarf.h>
 
@@ -227,9 +228,41 @@ static void find_aliases(struct unit *unit, size_t first_subprogram)
 	}
 }
 
+/* The subprograms from @first_bare on have no DIE with code. A wrapper has one without. */
+static void find_wrappers(struct unit *unit, size_t first_subprogram, size_t first_bare)
+{
+	GArray *array = unit->reader->subprograms;
+	struct subprogram *all = (struct subprogram *)array->data;
+	g_autoptr(GHashTable) bare = g_hash_table_new(g_str_hash, g_str_equal);
+	bool has_wrapper = false;
+
+	/* The thunks of C++ are not described either. */
+	for (size_t i = first_bare; i < array->len; i++)
+		if (all[i].rows && !g_str_has_prefix(all[i].name, "_ZT"))
+			g_hash_table_insert(bare, (void *)all[i].name, &all[i]);
+	for (size_t i = 0; i < unit->functions->len && g_hash_table_size(bare); i++) {
+		Dwarf_Die *die = &g_array_index(unit->functions, Dwarf_Die, i);
+		struct declaration function;
+		struct subprogram *wrapper;
+
+		if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges) ||
+		    dwarf_hasattr(die, DW_AT_declaration))
+			continue;
+		function = unit_read_declaration(unit, die);
+		wrapper = function.name ? g_hash_table_lookup(bare, function.name) : NULL;
+		if (!wrapper || !function.position.file)
+			continue;
+		subprogram_instance(wrapper, 0)->declaration = function;
+		has_wrapper = wrapper->is_wrapper = wrapper->is_folded = true;
+	}
+	if (has_wrapper)
+		wrappers_find_twins(all + first_subprogram, array->len - first_subprogram,
+				    unit->reader->image);
+}
+
 static void read_unit(struct unit *unit)
 {
-	size_t first_subprogram = unit->reader->subprograms->len;
+	size_t first_subprogram = unit->reader->subprograms->len, first_bare;
 
 	read_producer(unit);
 	unit_walk(unit, &unit->die, NO_INDEX);
@@ -237,7 +270,10 @@ static void read_unit(struct unit *unit)
 		read_function(unit, g_array_index(unit->functions, Dwarf_Die, i));
 	if (unit->common.is_optimized)
 		find_aliases(unit, first_subprogram);
+	first_bare = unit->reader->subprograms->len;
 	read_undescribed_code(unit);
+	if (unit->common.is_optimized && unit->common.producer == PRODUCER_GCC)
+		find_wrappers(unit, first_subprogram, first_bare);
 }
 
 static void open_split(struct unit *unit)

@@ -131,6 +131,10 @@ static void add_records(const struct evaluation *evaluation, const struct binary
 		function.at_least |=
 			edges && (edges[EDGE_ENTRY].most == UNBOUNDED ||
 				  (!edges[EDGE_ENTRY].least && edges[EDGE_ENTRY].most));
+		if (record->function && record->function->has_twin) {
+			function.at_least |= function.count > 0;
+			function.count = 0;
+		}
 		function.name = g_strdup(record->name);
 		g_array_append_val(
 			coverage_file(evaluation->coverage, record->position.file->path)->functions,
@@ -212,6 +216,21 @@ static void add_functions(struct evaluation *evaluation)
 	coverage_merge(evaluation->coverage, rowless);
 }
 
+/* What ran in a twin, or in a copy of it, may have been a call of its wrapper. */
+static void doubt_twins(const GPtrArray *functions, GHashTable *edges)
+{
+	FOR_EACH_POINTER(const struct source_function, function, functions) {
+		struct bounds *counts;
+
+		if (!function->graph || (!function->is_wrapper && !function->has_twin))
+			continue;
+		counts = sums_of_function(edges, function);
+		for (uint32_t i = 0; i < function->graph->edges->len; i++)
+			counts[i] = (struct bounds){ 0, function->is_wrapper ? UNBOUNDED
+									     : counts[i].most };
+	}
+}
+
 struct ptcov_coverage *source_query_traced(struct source_query *query, const char *label)
 {
 	g_autoptr(GHashTable) edges = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -224,6 +243,7 @@ struct ptcov_coverage *source_query_traced(struct source_query *query, const cha
 	FOR_EACH(const struct binary_part, part, query->parts)
 		evaluate_part(&evaluation, part, label);
 	allow_vanished_calls(query->call_graph, edges);
+	doubt_twins(query->functions, edges);
 	FOR_EACH(const struct binary_part, part, query->parts)
 		add_records(&evaluation, part);
 	add_functions(&evaluation);

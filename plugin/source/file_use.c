@@ -78,7 +78,8 @@ static void add_instance(struct lister *lister, uint32_t index)
 	g_array_append_val(use->instances, ((struct file_instance){ subprogram, index }));
 	add_to_digest(use, declaration->position.line, declaration->position.column);
 	add_to_digest(use, g_str_hash(declaration->plain_name),
-		      index << 2 | instance->is_call << 1 | subprogram->is_optimized);
+		      index << 4 | subprogram->is_wrapper << 3 | subprogram->has_twin << 2 |
+			      instance->is_call << 1 | subprogram->is_optimized);
 }
 
 static void add_subprogram(struct lister *lister, const struct subprogram *subprogram)

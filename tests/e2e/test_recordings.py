@@ -129,7 +129,7 @@ def seed(request):
     ("--set switch-mode=1", None),
     ("--set switch-mode=3", None),
     ("-a", "start-up was not seen"),
-    ("-C 1-2", "start-up was not seen"),
+    ("-C 1-2 --set migrate=100", "start-up was not seen"),
     ("-G tests", "start-up was not seen"),
     ("--set attach-after=50000", "start-up was not seen"),
     ("--per-thread -T", "were not traced"),

@@ -111,6 +111,55 @@ int main()
         hit(Lambda(i).value + Guarded(i).value);
 }
 """,
+    "operands.c": """\
+#include <stddef.h>
+struct header { int kind; long size; };
+union word { int value; } word;
+__attribute__((noinline)) int check(unsigned n)
+{
+    if (n >> 8 || n == 3)
+        hit(1);
+    if (n > offsetof(struct header, size) || zero)
+        hit(2);
+    void (*action)(int) = n > 100 ? (hit(3), hit) : 0;
+    union word *found = n > 100 ? &word : (hit(4), &word);
+    return n > 100
+        ? (hit(5), n >> 1)
+        : (hit(6), !action + found->value);
+}
+int main(void)
+{
+    for (int i = zero; i < 7; i++)
+        check(i);
+}
+""",
+    "operands.cpp": """\
+struct Pair { int first, second; };
+int few[2], many[2];
+template <class T> __attribute__((noinline)) void constrained(T n) requires requires { n + 1; }
+{
+    if (n > 100)
+        hit(1);
+}
+__attribute__((noinline)) void check(int x, int y, Pair *pair, int Pair::*member)
+{
+    auto [first, second] = x > 100 ? (hit(2), *pair) : Pair{ x, y };
+    if (first > 1 && pair->*member > second)
+        hit(3);
+    if (x<y && zero>-1)
+        hit(4);
+    for (int each : x > 100 ? many : few)
+        hit(each);
+}
+int main()
+{
+    Pair pair = { 1, 9 };
+    for (int i = zero; i < 7; i++) {
+        check(i, zero + 2, &pair, &Pair::second);
+        constrained(i);
+    }
+}
+""",
     "threaded.cpp": """\
 struct Point {
     int x, y;
@@ -220,6 +269,73 @@ int main(void)
 """)
     lines = report(trace(build(tmp_path / "plain", source, "gcc", "-DSECTION="))).lines(source.name)
     assert [lines[line_of(source, text)] for text in ("continue", "hit(1)")] == [4, 0]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_asm_goto_may_fall_through(tmp_path, compiler):
+    source = write(tmp_path, "jump.c", """\
+int main(void)
+{
+    for (int i = zero; i < 7; i++) {
+        asm goto("cmp $3, %0; jge %l1" : : "r"(i) : "cc" : large);
+        hit(1);
+        continue;
+large:
+        hit(2);
+    }
+}
+""")
+    lines = report(trace(build(tmp_path / "plain", source, compiler))).lines(source.name)
+    assert [lines[line_of(source, text)] for text in ("hit(1)", "hit(2)")] == [3, 4]
+
+
+def test_a_test_of_a_range_is_not_that_of_one_bound(tmp_path):
+    source = write(tmp_path, "range.c", """\
+static int clamp(int n)
+{
+    if (n > 100)
+        return -1;
+    if (n > 2)
+        hit(1);
+    return n;
+}
+int main(void)
+{
+    for (volatile int i = 0; i < 7; i++)
+        clamp(i);
+}
+""")
+    lines = report(trace(build(tmp_path / "plain", source, "clang", "-O2"))).lines(source.name)
+    assert lines[line_of(source, "return -1")] in (0, UNKNOWN)
+    assert lines[line_of(source, "hit(1)")] == 4
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-Os", "-O2 -fno-inline"])
+def test_exported_twins_take_no_credit_for_each_other(tmp_path, flags):
+    """gcc makes the second a wrapper, and has its callers run the first."""
+    body = """(int n)
+{
+    if (n > 4)
+        hit(1);
+    else
+        hit(2);
+    return 0;
+}
+"""
+    source = write(tmp_path, "twins.c", f"""int first{body}int second{body}\
+int main(void)
+{{
+    for (int i = zero; i < 7; i++)
+        second(i);
+}}
+""")
+    found = report(trace(build(tmp_path / "plain", source, "gcc", *flags.split())))
+    lines, functions = found.lines(source.name), found.functions(source.name)
+    first, second = (line_of(source, f"int {name}") for name in ("first", "second"))
+    assert {lines[first + 3], lines[first + 5], functions["first"]} <= {0, UNKNOWN}
+    assert lines[second + 3] in (2, UNKNOWN) and lines[second + 5] in (5, UNKNOWN)
+    assert functions["second"] in (7, UNKNOWN) and functions["hit"] == 7
+    assert "cannot tell which of them ran" in found.warnings
 
 
 def test_an_imported_assertion_lines_up_with_a_traced_one(tmp_path):
