@@ -318,6 +318,12 @@ uint32_t builder_open_region(struct flow_builder *builder, struct token_range ra
 	return builder->open_regions->len - 1;
 }
 
+void builder_open_initializer(struct flow_builder *builder)
+{
+	g_array_append_val(builder->open_regions,
+			   ((struct open_region){ NO_REGION, builder_edge(builder), true }));
+}
+
 void builder_close_region(struct flow_builder *builder, uint32_t depth, struct token_range range)
 {
 	while (builder->open_regions->len > depth)

@@ -74,6 +74,9 @@ void builder_list_condition(struct flow_builder *builder, uint32_t first, uint32
 uint32_t builder_open_region(struct flow_builder *builder, struct token_range range);
 void builder_close_region(struct flow_builder *builder, uint32_t depth, struct token_range range);
 
+/* Opens one that is not shown, since an initialiser may hold statements, as in "({ ... })". */
+void builder_open_initializer(struct flow_builder *builder);
+
 /* Adds a region for @range, which holds no other. */
 static inline void builder_mark_region(struct flow_builder *builder, struct token_range range)
 {

@@ -691,7 +691,9 @@ void walk_function(struct tree_walk *walk, TSNode first, uint32_t end)
 	     i < MAX_INITIALIZERS && !ts_node_is_null(node) && is_initializer(walk, node);
 	     i++, node = ts_node_next_named_sibling(node)) {
 		builder_begin_statement(&walk->builder, range_of(walk, node));
+		builder_open_initializer(&walk->builder);
 		walk_expression(walk, node);
+		builder_close_region(&walk->builder, 0, range_of(walk, node));
 	}
 	walk->failed |= ts_node_is_null(node) || range_of(walk, node).last + 1 != end;
 	if (!walk->failed)

@@ -98,7 +98,7 @@ struct Lambda {
 };
 struct Guarded {
     int value;
-    __attribute__((noinline)) Guarded(int n) try : value(n) {
+    __attribute__((noinline)) Guarded(int n) try : value(({ if (n) hit(4); n; })) {
         if (n > 1)
             hit(2);
     } catch (int) {
