@@ -1,26 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "syntax/comparisons.h"
-#include "syntax/tree_walk.h"
+#include "syntax/statements.h"
 
 /* A long chain of "else if" is this deep. A deeper function is left to the line table. */
 #define MAX_DEPTH 1000
 /* So is a constructor with more initialisers that hold a condition. */
 #define MAX_INITIALIZERS 1000
-
-/* A loop or a switch: where "break" and "continue" lead. */
-struct jump_scope {
-	struct jump_scope *outer;
-	const struct token *label; /* Rust's, or NULL */
-	uint32_t end;
-	uint32_t next_turn; /* NO_NODE for a switch */
-	uint32_t jumps;	    /* how many of the walk's stay inside it */
-
-	/* These are a switch's. */
-	uint32_t test; /* an edge */
-	uint32_t first_case, last_case;
-	uint32_t jumps_at_case; /* the walk's, just after the last label */
-	bool has_default;
-};
 
 void walk_children(struct tree_walk *walk, TSNode node, void (*visit)(struct tree_walk *, TSNode))
 {
@@ -63,7 +47,7 @@ static struct jump_scope *find_scope(const struct tree_walk *walk, bool must_loo
 	return scope;
 }
 
-static struct jump_scope *find_switch(const struct tree_walk *walk)
+struct jump_scope *find_switch(const struct tree_walk *walk)
 {
 	struct jump_scope *scope = walk->scope;
 
@@ -127,8 +111,7 @@ static void walk_block(struct tree_walk *walk, TSNode node)
 	builder_assign_brace(&walk->builder, range.last);
 }
 
-/* Walks what comes before the test inside the brackets of an if or a switch. Returns the test. */
-static TSNode walk_to_test(struct tree_walk *walk, TSNode clause)
+TSNode walk_to_test(struct tree_walk *walk, TSNode clause)
 {
 	uint32_t count = ts_node_named_child_count(clause);
 
@@ -139,9 +122,8 @@ static TSNode walk_to_test(struct tree_walk *walk, TSNode clause)
 	return ts_node_named_child(clause, count - 1);
 }
 
-/* Walks the @clause of a statement whose keyword and brackets are the tokens of @head. */
-static struct decision walk_test(struct tree_walk *walk, struct token_range head, TSNode clause,
-				 uint32_t if_true, uint32_t if_false)
+struct decision walk_test(struct tree_walk *walk, struct token_range head, TSNode clause,
+			  uint32_t if_true, uint32_t if_false)
 {
 	struct decision decision =
 		walk_decision(walk, walk_to_test(walk, clause), if_true, if_false);
@@ -150,7 +132,7 @@ static struct decision walk_test(struct tree_walk *walk, struct token_range head
 	return decision;
 }
 
-static struct token_range assign_head(struct tree_walk *walk, TSNode node, TSNode body)
+struct token_range assign_head(struct tree_walk *walk, TSNode node, TSNode body)
 {
 	struct token_range head = tokens_before(walk, node, body);
 
@@ -208,7 +190,7 @@ static void walk_if(struct tree_walk *walk, TSNode node)
 	builder->needs_region = walk->jumps != jumps;
 }
 
-static struct jump_scope open_scope(struct tree_walk *walk, TSNode node, bool is_loop)
+struct jump_scope open_scope(struct tree_walk *walk, TSNode node, bool is_loop)
 {
 	const struct token *first = &walk->builder.tokens[range_of(walk, node).first];
 	struct jump_scope scope = { .outer = walk->scope,
@@ -220,218 +202,13 @@ static struct jump_scope open_scope(struct tree_walk *walk, TSNode node, bool is
 	return scope;
 }
 
-static void walk_loop_body(struct tree_walk *walk, struct jump_scope *scope, TSNode body)
-{
-	walk->scope = scope;
-	walk_arm(walk, body, walk_statement);
-	walk->scope = scope->outer;
-	walk->jumps -= scope->jumps;
-	builder_join(&walk->builder, scope->next_turn);
-}
-
-/* The conditions from @first on are those of a loop's test, which is @decision. */
-static void mark_loop_conditions(struct flow_graph *graph, uint32_t first, struct decision decision)
-{
-	if (decision.first != decision.last ||
-	    (decision.last != NO_CONDITION && flow_condition(graph, decision.last)->literal_arms))
-		flow_condition(graph, graph->conditions->len - 1)->ends_loop_test = true;
-	for (; first < graph->conditions->len; first++)
-		flow_condition(graph, first)->steers_loop = true;
-}
-
-/* Call this after a loop that began at the edge @first, and whose test has the condition @test. */
-static void note_turn(struct flow_graph *graph, uint32_t test, uint32_t first)
-{
-	if (test < graph->conditions->len)
-		flow_condition(graph, test)->loop = (struct edge_range){ first, graph->edges->len };
-}
-
-/*
- * Walks the head of a loop that tests before each turn, up to the start of its body. Returns its
- * first condition, or NO_CONDITION.
- */
-static uint32_t walk_loop_test(struct tree_walk *walk, TSNode node, struct token_range head,
-			       uint32_t end)
-{
-	struct flow_builder *builder = &walk->builder;
-	enum construct construct = construct_of(walk, node);
-	TSNode test = field_of(node, "condition"), items;
-	uint32_t body = builder_new_node(builder), first = builder->graph->conditions->len, index;
-	struct decision decision = { NO_CONDITION, NO_CONDITION };
-
-	if (construct == CONSTRUCT_FOR_EACH) {
-		items = field_of(node,
-				 builder->file->language == LANGUAGE_RUST ? "value" : "right");
-		index = range_of(walk, items).first - 1;
-		index = walk_implicit_test(walk, (struct token_range){ index, index }, body, end);
-		flow_condition(builder->graph, index)->is_constant =
-			builder->file->language == LANGUAGE_RUST;
-		builder_assign_conditions(builder, head, index, index);
-	} else if (ts_node_is_null(test)) {
-		builder_link(builder, builder->node, body);
-	} else if (builder->tokens[head.first].kind == TOKEN_NAME) {
-		/* A macro heads this block, which may so run any number of times. */
-		walk_hidden_exits(walk, builder->tokens[head.first].effects & HIDES_GOTO);
-		builder_link(builder, builder->node, body);
-		builder_link(builder, builder->node, end);
-	} else if (construct == CONSTRUCT_WHILE) {
-		decision = walk_test(walk, head, test, body, end);
-	} else {
-		decision = walk_decision(walk, test, body, end);
-		builder_assign_conditions(builder,
-					  (struct token_range){ head.first, head.first + 1 },
-					  decision.last, decision.first);
-	}
-	mark_loop_conditions(builder->graph, first, decision);
-	builder_move_to(builder, body);
-	return first < builder->graph->conditions->len ? first : NO_CONDITION;
-}
-
-/* Walks while, for, a range-based for, and Rust's loop. */
-static void walk_loop(struct tree_walk *walk, TSNode node)
-{
-	struct flow_builder *builder = &walk->builder;
-	struct jump_scope scope = open_scope(walk, node, true);
-	TSNode body = field_of(node, "body"), start = field_of(node, "initializer");
-	TSNode update = field_of(node, "update"), items = field_of(node, "right");
-	struct token_range head = assign_head(walk, node, body);
-	uint32_t top = builder_new_node(builder), jumps = walk->jumps, first_edge, test;
-
-	if (builder->tokens[head.first].kind == TOKEN_NAME)
-		builder_assign(builder, head, ROLE_MACRO_LOOP);
-	if (!ts_node_is_null(update))
-		builder_continue_lines(builder,
-				       (struct token_range){ range_of(walk, update).first,
-							     range_of(walk, update).first },
-				       builder_edge(builder));
-	if (!ts_node_is_null(start))
-		walk_expression(walk, start);
-	/* The range of a for is one placeholder, unless it holds a condition. */
-	if (!ts_node_is_null(items) && ts_node_child_count(items))
-		walk_expression(walk, items);
-	builder_join(builder, top);
-	first_edge = builder->graph->edges->len;
-	test = walk_loop_test(walk, node, head, scope.end);
-	walk_loop_body(walk, &scope, body);
-	if (!ts_node_is_null(update)) {
-		builder_begin_statement(builder, range_of(walk, update));
-		walk_arm(walk, update, walk_expression);
-	}
-	builder_link(builder, builder->node, top);
-	note_turn(builder->graph, test, first_edge);
-	builder_move_to(builder, scope.end);
-	/* If the macro is no loop after all, a break or a continue belongs to the loop around it.
-	 */
-	if (builder->tokens[head.first].kind == TOKEN_NAME && scope.jumps &&
-	    builder->file->language != LANGUAGE_RUST &&
-	    !(builder->tokens[head.first].effects & HIDES_LOOP))
-		walk_hidden_exits(walk, HIDES_BREAK | HIDES_CONTINUE);
-	builder->needs_region = walk->jumps != jumps;
-}
-
-static void walk_do(struct tree_walk *walk, TSNode node)
-{
-	struct flow_builder *builder = &walk->builder;
-	struct jump_scope scope = open_scope(walk, node, true);
-	TSNode body = field_of(node, "body");
-	struct token_range tail = { range_of(walk, body).last + 1, range_of(walk, node).last };
-	uint32_t top = builder_new_node(builder), again = builder_new_node(builder),
-		 jumps = walk->jumps, first, first_edge;
-
-	assign_head(walk, node, body);
-	builder_join(builder, top);
-	first_edge = builder->graph->edges->len;
-	walk_loop_body(walk, &scope, body);
-	builder_begin_statement(builder, tail);
-	builder_assign(builder, tail, ROLE_OPERATOR);
-	first = builder->graph->conditions->len;
-	mark_loop_conditions(builder->graph, first,
-			     walk_test(walk, tail, field_of(node, "condition"), again, scope.end));
-	builder_move_to(builder, again);
-	builder_link(builder, builder->node, top);
-	note_turn(builder->graph, first, first_edge);
-	builder_move_to(builder, scope.end);
-	builder->needs_region = walk->jumps != jumps;
-}
-
-/* Links the switch to the current node, as one more of its branches. */
-static void add_case(struct tree_walk *walk, struct jump_scope *scope, struct token_range range,
-		     struct comparison comparison)
-{
-	struct flow_builder *builder = &walk->builder;
-	struct flow_graph *graph = builder->graph;
-	struct flow_condition condition = { .operand = scope->test,
-					    .test = scope->test,
-					    .false_edge = NO_EDGE,
-					    .comparison = comparison };
-
-	condition.arm = condition.true_edge =
-		builder_link(builder, flow_edge(graph, scope->test)->to, builder->node);
-	if (scope->first_case != NO_CONDITION) {
-		struct flow_condition *before = flow_condition(graph, scope->last_case);
-
-		before->next[1] = graph->conditions->len;
-		if (walk->jumps == scope->jumps_at_case)
-			condition.arm = before->arm;
-	}
-	condition.decision = scope->first_case = MIN(scope->first_case, graph->conditions->len);
-	scope->last_case = builder_add_condition(builder, range, condition);
-	scope->jumps_at_case = walk->jumps + 1;
-}
-
-/* An arm ends where the next begins, and the last one before the edge @end. */
-static void end_arms(const struct flow_graph *graph, uint32_t first_case, uint32_t end)
-{
-	for (uint32_t first = first_case, next; first != NO_CONDITION; first = next) {
-		for (next = first;
-		     next != NO_CONDITION &&
-		     flow_condition(graph, next)->arm == flow_condition(graph, first)->arm;)
-			next = flow_condition(graph, next)->next[1];
-		for (uint32_t i = first; i != next; i = flow_condition(graph, i)->next[1])
-			flow_condition(graph, i)->arm_end =
-				next == NO_CONDITION ? end : flow_condition(graph, next)->arm;
-	}
-}
-
-static void walk_switch(struct tree_walk *walk, TSNode node)
-{
-	struct flow_builder *builder = &walk->builder;
-	struct jump_scope scope = open_scope(walk, node, false);
-	TSNode body = field_of(node, "body"), value;
-	struct token_range inside = range_of(walk, body), head = assign_head(walk, node, body);
-	uint32_t depth = builder->open_regions->len;
-
-	builder_assign(builder, (struct token_range){ inside.first, inside.first }, ROLE_NONE);
-	value = walk_to_test(walk, field_of(node, "condition"));
-	walk_expression(walk, value);
-	scope.test = builder_edge(builder);
-	builder_move_to(builder, builder_new_node(builder));
-	builder->needs_region = true;
-	walk->scope = &scope;
-	walk_children(walk, body, walk_statement);
-	walk->scope = scope.outer;
-	builder_close_region(
-		builder, depth,
-		(struct token_range){ inside.first, MAX(inside.last - 1, inside.first) });
-	builder_assign_brace(builder, inside.last);
-	builder_join(builder, scope.end);
-	scope.jumps_at_case = UINT32_MAX; /* Nothing falls into the default that is left out. */
-	if (!scope.has_default)
-		add_case(walk, &scope, range_of(walk, value), (struct comparison){ 0 });
-	end_arms(builder->graph, scope.first_case, builder->graph->edges->len);
-	builder_assign_conditions(builder, head, scope.first_case, scope.first_case);
-	builder->needs_region = true;
-	walk->jumps += 1 - scope.jumps;
-}
-
-/* Control may arrive at the label that begins @node from elsewhere too. Returns its tokens. */
-static struct token_range arrive_at_label(struct tree_walk *walk, TSNode node, uint32_t at)
+struct token_range arrive_at_label(struct tree_walk *walk, TSNode node, uint32_t at)
 {
 	builder_join(&walk->builder, at);
 	return parser_input_fragment(walk->input, ts_node_start_byte(node))->tokens;
 }
 
-static void walk_after_label(struct tree_walk *walk, TSNode node, struct token_range label)
+void walk_after_label(struct tree_walk *walk, TSNode node, struct token_range label)
 {
 	TSTreeCursor cursor = ts_tree_cursor_new(node);
 
@@ -449,26 +226,6 @@ static void walk_after_label(struct tree_walk *walk, TSNode node, struct token_r
 	ts_tree_cursor_delete(&cursor);
 }
 
-static void walk_case(struct tree_walk *walk, TSNode node)
-{
-	struct token_range label = arrive_at_label(walk, node, builder_new_node(&walk->builder));
-	struct jump_scope *scope = find_switch(walk);
-	struct comparison comparison = { 0 };
-
-	walk->failed |= !scope;
-	if (!scope)
-		return;
-	if (walk->builder.tokens[label.first].kind == TOKEN_DEFAULT)
-		scope->has_default = true;
-	else
-		comparison =
-			case_comparison(&walk->builder, walk->macros,
-					(struct token_range){ label.first + 1, label.last - 1 });
-	add_case(walk, scope, (struct token_range){ label.first, MAX(label.last - 1, label.first) },
-		 comparison);
-	walk_after_label(walk, node, label);
-}
-
 static void walk_label(struct tree_walk *walk, TSNode node)
 {
 	struct flow_builder *builder = &walk->builder;
@@ -483,53 +240,6 @@ static void walk_label(struct tree_walk *walk, TSNode node)
 	if (is_macro && choice)
 		builder_link(builder, flow_edge(builder->graph, choice->test)->to, builder->node);
 	walk_after_label(walk, node, label);
-}
-
-static void walk_match_arm(struct tree_walk *walk, TSNode arm, uint32_t fork, uint32_t end)
-{
-	struct flow_builder *builder = &walk->builder;
-	TSNode value = field_of(arm, "value"),
-	       guard = field_of(field_of(arm, "pattern"), "condition");
-
-	builder_move_to(builder, fork);
-	builder_join(builder, builder_new_node(builder));
-	builder_begin_statement(builder, range_of(walk, arm));
-	builder_assign(builder, range_of(walk, arm), ROLE_NONE);
-	builder_mark_region(builder, range_of(walk, ts_node_child(field_of(arm, "pattern"), 0)));
-	if (!ts_node_is_null(guard)) {
-		uint32_t if_true = builder_new_node(builder), if_false = builder_new_node(builder);
-
-		walk_decision(walk, guard, if_true, if_false);
-		builder_move_to(builder, if_false);
-		builder_link(builder, builder->node, fork);
-		builder_move_to(builder, if_true);
-	}
-	walk_arm(walk, value, walk_statement);
-	builder_link(builder, builder->node, end);
-}
-
-static void walk_match(struct tree_walk *walk, TSNode node)
-{
-	struct flow_builder *builder = &walk->builder;
-	TSNode body = field_of(node, "body");
-	TSTreeCursor cursor = ts_tree_cursor_new(body);
-	uint32_t fork = builder_new_node(builder), end = builder_new_node(builder),
-		 jumps = walk->jumps;
-
-	assign_head(walk, node, body);
-	walk_expression(walk, field_of(node, "value"));
-	builder_join(builder, fork);
-	for (bool more = ts_tree_cursor_goto_first_child(&cursor); more && !walk->failed;
-	     more = ts_tree_cursor_goto_next_sibling(&cursor)) {
-		TSNode arm = ts_tree_cursor_current_node(&cursor);
-
-		if (!ts_node_is_null(field_of(arm, "value")))
-			walk_match_arm(walk, arm, fork, end);
-	}
-	ts_tree_cursor_delete(&cursor);
-	builder_move_to(builder, end);
-	builder_assign_brace(builder, range_of(walk, body).last);
-	builder->needs_region = walk->jumps != jumps;
 }
 
 static uint32_t target_of_jump(struct tree_walk *walk, enum construct construct,

@@ -4,8 +4,8 @@
 
 /*
  * The walk over tree-sitter's syntax tree that builds a flow graph. The three grammars name their
- * nodes alike, so one walk serves them all. statements.c has the statements, and expressions.c the
- * conditions; each may hold the other.
+ * nodes alike, so one walk serves them all. statements.c, loops.c and switches.c have the
+ * statements, and expressions.c the conditions; each may hold the other.
  */
 
 #include "syntax/flow_builder.h"
