@@ -35,6 +35,13 @@
 		index##_low;                                                                       \
 	})
 
+/* Mixes @value into a digest that begins as 0. It tells honest inputs apart, and is not secure. */
+static inline uint64_t digest_mix(uint64_t digest, uint64_t value)
+{
+	digest = (digest + value + 1) * UINT64_C(0x9e3779b97f4a7c15);
+	return digest ^ digest >> 32;
+}
+
 static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 {
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;

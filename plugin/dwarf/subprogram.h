@@ -67,7 +67,7 @@ struct subprogram {
 	bool has_statement_marks; /* a row shows where each statement begins, as gcc's do */
 	bool is_folded;		  /* its code also stands for a function with other source */
 	bool is_wrapper;	  /* see wrappers.h */
-	bool has_twin;		  /* gcc also runs it, and inlines it, for an equal function */
+	bool has_twin;		  /* gcc folded it, so even its inlined copies may be another's */
 	bool lacks_instances;	  /* only a missing .dwo file tells what was inlined where */
 	bool is_only_caller;	  /* none of its code is reported, but its calls matter */
 

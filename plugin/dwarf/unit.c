@@ -253,7 +253,7 @@ static void find_wrappers(struct unit *unit, size_t first_subprogram, size_t fir
 		if (!wrapper || !function.position.file)
 			continue;
 		subprogram_instance(wrapper, 0)->declaration = function;
-		has_wrapper = wrapper->is_wrapper = wrapper->is_folded = true;
+		has_wrapper = wrapper->is_wrapper = true;
 	}
 	if (has_wrapper)
 		wrappers_find_twins(all + first_subprogram, array->len - first_subprogram,

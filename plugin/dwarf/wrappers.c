@@ -14,12 +14,6 @@ struct fingerprint {
 	unsigned int branches; /* apart from returns */
 };
 
-static void mix(struct fingerprint *print, uint64_t value)
-{
-	print->digest = (print->digest + value + 1) * 0x9e3779b97f4a7c15;
-	print->digest ^= print->digest >> 32;
-}
-
 static void add_instruction(struct fingerprint *print, const struct instruction *instruction,
 			    const uint8_t *bytes, uint64_t address,
 			    const struct instance_range *part)
@@ -29,13 +23,15 @@ static void add_instruction(struct fingerprint *print, const struct instruction 
 	print->branches +=
 		instruction->kind != INSTRUCTION_PLAIN && instruction->kind != INSTRUCTION_RETURN;
 	if (instruction->displacement) {
-		mix(print, instruction->kind);
-		if (target < part->start || target >= part->end)
-			mix(print, print->callee = target);
+		const bool leaves = target < part->start || target >= part->end;
+
+		print->callee = leaves ? target : print->callee;
+		print->digest = digest_mix(digest_mix(print->digest, instruction->kind),
+					   leaves ? target : 0);
 		return;
 	}
 	for (unsigned int i = 0; i < instruction->size && !instruction->is_padding; i++) {
-		mix(print, bytes[i]);
+		print->digest = digest_mix(print->digest, bytes[i]);
 		if (i && (bytes[i] & MODRM_MASK) == MODRM_RELATIVE)
 			i += sizeof(int32_t);
 	}
@@ -90,6 +86,9 @@ void wrappers_find_twins(struct subprogram *subprograms, size_t count, const str
 		/* The wrapper is a copy, so what it calls is no twin. */
 		g_hash_table_remove(callees, GSIZE_TO_POINTER(print.callee));
 	}
-	for (struct subprogram *each = subprograms; each < subprograms + count; each++)
-		each->has_twin |= g_hash_table_contains(callees, GSIZE_TO_POINTER(each->entry));
+	for (struct subprogram *each = subprograms; each < subprograms + count; each++) {
+		each->has_twin |= each->is_wrapper ||
+				  g_hash_table_contains(callees, GSIZE_TO_POINTER(each->entry));
+		each->is_folded |= each->has_twin;
+	}
 }

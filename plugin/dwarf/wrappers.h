@@ -11,7 +11,7 @@
 #include "dwarf/subprogram.h"
 #include "image/image.h"
 
-/* Marks those of the @count @subprograms of one unit that a wrapper among them stands for. */
+/* Marks the wrappers among the @count @subprograms of one unit, and their twins, as folded. */
 void wrappers_find_twins(struct subprogram *subprograms, size_t count, const struct image *image);
 
 #endif /* PTCOV_DWARF_WRAPPERS_H */

@@ -105,7 +105,7 @@ static void examine_function(struct line_basis *basis, const struct source_map *
 	if (!has_line)
 		return;
 	basis->is_parsed = true;
-	basis->is_folded |= function->is_wrapper || function->has_twin;
+	basis->is_folded |= function->has_twin;
 	FOR_EACH_POINTER(const struct binary, binary, map->binaries)
 		find_seen_edges(basis, function, binary, label, is_seen);
 	FOR_EACH(const struct flow_line, own, graph->lines) {

@@ -78,8 +78,7 @@ uint32_t find_definition(const struct syntax_file *syntax, const struct subprogr
 		uint32_t index = syntax_function_around(syntax, i);
 		const struct syntax_function *function;
 
-		/* A constructor's initialisers are no part of its head: a lambda may begin there.
-		 */
+		/* A lambda may begin in a constructor's initialisers, so its head ends there. */
 		if (index == NO_FUNCTION ||
 		    i > (function = syntax_function(syntax, index))->initializers)
 			continue;

@@ -216,18 +216,15 @@ static void add_functions(struct evaluation *evaluation)
 	coverage_merge(evaluation->coverage, rowless);
 }
 
-/* What ran in a twin, or in a copy of it, may have been a call of its wrapper. */
+/* What ran in an inlined copy of a function that gcc folded may have been a call of its twin. */
 static void doubt_twins(const GPtrArray *functions, GHashTable *edges)
 {
 	FOR_EACH_POINTER(const struct source_function, function, functions) {
-		struct bounds *counts;
+		struct bounds *counts =
+			function->has_twin ? g_hash_table_lookup(edges, function) : NULL;
 
-		if (!function->graph || (!function->is_wrapper && !function->has_twin))
-			continue;
-		counts = sums_of_function(edges, function);
-		for (uint32_t i = 0; i < function->graph->edges->len; i++)
-			counts[i] = (struct bounds){ 0, function->is_wrapper ? UNBOUNDED
-									     : counts[i].most };
+		for (uint32_t i = 0; counts && i < function->graph->edges->len; i++)
+			counts[i].least = 0;
 	}
 }
 

@@ -252,7 +252,8 @@ static struct machine_code *add_code(struct gatherer *gatherer)
 	for (uint32_t i = 0; i < code.range_count; i++)
 		code.is_unwatched |= !ranges_watch(gatherer->inputs->watched, code.ranges[i]);
 	/* Its copies in other functions cannot be found, and may have run. */
-	code.is_unwatched |= gatherer->subprogram->lacks_instances;
+	code.is_unwatched |=
+		gatherer->subprogram->lacks_instances || gatherer->subprogram->is_wrapper;
 	gatherer->code = NO_INDEX;
 	if (!code.is_unwatched && !machine_code_ran(&code, gatherer->inputs->counts)) {
 		machine_code_clear(&code);

@@ -108,7 +108,7 @@ static void append_basis(GString *out, const struct line_basis *basis,
 	bool is_open = line->at_least && !line->count;
 
 	g_string_append(out, "  ");
-	if (line->at_least && basis->is_unwatched) {
+	if (line->at_least && basis->is_unwatched && !basis->is_folded) {
 		g_string_append(out,
 				"An address filter kept code of its function out of the trace");
 	} else if (line->at_least && basis->is_folded) {

@@ -19,8 +19,7 @@ static void free_use(void *pointer)
 
 static void add_to_digest(struct file_use *use, uint32_t high, uint32_t low)
 {
-	use->digest = (use->digest + ((uint64_t)high << 32 | low) + 1) * 0x9e3779b97f4a7c15;
-	use->digest ^= use->digest >> 32;
+	use->digest = digest_mix(use->digest, (uint64_t)high << 32 | low);
 }
 
 static struct file_use *use_of(struct lister *lister, struct source_file *file)
@@ -78,8 +77,8 @@ static void add_instance(struct lister *lister, uint32_t index)
 	g_array_append_val(use->instances, ((struct file_instance){ subprogram, index }));
 	add_to_digest(use, declaration->position.line, declaration->position.column);
 	add_to_digest(use, g_str_hash(declaration->plain_name),
-		      index << 4 | subprogram->is_wrapper << 3 | subprogram->has_twin << 2 |
-			      instance->is_call << 1 | subprogram->is_optimized);
+		      index << 3 | subprogram->has_twin << 2 | instance->is_call << 1 |
+			      subprogram->is_optimized);
 }
 
 static void add_subprogram(struct lister *lister, const struct subprogram *subprogram)

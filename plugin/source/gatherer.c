@@ -120,10 +120,8 @@ bool gatherer_is_first_in_block(struct gatherer *gatherer, const struct site *si
 			     site->flags & (SITE_IF_TAKEN | SITE_ONLY_TRUE) };
 	uint64_t digest = 0;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-		digest = (digest + parts[i] + 1) * 0x9e3779b97f4a7c15;
-		digest ^= digest >> 32;
-	}
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		digest = digest_mix(digest, parts[i]);
 	return g_hash_table_add(gatherer->seen, GSIZE_TO_POINTER(digest));
 }
 

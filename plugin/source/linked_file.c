@@ -149,7 +149,6 @@ static void link_instances(struct linked_file *file, const struct file_use *use)
 			!subprogram_instance(subprogram, instance->index)->is_call;
 		by_index[index]->source->is_optimized |= subprogram->is_optimized;
 		by_index[index]->source->is_inlined |= instance->index > 0;
-		by_index[index]->source->is_wrapper |= !instance->index && subprogram->is_wrapper;
 		by_index[index]->source->has_twin |= !instance->index && subprogram->has_twin;
 		file->by_instance->pdata[i] = by_index[index];
 	}

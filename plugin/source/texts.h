@@ -28,7 +28,7 @@ struct source_function {
 	bool *has_row;		  /* likewise for each edge, even if the row has no instruction */
 	bool has_columns;	  /* without, a row may be of any condition on its line */
 	bool is_optimized, is_inlined; /* in any build */
-	bool is_wrapper, has_twin;     /* likewise; see struct subprogram */
+	bool has_twin;		       /* likewise; see struct subprogram */
 	bool has_namesake;	       /* in its file, linked or not */
 	bool is_called_unnamed;	       /* it is an operator, a constructor or a destructor */
 	bool is_empty; /* it is a constructor or a destructor in which nothing is written */

@@ -329,13 +329,19 @@ int main(void)
         second(i);
 }}
 """)
-    found = report(trace(build(tmp_path / "plain", source, "gcc", *flags.split())))
+    counts = trace(build(tmp_path / "plain", source, "gcc", *flags.split()))
+    found = report(counts)
     lines, functions = found.lines(source.name), found.functions(source.name)
     first, second = (line_of(source, f"int {name}") for name in ("first", "second"))
     assert {lines[first + 3], lines[first + 5], functions["first"]} <= {0, UNKNOWN}
     assert lines[second + 3] in (2, UNKNOWN) and lines[second + 5] in (5, UNKNOWN)
     assert functions["second"] in (7, UNKNOWN) and functions["hit"] == 7
     assert "cannot tell which of them ran" in found.warnings
+    assert "was folded" in ptcov("explain", f"twins.c:{second + 3}", counts).stdout
+    source.unlink()
+    unparsed = report(counts).functions(source.name)
+    assert unparsed["second"] in (7, UNKNOWN)
+    assert "no-inline" not in flags or unparsed["first"] in (0, UNKNOWN)
 
 
 def test_an_imported_assertion_lines_up_with_a_traced_one(tmp_path):
