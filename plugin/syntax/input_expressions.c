@@ -233,9 +233,9 @@ void write_expression(struct writer *writer, uint32_t first, uint32_t end)
 	writer->statement = first;
 	if (is_only_declaration(writer, first, end))
 		put(writer, "0", first, end);
-	else if (writer->details[first] == DETAIL_NONE || !any_steers(writer, first, end))
+	else if (!any_steers(writer, first, end))
 		hide(writer, "0", first, end);
-	else if (writer->details[first] == DETAIL_SKELETON)
+	else if (writer->is_skeleton[first])
 		write_skeleton(writer, first, end);
 	else
 		write_operands(writer, first, end);

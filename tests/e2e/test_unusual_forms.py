@@ -289,6 +289,21 @@ large:
     assert [lines[line_of(source, text)] for text in ("hit(1)", "hit(2)")] == [3, 4]
 
 
+def test_a_condition_that_does_not_parse_is_not_passed_over_in_silence(tmp_path):
+    source = write(tmp_path, "hidden.c", """\
+int main(void)
+{
+    zero
+        ? hit(1)
+        OTHERWISE hit(2);
+}
+""")
+    found = report(trace(build(tmp_path / "plain", source, "clang", "-DOTHERWISE=:")))
+    assert found.lines(source.name)[line_of(source, "hit(1)")] == 0
+    assert [function["name"] for function in found.file(source.name)["functions"]
+            if function.get("from_line_table")] == ["main"]
+
+
 def test_a_test_of_a_range_is_not_that_of_one_bound(tmp_path):
     source = write(tmp_path, "range.c", """\
 static int clamp(int n)
