@@ -113,6 +113,16 @@ static bool make_empty(struct writer *writer, uint32_t first, uint32_t last)
 	return true;
 }
 
+/* Whether the tokens up to @end declare a static variable whose value a condition picks, once. */
+static bool initializes_once(const struct writer *writer, uint32_t index, uint32_t end)
+{
+	const struct token *token = &writer->tokens[index];
+
+	return writer->language == LANGUAGE_CXX &&
+	       (token_is(token, "static") || token_is(token, "thread_local")) &&
+	       writer->steering[end] > writer->steering[index] && !token_is(token + 1, "constexpr");
+}
+
 static uint32_t write_simple_statement(struct writer *writer, uint32_t index, uint32_t end)
 {
 	const struct token *tokens = writer->tokens;
@@ -131,6 +141,11 @@ static uint32_t write_simple_statement(struct writer *writer, uint32_t index, ui
 	      (tokens[next].kind == TOKEN_GOTO && tokens[next + 1].kind != TOKEN_NAME));)
 		next = token_skip(tokens, next);
 	next = MAX(next, token_skip(tokens, index));
+	/* Like a macro's block, the initialiser need not run as often as control passes it. */
+	if (initializes_once(writer, index, next)) {
+		put(writer, "while (0)", index, index + 1);
+		index++;
+	}
 	if (is_jump)
 		put(writer, "return", index, index + 1);
 	write_expression(writer, index + is_jump, next);

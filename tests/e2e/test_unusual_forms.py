@@ -148,8 +148,9 @@ __attribute__((noinline)) void check(int x, int y, Pair *pair, int Pair::*member
         hit(3);
     if (x<y && zero>-1)
         hit(4);
+    static const int level = x > 100 ? (hit(5), 1) : (hit(6), 2);
     for (int each : x > 100 ? many : few)
-        hit(each);
+        hit(each + level);
 }
 int main()
 {
