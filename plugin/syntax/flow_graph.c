@@ -103,11 +103,12 @@ static const struct grammar *load_grammar(struct flow_parser *parser, enum langu
 	return grammar;
 }
 
-/* Marks the statements that hold an error as skeletons. Returns whether there was a new one. */
-static bool hide_errors(TSNode root, const struct parser_input *input, bool *is_skeleton)
+/* Lowers the detail of the statements that hold an error. Returns whether any had some left. */
+static bool hide_errors(TSNode root, const struct parser_input *input, uint8_t *details)
 {
+	g_autoptr(GHashTable) lowered = g_hash_table_new(NULL, NULL);
 	TSTreeCursor cursor = ts_tree_cursor_new(root);
-	bool found = false, more = true;
+	bool more = true;
 
 	while (more) {
 		TSNode node = ts_tree_cursor_current_node(&cursor);
@@ -118,10 +119,10 @@ static bool hide_errors(TSNode root, const struct parser_input *input, bool *is_
 			for (const struct fragment *fragment =
 				     parser_input_fragment(input, start - !!start);
 			     fragment <= parser_input_fragment(input, end); fragment++) {
-				if (fragment->statement == NO_TOKEN)
-					continue;
-				found |= !is_skeleton[fragment->statement];
-				is_skeleton[fragment->statement] = true;
+				if (fragment->statement != NO_TOKEN &&
+				    details[fragment->statement] < DETAIL_NONE &&
+				    g_hash_table_add(lowered, &details[fragment->statement]))
+					details[fragment->statement]++;
 			}
 		} else if (ts_node_has_error(node) && ts_tree_cursor_goto_first_child(&cursor)) {
 			continue;
@@ -130,7 +131,7 @@ static bool hide_errors(TSNode root, const struct parser_input *input, bool *is_
 			more = ts_tree_cursor_goto_parent(&cursor);
 	}
 	ts_tree_cursor_delete(&cursor);
-	return found;
+	return g_hash_table_size(lowered);
 }
 
 static struct flow_graph *build(const struct syntax_file *file, uint32_t index,
@@ -162,32 +163,29 @@ static size_t count_tokens(const GString *text)
 	return count;
 }
 
-/*
- * A statement that does not parse is tried again as a skeleton. Hiding it whole would lose its
- * conditions unseen, so after that the function is left to the line table, which reports tell of.
- */
+/* A statement that does not parse is shown in less detail, and the function is tried again. */
 static struct flow_graph *parse_tokens(const struct grammar *grammar,
 				       const struct syntax_file *file, uint32_t index,
 				       const GArray *tokens, const struct macro_table *macros)
 {
-	g_autofree bool *is_skeleton = g_new0(bool, tokens->len);
+	g_autofree uint8_t *details = g_new0(uint8_t, tokens->len);
 	struct flow_graph *graph = NULL;
 
-	for (int tries = 3; tries--;) {
+	for (int tries = 2 * DETAIL_NONE + 1; tries--;) {
 		struct parser_input input;
 		struct tree_walk walk = { .input = &input,
 					  .constructs = grammar->constructs,
 					  .macros = macros };
 		TSTree *tree = NULL;
 
-		parser_input_init(&input, tokens, file->language, is_skeleton);
+		parser_input_init(&input, tokens, file->language, details);
 		if (count_tokens(input.text) <= MAX_PARSER_TOKENS)
 			tree = ts_parser_parse_string(grammar->parser, NULL, input.text->str,
 						      input.text->len);
 		if (tree && !ts_node_has_error(ts_tree_root_node(tree))) {
 			graph = build(file, index, tokens, &walk, ts_tree_root_node(tree));
 			tries = 0;
-		} else if (!tree || !hide_errors(ts_tree_root_node(tree), &input, is_skeleton)) {
+		} else if (!tree || !hide_errors(ts_tree_root_node(tree), &input, details)) {
 			tries = 0;
 		}
 		ts_tree_delete(tree);

@@ -227,15 +227,20 @@ static bool is_only_declaration(const struct writer *writer, uint32_t first, uin
 void write_expression(struct writer *writer, uint32_t first, uint32_t end)
 {
 	uint32_t outer = writer->statement;
+	enum detail detail;
 
 	if (first == end)
 		return;
+	detail = writer->details[first];
+	/* On several lines, one count for all of it would be a false hit of its untaken arms. */
+	if (detail == DETAIL_NONE && writer->tokens[first].line != writer->tokens[end - 1].line)
+		detail = DETAIL_SKELETON;
 	writer->statement = first;
 	if (is_only_declaration(writer, first, end))
 		put(writer, "0", first, end);
-	else if (!any_steers(writer, first, end))
+	else if (detail == DETAIL_NONE || !any_steers(writer, first, end))
 		hide(writer, "0", first, end);
-	else if (writer->is_skeleton[first])
+	else if (detail == DETAIL_SKELETON)
 		write_skeleton(writer, first, end);
 	else
 		write_operands(writer, first, end);

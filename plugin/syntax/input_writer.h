@@ -11,8 +11,8 @@ struct writer {
 	struct parser_input *input;
 	const struct token *tokens;
 	enum language language;
-	const bool *is_skeleton; /* by the first token of a statement */
-	uint32_t *steering;	 /* how many tokens before each steer control */
+	const uint8_t *details; /* enum detail, by the first token of a statement */
+	uint32_t *steering;	/* how many tokens before each steer control */
 	uint32_t statement;
 	unsigned int depth;
 };

@@ -255,11 +255,11 @@ static void find_owners(struct parser_input *input)
 }
 
 void parser_input_init(struct parser_input *input, const GArray *tokens, enum language language,
-		       const bool *is_skeleton)
+		       const uint8_t *details)
 {
 	g_autofree uint32_t *steering = g_new0(uint32_t, tokens->len + 1);
 	struct writer writer = {
-		input, (const void *)tokens->data, language, is_skeleton, steering, NO_TOKEN, 0
+		input, (const void *)tokens->data, language, details, steering, NO_TOKEN, 0
 	};
 
 	input->text = g_string_new(language == LANGUAGE_RUST ? "fn f() {" : "void f() {");

@@ -28,13 +28,16 @@ struct parser_input {
 	uint32_t *owners;  /* for each byte of the text and its end, the index of a fragment */
 };
 
-/*
- * If @is_skeleton is set for the first token of a statement, the parser is shown only its &&, ||
- * and
- * ?:, and the brackets around them.
- */
+/* How much of a statement the parser is shown. One that does not parse is tried with the next. */
+enum detail {
+	DETAIL_OPERATORS,
+	DETAIL_SKELETON, /* only &&, || and ?:, and the brackets around them */
+	DETAIL_NONE,
+};
+
+/* @details has the enum detail of each statement, at its first token. */
 void parser_input_init(struct parser_input *input, const GArray *tokens, enum language language,
-		       const bool *is_skeleton);
+		       const uint8_t *details);
 void parser_input_clear(struct parser_input *input);
 
 /* The fragment that holds the byte at @offset, or the nearest one. */
